@@ -1,0 +1,96 @@
+/* What instrumented code may use of the runtime.
+
+   A target is linked without PIE, so every symbol here has a 32-bit address in both data models.
+   All functions use the plain C calling convention. */
+#ifndef SLALOM_ABI_H
+#define SLALOM_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- What the instrumented module defines ---- */
+
+/* The program's `main`, behind an adapter with this signature. It runs the program's constructors
+   first, so that they are part of every run. */
+int __slalom_main(int argc, char **argv, char **envp);
+/* Runs the program's destructors. */
+void __slalom_destructors(void);
+
+/* ---- The event log ---- */
+
+struct slalom_event {
+  uint32_t outcome; /* 2 * site + direction */
+  uint32_t context;
+  uint64_t left, right;
+};
+
+/* The address of the next event. Instrumented code stores an event there and advances it with no
+   check. At each function's entry, at each loop head, and before each return of a recursive
+   function, it calls __slalom_flush if cursor >= limit. So at most two events a site are written
+   past the limit, and the log has room for that. */
+extern uint32_t __slalom_cursor, __slalom_limit;
+/* Makes room in the log, or ends the run at its step limit. */
+void __slalom_flush(void);
+
+/* The same store as calls, for builds that must be quick. Operands left out are zero. */
+void __slalom_record64(uint32_t outcome, uint32_t context, uint64_t left, uint64_t right);
+void __slalom_record32(uint32_t outcome, uint32_t context, uint32_t left, uint32_t right);
+void __slalom_mark(uint32_t outcome);
+
+/* ---- Calls ---- */
+
+/* A caller stores the callee's context and depth here; the callee loads them on entry. A run
+   starts with context 0 and depth 1. */
+extern uint32_t __slalom_context, __slalom_depth;
+/* A function whose depth is above this calls __slalom_too_deep. */
+extern uint32_t __slalom_max_depth;
+_Noreturn void __slalom_too_deep(void);
+
+/* Set to 1 on the way to any external function that is neither hooked nor in pure.txt. A call of
+   the external NAME goes to __slalom_hook_NAME where the runtime defines that. */
+extern uint8_t __slalom_dirty;
+
+/* ---- Input ---- */
+
+enum slalom_type {
+  SLALOM_BOOL, SLALOM_I8, SLALOM_U8, SLALOM_I16, SLALOM_U16, SLALOM_I32, SLALOM_U32, SLALOM_I64,
+  SLALOM_U64, SLALOM_I128, SLALOM_U128, SLALOM_F32, SLALOM_F64, SLALOM_UNTYPED
+};
+
+/* One value of a test file, in each form that a read can ask for. */
+struct slalom_literal {
+  uint64_t low, high;
+  uint64_t double_bits;
+  uint32_t float_bits, unused;
+};
+
+/* Reads a value of up to 64 bits, records its event, and returns its bits, zero-extended. A NaN
+   becomes the plain quiet NaN of its sign, since a test file cannot hold any other. */
+uint64_t __slalom_read(uint32_t outcome, uint32_t context, uint32_t type, uint32_t reader);
+/* Reads a 128-bit value into `to`. */
+void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_t reader, void *to);
+/* Reads `size` untyped bytes, with one event each. It checks the log's limit itself. */
+void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to, size_t size);
+
+/* ---- Stack memory ---- */
+
+/* Called before a dynamic or large alloca. Ends the run at the memory limit if the stack has no
+   room for `size` more bytes. */
+void __slalom_reserve_stack(size_t size);
+/* Zeroes a dynamic or large local, and counts the work. */
+void __slalom_zero(void *local, size_t size);
+
+/* ---- Library comparisons ---- */
+
+enum slalom_library {
+  SLALOM_MEMCMP,      /* memcmp, bcmp */
+  SLALOM_STRNCMP,     /* strcmp has the size SIZE_MAX */
+  SLALOM_STRNCASECMP, /* strcasecmp too */
+  SLALOM_STRSTR       /* the best match of `right` anywhere in `left` */
+};
+
+/* Called before the libc call itself. Records the site's event; `outcome` has direction 0. */
+void __slalom_compare_bytes(uint32_t outcome, uint32_t kind, const void *left, const void *right,
+                            size_t size);
+
+#endif

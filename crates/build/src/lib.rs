@@ -1,0 +1,1 @@
+//! Turns C sources into instrumented targets.

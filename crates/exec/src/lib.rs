@@ -1,0 +1,1 @@
+//! Runs targets in sandboxed processes.

@@ -1,0 +1,137 @@
+//! Turns a stream of untrusted events into a [`Run`].
+
+use crate::{Ending, Event, Outcome, Program, Run, SiteKind, Value, ValueType};
+
+/// The most values that are kept past the trace limit, whatever a target claims to have read.
+const MAX_LATER_VALUES: usize = 1 << 25;
+
+/// Gathers one run's events, which may arrive in pieces, and drops those that name no site.
+#[derive(Debug)]
+pub struct Collector {
+    /// For each outcome, the type that it reads.
+    reads: Vec<Option<ValueType>>,
+    /// For each outcome, whether it is in `later_outcomes`.
+    seen_later: Vec<bool>,
+    trace_limit: usize,
+    events: Vec<Event>,
+    later_outcomes: Vec<(Outcome, u32)>,
+    later_values: Vec<Value>,
+    last: Option<Outcome>,
+    steps: u64,
+}
+
+impl Collector {
+    /// A collector for runs of `program`.
+    pub fn new(program: &Program) -> Self {
+        let types = program.sites.iter().map(|site| match site.kind {
+            SiteKind::Read { ty, .. } => Some(ty),
+            _ => None,
+        });
+        Self {
+            reads: types.flat_map(|ty| [ty, ty]).collect(),
+            seen_later: vec![false; program.outcomes()],
+            trace_limit: 0,
+            events: Vec::new(),
+            later_outcomes: Vec::new(),
+            later_values: Vec::new(),
+            last: None,
+            steps: 0,
+        }
+    }
+
+    /// Forgets the last run, and starts one that keeps `trace_limit` events in order.
+    #[inline]
+    pub fn start(&mut self, trace_limit: u32) {
+        for (outcome, _) in self.later_outcomes.drain(..) {
+            self.seen_later[outcome.index()] = false;
+        }
+        self.trace_limit = trace_limit as usize;
+        self.events.clear();
+        self.later_values.clear();
+        self.last = None;
+        self.steps = 0;
+    }
+
+    /// Adds the run's next events.
+    #[inline]
+    pub fn extend(&mut self, mut events: impl ExactSizeIterator<Item = Event>) {
+        self.steps += events.len() as u64;
+        let (start, outcomes) = (self.events.len(), self.reads.len());
+        let mut highest = 0;
+        let traced = events.by_ref().take(self.trace_limit - start);
+        self.events.extend(traced.inspect(|event| highest = highest.max(event.outcome.index())));
+        if highest >= outcomes {
+            self.events.retain(|event| event.outcome.index() < outcomes);
+        }
+        if self.events.len() > start {
+            self.last = self.events.last().map(|event| event.outcome);
+        }
+        for event in events {
+            self.add_later(event);
+        }
+    }
+
+    #[inline]
+    fn add_later(&mut self, event: Event) {
+        let Some(seen) = self.seen_later.get_mut(event.outcome.index()) else { return };
+        if !*seen {
+            *seen = true;
+            self.later_outcomes.push((event.outcome, self.later_values.len() as u32));
+        }
+        if let Some(ty) = self.reads[event.outcome.index()]
+            && self.later_values.len() < MAX_LATER_VALUES
+        {
+            let bits = u128::from(event.right) << 64 | u128::from(event.left);
+            self.later_values.push(Value::new(ty, bits));
+        }
+        self.last = Some(event.outcome);
+    }
+
+    /// The number of events so far.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// The run that the events make.
+    #[inline]
+    pub fn finish(&self, ending: Ending) -> Run<'_> {
+        Run {
+            events: &self.events,
+            later_outcomes: &self.later_outcomes,
+            later_values: &self.later_values,
+            last: self.last,
+            steps: self.steps,
+            ending,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Location, Site, Termination};
+
+    #[test]
+    fn events_past_the_limit_are_summarised_and_unknown_sites_dropped() {
+        let site = |kind| Site {
+            kind,
+            location: Location::default(),
+            after_xor: false,
+            branches: [false; 2],
+        };
+        let read = SiteKind::Read { ty: ValueType::U8, reader: 0 };
+        let program =
+            Program { sites: vec![site(read), site(SiteKind::Branch)], ..Program::default() };
+        let event = |outcome, left| Event { outcome: Outcome(outcome), left, ..Event::default() };
+        let mut collector = Collector::new(&program);
+        collector.start(2);
+        collector.extend([event(0, 7), event(99, 0)].into_iter());
+        collector
+            .extend([event(2, 0), event(0, 8), event(3, 0), event(4, 0), event(3, 0)].into_iter());
+        let run = collector.finish(Termination::Returned.into());
+        assert_eq!(run.events, [event(0, 7), event(2, 0)]);
+        assert_eq!(run.later_outcomes, [(Outcome(0), 0), (Outcome(3), 1)]);
+        assert_eq!(run.values(&program).map(|value| value.bits).collect::<Vec<_>>(), [7, 8]);
+        assert_eq!((run.last, run.steps), (Some(Outcome(3)), 7));
+    }
+}

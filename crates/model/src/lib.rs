@@ -1,0 +1,26 @@
+//! The vocabulary that Slalom's crates share: programs, inputs, runs and tests.
+//!
+//! A [`Program`] is a table of numbered [`Site`]s. An [`Executor`] takes a [`Batch`] of inputs and
+//! reports one [`Run`] for each: the [`Event`]s at those sites, and how the run ended.
+
+#![forbid(unsafe_code)]
+
+mod batch;
+mod collector;
+mod executor;
+mod limits;
+mod run;
+mod site;
+mod test;
+mod value;
+
+pub use batch::{Batch, Domains, Encoding, Range, Request, Tail};
+pub use collector::Collector;
+pub use executor::{ExecError, Executor};
+pub use limits::{Limit, Limits};
+pub use run::{Ending, Event, Run, Termination};
+pub use site::{
+    Comparison, DataModel, Location, Operands, Outcome, Predicate, Program, Site, SiteId, SiteKind,
+};
+pub use test::{Goal, Test};
+pub use value::{Literal, Value, ValueType};

@@ -1,0 +1,62 @@
+//! The bounds on one run.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The bounds on one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Events that are reported in order, with their operands.
+    pub trace: u32,
+    /// Events in all. Checked at calls and loop heads, so a run can go a little past it.
+    pub steps: u64,
+    /// Calls of the program's own functions on the stack, `main` included.
+    pub stack_depth: u32,
+    /// Input bytes read, filler included.
+    pub input_bytes: u32,
+    /// Heap bytes in use. Past it, allocations fail.
+    pub memory: u64,
+    /// Wall-clock time: a watchdog for calls that block.
+    pub time: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            trace: 10_000,
+            steps: 50_000_000,
+            stack_depth: 10_000,
+            input_bytes: 65_536,
+            memory: 1 << 30,
+            time: Duration::from_secs(1),
+        }
+    }
+}
+
+/// One of the [`Limits`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each names a field of `Limits`")]
+pub enum Limit {
+    Trace,
+    Steps,
+    StackDepth,
+    InputBytes,
+    Memory,
+    Time,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Trace => "trace length",
+            Self::Steps => "steps",
+            Self::StackDepth => "stack depth",
+            Self::InputBytes => "input bytes",
+            Self::Memory => "memory",
+            Self::Time => "time",
+        })
+    }
+}

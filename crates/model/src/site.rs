@@ -1,0 +1,228 @@
+//! The site table: what is known about a program without running it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ValueType;
+
+/// The sizes of `int`, `long` and pointers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum DataModel {
+    /// All three have 32 bits.
+    Ilp32,
+    /// `long` and pointers have 64 bits.
+    Lp64,
+}
+
+/// An index into [`Program::sites`]. Every build of a program has the same numbers.
+pub type SiteId = u32;
+
+/// A site and the direction taken there, as `2 * site + direction`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Outcome(pub u32);
+
+impl Outcome {
+    /// The outcome in which `site` goes in `direction`.
+    #[inline]
+    pub fn new(site: SiteId, direction: bool) -> Self {
+        Self(site << 1 | u32::from(direction))
+    }
+
+    /// The site.
+    #[inline]
+    pub fn site(self) -> SiteId {
+        self.0 >> 1
+    }
+
+    /// The direction. A site that decides nothing always has `false`.
+    #[inline]
+    pub fn direction(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    /// The same site's other direction.
+    #[inline]
+    pub fn opposite(self) -> Self {
+        Self(self.0 ^ 1)
+    }
+
+    /// An index into a table of [`Program::outcomes`] entries.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The relation that a comparison tests. Unordered float predicates have their ordered twin's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names are the relations")]
+pub enum Predicate {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    /// Either operand is NaN.
+    Unordered,
+    /// Neither operand is NaN.
+    Ordered,
+}
+
+impl fmt::Display for Predicate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::Unordered => "unordered",
+            Self::Ordered => "ordered",
+        })
+    }
+}
+
+/// How to read the two operands of a comparison's event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operands {
+    /// Integers, zero-extended. Wider ones than 64 bits are recorded as their high halves where
+    /// those differ, and as their low halves otherwise.
+    Integer {
+        /// The width, from 1 to 64.
+        bits: u8,
+        /// Whether the predicate is signed. `==` and `!=` count as signed.
+        signed: bool,
+    },
+    /// Addresses, zero-extended.
+    Pointer,
+    /// The bits of a `double`, to which every floating-point type is converted.
+    Float,
+}
+
+/// A comparison instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Comparison {
+    /// The relation between the left and the right operand that gives `true`.
+    pub predicate: Predicate,
+    /// What is compared.
+    pub operands: Operands,
+    /// The operand that is a constant, if one is, as an event holds it.
+    pub constant: Option<u64>,
+}
+
+/// What happens at a site, and so what its events hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    /// A comparison, or one `case` of a switch. Events hold both operands.
+    Compare(Comparison),
+    /// A truncation to a Boolean. `left` is the value that was truncated.
+    Truncation,
+    /// A call that returns a Boolean. `left` is that Boolean.
+    BooleanCall,
+    /// A branch or `select` whose condition is not directly one of the three above.
+    Branch,
+    /// A read of one input value. `left` holds its low 64 bits, and `right` the rest.
+    Read {
+        /// The type that is read.
+        ty: ValueType,
+        /// The site's number among the program's reads, which indexes [`crate::Domains`].
+        reader: u32,
+    },
+    /// A call of `reach_error`.
+    Error,
+    /// A call of `strcmp`, `memcmp`, `strstr` or one of their kin: `true` on a match. `context`
+    /// is the number of leading bytes that match, and the operands are each side's next 8 bytes.
+    Library,
+    /// The head of a loop that reads input. `left` is a hash of the program's state variables.
+    State,
+    /// A step in a loop that has no other site.
+    Tick,
+}
+
+/// A place in the source. Line 0 means unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    /// An index into [`Program::files`].
+    pub file: u32,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1.
+    pub column: u32,
+}
+
+/// One instrumented instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    /// What it does.
+    pub kind: SiteKind,
+    /// Where it is.
+    pub location: Location,
+    /// Whether an xor comes before it in its basic block.
+    pub after_xor: bool,
+    /// Whether going `false`, and going `true`, is a branch edge of the program.
+    pub branches: [bool; 2],
+}
+
+impl Site {
+    /// Whether this is one of the report's Boolean instructions.
+    pub fn is_boolean(&self) -> bool {
+        matches!(self.kind, SiteKind::Compare(_) | SiteKind::Truncation | SiteKind::BooleanCall)
+    }
+
+    /// Whether the site has two directions that tests should cover.
+    pub fn is_decision(&self) -> bool {
+        self.is_boolean() || self.kind == SiteKind::Branch
+    }
+}
+
+/// The static description of an instrumented program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Program {
+    /// Every site in code that `main` or a constructor can reach.
+    pub sites: Vec<Site>,
+    /// The source files that locations name.
+    pub files: Vec<String>,
+    /// The edges of a control-flow graph, calls and returns included. Nodes below
+    /// [`Program::outcomes`] are outcomes; higher ones only connect them. If a run can have one
+    /// outcome after another, there is a path between them.
+    pub flow: Vec<(u32, u32)>,
+}
+
+impl Program {
+    /// The number of outcomes: two for each site.
+    pub fn outcomes(&self) -> usize {
+        2 * self.sites.len()
+    }
+
+    /// The site of an outcome that an [`Executor`](crate::Executor) reported.
+    #[inline]
+    pub fn site(&self, outcome: Outcome) -> &Site {
+        &self.sites[outcome.site() as usize]
+    }
+
+    /// Whether an outcome is a branch edge.
+    pub fn is_branch(&self, outcome: Outcome) -> bool {
+        self.site(outcome).branches[usize::from(outcome.direction())]
+    }
+
+    /// The number of branch edges.
+    pub fn branches(&self) -> usize {
+        self.sites.iter().flat_map(|site| site.branches).filter(|&edge| edge).count()
+    }
+
+    /// The number of sites that read input.
+    pub fn readers(&self) -> usize {
+        self.sites.iter().filter(|site| matches!(site.kind, SiteKind::Read { .. })).count()
+    }
+
+    /// A site's position, as `file:line:column`.
+    pub fn position(&self, site: SiteId) -> String {
+        let Location { file, line, column } = self.sites[site as usize].location;
+        format!("{}:{line}:{column}", self.files.get(file as usize).map_or("?", String::as_str))
+    }
+}

@@ -1,0 +1,25 @@
+//! Tests, and what they are kept for.
+
+use crate::{Outcome, Termination, Value};
+
+/// Something that a suite should show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Goal {
+    /// A direction of a branch or Boolean instruction, or the call of `reach_error`.
+    Reach(Outcome),
+    /// A way to crash, told apart by the last outcome before it.
+    Crash(Termination, Option<Outcome>),
+}
+
+/// An input that a fresh process has confirmed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    /// The values that the program reads, and no others.
+    pub values: Vec<Value>,
+    /// Every goal that the test reaches, sorted.
+    pub goals: Vec<Goal>,
+    /// How its run ends.
+    pub termination: Termination,
+    /// Whether it calls `reach_error`.
+    pub reaches_error: bool,
+}

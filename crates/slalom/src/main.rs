@@ -1,0 +1,3 @@
+//! The `slalom` command.
+
+fn main() {}

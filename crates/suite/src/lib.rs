@@ -1,0 +1,1 @@
+//! Task files, tests and the output folder.
