@@ -1,0 +1,165 @@
+//! The function that bitshare and both descents work on: the report's `ExecuteTarget` (§5.3).
+//!
+//! Its argument is a *vector*: the node's sensitive bytes, in order.
+
+use std::ops::ControlFlow;
+
+use slalom_model::{Batch, Outcome};
+
+use super::cache::Cache;
+use super::path::Path;
+use crate::Part;
+use crate::distance::{Distance, Gauge};
+use crate::probe::{Probe, Stop};
+use crate::tree::Label;
+
+/// The most vectors that are run between two looks at the clock.
+const BATCH: usize = 256;
+
+/// Why an analysis of a node ends.
+pub(super) enum Halt {
+    /// This input takes the missing direction.
+    Flipped(Vec<u8>),
+    /// The analysis has used up its calls or its ideas.
+    Spent,
+    Stop(Stop),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stop(stop)
+    }
+}
+
+/// The size of one node's distance, as a function of its sensitive bytes.
+pub(super) struct Objective {
+    pub path: Path,
+    /// The positions of the sensitive bytes in the input.
+    pub positions: Vec<usize>,
+    /// The outcome that is sought.
+    pub wanted: Outcome,
+    /// The calls so far, cache hits included, and the most that are allowed.
+    pub calls: u64,
+    pub max_calls: u64,
+    batch: Batch,
+    cache: Cache,
+    best: Option<Vec<u8>>,
+    best_distance: Distance,
+    /// An input that takes the missing direction and then crashes or hits a limit.
+    exceptional: Option<Vec<u8>>,
+}
+
+impl Objective {
+    pub fn new(probe: &Probe<'_>, path: Path) -> Self {
+        let node = &probe.known.tree[path.node];
+        let positions = node.sensitive_bytes.iter().cloned().flatten().map(|at| at as usize);
+        let event = &path.trace.events[path.index];
+        Self {
+            positions: positions.filter(|&at| at < path.trace.input.bytes.len()).collect(),
+            wanted: event.outcome.opposite(),
+            calls: 0,
+            max_calls: 100 * node.sensitive_bits() as u64,
+            batch: path.batch(probe),
+            cache: Cache::new(probe.is_enabled(Part::Cache)),
+            best: None,
+            best_distance: probe.known.tree.ids.gauge(event.outcome.site()).distance(event).abs(),
+            exceptional: None,
+            path,
+        }
+    }
+
+    /// The sensitive bytes of `input`.
+    pub fn vector_of(&self, input: &[u8]) -> Vec<u8> {
+        self.positions.iter().map(|&at| input[at]).collect()
+    }
+
+    /// The distances of `count` vectors. `make` turns a copy of `base` into the one with its index.
+    pub fn distances(
+        &mut self,
+        probe: &mut Probe<'_>,
+        base: &[u8],
+        count: usize,
+        mut make: impl FnMut(usize, &mut [u8]),
+    ) -> Result<Vec<Distance>, Halt> {
+        let mut distances = vec![Distance::UNKNOWN; count];
+        let (mut vector, mut unknown) = (base.to_vec(), Vec::new());
+        for index in 0..count {
+            if self.calls >= self.max_calls {
+                self.run(probe, &mut unknown, &mut distances)?;
+                return Err(Halt::Spent);
+            }
+            self.calls += 1;
+            vector.copy_from_slice(base);
+            make(index, &mut vector);
+            let key = Cache::key(&vector);
+            if let Some(distance) = self.cache.get(key) {
+                distances[index] = distance;
+                continue;
+            }
+            // A twin in the same batch is not run either; the first one stands for both.
+            self.cache.insert(key, Distance::UNKNOWN);
+            let input = self.batch.push(&self.path.trace.input.bytes, probe.fill());
+            self.positions.iter().zip(&vector).for_each(|(&at, &byte)| input[at] = byte);
+            unknown.push((index, key));
+            if unknown.len() == BATCH {
+                self.run(probe, &mut unknown, &mut distances)?;
+            }
+        }
+        self.run(probe, &mut unknown, &mut distances)?;
+        Ok(distances)
+    }
+
+    fn run(
+        &mut self,
+        probe: &mut Probe<'_>,
+        unknown: &mut Vec<(usize, u64)>,
+        distances: &mut [Distance],
+    ) -> Result<(), Halt> {
+        if unknown.is_empty() {
+            return Ok(());
+        }
+        let Path { trace, index, .. } = &self.path;
+        let program = probe.program;
+        let gauge = Gauge::of(program.site(self.wanted));
+        let mut flipped = None;
+        probe.run(&self.batch, &trace.events, |input, run, difference| {
+            let Some(event) = difference.on_path(run.events, &trace.events, *index) else {
+                return ControlFlow::Continue(());
+            };
+            let (distance, bytes) = (gauge.distance(event).abs(), self.batch.get(input).bytes);
+            if event.outcome == self.wanted {
+                let goes_on = run.events[index + 1..]
+                    .iter()
+                    .any(|next| program.site(next.outcome).is_boolean());
+                if goes_on || Label::of_end(run.ending.termination) == Label::EndNormal {
+                    flipped = Some(bytes.to_vec());
+                    return ControlFlow::Break(());
+                }
+                self.exceptional.get_or_insert_with(|| bytes.to_vec());
+            } else if distance < self.best_distance {
+                (self.best, self.best_distance) = (Some(bytes.to_vec()), distance);
+            }
+            distances[unknown[input].0] = distance;
+            self.cache.insert(unknown[input].1, distance);
+            ControlFlow::Continue(())
+        })?;
+        self.batch.clear();
+        unknown.clear();
+        flipped.map_or(Ok(()), |input| Err(Halt::Flipped(input)))
+    }
+
+    /// Maps what a failed analysis has to show: its closest input, and an exceptional flip.
+    pub fn keep_best(&mut self, probe: &mut Probe<'_>) -> Result<(), Stop> {
+        self.best
+            .take()
+            .into_iter()
+            .chain(self.exceptional.take())
+            .try_for_each(|input| probe.map(&input))
+    }
+}
+
+/// The index and the size of the first of the smallest distances.
+pub(super) fn smallest(distances: &[Distance]) -> (usize, Distance) {
+    let indexed = distances.iter().copied().enumerate();
+    indexed.fold((0, Distance::UNKNOWN), |best, next| if next.1 < best.1 { next } else { best })
+}

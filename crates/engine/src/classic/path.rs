@@ -1,0 +1,56 @@
+//! A node's path, together with the run that takes it.
+
+use slalom_model::{Batch, Limits};
+
+use crate::input::Trace;
+use crate::probe::{Probe, Stop};
+use crate::tree::NodeId;
+
+/// How many events past its node a run of an analysis goes on, for the sake of lucky finds.
+const MARGIN: usize = 600;
+
+/// The nodes from the root to one node, and the trace of that node's input.
+pub(super) struct Path {
+    pub nodes: Vec<NodeId>,
+    /// For each of the nodes, the index of its event in the trace.
+    pub indices: Vec<u32>,
+    pub trace: Trace,
+    /// The last of the nodes, and the index of its event.
+    pub node: NodeId,
+    pub index: usize,
+}
+
+impl Path {
+    /// Runs the node's input again. `None` if it no longer leads to the node.
+    pub fn to(probe: &mut Probe<'_>, node: NodeId) -> Result<Option<Self>, Stop> {
+        let input = probe.known.tree[node].input.clone();
+        let trace = probe.trace(&input, probe.config.limits)?;
+        let tree = &mut probe.known.tree;
+        let nodes = tree.path(node);
+        let mut indices = Vec::with_capacity(nodes.len());
+        let first_read =
+            trace.input.fields.first().map_or(usize::MAX, |field| field.event as usize);
+        for (index, event) in trace.events.iter().enumerate().skip(first_read) {
+            let Some(id) = tree.ids.of(event) else { continue };
+            let depth = indices.len();
+            let leaves = nodes
+                .get(depth + 1)
+                .is_some_and(|&next| tree[next].side != event.outcome.direction());
+            if id != tree[nodes[depth]].id || leaves {
+                break;
+            }
+            indices.push(index as u32);
+            if indices.len() == nodes.len() {
+                return Ok(Some(Self { nodes, indices, trace, node, index }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An empty batch whose runs end soon after the node.
+    pub fn batch(&self, probe: &Probe<'_>) -> Batch {
+        let limits = probe.config.limits;
+        let trace = (self.index + self.index / 4 + MARGIN).min(limits.trace as usize) as u32;
+        Batch::new(Limits { trace, ..limits })
+    }
+}

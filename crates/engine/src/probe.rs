@@ -1,0 +1,441 @@
+//! Runs inputs for every analysis. It owns the budget and the stop condition, and its one
+//! `observe` step sees every run, so that a lucky find is never dropped.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use slalom_model::{
+    Batch, Encoding, Event, ExecError, Executor, Limit, Limits, Literal, Outcome, Program, Run,
+    SiteId, Tail, Termination, Test,
+};
+
+use crate::ids::News;
+use crate::input::Trace;
+use crate::keeper::{Claim, Keeper};
+use crate::tree::Tree;
+use crate::{
+    Account, Activation, Aim, Config, Host, Pace, Part, Report, SearchError, StopReason, Verdict,
+};
+
+/// The memory that the tree may take.
+const TREE_BYTES: usize = 384 << 20;
+/// The memory of the inputs that a new tree is grown from.
+const MILESTONE_BYTES: usize = 64 << 20;
+/// What a run and a batch cost beside their events, in steps.
+const RUN_STEPS: u64 = 40;
+const BATCH_STEPS: u64 = 2_000;
+
+/// Why the search cannot go on. Analyses pass it up with `?`.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Because(StopReason),
+    Error(SearchError),
+}
+
+impl From<ExecError> for Stop {
+    fn from(error: ExecError) -> Self {
+        match error {
+            ExecError::Interrupted => Self::Because(StopReason::Host),
+            ExecError::Fault(message) => Self::Error(SearchError::Executor(message)),
+        }
+    }
+}
+
+/// How a run differs from a reference run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Difference {
+    /// The number of leading events whose outcomes are the same.
+    pub shared: usize,
+    /// The indices of those among them whose operands differ.
+    pub changed: Vec<u32>,
+}
+
+impl Difference {
+    fn compute(&mut self, events: &[Event], reference: &[Event]) {
+        self.changed.clear();
+        self.shared = events.len().min(reference.len());
+        for (index, (event, expected)) in events.iter().zip(reference).enumerate() {
+            if event.outcome != expected.outcome {
+                self.shared = index;
+                break;
+            }
+            if (event.left ^ expected.left) | (event.right ^ expected.right) != 0 {
+                self.changed.push(index as u32);
+            }
+        }
+    }
+
+    /// The run's event at `index`, if it came there by the reference's path. Its direction may
+    /// be the other one.
+    pub fn on_path<'r>(
+        &self,
+        events: &'r [Event],
+        reference: &[Event],
+        index: usize,
+    ) -> Option<&'r Event> {
+        let event = events.get(index).filter(|_| index <= self.shared)?;
+        (event.outcome.site() == reference.get(index)?.outcome.site()).then_some(event)
+    }
+}
+
+/// The executions and finds at the start of an activation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spent {
+    pub executions: u64,
+    pub finds: u64,
+}
+
+/// A trace on its way into the tree.
+struct Unmapped {
+    trace: Trace,
+    /// Whether the batch's limit was below the configured one and ended it.
+    cut: bool,
+    milestone: bool,
+}
+
+/// What `observe` updates.
+pub(crate) struct Knowledge<'a> {
+    program: &'a Program,
+    limits: Limits,
+    pub keeper: Keeper<'a>,
+    pub tree: Tree,
+    /// Inputs that took an ID in a new direction.
+    pub milestones: Vec<Vec<u8>>,
+    milestone_bytes: usize,
+    /// For each last site, an input that hit the limit on trace or input bytes there.
+    pub overruns: BTreeMap<SiteId, Vec<u8>>,
+    limits_hit: [u64; LIMITS.len()],
+    read_input: bool,
+    claims: Vec<Claim>,
+    unmapped: Vec<Unmapped>,
+}
+
+const LIMITS: [Limit; 6] =
+    [Limit::Trace, Limit::Steps, Limit::StackDepth, Limit::InputBytes, Limit::Memory, Limit::Time];
+
+impl Knowledge<'_> {
+    /// Learns what can be learnt from one run. Events equal to the reference's are not news.
+    #[inline]
+    fn observe(&mut self, batch: &Batch, run: &Run<'_>, difference: &Difference) {
+        let (changed, rest) = (&difference.changed, &run.events[difference.shared..]);
+        let later = run.later_outcomes.iter().map(|&(outcome, _)| outcome);
+        let claim = self.keeper.claim(run, rest.iter().map(|event| event.outcome).chain(later));
+        self.claims.extend(claim);
+
+        let cut = self.note_limits(batch, run);
+        let unseen = changed.iter().map(|&index| &run.events[index as usize]).chain(rest);
+        let news = unseen.fold(News::None, |news, event| news.max(self.tree.ids.see(event)));
+        if news > News::None {
+            let trace = Trace::of(self.program, run);
+            self.unmapped.push(Unmapped { trace, cut, milestone: news == News::Direction });
+        }
+        self.read_input = self.read_input || run.values(self.program).next().is_some();
+    }
+
+    /// Counts the limit that a run hit. Returns whether it was only cut short to save time.
+    fn note_limits(&mut self, batch: &Batch, run: &Run<'_>) -> bool {
+        let termination = run.ending.termination;
+        if run.ending.memory_refused && termination != Termination::Limit(Limit::Memory) {
+            self.limits_hit[Limit::Memory as usize] += 1;
+        }
+        let Termination::Limit(limit) = termination else { return false };
+        if limit == Limit::Trace && batch.limits.trace < self.limits.trace {
+            return true;
+        }
+        self.limits_hit[limit as usize] += 1;
+        if let (Limit::Trace | Limit::InputBytes, Some(last), false) =
+            (limit, run.last, batch.past_trace)
+        {
+            self.overruns
+                .entry(Outcome::site(last))
+                .or_insert_with(|| bytes_of(run.values(self.program)));
+        }
+        false
+    }
+}
+
+fn bytes_of(values: impl Iterator<Item = slalom_model::Value>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    values.for_each(|value| value.encode(&mut bytes));
+    bytes
+}
+
+/// The search's means of running inputs, and all that it has learnt from them.
+pub(crate) struct Probe<'a> {
+    pub program: &'a Program,
+    pub config: &'a Config,
+    pub rng: SmallRng,
+    pub known: Knowledge<'a>,
+    executor: &'a mut dyn Executor,
+    host: &'a mut dyn Host,
+    difference: Difference,
+    pub executions: u64,
+    /// The work so far, in steps: the scheduler's clock.
+    pub steps: u64,
+    /// Whether the host has said that time is nearly up.
+    pub wrapping_up: bool,
+    part: Option<Part>,
+    accounts: BTreeMap<Part, Account>,
+    seeds_replayed: bool,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(
+        program: &'a Program,
+        config: &'a Config,
+        executor: &'a mut dyn Executor,
+        witness: &'a mut dyn Executor,
+        host: &'a mut dyn Host,
+    ) -> Self {
+        let known = Knowledge {
+            program,
+            limits: config.limits,
+            keeper: Keeper::new(program, witness, config.limits),
+            tree: Tree::new(program, TREE_BYTES),
+            milestones: Vec::new(),
+            milestone_bytes: 0,
+            overruns: BTreeMap::new(),
+            limits_hit: [0; LIMITS.len()],
+            read_input: false,
+            claims: Vec::new(),
+            unmapped: Vec::new(),
+        };
+        Self {
+            program,
+            config,
+            rng: SmallRng::seed_from_u64(config.seed),
+            known,
+            executor,
+            host,
+            difference: Difference::default(),
+            executions: 0,
+            steps: 0,
+            wrapping_up: false,
+            part: None,
+            accounts: BTreeMap::new(),
+            seeds_replayed: false,
+        }
+    }
+
+    pub fn is_enabled(&self, part: Part) -> bool {
+        !self.config.disabled.contains(&part)
+    }
+
+    pub fn fill(&self) -> Tail {
+        Tail::Fill(self.config.fill)
+    }
+
+    /// Runs a batch, and shows `each` every run and how it differs from `reference`, which must
+    /// be the events of an earlier run, or empty.
+    pub fn run(
+        &mut self,
+        batch: &Batch,
+        reference: &[Event],
+        mut each: impl FnMut(usize, &Run<'_>, &Difference) -> ControlFlow<()>,
+    ) -> Result<(), Stop> {
+        self.execute(batch, reference, &mut each)?;
+        while !self.known.unmapped.is_empty() {
+            for Unmapped { trace, cut, milestone } in std::mem::take(&mut self.known.unmapped) {
+                let trace = if cut { self.whole_trace(&trace.input.bytes)? } else { trace };
+                self.known.tree.map(self.program, &trace, self.executions);
+                if milestone && self.known.milestone_bytes < MILESTONE_BYTES {
+                    self.known.milestone_bytes += trace.input.bytes.len() + size_of::<Vec<u8>>();
+                    self.known.milestones.push(trace.input.bytes);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn execute(
+        &mut self,
+        batch: &Batch,
+        reference: &[Event],
+        each: &mut impl FnMut(usize, &Run<'_>, &Difference) -> ControlFlow<()>,
+    ) -> Result<(), Stop> {
+        self.check()?;
+        if batch.is_empty() {
+            return Ok(());
+        }
+        self.known.keeper.renew(self.executions);
+        let budget = self.config.max_executions.unwrap_or(u64::MAX);
+        let mut out_of_budget = false;
+        self.steps += BATCH_STEPS + batch.size() as u64 / 32;
+        self.executor.run(batch, &mut |index, run| {
+            self.executions += 1;
+            self.steps += RUN_STEPS + run.steps + run.ending.extra_steps.min(1 << 30);
+            self.difference.compute(run.events, reference);
+            self.known.observe(batch, run, &self.difference);
+            if self.executions == 1 && self.known.claims.is_empty() {
+                let first = self.known.keeper.stake(run, false);
+                self.known.claims.push(first);
+            }
+            each(index, run, &self.difference)?;
+            out_of_budget = self.executions >= budget && index + 1 < batch.len();
+            if out_of_budget { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        for claim in std::mem::take(&mut self.known.claims) {
+            let mut tests = Vec::new();
+            let confirmed = self.known.keeper.confirm(&claim, self.executions, &mut tests);
+            tests.iter().try_for_each(|test| self.keep(test))?;
+            confirmed?;
+        }
+        if out_of_budget { self.check() } else { Ok(()) }
+    }
+
+    fn keep(&mut self, test: &Test) -> Result<(), Stop> {
+        self.host.keep(test).map_err(|error| Stop::Error(SearchError::Host(error)))?;
+        if self.config.aim == Aim::Error && test.reaches_error {
+            return Err(Stop::Because(StopReason::ErrorReached));
+        }
+        Ok(())
+    }
+
+    /// Stops the search if its work is done, its budget is spent or the host says so.
+    pub fn check(&mut self) -> Result<(), Stop> {
+        let keeper = &mut self.known.keeper;
+        (keeper.progress.executions, keeper.progress.part) = (self.executions, self.part);
+        let pace = self.host.poll(&keeper.progress);
+        self.wrapping_up = pace == Pace::WrapUp;
+        if keeper.open_goals == 0 && keeper.progress.branches > 0 && self.seeds_replayed {
+            Err(Stop::Because(StopReason::Covered))
+        } else if pace == Pace::Stop {
+            Err(Stop::Because(StopReason::Host))
+        } else if self.config.max_executions.is_some_and(|most| self.executions >= most)
+            && self.seeds_replayed
+        {
+            Err(Stop::Because(StopReason::Executions))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Runs one input and keeps its trace.
+    pub fn trace(&mut self, bytes: &[u8], limits: Limits) -> Result<Trace, Stop> {
+        let trace = self.trace_unmapped(bytes, limits)?;
+        self.run(&Batch::default(), &[], |_, _, _| ControlFlow::Continue(()))?;
+        Ok(trace)
+    }
+
+    fn whole_trace(&mut self, bytes: &[u8]) -> Result<Trace, Stop> {
+        self.trace_unmapped(bytes, self.config.limits)
+    }
+
+    fn trace_unmapped(&mut self, bytes: &[u8], limits: Limits) -> Result<Trace, Stop> {
+        let mut batch = Batch::new(limits);
+        batch.push(bytes, self.fill());
+        let (program, mut trace) = (self.program, None);
+        self.execute(&batch, &[], &mut |_, run, _| {
+            trace = Some(Trace::of(program, run));
+            ControlFlow::Continue(())
+        })?;
+        trace.ok_or_else(|| ExecError::Fault("the executor gave no result".into()).into())
+    }
+
+    /// Runs an input and maps its trace, whether or not it shows anything new.
+    pub fn map(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        let trace = self.trace(bytes, self.config.limits)?;
+        self.known.tree.map(self.program, &trace, self.executions);
+        Ok(())
+    }
+
+    /// Has the witness replay every seed, then searches from the empty input and from them.
+    pub fn start(&mut self, seeds: &[Vec<Literal>]) -> Result<(), Stop> {
+        let mut inputs = vec![Vec::new()];
+        for seed in seeds {
+            self.check()?;
+            let mut literals = Vec::new();
+            seed.iter().for_each(|literal| literal.encode(&mut literals));
+            let (test, _) = self.known.keeper.replay(
+                &literals,
+                Encoding::Literals,
+                self.config.limits.steps,
+            )?;
+            inputs.push(bytes_of(test.values.iter().copied()));
+            self.known.read_input |= !test.values.is_empty();
+            if let Some(test) = self.known.keeper.accept(test) {
+                self.keep(&test)?;
+            }
+        }
+        self.seeds_replayed = true;
+        inputs.iter().try_for_each(|bytes| self.map(bytes))
+    }
+
+    /// Counts what follows under `part`.
+    pub fn begin(&mut self, part: Part) -> Spent {
+        self.part = Some(part);
+        self.spent()
+    }
+
+    fn spent(&self) -> Spent {
+        Spent { executions: self.executions, finds: self.known.keeper.progress.tests as u64 }
+    }
+
+    /// The executions and finds since `start`.
+    pub fn since(&self, start: Spent) -> Spent {
+        let now = self.spent();
+        Spent { executions: now.executions - start.executions, finds: now.finds - start.finds }
+    }
+
+    /// Books an activation that has ended.
+    pub fn book(
+        &mut self,
+        part: Part,
+        site: Option<SiteId>,
+        spent: Spent,
+        verdict: Verdict,
+    ) -> Result<(), Stop> {
+        let Spent { executions, finds } = spent;
+        let account = self.accounts.entry(part).or_default();
+        account.activations += 1;
+        account.executions += executions;
+        account.finds += finds;
+        let activation = Activation { part, site, executions, finds, verdict };
+        self.host.record(&activation).map_err(|error| Stop::Error(SearchError::Host(error)))
+    }
+
+    /// Runs `work` as one activation of `part`.
+    pub fn activate(
+        &mut self,
+        part: Part,
+        site: Option<SiteId>,
+        work: impl FnOnce(&mut Self) -> Result<Verdict, Stop>,
+    ) -> Result<Verdict, Stop> {
+        let start = self.begin(part);
+        let result = work(self);
+        self.book(
+            part,
+            site,
+            self.since(start),
+            *result.as_ref().unwrap_or(&Verdict::Interrupted),
+        )?;
+        result
+    }
+
+    pub fn into_report(self, stop_reason: StopReason) -> Report {
+        let Knowledge { keeper, limits_hit, read_input, .. } = self.known;
+        let covered = keeper.progress.branches == self.program.branches();
+        Report {
+            progress: crate::Progress {
+                executions: self.executions,
+                part: None,
+                ..keeper.progress
+            },
+            stop_reason: if covered && stop_reason == StopReason::Exhausted {
+                StopReason::Covered
+            } else {
+                stop_reason
+            },
+            accounts: self.accounts,
+            limits_hit: LIMITS.into_iter().zip(limits_hit).filter(|&(_, runs)| runs > 0).collect(),
+            error_reached: keeper.error_reached,
+            read_input,
+            seeds_replayed: self.seeds_replayed,
+            unconfirmed_branches: keeper.unconfirmed_branches(),
+            nondeterministic: keeper.nondeterministic,
+            crashes: keeper.crashes,
+        }
+    }
+}
