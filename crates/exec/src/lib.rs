@@ -1,1 +1,3 @@
 //! Runs targets in sandboxed processes.
+
+pub mod sandbox;

@@ -1,0 +1,129 @@
+//! The thread that starts a jail's targets.
+//!
+//! Installing a seccomp filter costs about as much as starting a process. Filters, capabilities
+//! and the personality belong to a thread and are inherited, so this thread takes them on once.
+
+use std::os::fd::OwnedFd;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread::JoinHandle;
+use std::{io, mem};
+
+use libc::cpu_set_t;
+
+use super::child::{self, Plan};
+use super::policy::Policy;
+use super::{SandboxError, sys};
+
+struct Request {
+    plan: Plan,
+    cores: Option<cpu_set_t>,
+    reply: SyncSender<io::Result<()>>,
+}
+
+/// The handle of the thread, which ends on drop.
+pub struct Launcher {
+    requests: Option<SyncSender<Request>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Launcher {
+    /// Also returns the descriptor for a supervisor, if the kernel gives one.
+    pub fn start(policy: Policy) -> Result<(Launcher, Option<OwnedFd>), SandboxError> {
+        let (requests, inbox) = mpsc::sync_channel(1);
+        let (report, outcome) = mpsc::sync_channel(1);
+        let thread = sys::spawn_thread("launcher", move || {
+            let restricted = restrict_thread(policy);
+            let ready = restricted.is_ok();
+            if report.send(restricted).is_ok() && ready {
+                serve(&inbox, policy.key);
+            }
+        })?;
+        let launcher = Launcher { requests: Some(requests), thread: Some(thread) };
+        Ok((launcher, outcome.recv().map_err(|_| ended())??))
+    }
+
+    /// Carries out `plan`, on the cores of the calling thread.
+    pub fn launch(&self, plan: Plan) -> io::Result<()> {
+        let (reply, outcome) = mpsc::sync_channel(1);
+        let request = Request { plan, cores: own_cores(), reply };
+        self.requests.as_ref().ok_or_else(ended)?.send(request).map_err(|_| ended())?;
+        outcome.recv().map_err(|_| ended())?
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        self.requests = None;
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
+    }
+}
+
+fn ended() -> io::Error {
+    io::Error::other("the thread that starts targets has ended")
+}
+
+fn serve(inbox: &Receiver<Request>, key: u64) {
+    for request in inbox {
+        if let Some(cores) = &request.cores {
+            // SAFETY: the set has the size given.
+            unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), cores) };
+        }
+        let _ = request.reply.send(child::start(&request.plan, key));
+    }
+}
+
+fn own_cores() -> Option<cpu_set_t> {
+    // SAFETY: a set is plain bits, and has the size given.
+    unsafe {
+        let mut cores = mem::zeroed();
+        (libc::sched_getaffinity(0, size_of::<cpu_set_t>(), &mut cores) == 0).then_some(cores)
+    }
+}
+
+fn restrict_thread(policy: Policy) -> Result<Option<OwnedFd>, SandboxError> {
+    // Some containers refuse this. Targets still run there, at addresses that vary.
+    // SAFETY: the call takes no pointers.
+    unsafe { libc::personality(libc::ADDR_NO_RANDOMIZE as _) };
+    let no_new_privileges = sys::set_option(libc::PR_SET_NO_NEW_PRIVS, 1);
+    let Some(abi) = policy.landlock else {
+        let listener = policy.filter(true).install_with_listener().ok();
+        if listener.is_none() {
+            // Without seccomp at all, only a target that stays in its group dies with it.
+            let _ = policy.filter(false).install();
+        }
+        return Ok(listener);
+    };
+    let failed = |what: &str, error| SandboxError::Unavailable(format!("{what} ({error})"));
+    no_new_privileges
+        .and_then(|()| drop_capabilities())
+        .map_err(|error| failed("privileges cannot be given up", error))?;
+    let installed = match policy.filter(true).install_with_listener() {
+        // A process can have one supervisor only, and some container managers are that one.
+        Err(error) if error.raw_os_error() == Some(libc::EBUSY) => {
+            // SAFETY: the call takes no arguments.
+            if unsafe { libc::getuid() } == 0 || !abi.covers_signals() {
+                let reason = "another program already supervises Slalom's system calls, which \
+                              works only for a user other than root, on Linux 6.12 or later";
+                return Err(failed(reason, error));
+            }
+            policy.filter(false).install().map(|()| None)
+        }
+        result => result.map(Some),
+    };
+    installed.map_err(|error| failed("the kernel refuses seccomp filters", error))
+}
+
+fn drop_capabilities() -> io::Result<()> {
+    // If root keeps its bounding set, `execve` turns address randomisation back on. Other users
+    // may not drop it, and need not.
+    for capability in 0..64 {
+        let _ = sys::set_option(libc::PR_CAPBSET_DROP, capability);
+    }
+    const VERSION_3: u32 = 0x2008_0522;
+    let (mut this_thread, none) = ([VERSION_3, 0], [0u32; 6]);
+    // SAFETY: the arrays have the layouts of the header and of the two halves of the sets.
+    sys::check(unsafe { libc::syscall(libc::SYS_capset, this_thread.as_mut_ptr(), none.as_ptr()) })
+        .map(drop)
+}

@@ -1,0 +1,144 @@
+//! The thread that judges what a filter cannot: whether there is room for another process, and,
+//! where Landlock does not, whether a signal stays in its group.
+//!
+//! It looks only at arguments in registers, which a target cannot change while it waits.
+
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::{fs, mem};
+
+use libc::{pid_t, seccomp_notif, seccomp_notif_resp};
+use syscalls::{x86, x86_64};
+
+use super::groups::Groups;
+use super::{bpf, limits, policy, sys};
+
+/// `SECCOMP_IOCTL_NOTIF_SET_FLAGS`, and its flag to wake the supervisor on the caller's core.
+const SET_FLAGS: libc::Ioctl = 0x4008_2104;
+const WAKE_ON_SAME_CORE: u64 = 1;
+
+/// The handle of the thread, which ends on drop.
+pub struct Supervisor {
+    stop: PipeWriter,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Supervisor {
+    pub fn start(listener: OwnedFd, groups: Arc<Groups>) -> io::Result<Supervisor> {
+        // It only saves time, so kernels that lack it are fine.
+        // SAFETY: this request takes a number.
+        unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS, WAKE_ON_SAME_CORE) };
+        let (stopped, stop) = io::pipe()?;
+        let mut judge = Judge { groups, room: 0 };
+        let thread = sys::spawn_thread("supervisor", move || {
+            while wait_for_call(&listener, &stopped) {
+                answer(&listener, &mut judge);
+            }
+            // Kept open, so that asking the thread to stop cannot raise SIGPIPE.
+            let _ = io::Read::read(&mut &stopped, &mut [0]);
+        })?;
+        Ok(Supervisor { stop, thread: Some(thread) })
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        if let (Ok(()), Some(thread)) = (self.stop.write_all(&[0]), self.thread.take()) {
+            let _ = thread.join();
+        }
+    }
+}
+
+/// False when there will be no more calls.
+fn wait_for_call(listener: &OwnedFd, stopped: &PipeReader) -> bool {
+    let mut watched = [listener.as_raw_fd(), stopped.as_raw_fd()].map(|fd| libc::pollfd {
+        fd,
+        events: libc::POLLIN,
+        revents: 0,
+    });
+    // SAFETY: the array has two entries.
+    let polled = sys::retry(|| sys::check(unsafe { libc::poll(watched.as_mut_ptr(), 2, -1) }));
+    polled.is_ok() && watched[0].revents & libc::POLLHUP == 0 && watched[1].revents == 0
+}
+
+/// Either request fails if the caller has died meanwhile, and then there is nothing to do.
+fn answer(listener: &OwnedFd, judge: &mut Judge) {
+    // SAFETY: the structure is plain numbers, and the kernel wants it zeroed.
+    let mut call: seccomp_notif = unsafe { mem::zeroed() };
+    // SAFETY: the request fills this structure.
+    if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } != 0
+    {
+        return;
+    }
+    let (error, flags) = match judge.decide(&call) {
+        Ok(()) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Err(errno) => (-errno, 0),
+    };
+    let response = seccomp_notif_resp { id: call.id, val: 0, error, flags };
+    // SAFETY: the request reads this structure.
+    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) };
+}
+
+struct Judge {
+    groups: Arc<Groups>,
+    /// How many tasks may start before the live ones have to be counted again.
+    room: usize,
+}
+
+impl Judge {
+    /// Lets the call go on, or gives its `errno`.
+    fn decide(&mut self, call: &seccomp_notif) -> Result<(), i32> {
+        let number = call.data.nr as usize;
+        let name = match call.data.arch {
+            bpf::I386 => x86::Sysno::new(number).map(|call| call.name()),
+            _ => x86_64::Sysno::new(number).map(|call| call.name()),
+        };
+        match name {
+            Some("clone" | "fork" | "vfork") => self.admit_task(),
+            Some(name) if policy::SIGNALS.split(' ').any(|signal| signal == name) => {
+                admit_signal(call.pid as pid_t, call.data.args[0] as pid_t)
+            }
+            _ => Err(libc::EPERM),
+        }
+    }
+
+    fn admit_task(&mut self) -> Result<(), i32> {
+        if self.room == 0 {
+            let groups: Vec<pid_t> = self.groups.live().collect();
+            self.room = count_tasks(&groups).map_or(0, |live| limits::TASKS.saturating_sub(live));
+        }
+        self.room = self.room.checked_sub(1).ok_or(libc::EAGAIN)?;
+        Ok(())
+    }
+}
+
+/// `receiver` is as for `kill`. The other calls themselves refuse one that is not positive.
+fn admit_signal(sender: pid_t, receiver: pid_t) -> Result<(), i32> {
+    let own = group_of(sender).ok_or(libc::EPERM)?;
+    let group = match receiver {
+        0 => own,
+        -1 => return Err(libc::EPERM),
+        ..0 => receiver.wrapping_neg(),
+        _ => group_of(receiver).ok_or(libc::ESRCH)?,
+    };
+    if group == own { Ok(()) } else { Err(libc::EPERM) }
+}
+
+fn group_of(task: pid_t) -> Option<pid_t> {
+    // SAFETY: the call takes no pointers.
+    sys::check(unsafe { libc::getpgid(task) }).ok()
+}
+
+/// The threads of all processes in `groups`, zombies included. `None` if `/proc` shows none.
+fn count_tasks(groups: &[pid_t]) -> Option<usize> {
+    let threads = |id| fs::read_dir(format!("/proc/{id}/task")).map_or(1, Iterator::count);
+    let count = fs::read_dir("/proc")
+        .ok()?
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+        .filter(|&id| group_of(id).is_some_and(|group| groups.contains(&group)))
+        .map(threads)
+        .sum();
+    (count > 0).then_some(count)
+}
