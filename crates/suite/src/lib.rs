@@ -1,1 +1,14 @@
-//! Task files, tests and the output folder.
+//! Task files, property files, Test-Comp tests and the output folder.
+//!
+//! The `read_*` functions take files as people save them, and name the file, the line and the
+//! cause of what they refuse. [`Output`] is the one type that writes to the output folder.
+
+#![forbid(unsafe_code)]
+
+mod output;
+mod read;
+
+pub use output::{FORMAT_VERSION, Metadata, Opening, Output, OutputError};
+#[doc(hidden)]
+pub use read::fuzzing;
+pub use read::{Property, ReadError, Task, TestFile, read_property, read_task, read_tests};

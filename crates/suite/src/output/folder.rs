@@ -1,0 +1,230 @@
+//! The files of an output folder: their names, whose they are, and how one is written whole.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use super::{FORMAT_VERSION, OutputError, xml};
+use crate::read::{is_xml, open_file};
+
+const FORMAT: &str = "slalom-format.json";
+const SUMMARY: &str = "summary.json";
+const SUITE: &str = "test-suite";
+const METADATA: &str = "metadata.xml";
+/// Where a file is until it is whole, and where `test-suite` is until it has its metadata.
+const PARTIAL_FILE: &str = ".slalom-partial";
+const PARTIAL_SUITE: &str = ".slalom-partial-suite";
+
+/// How much of a file is read to see whose it is. No summary comes near this.
+const INSPECTED_BYTES: u64 = 64 << 20;
+
+/// What a folder held when it was opened.
+#[derive(Debug, Default)]
+pub struct Contents {
+    /// The numbers of Slalom's own tests, sorted.
+    pub tests: Vec<u64>,
+    /// The other XML files in the suite, sorted.
+    pub others: Vec<PathBuf>,
+    /// Whether there is a summary.
+    pub has_summary: bool,
+}
+
+/// The paths of an output folder.
+#[derive(Debug)]
+pub struct Folder {
+    root: PathBuf,
+    suite: PathBuf,
+}
+
+/// The file name of a test.
+pub fn test_name(number: u64) -> String {
+    format!("test-{number:06}.xml")
+}
+
+fn test_number(name: &str) -> Option<u64> {
+    let number: u32 = name.strip_prefix("test-")?.strip_suffix(".xml")?.parse().ok()?;
+    Some(number.into()).filter(|&number| test_name(number) == name)
+}
+
+impl Folder {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), suite: root.join(SUITE) }
+    }
+
+    pub fn suite_dir(&self) -> &Path {
+        &self.suite
+    }
+
+    pub fn test(&self, number: u64) -> PathBuf {
+        self.suite.join(test_name(number))
+    }
+
+    pub fn summary(&self) -> PathBuf {
+        self.root.join(SUMMARY)
+    }
+
+    /// Makes the folder if need be, and locks it until the result is dropped or the process dies.
+    pub fn lock(&self) -> Result<File, OutputError> {
+        let failed = |error| OutputError::io(&self.root, error);
+        match fs::create_dir_all(&self.root) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                return Err(OutputError::Foreign(self.root.clone()));
+            }
+            result => result.map_err(failed)?,
+        }
+        let lock = File::open(&self.root).map_err(failed)?;
+        // A run that was just killed, or a child that it had just forked, lets go within moments.
+        for _ in 0..30 {
+            match lock.try_lock() {
+                Ok(()) => return Ok(lock),
+                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
+                Err(TryLockError::Error(error)) => return Err(failed(error)),
+            }
+        }
+        Err(OutputError::Locked(self.root.clone()))
+    }
+
+    /// Whether the folder states its format. One that is too new is an error.
+    pub fn check_version(&self) -> Result<bool, OutputError> {
+        let path = self.root.join(FORMAT);
+        let Some(bytes) = inspect(&path)? else { return Ok(false) };
+        self.check_stated_version(&path, &json(&bytes))?;
+        Ok(true)
+    }
+
+    fn check_stated_version(
+        &self,
+        path: &Path,
+        json: &serde_json::Value,
+    ) -> Result<(), OutputError> {
+        match json["format_version"].as_u64() {
+            None => Err(OutputError::Foreign(path.to_owned())),
+            Some(version) if version > FORMAT_VERSION.into() => {
+                Err(OutputError::TooNew(self.root.clone(), version))
+            }
+            Some(_) => Ok(()),
+        }
+    }
+
+    /// Lists the folder without changing it. Fails if Slalom would have to write over a file that
+    /// is not its own.
+    pub fn survey(&self) -> Result<Contents, OutputError> {
+        let states_version = self.check_version()?;
+        let mut contents = Contents::default();
+        if let Some(bytes) = inspect(&self.summary())? {
+            let summary = json(&bytes);
+            if !states_version && summary.get("stop_reason").is_none() {
+                return Err(OutputError::Foreign(self.summary()));
+            }
+            self.check_stated_version(&self.summary(), &summary)?;
+            contents.has_summary = true;
+        }
+        if !exists(&self.suite) {
+            return Ok(contents);
+        }
+        if !self.suite.is_dir() {
+            return Err(OutputError::Foreign(self.suite.clone()));
+        }
+        let metadata = self.suite.join(METADATA);
+        if inspect(&metadata)?.is_some_and(|bytes| !xml::is_own_metadata(&bytes)) {
+            return Err(OutputError::Foreign(metadata));
+        }
+        let failed = |error| OutputError::io(&self.suite, error);
+        for entry in fs::read_dir(&self.suite).map_err(failed)? {
+            let path = entry.map_err(failed)?.path();
+            match own_test(&path).map_err(|error| OutputError::io(&path, error))? {
+                Some(number) => contents.tests.push(number),
+                None if is_xml(&path) && path != metadata => contents.others.push(path),
+                None => {}
+            }
+        }
+        contents.tests.sort_unstable();
+        contents.others.sort_unstable();
+        Ok(contents)
+    }
+
+    /// Clears what a killed run was writing, and states the format.
+    pub fn claim(&self) -> Result<(), OutputError> {
+        remove(&self.root.join(PARTIAL_FILE))?;
+        self.write(&self.root.join(FORMAT), |out| {
+            writeln!(out, "{{\"format_version\": {FORMAT_VERSION}}}")
+        })
+    }
+
+    /// Writes `metadata.xml`. If there is no suite yet, the two appear in one step.
+    pub fn write_metadata(&self, text: &str) -> Result<(), OutputError> {
+        let write = |dir: &Path| self.write(&dir.join(METADATA), |o| o.write_all(text.as_bytes()));
+        if exists(&self.suite) {
+            return write(&self.suite);
+        }
+        let partial = self.root.join(PARTIAL_SUITE);
+        let failed = |error| OutputError::io(&self.suite, error);
+        fs::create_dir_all(&partial).map_err(failed)?;
+        write(&partial)?;
+        fs::rename(&partial, &self.suite).map_err(failed)
+    }
+
+    /// Gives `path` what `content` writes: all of it, or else `path` stays as it was.
+    pub fn write(
+        &self,
+        path: &Path,
+        content: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<(), OutputError> {
+        let partial = self.root.join(PARTIAL_FILE);
+        let write = || {
+            let mut out = BufWriter::with_capacity(64 << 10, File::create_new(&partial)?);
+            content(&mut out)?;
+            out.into_inner()?;
+            fs::rename(&partial, path)
+        };
+        write().map_err(|error| {
+            // The first failure is the one to report, and the next run clears what is left.
+            let _ = fs::remove_file(&partial);
+            OutputError::io(path, error)
+        })
+    }
+}
+
+/// Whether anything has this name, be it only a broken link.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Removes a file if it is there.
+pub fn remove(path: &Path) -> Result<(), OutputError> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(OutputError::io(path, error)),
+        _ => Ok(()),
+    }
+}
+
+/// The number of the test at `path`, if Slalom wrote it there.
+fn own_test(path: &Path) -> io::Result<Option<u64>> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match test_number(&name) {
+        Some(number) if path.is_file() => Ok(xml::own_body(path, &name)?.map(|_| number)),
+        _ => Ok(None),
+    }
+}
+
+/// The bytes of a file with one of Slalom's names, if there is one.
+fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
+    if !exists(path) {
+        return Ok(None);
+    }
+    if !path.is_file() {
+        return Err(OutputError::Foreign(path.to_owned()));
+    }
+    let mut bytes = Vec::new();
+    open_file(path)
+        .and_then(|file| file.take(INSPECTED_BYTES).read_to_end(&mut bytes))
+        .map_err(|error| OutputError::io(path, error))?;
+    Ok(Some(bytes))
+}
+
+/// The JSON in `bytes`, or null.
+fn json(bytes: &[u8]) -> serde_json::Value {
+    serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)).unwrap_or_default()
+}

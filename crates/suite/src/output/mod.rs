@@ -1,0 +1,238 @@
+//! The output folder. `docs/output.md` describes its format.
+//!
+//! Every change is one `rename` or one `unlink`, and a test goes only once those that replace it
+//! are in place. So the folder is a valid suite whenever the process dies.
+
+mod error;
+mod folder;
+mod goals;
+mod reduce;
+mod xml;
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use slalom_model::{Goal, Termination, Test};
+
+pub use self::error::OutputError;
+pub(crate) use self::folder::Folder;
+use self::folder::test_name;
+use self::goals::{GoalSet, GoalTable};
+use self::reduce::Candidate;
+use self::xml::Hash;
+pub use self::xml::Metadata;
+use crate::read::{TEST_BYTES, read_test};
+use crate::{Property, ReadError, TestFile};
+
+/// The version of the output folder's format.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What to do with the results that a folder already holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opening {
+    /// Refuse the folder.
+    New,
+    /// Keep them, and add to them.
+    Resume,
+    /// Replace them, once this run has something to write. If its build fails, they stay.
+    Force,
+}
+
+/// A test that was added in this run.
+#[derive(Debug)]
+struct Added {
+    number: u64,
+    goals: GoalSet,
+    length: usize,
+    ends_well: bool,
+    /// Whether its file is an earlier run's.
+    is_earlier: bool,
+}
+
+/// The results that [`Opening::Force`] has yet to replace.
+#[derive(Debug)]
+struct Outdated {
+    tests: Vec<u64>,
+    new_metadata: String,
+}
+
+/// An output folder, locked for one run.
+#[derive(Debug)]
+pub struct Output {
+    folder: Folder,
+    _lock: File,
+    property: Property,
+    table: GoalTable,
+    added: Vec<Added>,
+    next_number: u64,
+    /// The tests of earlier runs that have not come back through `add`.
+    earlier: BTreeSet<u64>,
+    /// The same tests, by the hash of their `<testcase>`.
+    reusable: HashMap<Hash, u64>,
+    /// The user's own XML files in a resumed suite.
+    others: Vec<PathBuf>,
+    outdated: RefCell<Option<Outdated>>,
+}
+
+impl Output {
+    /// Locks `dir`, making it if need be, and leaves a valid suite in it.
+    pub fn open(dir: &Path, opening: Opening, metadata: &Metadata) -> Result<Self, OutputError> {
+        Self::start(dir, opening, metadata).map_err(OutputError::while_opening)
+    }
+
+    fn start(dir: &Path, opening: Opening, metadata: &Metadata) -> Result<Self, OutputError> {
+        let new_metadata = metadata.render()?;
+        let folder = Folder::new(dir);
+        let lock = folder.lock()?;
+        let contents = folder.survey()?;
+        let has_results = contents.has_summary || !contents.tests.is_empty();
+        if has_results && opening == Opening::New {
+            return Err(OutputError::HoldsResults(dir.to_owned()));
+        }
+        folder.claim()?;
+        let mut output = Self {
+            folder,
+            _lock: lock,
+            property: metadata.property,
+            table: GoalTable::default(),
+            added: Vec::new(),
+            next_number: 1,
+            earlier: BTreeSet::new(),
+            reusable: HashMap::new(),
+            others: Vec::new(),
+            outdated: RefCell::new(None),
+        };
+        if has_results && opening == Opening::Force {
+            output.outdated.replace(Some(Outdated { tests: contents.tests, new_metadata }));
+            return Ok(output);
+        }
+        output.folder.write_metadata(&new_metadata)?;
+        if opening == Opening::Resume {
+            output.others = contents.others;
+            contents.tests.into_iter().try_for_each(|number| output.adopt(number))?;
+        }
+        Ok(output)
+    }
+
+    /// Takes over an earlier run's test.
+    fn adopt(&mut self, number: u64) -> Result<(), OutputError> {
+        let path = self.folder.test(number);
+        let failed = |error| OutputError::io(&path, error);
+        if let Some(mut body) = xml::own_body(&path, &test_name(number)).map_err(failed)? {
+            let hash = Hash::of(|out| io::copy(&mut body, out).map(drop)).map_err(failed)?;
+            self.reusable.entry(hash).or_insert(number);
+            self.earlier.insert(number);
+        }
+        self.next_number = self.next_number.max(number + 1);
+        Ok(())
+    }
+
+    /// Removes the results that this run replaces, if they are still there.
+    fn clear_outdated(&self) -> Result<(), OutputError> {
+        let mut outdated = self.outdated.borrow_mut();
+        if let Some(Outdated { tests, new_metadata }) = &*outdated {
+            folder::remove(&self.folder.summary())?;
+            tests.iter().try_for_each(|&number| folder::remove(&self.folder.test(number)))?;
+            self.folder.write_metadata(new_metadata)?;
+        }
+        *outdated = None;
+        Ok(())
+    }
+
+    /// The tests that a resumed suite holds, to be replayed as seeds: Slalom's own, then the user's.
+    pub fn earlier_tests(&self) -> Result<Vec<TestFile>, ReadError> {
+        // What Slalom wrote it reads again, at any size.
+        let own = self.earlier.iter().map(|&number| read_test(&self.folder.test(number), u64::MAX));
+        // The user's files need not be tests, and stay whether they are replayed or not.
+        let others = self.others.iter().map(|path| read_test(path, TEST_BYTES));
+        own.chain(others.filter(Result::is_ok)).collect()
+    }
+
+    /// Writes a test, whole or not at all. An earlier run's file that holds the same is reused.
+    pub fn add(&mut self, test: &Test) -> Result<(), OutputError> {
+        self.clear_outdated()?;
+        let covers_error = test.reaches_error && self.property == Property::Error;
+        let reused = self.reuse(test, covers_error);
+        let number = match reused {
+            Some(number) => number,
+            None => self.write_test(test, covers_error)?,
+        };
+        self.added.push(Added {
+            number,
+            goals: self.table.intern(&test.goals),
+            length: test.values.len(),
+            ends_well: !matches!(test.termination, Termination::Signal(_) | Termination::Limit(_)),
+            is_earlier: reused.is_some(),
+        });
+        Ok(())
+    }
+
+    fn reuse(&mut self, test: &Test, covers_error: bool) -> Option<u64> {
+        if self.reusable.is_empty() {
+            return None;
+        }
+        let hash = Hash::of(|out| xml::write_body(out, &test.values, covers_error)).ok()?;
+        self.reusable.remove(&hash).filter(|number| self.earlier.remove(number))
+    }
+
+    fn write_test(&mut self, test: &Test, covers_error: bool) -> Result<u64, OutputError> {
+        while folder::exists(&self.folder.test(self.next_number)) {
+            self.next_number += 1;
+        }
+        let number = self.next_number;
+        self.folder.write(&self.folder.test(number), |out| {
+            xml::write_head(out, &test_name(number))?;
+            xml::write_body(out, &test.values, covers_error)
+        })?;
+        self.next_number += 1;
+        Ok(number)
+    }
+
+    /// Removes the tests whose goals the others reach, and returns how many of Slalom's are left.
+    ///
+    /// Earlier runs' tests all stay unless `earlier_replayed`, which promises that the added tests
+    /// have all of their goals.
+    pub fn reduce(&mut self, earlier_replayed: bool) -> Result<usize, OutputError> {
+        self.clear_outdated()?;
+        let candidates = self.added.iter().map(|test| Candidate {
+            goals: &test.goals,
+            length: test.length,
+            ends_well: test.ends_well,
+            pinned: test.is_earlier && !earlier_replayed,
+        });
+        let keep = reduce::choose(&candidates.collect::<Vec<_>>(), &self.table.crashes());
+        let mut keep = keep.into_iter();
+        let dropped = self.added.extract_if(.., |_| keep.next() == Some(false));
+        let mut needless: Vec<u64> = dropped.map(|test| test.number).collect();
+        if earlier_replayed && !self.added.is_empty() {
+            needless.extend(std::mem::take(&mut self.earlier));
+        }
+        needless.into_iter().try_for_each(|number| folder::remove(&self.folder.test(number)))?;
+        Ok(self.added.len() + self.earlier.len())
+    }
+
+    /// A test of the suite that has `goal`: if possible one that ends by itself, and a short one.
+    pub fn file_showing(&self, goal: Goal) -> Option<PathBuf> {
+        let goal = self.table.number(goal)?;
+        let tests = self.added.iter().filter(|test| test.goals.contains(goal));
+        Some(self.folder.test(tests.min_by_key(|test| (!test.ends_well, test.length))?.number))
+    }
+
+    /// Writes `summary.json`, whole or not at all. It must have a `format_version`.
+    pub fn write_summary(&self, summary: &impl Serialize) -> Result<(), OutputError> {
+        self.clear_outdated()?;
+        self.folder.write(&self.folder.summary(), |out| {
+            serde_json::to_writer_pretty(&mut *out, summary)?;
+            writeln!(out)
+        })
+    }
+
+    /// The folder that holds the tests and `metadata.xml`.
+    pub fn suite_dir(&self) -> &Path {
+        self.folder.suite_dir()
+    }
+}

@@ -1,0 +1,158 @@
+//! The Test-Comp files that Slalom writes, and how it knows them again.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use quick_xml::escape::escape;
+use sha2::{Digest, Sha256};
+use slalom_model::{DataModel, Value, ValueType};
+
+use super::OutputError;
+use crate::Property;
+use crate::read::open_file;
+
+/// What `metadata.xml` says about a suite.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Metadata {
+    /// The program's source file, which is read for its hash.
+    pub program: PathBuf,
+    /// The data model that the tests are for.
+    pub data_model: DataModel,
+    /// What the tests are for.
+    pub property: Property,
+    /// Slalom's version.
+    pub version: String,
+}
+
+const PRODUCER: &str = "<producer>Slalom ";
+
+/// The first two lines of a file. Validators skip a test that starts in any other way.
+fn prologue(root: &str) -> String {
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"no\"?>\n\
+         <!DOCTYPE {root} PUBLIC \"+//IDN sosy-lab.org//DTD test-format {root} 1.1//EN\" \
+         \"https://sosy-lab.org/test-format/{root}-1.1.dtd\">\n"
+    )
+}
+
+impl Metadata {
+    /// The text of `metadata.xml`.
+    pub(super) fn render(&self) -> Result<String, OutputError> {
+        let hash = open_file(&self.program)
+            .and_then(|mut file| Hash::of(|out| io::copy(&mut file, out).map(drop)))
+            .map_err(|error| OutputError::Program(self.program.clone(), error))?;
+        let hash: String = hash.0.iter().map(|byte| format!("{byte:02x}")).collect();
+        let (version, program) = (text(&self.version), text(&self.program.to_string_lossy()));
+        let specification = self.property.specification();
+        let bits = match self.data_model {
+            DataModel::Ilp32 => 32,
+            DataModel::Lp64 => 64,
+        };
+        let time = humantime::format_rfc3339_seconds(SystemTime::now().max(SystemTime::UNIX_EPOCH));
+        Ok(prologue("test-metadata")
+            + &format!(
+                "<test-metadata>
+  <sourcecodelang>C</sourcecodelang>
+  {PRODUCER}{version}</producer>
+  <specification>{specification}</specification>
+  <programfile>{program}</programfile>
+  <programhash>{hash}</programhash>
+  <entryfunction>main</entryfunction>
+  <architecture>{bits}bit</architecture>
+  <creationtime>{time}</creationtime>
+</test-metadata>
+"
+            ))
+    }
+}
+
+/// `raw` as XML text. XML has no way to write most control characters.
+fn text(raw: &str) -> String {
+    let forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    escape(raw.replace(forbidden, "\u{fffd}")).into_owned()
+}
+
+/// Whether Slalom wrote the `metadata.xml` that has these bytes.
+pub fn is_own_metadata(bytes: &[u8]) -> bool {
+    String::from_utf8_lossy(bytes).contains(PRODUCER)
+}
+
+/// The third line of a test. It has the file's name, so that a user's copy is not Slalom's own.
+fn mark(name: &str) -> String {
+    format!("<!-- Slalom wrote this file as {name} -->")
+}
+
+/// Writes what comes before the `<testcase>` in the file called `name`.
+pub fn write_head(out: &mut impl Write, name: &str) -> io::Result<()> {
+    writeln!(out, "{}{}", prologue("testcase"), mark(name))
+}
+
+/// Writes the `<testcase>`.
+pub fn write_body(out: &mut impl Write, values: &[Value], covers_error: bool) -> io::Result<()> {
+    writeln!(out, "<testcase{}>", if covers_error { " coversError=\"true\"" } else { "" })?;
+    for value in values {
+        writeln!(out, "  <input type=\"{}\">{value}</input>", c_type(value.ty))?;
+    }
+    writeln!(out, "</testcase>")
+}
+
+/// If the file at `path` is a test that Slalom wrote as `name`, a reader of its `<testcase>`.
+pub fn own_body(path: &Path, name: &str) -> io::Result<Option<impl Read + use<>>> {
+    let mut reader = BufReader::new(open_file(path)?);
+    let mark = mark(name);
+    let mut head = reader.by_ref().take(1024);
+    let mut line = Vec::new();
+    while line.trim_ascii() != mark.as_bytes() {
+        line.clear();
+        if head.read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+    }
+    Ok(Some(reader))
+}
+
+fn c_type(ty: ValueType) -> &'static str {
+    match ty {
+        ValueType::Bool => "_Bool",
+        ValueType::I8 => "char",
+        ValueType::U8 | ValueType::Untyped => "unsigned char",
+        ValueType::I16 => "short",
+        ValueType::U16 => "unsigned short",
+        ValueType::I32 => "int",
+        ValueType::U32 => "unsigned int",
+        ValueType::I64 => "long long",
+        ValueType::U64 => "unsigned long long",
+        ValueType::I128 => "__int128",
+        ValueType::U128 => "unsigned __int128",
+        ValueType::F32 => "float",
+        ValueType::F64 => "double",
+    }
+}
+
+/// A SHA-256 hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hash([u8; 32]);
+
+impl Hash {
+    /// The hash of all that `write` writes.
+    pub fn of(write: impl FnOnce(&mut BufWriter<Hasher>) -> io::Result<()>) -> io::Result<Self> {
+        let mut out = BufWriter::new(Hasher(Sha256::new()));
+        write(&mut out)?;
+        Ok(Self(out.into_inner()?.0.finalize().into()))
+    }
+}
+
+/// The writer behind [`Hash::of`].
+pub struct Hasher(Sha256);
+
+impl Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

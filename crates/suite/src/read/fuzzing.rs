@@ -1,0 +1,26 @@
+//! The readers on bytes in memory, for fuzzers. Each says whether it accepts its input.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use super::{property, suite, task, testcase};
+
+/// Reads a task file, without looking for its sources.
+pub fn task(bytes: &[u8]) -> bool {
+    task::parse(bytes).is_ok()
+}
+
+/// Reads a property file.
+pub fn property(bytes: &[u8]) -> bool {
+    property::parse(bytes).is_ok()
+}
+
+/// Reads a test and its values.
+pub fn test(bytes: &[u8]) -> bool {
+    matches!(testcase::parse(bytes), Ok(testcase::Document::Test(_)))
+}
+
+/// Reads a zip of tests.
+pub fn zip(bytes: &[u8]) -> bool {
+    suite::read_zip(Path::new("suite.zip"), Cursor::new(bytes)).is_ok()
+}

@@ -1,0 +1,19 @@
+//! The readers of the files that users give to Slalom.
+
+mod error;
+pub mod fuzzing;
+mod limits;
+mod literal;
+mod property;
+mod suite;
+mod task;
+mod testcase;
+mod text;
+mod yaml;
+
+pub use error::ReadError;
+pub use property::{Property, read_property};
+pub use suite::{TestFile, read_tests};
+pub(crate) use suite::{is_xml, read_test};
+pub use task::{Task, read_task};
+pub(crate) use {limits::TEST_BYTES, text::open_file};

@@ -1,0 +1,104 @@
+//! Property files, which say what a suite is for.
+
+use std::path::Path;
+
+use super::error::{Problem, ReadError, quote};
+use super::limits::SETTINGS_BYTES;
+use super::text;
+
+/// What a suite is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    /// Covering every branch.
+    Branches,
+    /// Calling `reach_error`.
+    Error,
+}
+
+impl Property {
+    /// The property as Test-Comp writes it.
+    pub(crate) fn specification(self) -> &'static str {
+        match self {
+            Self::Branches => "COVER( init(main()), FQL(COVER EDGES(@DECISIONEDGE)) )",
+            Self::Error => "COVER( init(main()), FQL(COVER EDGES(@CALL(reach_error))) )",
+        }
+    }
+}
+
+/// The properties that Slalom takes, without their white space.
+const KNOWN: [(&str, Property); 5] = [
+    ("COVER(init(main()),FQL(COVEREDGES(@DECISIONEDGE)))", Property::Branches),
+    ("COVER(init(main()),FQL(COVEREDGES(@CONDITIONEDGE)))", Property::Branches),
+    ("COVER(init(main()),FQL(COVEREDGES(@BASICBLOCKENTRY)))", Property::Branches),
+    ("COVER(init(main()),FQL(COVEREDGES(@CALL(reach_error))))", Property::Error),
+    ("CHECK(init(main()),LTL(G!call(reach_error())))", Property::Error),
+];
+
+/// Reads a Test-Comp or SV-COMP property file.
+pub fn read_property(path: &Path) -> Result<Property, ReadError> {
+    parse(&text::read_bytes(path, SETTINGS_BYTES)?).map_err(|problem| problem.in_file(path))
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Property, Problem> {
+    let mut result = None;
+    for (line, statement) in statements(&without_comments(&text::decode(bytes))?) {
+        let bare: String = statement.split_whitespace().collect();
+        let Some(&(_, property)) = KNOWN.iter().find(|(known, _)| *known == bare) else {
+            let cause = format!(
+                "Slalom has no goal for the property {}: it takes coverage-branches, \
+                 coverage-conditions, coverage-statements, coverage-error-call and unreach-call, \
+                 starting at main",
+                quote(&statement)
+            );
+            return Err(Problem::new(line, cause));
+        };
+        if result.replace(property).is_some_and(|earlier| earlier != property) {
+            return Err(Problem::new(
+                line,
+                "a run has one goal: keep either coverage or the error",
+            ));
+        }
+    }
+    result.ok_or_else(|| {
+        let example = Property::Branches.specification();
+        Problem::new(1, format_args!("expected a property, such as `{example}`"))
+    })
+}
+
+/// Drops `#`, `//` and `/* */` comments, and keeps their line ends.
+fn without_comments(mut text: &str) -> Result<String, Problem> {
+    let mut kept = String::new();
+    while let Some(first) = text.chars().next() {
+        if first == '#' || text.starts_with("//") {
+            text = text.trim_start_matches(|c| c != '\n');
+        } else if let Some(comment) = text.strip_prefix("/*") {
+            let Some((comment, rest)) = comment.split_once("*/") else {
+                return Err(Problem::new(
+                    1 + kept.matches('\n').count(),
+                    "this comment has no end",
+                ));
+            };
+            kept.extend(comment.matches('\n'));
+            text = rest;
+        } else {
+            kept.push(first);
+            text = &text[first.len_utf8()..];
+        }
+    }
+    Ok(kept)
+}
+
+/// Each statement with its first line. A statement goes on while a bracket is open.
+fn statements(text: &str) -> Vec<(usize, String)> {
+    let mut statements: Vec<(usize, String)> = Vec::new();
+    let mut open = 0;
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        match statements.last_mut() {
+            _ if line.is_empty() => {}
+            Some((_, statement)) if open > 0 => statement.extend([" ", line]),
+            _ => statements.push((number, line.to_owned())),
+        }
+        open = (open + line.matches('(').count()).saturating_sub(line.matches(')').count());
+    }
+    statements
+}

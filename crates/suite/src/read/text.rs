@@ -1,0 +1,49 @@
+//! From a file to its text, whatever editor saved it.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::error::ReadError;
+use super::limits::check_size;
+
+/// Opens a regular file. Pipes and devices are refused, since reading them may never end.
+pub fn open_file(path: &Path) -> io::Result<File> {
+    match fs::metadata(path)? {
+        kind if kind.is_file() => File::open(path),
+        kind if kind.is_dir() => Err(io::Error::other("it is a folder, not a file")),
+        _ => Err(io::Error::other("it is not a regular file")),
+    }
+}
+
+/// The bytes of a file that has at most `limit` of them.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> {
+    let read = || {
+        let file = open_file(path)?;
+        let size = file.metadata()?.len();
+        check_size(size, limit).map_err(io::Error::other)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(size).read_to_end(&mut bytes)?;
+        io::Result::Ok(bytes)
+    };
+    read().map_err(|error| ReadError::new(path, error))
+}
+
+/// Decodes UTF-8, UTF-16 with a byte order mark, or else Latin-1. Every line then ends in `\n`.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let text: Cow<'_, str> = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes).into(),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes).into(),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match str::from_utf8(rest) {
+            Ok(text) => text.into(),
+            Err(_) => rest.iter().map(|&byte| char::from(byte)).collect(),
+        },
+    };
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let units = bytes.as_chunks().0.iter().copied().map(unit);
+    char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}
