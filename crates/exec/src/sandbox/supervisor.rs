@@ -7,7 +7,7 @@ use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::Arc;
 use std::thread::JoinHandle;
-use std::{fs, mem};
+use std::{fs, mem, ptr};
 
 use libc::{pid_t, seccomp_notif, seccomp_notif_resp};
 use syscalls::{x86, x86_64};
@@ -138,7 +138,14 @@ fn count_tasks(groups: &[pid_t]) -> Option<usize> {
         .ok()?
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
         .filter(|&id| group_of(id).is_some_and(|group| groups.contains(&group)))
+        .filter(|id| groups.contains(id) || !reap_if_dead_orphan(*id))
         .map(threads)
         .sum();
     (count > 0).then_some(count)
+}
+
+/// Orphans become Slalom's children. Under a long-lived target, dead ones would use up the cap.
+fn reap_if_dead_orphan(id: pid_t) -> bool {
+    // SAFETY: the status may be null.
+    unsafe { libc::waitpid(id, ptr::null_mut(), libc::WNOHANG | libc::__WALL) == id }
 }
