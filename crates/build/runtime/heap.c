@@ -1,0 +1,279 @@
+/* The private heap, which is zeroed and has the same addresses in every run.
+
+   The inner part stays mapped, and is zeroed just ahead of its use. Large blocks, and small ones
+   once the inner part is full, come from the outer part, which is mapped on demand and unmapped
+   after the run. As in glibc, a block is aligned to 16 bytes and has one word before it, so small
+   overflows are as harmless as they are in a plain build. */
+
+#define WORD sizeof(size_t)
+#define INNER_SIZE (4 * MEGABYTE)
+#define OUTER_START (FIXED.heap + 2 * INNER_SIZE)
+#define LARGE_CHUNK (MEGABYTE / 2)
+#ifdef __x86_64__
+#define MAX_REQUEST ((size_t)1 << 44)
+#else
+#define MAX_REQUEST ((size_t)PTRDIFF_MAX)
+#endif
+
+enum { ALIGNMENT = 16, EXACT_CHUNKS = 1024, ZEROED_AHEAD = 64, BLOCK_USED = 5, BLOCK_FREE = 10 };
+
+static void map_heap(void) {
+#ifdef __x86_64__
+  FIXED.heap = (char *)0x555560000000;
+#else
+  FIXED.heap = (char *)round_up((uintptr_t)_end + 256 * MEGABYTE, 16 * MEGABYTE);
+#endif
+  require(map_zeroed(FIXED.heap, INNER_SIZE));
+}
+
+static inline void rewind_heap(void) {
+  if (!HEAP.inner_top) return;
+  if (HEAP.outer_mapped > OUTER_START) munmap(OUTER_START, (size_t)(HEAP.outer_mapped - OUTER_START));
+  size_t classes = HEAP.classes_used < SIZE_CLASSES ? HEAP.classes_used : SIZE_CLASSES;
+  memset(&HEAP, 0, offsetof(struct heap, free) + classes * sizeof *HEAP.free);
+}
+
+/* Past the exact sizes, there are eight classes to each doubling. */
+static inline int class_shift(size_t chunk) { return 8 * (int)WORD - 4 - __builtin_clzl(chunk - 1); }
+
+/* The bytes that a block of `size` takes, its header included. */
+static inline size_t chunk_size(size_t size) {
+  size_t chunk = round_up(size + WORD, ALIGNMENT);
+  if (chunk <= EXACT_CHUNKS) return chunk < 4 * WORD ? 4 * WORD : chunk;
+  return round_up(chunk, (size_t)1 << class_shift(chunk));
+}
+
+static inline uint32_t size_class(size_t chunk) {
+  if (chunk <= EXACT_CHUNKS) return (uint32_t)(chunk / ALIGNMENT);
+  int shift = class_shift(chunk);
+  return (uint32_t)(8 * shift) + (uint32_t)(chunk >> shift);
+}
+
+/* A header is mixed with its address, so that the program's data hardly ever passes for one. */
+static inline size_t header_key(const char *block) { return (uintptr_t)block * (size_t)0x9e3779b97f4a7c15; }
+
+static inline void set_header(char *block, size_t value) {
+  ((size_t *)block)[-1] = value ^ header_key(block);
+}
+
+static inline bool is_private(const void *pointer) {
+  const char *at = pointer;
+  return at >= FIXED.heap && at < (HEAP.inner_top ? HEAP.outer_mapped : OUTER_START);
+}
+
+/* The chunk size of a block in the given state, or zero if `block` is no such thing. */
+static inline size_t chunk_of(const char *block, size_t state) {
+  bool inner = block < OUTER_START;
+  const char *start = inner ? FIXED.heap : OUTER_START, *top = inner ? HEAP.inner_top : HEAP.outer_top;
+  if ((uintptr_t)block % ALIGNMENT || block <= start || block >= top) return 0;
+  size_t chunk = ((const size_t *)block)[-1] ^ header_key(block) ^ state;
+  return chunk % ALIGNMENT == 0 && chunk <= (size_t)(top - block) ? chunk : 0;
+}
+
+/* Zeroes memory. The pages of a large piece go back to the kernel instead. */
+static void zero_memory(char *start, size_t size) {
+  if (size < LARGE_CHUNK) {
+    memset(start, 0, size);
+    return;
+  }
+  char *end = start + size, *first = page_end(start), *last = page_start(end);
+  memset(start, 0, (size_t)(first - start));
+  if (madvise(first, (size_t)(last - first), MADV_DONTNEED)) memset(first, 0, (size_t)(last - first));
+  memset(last, 0, (size_t)(end - last));
+}
+
+/* What zeroing `size` bytes costs. Most pages of a large piece are never touched. */
+static inline size_t zeroing_steps(size_t size) {
+  return size < LARGE_CHUNK ? size / BYTES_PER_STEP : 10 * SYSTEM_CALL_STEPS + size / (4 * PAGE);
+}
+
+/* A top is where the next block would start. Returns false if there is no room for the new one. */
+static bool move_outer_top(char *block, size_t chunk) {
+  if (chunk > UINTPTR_MAX - 2 * MEGABYTE - (uintptr_t)block) return false;
+  char *top = block + chunk;
+  if (top > HEAP.outer_mapped) {
+    char *mapped = (char *)round_up((uintptr_t)top, MEGABYTE);
+    if (!map_zeroed(HEAP.outer_mapped, (size_t)(mapped - HEAP.outer_mapped))) return false;
+    HEAP.outer_mapped = mapped;
+  }
+  HEAP.outer_top = top;
+  return true;
+}
+
+static inline char *fresh_block(size_t chunk, size_t alignment) {
+  char *block = (char *)round_up((uintptr_t)HEAP.inner_top, alignment);
+  if (LIKELY(chunk < LARGE_CHUNK && block + chunk + 4 * ZEROED_AHEAD <= FIXED.heap + INNER_SIZE)) {
+    HEAP.inner_top = block + chunk;
+    if (HEAP.inner_top + ZEROED_AHEAD > HEAP.inner_zeroed) {
+      char *zeroed = HEAP.inner_top + 4 * ZEROED_AHEAD;
+      memset(HEAP.inner_zeroed, 0, (size_t)(zeroed - HEAP.inner_zeroed));
+      HEAP.inner_zeroed = zeroed;
+    }
+    return block;
+  }
+  block = (char *)round_up((uintptr_t)HEAP.outer_top, alignment);
+  return block && move_outer_top(block, chunk) ? block : NULL;
+}
+
+/* A list that the program has overwritten is left alone. */
+static inline char *reused_block(size_t chunk, size_t alignment) {
+  char **list = &HEAP.free[size_class(chunk)], *block = *list;
+  if (!block || (uintptr_t)block & (alignment - 1) || chunk_of(block, BLOCK_FREE) != chunk) return NULL;
+  *list = *(char **)block;
+  zero_memory(block, chunk - WORD);
+  return block;
+}
+
+static inline void lock_heap(void) {
+  if (UNLIKELY(!__libc_single_threaded)) acquire(&HEAP.lock);
+}
+
+static inline bool fits(size_t size, size_t freed) {
+  return size <= MAX_REQUEST && HEAP.in_use - freed + size <= ORDERS.max_memory;
+}
+
+static COLD void *refuse(void) {
+  RUN.flags |= RESULT_MEMORY_REFUSED;
+  errno = ENOMEM;
+  return NULL;
+}
+
+static inline void *allocate(size_t size, size_t alignment) {
+  if (!fits(size, 0)) return refuse();
+  size_t chunk = chunk_size(size);
+  charge(zeroing_steps(chunk));
+  lock_heap();
+  if (!HEAP.inner_top) {
+    HEAP.inner_zeroed = FIXED.heap;
+    HEAP.inner_top = FIXED.heap + ZEROED_AHEAD;
+    HEAP.outer_mapped = OUTER_START;
+    HEAP.outer_top = OUTER_START + ALIGNMENT;
+  }
+  char *block = reused_block(chunk, alignment);
+  if (!block) block = fresh_block(chunk, alignment);
+  if (block) {
+    set_header(block, chunk | BLOCK_USED);
+    HEAP.in_use += chunk;
+  }
+  release(&HEAP.lock);
+  return block ? block : refuse();
+}
+
+_Noreturn void HOOK(abort)(void);
+
+/* The chunk size of a block that is passed back, or zero for one of libc's. Only a dirty run can
+   hold one of those. */
+static inline size_t checked_chunk(const char *block) {
+  if (!is_private(block) && DIRTY) return 0;
+  size_t chunk = chunk_of(block, BLOCK_USED);
+  if (!chunk) HOOK(abort)();
+  return chunk;
+}
+
+void *HOOK(malloc)(size_t size) { return allocate(size, ALIGNMENT); }
+
+void HOOK(free)(void *pointer) {
+  char *block = pointer;
+  if (!block) return;
+  size_t chunk = checked_chunk(block);
+  if (!chunk) {
+    free(block);
+    return;
+  }
+  lock_heap();
+  HEAP.in_use -= chunk;
+  set_header(block, chunk | BLOCK_FREE);
+  if (chunk >= LARGE_CHUNK) zero_memory(block, chunk - WORD);
+  if (chunk >= LARGE_CHUNK && block + chunk == HEAP.outer_top) {
+    HEAP.outer_top = block;
+  } else {
+    uint32_t class = size_class(chunk);
+    *(char **)block = HEAP.free[class];
+    HEAP.free[class] = block;
+    if (class >= HEAP.classes_used) HEAP.classes_used = class + 1;
+  }
+  release(&HEAP.lock);
+}
+
+void *HOOK(calloc)(size_t count, size_t size) {
+  size_t total;
+  return __builtin_mul_overflow(count, size, &total) ? refuse() : HOOK(malloc)(total);
+}
+
+static bool grow_in_place(char *block, size_t chunk, size_t size) {
+  lock_heap();
+  bool grown = block + chunk == HEAP.outer_top && fits(size, chunk) && move_outer_top(block, chunk_size(size));
+  if (grown) {
+    set_header(block, chunk_size(size) | BLOCK_USED);
+    HEAP.in_use += chunk_size(size) - chunk;
+  }
+  release(&HEAP.lock);
+  return grown;
+}
+
+void *HOOK(realloc)(void *pointer, size_t size) {
+  if (!pointer) return HOOK(malloc)(size);
+  size_t chunk = checked_chunk(pointer);
+  if (!chunk) return realloc(pointer, size);
+  size_t held = chunk - WORD;
+  if (size <= held ? size > held / 4 : grow_in_place(pointer, chunk, size)) return pointer;
+  void *moved = NULL;
+  if (size) {
+    if (!(moved = HOOK(malloc)(size))) return NULL;
+    size_t kept = size < held ? size : held;
+    charge(kept / BYTES_PER_STEP);
+    memcpy(moved, pointer, kept);
+  }
+  HOOK(free)(pointer);
+  return moved;
+}
+
+void *HOOK(reallocarray)(void *pointer, size_t count, size_t size) {
+  size_t total;
+  return __builtin_mul_overflow(count, size, &total) ? refuse() : HOOK(realloc)(pointer, total);
+}
+
+void *HOOK(memalign)(size_t alignment, size_t size) {
+  if (alignment > MAX_REQUEST / 2) return refuse();
+  size_t power = ALIGNMENT;
+  while (power < alignment) power *= 2;
+  return allocate(size, power);
+}
+
+void *HOOK(aligned_alloc)(size_t alignment, size_t size) { return HOOK(memalign)(alignment, size); }
+
+void *HOOK(valloc)(size_t size) { return HOOK(memalign)(PAGE, size); }
+
+int HOOK(posix_memalign)(void **result, size_t alignment, size_t size) {
+  if (alignment < WORD || alignment & (alignment - 1)) return EINVAL;
+  void *block = HOOK(memalign)(alignment, size);
+  if (!block) return ENOMEM;
+  *result = block;
+  return 0;
+}
+
+char *HOOK(strndup)(const char *text, size_t size) {
+  size_t length = strnlen(text, size);
+  char *copy = HOOK(malloc)(length + 1);
+  if (!copy) return NULL;
+  copy[length] = 0;
+  return memcpy(copy, text, length);
+}
+
+char *HOOK(strdup)(const char *text) { return HOOK(strndup)(text, strlen(text)); }
+
+size_t HOOK(malloc_usable_size)(void *pointer) {
+  if (!pointer) return 0;
+  size_t chunk = checked_chunk(pointer);
+  return chunk ? chunk - WORD : malloc_usable_size(pointer);
+}
+
+/* The same contents in a block of libc's, for a dirty call that may reallocate it. */
+static void *move_to_libc(void *pointer) {
+  if (!is_private(pointer)) return pointer;
+  size_t size = HOOK(malloc_usable_size)(pointer);
+  void *moved = malloc(size);
+  if (moved) memcpy(moved, pointer, size);
+  HOOK(free)(pointer);
+  return moved;
+}

@@ -1,0 +1,63 @@
+/* The runtime that every target is linked with, as one translation unit.
+
+   It keeps nothing in .data or .bss: those belong to the program, and are restored between runs. */
+#undef _FORTIFY_SOURCE
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <link.h>
+#include <linux/futex.h>
+#include <locale.h>
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/select.h>
+#include <sys/single_threaded.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "abi.h"
+#include "protocol.h"
+#include "state.h"
+
+#include "log.c"
+
+#include "input.c"
+
+#include "compare.c"
+
+#include "globals.c"
+
+#include "heap.c"
+
+#include "endings.c"
+
+#include "libc_state.c"
+
+#include "streams.c"
+
+#include "waiting.c"
+
+#include "worker.c"
+
+#include "server.c"
