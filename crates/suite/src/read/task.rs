@@ -80,7 +80,7 @@ fn choice<T: Copy>(map: Node<'_>, key: &str, allowed: &[(&str, T)]) -> Result<Op
         Some(&(_, choice)) => Ok(Some(choice)),
         None => {
             let names = allowed.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" or ");
-            let found = value.text().map_or("not a single word".to_owned(), quote);
+            let found = value.text().map_or("empty or a collection".to_owned(), quote);
             Err(Problem::new(value.line(), format!("`{key}` is {found}, but must be {names}")))
         }
     }

@@ -34,7 +34,8 @@ impl Document {
             let line = 1 + text[..at].matches('\n').count();
             return Err(Problem::new(line, "it has a NUL byte: save it as UTF-8 text"));
         }
-        let mut parser = Parser::new_from_str(text);
+        let text = with_plain_spaces(text);
+        let mut parser = Parser::new_from_str(&text);
         let mut entries: Vec<Entry> = Vec::new();
         let mut anchors = FxHashMap::default();
         let mut open: Vec<usize> = Vec::new();
@@ -42,7 +43,7 @@ impl Document {
             let (event, mark) = parser.next_token().map_err(|error| {
                 Problem::new(error.marker().line(), format_args!("bad YAML: {}", error.info()))
             })?;
-            let line = mark.line();
+            let mut line = mark.line();
             let (kind, anchor) = match event {
                 Event::StreamEnd => return Ok(Self(entries)),
                 Event::Scalar(text, TScalarStyle::Plain, anchor, _)
@@ -68,7 +69,13 @@ impl Document {
             };
             let index = entries.len();
             match open.last() {
-                Some(&parent) => entries[parent].children.push(index),
+                Some(&parent) => {
+                    // The parser puts an empty value where the next token is; its key is closer.
+                    if let (Kind::Null, Some(&key)) = (&kind, entries[parent].children.last()) {
+                        line = entries[key].line;
+                    }
+                    entries[parent].children.push(index);
+                }
                 None if index == 0 || matches!(kind, Kind::Null) => {}
                 None => return Err(Problem::new(line, "a file can hold only one YAML document")),
             }
@@ -86,6 +93,18 @@ impl Document {
     pub fn root(&self) -> Option<Node<'_>> {
         self.0.first().map(|entry| Node { document: self, entry })
     }
+}
+
+/// Text copied from a web page has no-break spaces in its indentation and after its colons, where
+/// YAML would make them part of a key.
+fn with_plain_spaces(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let rest = line.trim_start_matches([' ', '-', '\u{a0}']);
+        result += &line[..line.len() - rest.len()].replace('\u{a0}', " ");
+        result += &rest.replacen(":\u{a0}", ": ", 1);
+    }
+    result
 }
 
 /// A place in a [`Document`].
@@ -110,9 +129,9 @@ impl<'a> Node<'a> {
         if matches!(self.entry.kind, Kind::List) { self.children() } else { vec![self] }
     }
 
-    /// The value of `key` in a mapping, unless it is absent or null.
+    /// The value of `key` in a mapping. Null stands for an empty mapping.
     pub fn get(self, key: &str) -> Result<Option<Self>, Problem> {
-        if !matches!(self.entry.kind, Kind::Map) {
+        if !matches!(self.entry.kind, Kind::Map | Kind::Null) {
             let cause = format!("expected lines of `key: value`, such as `{key}: ...`");
             return Err(Problem::new(self.line(), cause));
         }
@@ -125,7 +144,7 @@ impl<'a> Node<'a> {
                 return Err(Problem::new(name.line(), format_args!("`{key}` is given twice")));
             }
         }
-        Ok(found.filter(|value| !matches!(value.entry.kind, Kind::Null)))
+        Ok(found)
     }
 
     fn children(self) -> Vec<Self> {
