@@ -212,6 +212,7 @@ fn setting_rules() -> Vec<(&'static str, Rule)> {
         libc::PR_SET_THP_DISABLE,
         libc::PR_GET_THP_DISABLE,
         libc::PR_CAPBSET_READ,
+        libc::PR_GET_TID_ADDRESS,
     ];
     vec![
         ("prctl", only(0, &options)),
