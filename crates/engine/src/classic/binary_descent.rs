@@ -14,6 +14,13 @@ struct Point {
     magnitudes: Vec<f64>,
 }
 
+impl Point {
+    fn at(probe: &mut Probe<'_>, objective: &mut Objective, vector: Vec<u8>) -> Result<Self, Halt> {
+        let distance = objective.distances(probe, &vector, 1, |_, _| {})?[0];
+        Ok(Self { magnitudes: vec![0.0; 8 * vector.len()], vector, distance })
+    }
+}
+
 /// The descent on one node.
 pub(super) struct BinaryDescent {
     bits: usize,
@@ -26,6 +33,13 @@ impl BinaryDescent {
     pub fn new(objective: &Objective) -> Self {
         let bits = 8 * objective.positions.len();
         Self { bits, seeds: seed_classes(bits).into_iter().rev().collect(), point: None }
+    }
+
+    /// A descent whose only seed is `vector`.
+    #[cfg(test)]
+    pub fn starting_at(probe: &mut Probe<'_>, objective: &mut Objective, vector: Vec<u8>) -> Self {
+        let point = Point::at(probe, objective, vector).ok();
+        Self { seeds: Vec::new(), point, ..Self::new(objective) }
     }
 
     /// Starts from the next seed, or takes one step of the descent.
@@ -44,8 +58,7 @@ impl BinaryDescent {
                 sample(&mut probe.rng, self.bits, ones)
                     .into_iter()
                     .for_each(|bit| flip(&mut vector, bit));
-                let distance = objective.distances(probe, &vector, 1, |_, _| {})?[0];
-                Some(Point { vector, distance, magnitudes: vec![0.0; self.bits] })
+                Some(Point::at(probe, objective, vector)?)
             }
         };
         Ok(())

@@ -6,6 +6,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::distance::Distance;
 
+/// Past this many inputs, the cache starts again.
+const MAX_ENTRIES: usize = 1 << 20;
+
 /// A map from hashes of inputs to distances. Turned off, it remembers nothing.
 pub(super) struct Cache(Option<FxHashMap<u64, Distance>>);
 
@@ -24,6 +27,9 @@ impl Cache {
 
     pub fn insert(&mut self, key: u64, distance: Distance) {
         if let Some(distances) = &mut self.0 {
+            if distances.len() >= MAX_ENTRIES {
+                distances.clear();
+            }
             distances.insert(key, distance);
         }
     }

@@ -10,12 +10,13 @@ mod optimizer;
 mod path;
 mod pivots;
 mod recovery;
+mod replanting;
 mod selection;
 mod sensitivity;
+#[cfg(test)]
+mod tests;
 mod twins;
 mod typed_descent;
-
-use rand::seq::SliceRandom;
 
 use self::binary_descent::BinaryDescent;
 use self::bitshare::Bitshare;
@@ -29,31 +30,40 @@ use crate::probe::{Probe, Spent, Stop};
 use crate::tree::{NodeId, Tree};
 use crate::{Part, StopReason, Verdict};
 
+/// How often a search that has run out of nodes starts again while branches are left.
+const RESTARTS: usize = 16;
+
 /// Runs the fuzzing loop and then the optimizer.
 pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
     let mut classic = Classic::default();
-    let mut optimized = false;
+    let result = fuzz(probe, &mut classic);
+    classic.abandon(probe)?;
+    result?;
+    probe.check()?;
+    Ok(StopReason::Exhausted)
+}
+
+/// The optimizer gets its turn when no node is left, or else just before the budget ends.
+fn fuzz(probe: &mut Probe<'_>, classic: &mut Classic) -> Result<(), Stop> {
+    let (mut optimized, mut restarts) = (false, 0);
     loop {
-        // Leave the optimizer its executions, and the last of the time.
-        let reserve = |most: u64| most - (probe.known.overruns.len() as u64).min(most / 10);
-        let nearly_spent =
-            probe.config.max_executions.is_some_and(|most| probe.executions + 64 >= reserve(most));
-        if (probe.wrapping_up || nearly_spent) && !optimized {
+        if !optimized && optimizer::is_due(probe) {
             optimizer::run(probe)?;
             optimized = true;
         }
-        match classic.advance(probe) {
-            Ok(true) => {}
-            Ok(false) => break,
-            Err(stop) => {
-                classic.abandon(probe)?;
-                return Err(stop);
-            }
+        if classic.advance(probe)? {
+            continue;
         }
+        optimizer::run(probe)?;
+        let covered = probe.known.keeper.progress.branches == probe.program.branches();
+        let hopeless = probe.known.tree.len() == 0;
+        if covered || hopeless || restarts == RESTARTS || !probe.is_enabled(Part::Recovery) {
+            return Ok(());
+        }
+        restarts += 1;
+        classic.restarted = true;
+        classic.replant(probe)?;
     }
-    optimizer::run(probe)?;
-    probe.check()?;
-    Ok(StopReason::Exhausted)
 }
 
 /// The state of one analysis between slices of its work.
@@ -80,6 +90,8 @@ pub(crate) struct Classic {
     bitshare: Bitshare,
     recovery: Recovery,
     active: Option<Active>,
+    /// Whether the report's selection has run out once, so that any open node will do.
+    restarted: bool,
 }
 
 impl Classic {
@@ -128,14 +140,7 @@ impl Classic {
             if probe.known.tree.fullness() >= 1.0 {
                 self.replant(probe)?;
             }
-            let Some(mut node) = self.selection.next(probe) else {
-                if probe.is_enabled(Part::Recovery)
-                    && self.recovery.retry(&mut probe.known.tree, &mut self.selection)
-                {
-                    continue;
-                }
-                return Ok(None);
-            };
+            let Some(mut node) = self.next_node(probe) else { return Ok(None) };
             let tree = &probe.known.tree;
             let part = if !tree[node].sensitivity_done {
                 node = deepest_with_same_input(tree, node);
@@ -161,6 +166,23 @@ impl Classic {
                 spent,
             }));
         }
+    }
+
+    fn next_node(&mut self, probe: &mut Probe<'_>) -> Option<NodeId> {
+        loop {
+            if let Some(node) = self.selection.next(probe) {
+                return Some(node);
+            }
+            let retry = probe.is_enabled(Part::Recovery);
+            if !(retry && self.recovery.retry(&mut probe.known.tree, &mut self.selection)) {
+                return self.restarted.then(|| self.selection.any_open(probe))?;
+            }
+        }
+    }
+
+    fn replant(&mut self, probe: &mut Probe<'_>) -> Result<(), Stop> {
+        (self.selection, self.recovery) = Default::default();
+        replanting::replant(probe)
     }
 
     fn work(
@@ -189,7 +211,7 @@ impl Classic {
         match result {
             Ok(()) => Ok(None),
             Err(Halt::Stop(stop)) => Err(stop),
-            Err(Halt::Spent) => objective.keep_best(probe).map(|()| Some(Verdict::Failed)),
+            Err(Halt::Spent) => objective.conclude(probe).map(Some),
             Err(Halt::Flipped(input)) => {
                 if active.part != Part::Bitshare {
                     self.bitshare.learn(objective, &input);
@@ -200,8 +222,10 @@ impl Classic {
     }
 
     fn prepare(probe: &mut Probe<'_>, active: &mut Active) -> Result<Option<Verdict>, Stop> {
-        // A program that is not deterministic may not take the node's path again.
-        let Some(path) = Path::to(probe, active.node)? else { return Ok(Some(Verdict::Failed)) };
+        let path = Path::towards(probe, active.node)?;
+        // Sensitivity still serves the nodes above one that is no longer reached.
+        let usable = |path: &Path| path.node == active.node || active.part == Part::Sensitivity;
+        let Some(path) = path.filter(usable) else { return Ok(Some(Verdict::Failed)) };
         if active.part == Part::Sensitivity {
             active.analysis = Some(Analysis::Sensitivity(Sensitivity::new(path)));
             return Ok(None);
@@ -245,21 +269,6 @@ impl Classic {
         tree.close_upwards(node);
         let site = tree.ids.site(tree[node].id);
         if probe.is_enabled(part) { probe.book(part, Some(site), spent, verdict) } else { Ok(()) }
-    }
-
-    /// Replaces a full tree with one grown from inputs that showed something new.
-    fn replant(&mut self, probe: &mut Probe<'_>) -> Result<(), Stop> {
-        probe.known.tree.clear();
-        (self.selection, self.recovery) = Default::default();
-        let mut milestones = probe.known.milestones.clone();
-        milestones.shuffle(&mut probe.rng);
-        for input in milestones {
-            probe.map(&input)?;
-            if probe.known.tree.fullness() > 0.25 {
-                break;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -90,34 +90,20 @@ impl MonteCarlo {
         starts.dedup();
         starts.retain(|&at| at + 1 < path.len());
         let starts = &starts[early_index(rng, starts.len())..];
-        loop {
-            let candidates = starts.iter().map(|&at| path[at]).chain([path[0]]).chain(tree.roots());
-            let mut node = { candidates }.find(|&node| !tree[node].closed)?;
-            loop {
-                let site = tree.ids.site(tree[node].id);
-                let habit = self.habit(site);
-                let generator = habit.generator.get_or_insert_with(|| {
-                    let share = false_share(&habit.counts, &distances, in_body.contains(&site));
-                    match rng.random_range(0..3) {
-                        kind @ (0 | 1) if in_body.contains(&site) => {
-                            Generator::runs(kind == 1, share, habit.counts[own].iter().sum())
-                        }
-                        _ => Generator::Uniform(share),
+        let starts: Vec<_> = starts.iter().map(|&at| path[at]).chain([path[0]]).collect();
+        descend(tree, &starts, |site| {
+            let habit = self.habit(site);
+            let generator = habit.generator.get_or_insert_with(|| {
+                let share = false_share(&habit.counts, &distances, in_body.contains(&site));
+                match rng.random_range(0..3) {
+                    kind @ (0 | 1) if in_body.contains(&site) => {
+                        Generator::runs(kind == 1, share, habit.counts[own].iter().sum())
                     }
-                });
-                let direction = generator.next(rng);
-                node = match tree.live_child(node, direction) {
-                    Some(child) => child,
-                    None if tree[node].is_open() => return Some(node),
-                    None => match tree.live_child(node, !direction) {
-                        Some(child) => child,
-                        None => break,
-                    },
-                };
-            }
-            // Other runs have finished this part of the tree since it was last looked at.
-            tree.close_upwards(node);
-        }
+                    _ => Generator::Uniform(share),
+                }
+            });
+            generator.next(rng)
+        })
     }
 
     fn count(&mut self, tree: &Tree, samples: &[NodeId]) {
@@ -141,6 +127,36 @@ impl MonteCarlo {
             *place = self.habits.len() as u32;
         }
         &mut self.habits[*place as usize - 1].1
+    }
+}
+
+/// Walks from the root to an open node as a walk with no pivot does: both directions are as likely.
+pub(super) fn wander(tree: &mut Tree, rng: &mut SmallRng) -> Option<NodeId> {
+    descend(tree, &[], |_| rng.random())
+}
+
+/// Walks from the first of `starts` that is not closed, or else from a root, to an open node.
+fn descend(
+    tree: &mut Tree,
+    starts: &[NodeId],
+    mut choose: impl FnMut(SiteId) -> bool,
+) -> Option<NodeId> {
+    loop {
+        let mut node =
+            starts.iter().copied().chain(tree.roots()).find(|&node| !tree[node].closed)?;
+        loop {
+            let direction = choose(tree.ids.site(tree[node].id));
+            node = match tree.live_child(node, direction) {
+                Some(child) => child,
+                None if tree[node].is_open() => return Some(node),
+                None => match tree.live_child(node, !direction) {
+                    Some(child) => child,
+                    None => break,
+                },
+            };
+        }
+        // Other runs have finished this part of the tree since it was last looked at.
+        tree.close_upwards(node);
     }
 }
 

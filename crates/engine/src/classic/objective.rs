@@ -8,10 +8,10 @@ use slalom_model::{Batch, Outcome};
 
 use super::cache::Cache;
 use super::path::Path;
-use crate::Part;
 use crate::distance::{Distance, Gauge};
 use crate::probe::{Probe, Stop};
 use crate::tree::Label;
+use crate::{Part, Verdict};
 
 /// The most vectors that are run between two looks at the clock.
 const BATCH: usize = 256;
@@ -145,16 +145,25 @@ impl Objective {
         })?;
         self.batch.clear();
         unknown.clear();
-        flipped.map_or(Ok(()), |input| Err(Halt::Flipped(input)))
+        match flipped {
+            Some(input) => Err(Halt::Flipped(input)),
+            // A run can reach the node by other events, such as a library call that now matches.
+            None if self.label(probe) >= Label::EndNormal => Err(Halt::Spent),
+            None => Ok(()),
+        }
     }
 
-    /// Maps what a failed analysis has to show: its closest input, and an exceptional flip.
-    pub fn keep_best(&mut self, probe: &mut Probe<'_>) -> Result<(), Stop> {
-        self.best
-            .take()
-            .into_iter()
-            .chain(self.exceptional.take())
-            .try_for_each(|input| probe.map(&input))
+    /// The label of the direction that is sought.
+    fn label(&self, probe: &Probe<'_>) -> Label {
+        probe.known.tree[self.path.node].labels[usize::from(self.wanted.direction())]
+    }
+
+    /// Maps what a spent analysis has to show: its closest input, and an exceptional flip.
+    pub fn conclude(&mut self, probe: &mut Probe<'_>) -> Result<Verdict, Stop> {
+        for input in [self.best.take(), self.exceptional.take()].into_iter().flatten() {
+            probe.map(&input)?;
+        }
+        Ok(if self.label(probe) == Label::NotVisited { Verdict::Failed } else { Verdict::Flipped })
     }
 }
 

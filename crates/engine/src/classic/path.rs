@@ -21,30 +21,31 @@ pub(super) struct Path {
 }
 
 impl Path {
-    /// Runs the node's input again. `None` if it no longer leads to the node.
-    pub fn to(probe: &mut Probe<'_>, node: NodeId) -> Result<Option<Self>, Stop> {
+    /// Runs the node's input again, and keeps as much of the node's path as the run follows. That
+    /// is all of it, unless the program is not deterministic.
+    pub fn towards(probe: &mut Probe<'_>, node: NodeId) -> Result<Option<Self>, Stop> {
         let input = probe.known.tree[node].input.clone();
         let trace = probe.trace(&input, probe.config.limits)?;
         let tree = &mut probe.known.tree;
-        let nodes = tree.path(node);
+        let mut nodes = tree.path(node);
         let mut indices = Vec::with_capacity(nodes.len());
         let first_read =
             trace.input.fields.first().map_or(usize::MAX, |field| field.event as usize);
         for (index, event) in trace.events.iter().enumerate().skip(first_read) {
             let Some(id) = tree.ids.of(event) else { continue };
             let depth = indices.len();
-            let leaves = nodes
-                .get(depth + 1)
-                .is_some_and(|&next| tree[next].side != event.outcome.direction());
-            if id != tree[nodes[depth]].id || leaves {
+            if id != tree[nodes[depth]].id {
                 break;
             }
             indices.push(index as u32);
-            if indices.len() == nodes.len() {
-                return Ok(Some(Self { nodes, indices, trace, node, index }));
+            let direction = event.outcome.direction();
+            if nodes.get(depth + 1).is_none_or(|&next| tree[next].side != direction) {
+                break;
             }
         }
-        Ok(None)
+        nodes.truncate(indices.len());
+        let (Some(&node), Some(&index)) = (nodes.last(), indices.last()) else { return Ok(None) };
+        Ok(Some(Self { nodes, indices, trace, node, index: index as usize }))
     }
 
     /// An empty batch whose runs end soon after the node.

@@ -12,6 +12,8 @@ use crate::tree::{NodeId, Tree};
 
 /// The best pivots that are kept for one ID. The next would be chosen once in 65,536 times.
 const KEPT: usize = 8;
+/// The most of them at one distance: the walk's estimates need pivots whose distances differ.
+const KEPT_AT_ONE_DISTANCE: usize = 4;
 
 /// The pivots, in one class for each ID.
 #[derive(Default)]
@@ -30,8 +32,14 @@ impl Pivots {
         // Among equals the newest comes first, so that the walks do not stay in one place.
         let place = class.partition_point(|&other| order(tree, other, node).is_lt());
         if place < KEPT && !class.contains(&node) {
-            class.truncate(KEPT - 1);
             class.insert(place, node);
+            let mut level = 0;
+            class.retain(|&other| {
+                let same = tree[other].distance == tree[node].distance;
+                level += usize::from(same);
+                !same || level <= KEPT_AT_ONE_DISTANCE
+            });
+            class.truncate(KEPT);
         }
     }
 

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::loops::{self, distance_from_middle, size_class};
-use super::monte_carlo::MonteCarlo;
+use super::monte_carlo::{self, MonteCarlo};
 use super::pivots::Pivots;
 use super::twins::Twins;
 use crate::Part;
@@ -98,6 +98,14 @@ impl Selection {
         }
         let (pivot, class) = self.pivots.choose(tree, &mut probe.rng)?;
         let node = self.monte_carlo.walk(tree, pivot, class, &mut probe.rng)?;
+        self.heads.push(node);
+        Some(node)
+    }
+
+    /// An open node, whether or not its ID is covered.
+    pub fn any_open(&mut self, probe: &mut Probe<'_>) -> Option<NodeId> {
+        let walks = probe.is_enabled(Part::MonteCarlo);
+        let node = walks.then(|| monte_carlo::wander(&mut probe.known.tree, &mut probe.rng))??;
         self.heads.push(node);
         Some(node)
     }

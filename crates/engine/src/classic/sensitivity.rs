@@ -6,6 +6,7 @@ use slalom_model::{Batch, ValueType};
 
 use super::path::Path;
 use crate::Part;
+use crate::distance::Gauge;
 use crate::input::Field;
 use crate::probe::{Probe, Stop};
 
@@ -34,11 +35,12 @@ impl Sensitivity {
         }
         let fields = trace.input.fields_before(*index);
         let mut batch = self.path.batch(probe);
-        let mut mutated = Vec::new();
+        let (mut mutated, mut read_at) = (Vec::new(), Vec::new());
         while let Some(field) = fields.get(self.next_field)
             && batch.len() < SLICE
         {
             mutate(field, &trace.input.bytes, probe, &mut batch, &mut mutated);
+            read_at.resize(mutated.len(), field.event as usize);
             self.next_field += 1;
         }
         let reference = &trace.events[..=*index];
@@ -47,9 +49,11 @@ impl Sensitivity {
             // The first event that goes the other way is still on the path.
             let changed =
                 difference.changed.iter().map(|&at| at as usize).chain([difference.shared]);
-            for at in changed.take_while(|&at| at < reference.len()) {
+            // What changes before the value is read, such as a clock, does not depend on it.
+            let after_read = changed.skip_while(|&at| at <= read_at[input]);
+            for at in after_read.take_while(|&at| at < reference.len()) {
                 let Some(event) = difference.on_path(run.events, reference, at) else { continue };
-                let gauge = crate::distance::Gauge::of(program.site(event.outcome));
+                let gauge = Gauge::of(program.site(event.outcome));
                 if at == difference.shared
                     || gauge.distance(event) != gauge.distance(&reference[at])
                 {
@@ -63,7 +67,7 @@ impl Sensitivity {
         }
         for (&node, &at) in self.path.nodes.iter().zip(&self.path.indices) {
             let found = std::mem::take(&mut self.found[at as usize]);
-            if !found.is_empty() && probe.known.tree[node].missing_direction().is_some() {
+            if !found.is_empty() {
                 probe.known.tree.add_sensitive_bytes(node, found);
             }
         }
@@ -101,7 +105,7 @@ fn mutate(
     }
 }
 
-/// The values far from a type's usual ones: the report's, and those of its errata.
+/// The values far from a type's usual ones: the report's, and each type's bounds.
 fn extremes(ty: ValueType) -> Vec<u128> {
     macro_rules! floats {
         ($float:ty) => {
