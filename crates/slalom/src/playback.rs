@@ -1,0 +1,117 @@
+//! Running existing tests in fresh processes, and the words for what they did.
+
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+use slalom_build::{Build, Variant};
+use slalom_exec::{Mode, Target};
+use slalom_model::{Batch, Encoding, ExecError, Executor, Limits, Program, Run, Tail, Termination};
+use slalom_suite::TestFile;
+
+use crate::cli::ProgramArgs;
+use crate::console;
+use crate::failure::Failure;
+use crate::session::{self, Session};
+use crate::subject::Subject;
+
+/// How much of something is covered.
+#[derive(Serialize)]
+pub struct Share {
+    pub covered: usize,
+    pub total: usize,
+}
+
+/// What a suite covers.
+#[derive(Serialize)]
+pub struct Coverage {
+    pub branches: Share,
+    /// Both directions of each comparison, whether or not a branch depends on it.
+    pub conditions: Share,
+}
+
+/// A built program that is ready to run tests.
+pub struct Player<'a> {
+    session: &'a Session,
+    build: Build,
+    target: Target,
+    batch: Batch,
+}
+
+impl<'a> Player<'a> {
+    /// Builds `variant`, which holds the one variant to run, and starts it.
+    pub fn start(
+        session: &'a Session,
+        subject: &Subject,
+        args: &ProgramArgs,
+        variant: &'static [Variant; 1],
+        limits: Limits,
+        show_output: bool,
+    ) -> Result<Self, Failure> {
+        let build = session.build(subject.build_options(None, session), variant)?;
+        let build = build.ok_or_else(|| interrupted(session))?;
+        console::warn(&build.warnings);
+        let options = slalom_exec::Options {
+            mode: Mode::Fork,
+            sandbox: !args.no_sandbox,
+            memory: limits.memory,
+            stop: session.stop_flag(),
+            show_output,
+        };
+        let target = Target::start(session::binary(&build, variant[0])?, &build.program, &options)
+            .map_err(|error| failure(error, session))?;
+        let mut batch = Batch::new(limits);
+        batch.encoding = Encoding::Literals;
+        batch.past_trace = true;
+        Ok(Self { session, build, target, batch })
+    }
+
+    /// The program's sites.
+    pub fn program(&self) -> &Program {
+        &self.build.program
+    }
+
+    /// Runs a test, and gives what `inspect` makes of the run.
+    pub fn play<T>(
+        &mut self,
+        test: &TestFile,
+        mut inspect: impl FnMut(&Program, &Run<'_>) -> T,
+    ) -> Result<T, Failure> {
+        self.batch.clear();
+        self.batch.push_with(Tail::Stop, |bytes| {
+            test.values.iter().for_each(|literal| literal.encode(bytes));
+        });
+        let mut result = None;
+        let mut each = |_, run: &Run<'_>| {
+            result = Some(inspect(&self.build.program, run));
+            ControlFlow::Continue(())
+        };
+        self.target.run(&self.batch, &mut each).map_err(|error| failure(error, self.session))?;
+        result.ok_or_else(|| Failure::Fault(format!("{} was not run", test.name)))
+    }
+}
+
+/// The failure of a command that a signal has stopped.
+pub fn interrupted(session: &Session) -> Failure {
+    Failure::Signal(session.signal().unwrap_or(libc::SIGINT))
+}
+
+fn failure(error: ExecError, session: &Session) -> Failure {
+    match error {
+        ExecError::Interrupted => interrupted(session),
+        other => other.into(),
+    }
+}
+
+/// One word for how a run ended, for JSON.
+pub fn ending_name(termination: Termination) -> String {
+    match termination {
+        Termination::Returned => "return".into(),
+        Termination::Exited(_) => "exit".into(),
+        Termination::Rejected => "rejected".into(),
+        Termination::InputEnded => "input_ended".into(),
+        Termination::Aborted => "abort".into(),
+        Termination::Limit(_) => "limit".into(),
+        Termination::Signal(signal) => signal_hook::low_level::signal_name(signal)
+            .map_or_else(|| format!("SIG{signal}"), str::to_owned),
+    }
+}

@@ -1,0 +1,193 @@
+//! `slalom run`: build, search, reduce and report.
+//!
+//! Earlier results are not touched until the program has been built.
+
+mod host;
+mod progress;
+mod recap;
+mod record;
+mod summary;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use slalom_build::{Build, Variant};
+use slalom_engine::{Aim, Config};
+use slalom_exec::{Core, Mode, Target};
+use slalom_model::{ExecError, Literal};
+use slalom_suite::{Metadata, Opening, Output, Property};
+
+use self::host::RunHost;
+use self::progress::Display;
+use self::record::Record;
+use self::summary::Summary;
+use crate::cli::RunArgs;
+use crate::console;
+use crate::failure::Failure;
+use crate::session::{self, Session};
+use crate::subject::Subject;
+
+/// The most time that is held back for reduction and clean-up.
+const MAX_RESERVE: Duration = Duration::from_millis(250);
+
+/// A run whose arguments have been checked.
+struct Plan<'a> {
+    args: &'a RunArgs,
+    subject: Subject,
+    config: Config,
+    metadata: Metadata,
+    /// When the search must end.
+    deadline: Option<Instant>,
+}
+
+/// Runs the command.
+pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
+    let deadline = args.time().map(|time| session.start + time - (time / 100).min(MAX_RESERVE));
+    if let Some(deadline) = deadline {
+        session.stop_at(deadline)?;
+    }
+    let plan = Plan::new(args, deadline)?;
+    let mut seeds = Vec::new();
+    for path in &args.seeds {
+        seeds.extend(slalom_suite::read_tests(path)?.into_iter().map(|test| test.values));
+    }
+
+    // `Force` locks and checks the folder, and changes no result until something is written.
+    let claim = if args.resume || args.force { Opening::Force } else { Opening::New };
+    let mut output = Output::open(&args.out, claim, &plan.metadata)?;
+
+    let display = Display::start(&args.subject.program, session.start, deadline)?;
+    let options = plan.subject.build_options(args.time(), session);
+    let mut summary = None;
+    if let Some(build) = session.build(options, &[Variant::Fast, Variant::Witness])? {
+        if args.resume {
+            drop(output);
+            output = Output::open(&args.out, Opening::Resume, &plan.metadata)?;
+            seeds.splice(..0, output.earlier_tests()?.into_iter().map(|test| test.values));
+        }
+        summary = plan.search(&build, &seeds, &mut output, session, &display)?;
+    }
+    drop(display);
+    let Some(summary) = summary else { return plan.end_before_search(&output, session) };
+    publish(&summary, &output, args)
+}
+
+fn publish(summary: &Summary, output: &Output, args: &RunArgs) -> Result<(), Failure> {
+    output.write_summary(summary)?;
+    console::warn(&summary.warnings);
+    console::say(&recap::describe(summary, args))
+}
+
+impl<'a> Plan<'a> {
+    fn new(args: &'a RunArgs, deadline: Option<Instant>) -> Result<Self, Failure> {
+        let subject = Subject::resolve(&args.subject, &args.clang)?;
+        let property = property(&args.goal)?;
+        let mut disabled = args.search.disable.clone();
+        disabled.sort();
+        disabled.dedup();
+        let config = Config {
+            strategy: args.search.strategy,
+            aim: match property {
+                Property::Branches => Aim::Branches,
+                Property::Error => Aim::Error,
+            },
+            seed: args.seed,
+            max_executions: args.max_executions,
+            limits: args.limits.get(),
+            fill: args.search.fill,
+            disabled,
+        };
+        let metadata = Metadata {
+            program: subject.sources[0].clone(),
+            data_model: subject.data_model,
+            property,
+            version: env!("CARGO_PKG_VERSION").into(),
+        };
+        if let Some(path) = &args.search.record {
+            Record::check(path, &args.out)?;
+        }
+        Ok(Self { args, subject, config, metadata, deadline })
+    }
+
+    /// Searches and reduces the suite. There is no summary if the run is stopped before it starts.
+    fn search(
+        &self,
+        build: &Build,
+        seeds: &[Vec<Literal>],
+        output: &mut Output,
+        session: &Session,
+        display: &Display,
+    ) -> Result<Option<Summary>, Failure> {
+        let (args, program) = (self.args, &build.program);
+        let core = Core::pin();
+        let start = |variant, mode| {
+            let options = slalom_exec::Options {
+                mode,
+                sandbox: !args.subject.no_sandbox,
+                memory: self.config.limits.memory,
+                stop: session.stop_flag(),
+                show_output: false,
+            };
+            match Target::start(session::binary(build, variant)?, program, &options) {
+                Err(ExecError::Interrupted) => Ok(None),
+                started => started.map(Some).map_err(Failure::from),
+            }
+        };
+        let Some(mut fast) = start(Variant::Fast, args.search.executor.into())? else {
+            return Ok(None);
+        };
+        let Some(mut witness) = start(Variant::Witness, Mode::Fork)? else { return Ok(None) };
+
+        let began = Instant::now();
+        display.begin_search(program.branches());
+        let mut host = RunHost {
+            program,
+            session,
+            display,
+            output,
+            record: args.search.record.as_deref().map(Record::create).transpose()?,
+            core,
+            wrap_up: self.deadline.map(|end| began + end.saturating_duration_since(began) * 9 / 10),
+        };
+        let report =
+            slalom_engine::search(program, &self.config, seeds, &mut fast, &mut witness, &mut host)
+                .map_err(|error| Failure::Fault(error.to_string()))?;
+        let searched = began.elapsed();
+        host.record.map(Record::close).transpose()?;
+
+        let mut summary = Summary::new(self, session, began - session.start);
+        summary.tests = output.reduce(report.seeds_replayed)?;
+        summary.executor = Some(fast.choice().into());
+        summary.warnings.clone_from(&build.warnings);
+        summary.add_search(program, &report, searched, output);
+        Ok(Some(summary))
+    }
+
+    /// Ends a run that was stopped during its build. A folder that may hold earlier results
+    /// stays as it is, and any other gets a summary.
+    fn end_before_search(&self, output: &Output, session: &Session) -> Result<(), Failure> {
+        let out = &self.args.out;
+        let mut summary = Summary::new(self, session, session.start.elapsed());
+        summary.warnings.push(match session.signal() {
+            Some(_) => "the run was stopped before the program was built".into(),
+            None => "the time ran out before the program was built: give a longer --time".into(),
+        });
+        if self.args.resume || self.args.force {
+            console::warn(&summary.warnings);
+            return console::say(&format!("The results in {} are as they were.", out.display()));
+        }
+        publish(&summary, output, self.args)
+    }
+}
+
+fn property(goal: &Path) -> Result<Property, Failure> {
+    match goal.to_str() {
+        Some("branches") => Ok(Property::Branches),
+        Some("error") => Ok(Property::Error),
+        _ if goal.extension().is_none() && !goal.exists() => Err(Failure::Usage(format!(
+            "--goal {}: give `branches`, `error` or a property file",
+            goal.display()
+        ))),
+        _ => Ok(slalom_suite::read_property(goal)?),
+    }
+}

@@ -1,0 +1,49 @@
+//! The engine's view of the world: where tests go, and how much time is left.
+
+use std::time::Instant;
+
+use slalom_engine::{Activation, Host, HostError, Pace, Progress};
+use slalom_exec::Core;
+use slalom_model::{Program, Test};
+use slalom_suite::Output;
+
+use super::progress::Display;
+use super::record::Record;
+use crate::session::Session;
+
+/// Connects a search to the output folder, the terminal and the clock.
+pub struct RunHost<'a> {
+    pub program: &'a Program,
+    pub session: &'a Session,
+    pub display: &'a Display,
+    pub output: &'a mut Output,
+    pub record: Option<Record>,
+    pub core: Core,
+    /// When the last tenth of the search's time begins.
+    pub wrap_up: Option<Instant>,
+}
+
+impl Host for RunHost<'_> {
+    fn keep(&mut self, test: &Test) -> Result<(), HostError> {
+        Ok(self.output.add(test)?)
+    }
+
+    fn record(&mut self, activation: &Activation) -> Result<(), HostError> {
+        match &mut self.record {
+            Some(record) => Ok(record.add(activation, self.program)?),
+            None => Ok(()),
+        }
+    }
+
+    fn poll(&mut self, progress: &Progress) -> Pace {
+        self.core.rebalance();
+        self.display.update(progress);
+        if self.session.is_stopped() {
+            Pace::Stop
+        } else if self.wrap_up.is_some_and(|wrap_up| Instant::now() >= wrap_up) {
+            Pace::WrapUp
+        } else {
+            Pace::Search
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The few lines that end a run.
+
+use std::fmt::Write;
+
+use slalom_model::Termination;
+
+use super::summary::{SUITE_DIR, SUMMARY_FILE, StopReason, Summary};
+use crate::cli::RunArgs;
+use crate::subject::replay_command;
+use crate::text::{branch_share, counted, printable, rounded};
+
+/// The most crashes that are listed; the summary file has them all.
+const LISTED_CRASHES: usize = 5;
+
+/// What the run found, and where its files are.
+pub fn describe(summary: &Summary, args: &RunArgs) -> String {
+    let seconds = summary.build_seconds + summary.search_seconds;
+    let mut text = format!("Stopped after {seconds:.1} s: {}.", reason(summary.stop_reason));
+    let mut row = |label: &str, value: String| {
+        let _ = write!(text, "\n  {label:<10} {}", printable(&value));
+    };
+    let replay = |test: &String| replay_command(&args.subject, &args.clang, &args.out.join(test));
+
+    if let (Some(coverage), Some(executor)) = (&summary.coverage, &summary.executor) {
+        let (covered, total) = (coverage.branches.covered, coverage.branches.total);
+        if summary.read_input {
+            row("Coverage", branch_share(covered, total));
+        } else {
+            row("Coverage", format!("{} run without any input", counted(covered, "branch")));
+        }
+        let executions = summary.executions as f64;
+        let speed = rounded(executions / summary.search_seconds.max(1e-6));
+        let name = format!("{:?}", executor.name).to_lowercase();
+        row("Executions", format!("{} at {speed}/s, by {name}", rounded(executions)));
+    }
+    if !summary.limits_hit.is_empty() {
+        let hits = summary.limits_hit.iter();
+        let hits = hits.map(|(limit, &runs)| format!("{limit} ({})", rounded(runs as f64)));
+        row("Limits hit", hits.collect::<Vec<_>>().join(", "));
+    }
+    if let Some(test) = &summary.error_test {
+        row("Error", "reach_error is called".into());
+        row("", replay(test));
+    }
+
+    // The abort that ends `reach_error` is the error above. Other aborts are often a program's
+    // way to reject an input, so signals come first.
+    let aborted = |termination| termination == Termination::Aborted;
+    let mut crashes: Vec<_> = summary.crashes.iter().collect();
+    crashes.retain(|crash| !(crash.after_error && aborted(crash.termination)));
+    crashes.sort_by_key(|crash| aborted(crash.termination));
+    for crash in crashes.iter().take(LISTED_CRASHES) {
+        let place = crash.position.as_ref().map(|position| format!(" after {position}"));
+        row("Crash", format!("{}{}", crash.termination, place.unwrap_or_default()));
+        if let Some(test) = &crash.test {
+            row("", replay(test));
+        }
+    }
+    if crashes.len() > LISTED_CRASHES {
+        row("", format!("and {} more, listed in the summary", crashes.len() - LISTED_CRASHES));
+    }
+    row("Tests", format!("{} in {}", summary.tests, args.out.join(SUITE_DIR).display()));
+    row("Summary", args.out.join(SUMMARY_FILE).display().to_string());
+    text
+}
+
+fn reason(reason: StopReason) -> &'static str {
+    match reason {
+        StopReason::Time => "the time is up",
+        StopReason::Executions => "the executions are used up",
+        StopReason::Signal => "interrupted",
+        StopReason::Covered => "every branch is covered",
+        StopReason::Exhausted => "the search has nothing more to try",
+        StopReason::NoInput => "the program read no input",
+        StopReason::ErrorReached => "the error is reached",
+    }
+}

@@ -1,0 +1,117 @@
+//! The program under test, as the command line or a task file gives it.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use slalom_model::DataModel;
+
+use crate::cli::{ClangArgs, ProgramArgs};
+use crate::failure::Failure;
+use crate::session::Session;
+use crate::text::quoted;
+
+/// What a build is told when the run has no time limit: enough for all optimisation to pay.
+const LONG_RUN: Duration = Duration::from_secs(3600);
+
+/// A program and how it is built.
+pub struct Subject {
+    /// The C files; there is at least one.
+    pub sources: Vec<PathBuf>,
+    pub data_model: DataModel,
+    pub clang_flags: Vec<OsString>,
+}
+
+impl Subject {
+    /// Reads the task file, if there is one, and checks that the sources can be read.
+    pub fn resolve(args: &ProgramArgs, clang: &ClangArgs) -> Result<Self, Failure> {
+        let (sources, stated) = if has_extension(&args.program, &["yml", "yaml"]) {
+            let task = slalom_suite::read_task(&args.program)?;
+            (task.sources, task.data_model)
+        } else {
+            (vec![args.program.clone()], None)
+        };
+        let name = args.program.display();
+        if sources.is_empty() {
+            return Err(Failure::Usage(format!("{name} names no input file")));
+        }
+        sources.iter().try_for_each(|source| check_source(source))?;
+        let data_model = match (stated, args.m32) {
+            (Some(DataModel::Lp64), true) => {
+                return Err(Failure::Usage(format!(
+                    "{name} asks for the LP64 data model, and --m32 for ILP32: leave out --m32"
+                )));
+            }
+            (Some(stated), _) => stated,
+            (None, true) => DataModel::Ilp32,
+            (None, false) => DataModel::Lp64,
+        };
+        Ok(Self { sources, data_model, clang_flags: clang.flags.clone() })
+    }
+
+    /// The options that build it for a run of this length.
+    pub fn build_options(
+        &self,
+        time: Option<Duration>,
+        session: &Session,
+    ) -> slalom_build::Options {
+        slalom_build::Options {
+            sources: self.sources.clone(),
+            data_model: self.data_model,
+            clang_flags: self.clang_flags.clone(),
+            time: time.unwrap_or(LONG_RUN),
+            stop: session.stop_flag(),
+        }
+    }
+}
+
+/// The command that replays `test` on the same program.
+pub fn replay_command(args: &ProgramArgs, clang: &ClangArgs, test: &Path) -> String {
+    let mut words = vec![OsStr::new("slalom"), "replay".as_ref()];
+    words.extend([args.program.as_os_str(), test.as_os_str()]);
+    words.extend(args.m32.then_some(OsStr::new("--m32")));
+    words.extend(args.no_sandbox.then_some(OsStr::new("--no-sandbox")));
+    words.extend((!clang.flags.is_empty()).then_some(OsStr::new("--")));
+    words.extend(clang.flags.iter().map(OsString::as_os_str));
+    words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+}
+
+/// Refuses a `path` that holds anything but an earlier file of the kind that starts with `magic`.
+/// That protects every input, also the headers that only the compiler knows about.
+pub fn check_replaceable(flag: &str, path: &Path, magic: &[u8]) -> Result<(), Failure> {
+    let Ok(metadata) = fs::metadata(path) else { return Ok(()) };
+    let refuse = |why| Err(Failure::Usage(format!("{flag} {}: {why}", path.display())));
+    if metadata.is_dir() {
+        return refuse("this is a folder; give the name of a file");
+    }
+    if !metadata.is_file() || metadata.len() == 0 {
+        return Ok(());
+    }
+    let mut start = vec![0; magic.len()];
+    match File::open(path).and_then(|mut file| file.read_exact(&mut start)) {
+        Ok(()) if start == magic => Ok(()),
+        _ => refuse("this would overwrite a file that holds something else; give another name"),
+    }
+}
+
+/// The folder that holds `path`.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|&known| found == known))
+}
+
+fn check_source(path: &Path) -> Result<(), Failure> {
+    let name = path.display();
+    let unreadable = |error| Failure::Usage(format!("cannot read {name}: {error}"));
+    if !fs::metadata(path).map_err(unreadable)?.is_file() || !has_extension(path, &["c", "i"]) {
+        return Err(Failure::Usage(format!(
+            "{name} is not a C program: give a .c or .i file, or a .yml task that names one"
+        )));
+    }
+    File::open(path).map(drop).map_err(unreadable)
+}
