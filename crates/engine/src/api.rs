@@ -33,8 +33,10 @@ named! {
     #[derive(Default)]
     Strategy {
         /// The FIzzer report's search.
-        #[default]
         Classic = "classic",
+        /// Stages around the report's tree, under a scheduler.
+        #[default]
+        Full = "full",
     }
 }
 
@@ -61,6 +63,40 @@ named! {
         Recovery = "recovery",
         /// Reruns inputs that hit a limit, with higher limits.
         Optimizer = "optimizer",
+        /// Learns which values get past the guards after each read.
+        Domains = "domains",
+        /// Puts a comparison's other operand into the input, and harvests constants.
+        Hints = "hints",
+        /// Matches the operands of `strcmp` and its kin.
+        Library = "library",
+        /// Descent that keeps its path.
+        Descent = "descent",
+        /// Continues kept inputs with values drawn from the domains.
+        Walks = "walks",
+        /// Typed mutation of kept inputs.
+        Mutation = "mutation",
+        /// Pushes a run past one guard after another.
+        Guards = "guards",
+        /// Flips earlier comparisons for the sake of a later one.
+        Indirect = "indirect",
+        /// Repeats or removes loop iterations to meet a count.
+        Counters = "counters",
+        /// Raises limits for inputs that hit them while making progress.
+        RaisedLimits = "raised-limits",
+        /// The report's search, as a stage.
+        Tree = "tree",
+        /// Keeps inputs that come closer to an uncovered comparison.
+        Closeness = "closeness",
+        /// Keeps inputs that reach a new hit count.
+        HitCounts = "hit-counts",
+        /// Keeps inputs that put the program into a new state.
+        States = "states",
+        /// Keeps inputs that take a new path between two reads.
+        Paths = "paths",
+        /// Tests groups of values before single ones.
+        GroupTesting = "group-testing",
+        /// Gives more steps to the stages that pay. Without it, all get the same.
+        Scheduler = "scheduler",
     }
 }
 

@@ -32,6 +32,11 @@ impl Distance {
         self.rounded
     }
 
+    /// An integer distance, modulo 2^64.
+    pub fn wrapped(self) -> u64 {
+        (self.rounded as i128).wrapping_add(self.remainder as i128) as u64
+    }
+
     pub fn is_known(self) -> bool {
         self.rounded.is_finite()
     }
@@ -110,6 +115,11 @@ impl Gauge {
             }
         };
         (size.to_bits() >> 19) as u16
+    }
+
+    /// The smallest integer distance that has this rank or a higher one.
+    pub fn least_of_rank(rank: u16) -> u64 {
+        f32::from_bits(u32::from(rank) << 19).ceil() as u64
     }
 }
 

@@ -40,12 +40,7 @@ impl Field {
     }
 
     pub fn number(&self, bytes: &[u8]) -> Number {
-        let value = Value::new(self.ty, self.bits(bytes));
-        match self.ty {
-            ValueType::F32 => Number::Float(f32::from_bits(value.bits as u32).into()),
-            ValueType::F64 => Number::Float(f64::from_bits(value.bits as u64)),
-            _ => Number::Integer(value.integer()),
-        }
+        Number::from_bits(self.ty, self.bits(bytes))
     }
 
     /// Stores a number, converted to the field's type. Integers wrap.
@@ -55,6 +50,15 @@ impl Field {
 }
 
 impl Number {
+    /// The number that a program reads from these bits.
+    pub fn from_bits(ty: ValueType, bits: u128) -> Self {
+        match ty {
+            ValueType::F32 => Self::Float(f32::from_bits(bits as u32).into()),
+            ValueType::F64 => Self::Float(f64::from_bits(bits as u64)),
+            _ => Self::Integer(Value::new(ty, bits).integer()),
+        }
+    }
+
     pub fn as_f64(self) -> f64 {
         match self {
             Self::Integer(integer) => integer as f64,
@@ -107,6 +111,13 @@ impl Input {
     pub fn fields_before(&self, index: usize) -> &[Field] {
         &self.fields[..self.fields.partition_point(|field| (field.event as usize) < index)]
     }
+}
+
+/// The fields of `times` loop iterations from `start`: up to where its reader has come that often.
+pub(crate) fn iteration(fields: &[Field], start: usize, times: usize) -> Option<Range<usize>> {
+    let reader = fields.get(start)?.reader;
+    let mut repeats = (start..fields.len()).filter(|&index| fields[index].reader == reader);
+    repeats.nth(times).map(|end| start..end)
 }
 
 /// A run that is kept.

@@ -5,6 +5,7 @@
 mod api;
 mod classic;
 mod distance;
+mod full;
 mod ids;
 mod input;
 mod keeper;
@@ -30,6 +31,7 @@ pub fn search(
     let mut probe = Probe::new(program, config, executor, witness, host);
     let result = probe.start(seeds).and_then(|()| match config.strategy {
         Strategy::Classic => classic::search(&mut probe),
+        Strategy::Full => full::search(&mut probe),
     });
     match result {
         Ok(reason) | Err(Stop::Because(reason)) => Ok(probe.into_report(reason)),

@@ -11,6 +11,7 @@ use slalom_model::{
     SiteId, Tail, Termination, Test,
 };
 
+use crate::full::Corpus;
 use crate::ids::News;
 use crate::input::Trace;
 use crate::keeper::{Claim, Keeper};
@@ -101,10 +102,15 @@ pub(crate) struct Knowledge<'a> {
     limits: Limits,
     pub keeper: Keeper<'a>,
     pub tree: Tree,
+    /// Whether runs with news of an execution ID are mapped into the tree.
+    pub tree_watches: bool,
+    pub corpus: Corpus,
+    /// Whether runs are offered to the corpus.
+    corpus_watches: bool,
     /// Inputs that took an ID in a new direction.
     pub milestones: Vec<Vec<u8>>,
     milestone_bytes: usize,
-    /// For each last site, an input that hit the limit on trace or input bytes there.
+    /// For each last site, an input that hit the limit on trace, input or stack there.
     pub overruns: BTreeMap<SiteId, Vec<u8>>,
     limits_hit: [u64; LIMITS.len()],
     read_input: bool,
@@ -121,15 +127,22 @@ impl Knowledge<'_> {
     fn observe(&mut self, batch: &Batch, run: &Run<'_>, difference: &Difference) {
         let (changed, rest) = (&difference.changed, &run.events[difference.shared..]);
         let later = run.later_outcomes.iter().map(|&(outcome, _)| outcome);
-        let claim = self.keeper.claim(run, rest.iter().map(|event| event.outcome).chain(later));
+        let claim = if self.corpus_watches {
+            self.corpus.observe(self.program, run);
+            self.keeper.claim(run, self.corpus.novelty.touched().iter().copied().chain(later))
+        } else {
+            self.keeper.claim(run, rest.iter().map(|event| event.outcome).chain(later))
+        };
         self.claims.extend(claim);
 
         let cut = self.note_limits(batch, run);
-        let unseen = changed.iter().map(|&index| &run.events[index as usize]).chain(rest);
-        let news = unseen.fold(News::None, |news, event| news.max(self.tree.ids.see(event)));
-        if news > News::None {
-            let trace = Trace::of(self.program, run);
-            self.unmapped.push(Unmapped { trace, cut, milestone: news == News::Direction });
+        if self.tree_watches {
+            let unseen = changed.iter().map(|&index| &run.events[index as usize]).chain(rest);
+            let news = unseen.fold(News::None, |news, event| news.max(self.tree.ids.see(event)));
+            if news > News::None {
+                let trace = Trace::of(self.program, run);
+                self.unmapped.push(Unmapped { trace, cut, milestone: news == News::Direction });
+            }
         }
         self.read_input = self.read_input || run.values(self.program).next().is_some();
     }
@@ -145,7 +158,7 @@ impl Knowledge<'_> {
             return true;
         }
         self.limits_hit[limit as usize] += 1;
-        if let (Limit::Trace | Limit::InputBytes, Some(last), false) =
+        if let (Limit::Trace | Limit::InputBytes | Limit::StackDepth, Some(last), false) =
             (limit, run.last, batch.past_trace)
         {
             self.overruns
@@ -194,6 +207,9 @@ impl<'a> Probe<'a> {
             limits: config.limits,
             keeper: Keeper::new(program, witness, config.limits),
             tree: Tree::new(program, TREE_BYTES),
+            tree_watches: true,
+            corpus: Corpus::new(program, config),
+            corpus_watches: config.strategy == crate::Strategy::Full,
             milestones: Vec::new(),
             milestone_bytes: 0,
             overruns: BTreeMap::new(),

@@ -1,0 +1,102 @@
+//! One stage's order of work on the targets: the one that it has spent the least on comes first,
+//! so it backs off from those that keep failing and starves none.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use rustc_hash::FxHashMap;
+use slalom_model::Outcome;
+
+use super::pool::Entry;
+use super::relevance::Relevance;
+use crate::probe::Probe;
+
+/// A turn at one target.
+pub(crate) struct Turn {
+    /// The outcome that is missing.
+    pub wanted: Outcome,
+    /// An input that reaches its site.
+    pub entry: Entry,
+    /// How many turns the stage has had at this target.
+    pub tries: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Record {
+    spent: u64,
+    tries: u32,
+    /// Whether the closest input has changed since the last turn.
+    closer: bool,
+    /// Which of the target's places in the queue is the valid one.
+    ticket: u64,
+}
+
+/// The targets, as one stage sees them.
+#[derive(Default)]
+pub(crate) struct Agenda {
+    queue: BinaryHeap<(Reverse<u64>, u64, Outcome)>,
+    records: FxHashMap<Outcome, Record>,
+    updates_seen: usize,
+    tickets: u64,
+    /// The target of the last turn, its handicap, and what the stage had spent by then.
+    current: Option<(Outcome, u64, u64)>,
+}
+
+impl Agenda {
+    /// The next turn. `spent` is the stage's own clock, by which the last turn is charged.
+    /// Targets that do not `suit` the stage are dropped.
+    pub fn next(
+        &mut self,
+        probe: &mut Probe<'_>,
+        relevance: &Relevance,
+        spent: u64,
+        suit: impl Fn(Outcome) -> bool,
+    ) -> Option<Turn> {
+        let corpus = &probe.known.corpus;
+        if let Some((wanted, handicap, start)) = self.current.take() {
+            self.enqueue(wanted, |record| record.spent += handicap * (spent - start + 1));
+        }
+        for &wanted in
+            &corpus.updates[std::mem::replace(&mut self.updates_seen, corpus.updates.len())..]
+        {
+            if suit(wanted) {
+                self.enqueue(wanted, |record| {
+                    (record.spent, record.closer) = (record.spent / 2, true)
+                });
+            }
+        }
+        loop {
+            let (_, ticket, wanted) = self.queue.pop()?;
+            let Some(record) =
+                self.records.get_mut(&wanted).filter(|record| record.ticket == ticket)
+            else {
+                continue;
+            };
+            let (Some(target), Some(distance)) =
+                (corpus.targets.get(&wanted), relevance.distance(wanted))
+            else {
+                self.records.remove(&wanted);
+                continue;
+            };
+            let use_closest = std::mem::take(&mut record.closer) || probe.rng.random_ratio(1, 3);
+            let entry = target
+                .others
+                .choose(&mut probe.rng)
+                .filter(|_| !use_closest)
+                .unwrap_or(&target.closest);
+            record.tries += 1;
+            self.current = Some((wanted, 1 + u64::from((distance + 1).ilog2()), spent));
+            return Some(Turn { wanted, entry: entry.clone(), tries: record.tries - 1 });
+        }
+    }
+
+    fn enqueue(&mut self, wanted: Outcome, change: impl FnOnce(&mut Record)) {
+        let record = self.records.entry(wanted).or_default();
+        change(record);
+        self.tickets += 1;
+        record.ticket = self.tickets;
+        self.queue.push((Reverse(record.spent), self.tickets, wanted));
+    }
+}

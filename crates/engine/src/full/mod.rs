@@ -1,0 +1,83 @@
+//! The full strategy: stages around the report's tree, and a scheduler that shares the steps.
+
+mod agenda;
+mod corpus;
+mod domains;
+mod novelty;
+mod pool;
+mod relevance;
+mod scheduler;
+mod solve;
+mod stages;
+mod values;
+
+use slalom_model::{Batch, Limits};
+
+pub(crate) use self::corpus::Corpus;
+use self::relevance::Relevance;
+use self::scheduler::Scheduler;
+use self::stages::Context;
+use crate::probe::{Probe, Stop};
+use crate::{Part, StopReason};
+
+/// The longest trace that a stage asks for. Longer runs report only what they reach.
+const MAX_TRACE: usize = 1 << 20;
+/// After this many turns in a row with nothing to do, no stage will have anything again.
+const IDLE_TURNS: usize = 10_000;
+
+/// Gives turns to the stages until nothing is left to cover, or the probe stops the search.
+pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
+    probe.known.tree_watches = false;
+    let mut stages = stages::all();
+    stages.retain(|slot| probe.is_enabled(slot.part));
+    let mut scheduler =
+        Scheduler::new(stages.iter().map(|slot| slot.weight), probe.is_enabled(Part::Scheduler));
+    let mut relevance = Relevance::new(probe.program);
+    let mut spent = vec![0; stages.len()];
+    let mut idle = 0;
+    while let Some(turn) = scheduler.next().filter(|_| idle < IDLE_TURNS) {
+        probe.check()?;
+        if probe.known.keeper.progress.branches == probe.program.branches()
+            && probe.program.branches() > 0
+        {
+            return Ok(StopReason::Covered);
+        }
+        relevance.update(probe);
+        let worth =
+            |probe: &Probe<'_>| probe.known.corpus.worth + probe.known.keeper.progress.tests as f64;
+        let (steps, before) = (probe.steps, worth(probe));
+        let slot = &mut stages[turn];
+        slot.stage
+            .turn(probe, &Context { part: slot.part, relevance: &relevance, spent: spent[turn] })?;
+        if probe.steps == steps {
+            scheduler.skip(turn);
+            idle += 1;
+        } else {
+            spent[turn] += probe.steps - steps;
+            scheduler.charge(turn, probe.steps - steps, worth(probe) - before);
+            idle = 0;
+        }
+    }
+    Ok(StopReason::Exhausted)
+}
+
+/// An empty batch for runs of up to `steps` events. With raised limits turned on, that may be
+/// past the configured limit on the trace, and those on input and stack then rise with it.
+fn batch_for(probe: &Probe<'_>, steps: usize) -> Batch {
+    let limits = probe.config.limits;
+    if !probe.is_enabled(Part::RaisedLimits) || steps <= limits.trace as usize {
+        return Batch::new(Limits { trace: steps.min(limits.trace as usize) as u32, ..limits });
+    }
+    let steps = (steps as u64).min(limits.steps);
+    let most = u32::try_from(steps).unwrap_or(u32::MAX);
+    let mut batch = Batch::new(Limits {
+        trace: most.min((MAX_TRACE as u32).max(limits.trace)),
+        steps,
+        input_bytes: limits.input_bytes.max(most.saturating_mul(8).min(18_000_000)),
+        stack_depth: limits.stack_depth.max(most),
+        time: limits.time.saturating_mul(1 + (most >> 24)),
+        ..limits
+    });
+    batch.past_trace = most > batch.limits.trace;
+    batch
+}

@@ -1,0 +1,340 @@
+//! Descent that keeps its path.
+//!
+//! It starts from the question's own input and searches along one value at a time. When an
+//! earlier comparison is in the way, the directions are recombined so that none changes that
+//! comparison's distance: Gaussian elimination by probing, which solves coupled linear conditions.
+
+use std::rc::Rc;
+
+use rand::seq::SliceRandom;
+use slalom_model::{Operands, SiteKind};
+
+use super::dependence::dependencies;
+use super::line::{Direction, Line};
+use super::question::{Halt, Question, Reading, answer};
+use crate::input::Number;
+use crate::probe::Probe;
+
+/// The most directions that are kept, and the most that are searched between two probes.
+const DIRECTIONS: usize = 24;
+const SEARCHES: usize = 4;
+/// The most rounds of probing, and the most earlier comparisons that one repair mends.
+const ROUNDS: usize = 40;
+const REPAIRS: usize = 12;
+
+/// Tries to flip a question by moving the values with these indices, and others as needed.
+pub(crate) fn descend(
+    probe: &mut Probe<'_>,
+    question: &Question,
+    values: &[usize],
+) -> Result<(), Halt> {
+    let mut descent = Descent::new(question.clone(), values, Vec::new());
+    descent.run(probe)?;
+    match descent.blocked {
+        Some((input, moved)) => repair(probe, question, input, moved),
+        None => Ok(()),
+    }
+}
+
+struct Descent {
+    question: Question,
+    directions: Vec<Direction>,
+    /// The values that were ever given a direction, or must not get one.
+    used: Vec<usize>,
+    /// An input that would do but for an earlier comparison, and the values that it has moved.
+    blocked: Option<(Vec<u8>, Vec<usize>)>,
+}
+
+impl Descent {
+    fn new(question: Question, values: &[usize], frozen: Vec<usize>) -> Self {
+        let mut descent = Self { question, directions: Vec::new(), used: frozen, blocked: None };
+        descent.add_directions(values);
+        descent
+    }
+
+    fn add_directions(&mut self, values: &[usize]) -> bool {
+        let before = self.directions.len();
+        for &value in values {
+            if self.directions.len() < DIRECTIONS && !self.used.contains(&value) {
+                self.used.push(value);
+                self.directions.push(vec![(value, 1.0)]);
+            }
+        }
+        self.directions.len() > before
+    }
+
+    fn run(&mut self, probe: &mut Probe<'_>) -> Result<(), Halt> {
+        let mut consulted = Vec::new();
+        for _ in 0..ROUNDS {
+            if self.directions.is_empty() {
+                break;
+            }
+            let readings = self.probe_directions(probe)?;
+            self.try_modular(probe, &readings)?;
+            let Some(obstacle) = self.search_lines(probe, &readings)? else { continue };
+            let Some(obstacle) = obstacle else { break };
+            // The obstacle may depend on values that the question does not, and they can make room.
+            if !consulted.contains(&obstacle) {
+                consulted.push(obstacle);
+                let deadline = self.question.deadline.min(probe.executions + 128);
+                let earlier = Question::new(probe, self.question.trace.clone(), obstacle, deadline)
+                    .unflippable();
+                let found = match dependencies(probe, &earlier) {
+                    Err(Halt::Stop(stop)) => return Err(stop.into()),
+                    found => found.unwrap_or_default(),
+                };
+                if self.add_directions(&found.direct) {
+                    let readings = self.probe_directions(probe)?;
+                    self.eliminate(obstacle, &readings);
+                    continue;
+                }
+            }
+            if !self.eliminate(obstacle, &readings) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Two readings for each direction: a small step forwards, and one back.
+    fn probe_directions(&self, probe: &mut Probe<'_>) -> Result<Vec<Reading>, Halt> {
+        let mut batch = self.question.batch(probe);
+        for direction in &self.directions {
+            let line = Line::new(&self.question, direction);
+            for place in [line.small_step(), -line.small_step()] {
+                line.write(place, batch.push(self.question.bytes(), probe.fill()));
+            }
+        }
+        self.question.ask(probe, &batch, true)
+    }
+
+    /// Solves `slope * steps = -distance` modulo the operands' width, for products that wrap.
+    fn try_modular(&self, probe: &mut Probe<'_>, readings: &[Reading]) -> Result<(), Halt> {
+        let SiteKind::Compare(comparison) = probe.program.site(self.question.wanted).kind else {
+            return Ok(());
+        };
+        let Operands::Integer { bits, .. } = comparison.operands else { return Ok(()) };
+        let event = self.question.event();
+        let gap = event.right.wrapping_sub(event.left);
+        let mut batch = self.question.batch(probe);
+        for (direction, pair) in self
+            .directions
+            .iter()
+            .zip(readings.chunks(2))
+            .filter(|(_, pair)| pair[0].index.is_some())
+        {
+            let slope = pair[0].distance.wrapped().wrapping_sub(self.question.distance.wrapped());
+            if (slope as i64).unsigned_abs() > 1 && slope.trailing_zeros() <= gap.trailing_zeros() {
+                let shift = slope.trailing_zeros();
+                let steps = (gap >> shift).wrapping_mul(inverse(slope >> shift))
+                    & (u64::MAX >> (64 - bits));
+                Line::new(&self.question, direction)
+                    .write(steps.into(), batch.push(self.question.bytes(), probe.fill()));
+            }
+        }
+        self.question.ask(probe, &batch, false).map(drop)
+    }
+
+    /// Searches along a few directions. Returns `None` if that moved the question closer, and
+    /// otherwise the earliest comparison that was in the way, if any was.
+    fn search_lines(
+        &mut self,
+        probe: &mut Probe<'_>,
+        readings: &[Reading],
+    ) -> Result<Option<Option<usize>>, Halt> {
+        let pairs: Vec<_> = readings.chunks(2).collect();
+        let is_pinned = |pair: &[Reading]| pair.iter().all(|reading| reading.index.is_none());
+        let is_flat = |pair: &[Reading]| {
+            pair.iter().all(|at| at.index.is_none() || at.distance == self.question.distance)
+        };
+        let mut order: Vec<_> = (0..pairs.len()).filter(|&at| !is_pinned(pairs[at])).collect();
+        order.shuffle(&mut probe.rng);
+        order.sort_by_key(|&at| is_flat(pairs[at]));
+        let pinned = pairs.iter().filter(|pair| is_pinned(pair));
+        let mut obstacle = pinned.filter_map(|pair| pair[0].broke.min(pair[1].broke)).min();
+        let mut blocker = None;
+        for (tried, &at) in order.iter().take(SEARCHES).enumerate() {
+            if is_flat(pairs[at]) && (tried >= 2 || blocker.is_some()) {
+                break;
+            }
+            let found = Line::new(&self.question, &self.directions[at]).search(probe, pairs[at])?;
+            if let Some((input, broke)) = found.blocked {
+                self.blocked =
+                    Some((input, self.directions[at].iter().map(|&(value, _)| value).collect()));
+                blocker = blocker.or(Some(broke));
+            }
+            let Some((input, Reading { index: Some(index), broke, distance, .. })) = found.closer
+            else {
+                continue;
+            };
+            // Creeping up to an obstacle is no reason to put off moving along it.
+            if blocker.is_some()
+                && broke.is_none()
+                && distance.abs().value() > 0.9 * self.question.distance.abs().value()
+            {
+                continue;
+            }
+            if let Some(moved) = self.question.moved_to(probe, &input, index)? {
+                let same_values = moved.fields().iter().map(|field| field.ty).eq(self
+                    .question
+                    .fields()
+                    .iter()
+                    .map(|field| field.ty));
+                self.question = moved;
+                if !same_values {
+                    (self.directions, self.used, self.blocked) = Default::default();
+                    let found = dependencies(probe, &self.question)?;
+                    self.add_directions(&found.direct);
+                }
+                return Ok(None);
+            }
+        }
+        obstacle = blocker.or(obstacle);
+        Ok(Some(obstacle))
+    }
+
+    /// Recombines the directions so that none changes the distance at `obstacle`. Returns
+    /// whether any did.
+    fn eliminate(&mut self, obstacle: usize, readings: &[Reading]) -> bool {
+        let slopes = self.directions.iter().zip(readings.chunks(2)).map(|(direction, pair)| {
+            let line = Line::new(&self.question, direction);
+            let sides = [line.small_step(), -line.small_step()].into_iter().zip(pair);
+            let mut slopes = sides.filter_map(|(place, reading)| {
+                reading
+                    .changes
+                    .iter()
+                    .find(|&&(at, _)| at == obstacle)
+                    .map(|&(_, change)| change / line.span(0, place))
+            });
+            slopes.find(|slope| slope.is_finite()).unwrap_or(0.0)
+        });
+        let slopes: Vec<_> = slopes.collect();
+        let is_real = |at: usize| {
+            self.directions[at]
+                .iter()
+                .all(|&(value, _)| self.question.fields()[value].ty.is_float())
+        };
+        let cost = |at: usize| if is_real(at) { 0.0 } else { slopes[at].abs() };
+        let candidates = (0..slopes.len()).filter(|&at| slopes[at] != 0.0);
+        let Some(pivot) = candidates.min_by(|&a, &b| cost(a).total_cmp(&cost(b))) else {
+            // What breaks the obstacle without moving its distance cannot be made up for.
+            let mut pairs = readings.chunks(2);
+            let before = self.directions.len();
+            self.directions.retain(|_| {
+                !pairs.next().is_some_and(|pair| pair.iter().all(|at| at.broke == Some(obstacle)))
+            });
+            return self.directions.len() < before;
+        };
+        let whole = !is_real(pivot);
+        let pivot_direction = self.directions[pivot].clone();
+        for (direction, &slope) in
+            self.directions.iter_mut().zip(&slopes).filter(|(_, slope)| **slope != 0.0)
+        {
+            let divisor = if whole { common_divisor(slope, slopes[pivot]) } else { slopes[pivot] };
+            *direction =
+                combine(direction, slopes[pivot] / divisor, &pivot_direction, -slope / divisor);
+        }
+        self.directions.retain(|direction| !direction.is_empty());
+        true
+    }
+}
+
+/// Mends, one after the other, the earlier comparisons that `input` breaks, without moving the
+/// values that it or the last repair has moved. This is for conditions that are not linear.
+fn repair(
+    probe: &mut Probe<'_>,
+    question: &Question,
+    mut input: Vec<u8>,
+    moved: Vec<usize>,
+) -> Result<(), Halt> {
+    let mut frozen = moved.clone();
+    let mut batch = question.batch(probe);
+    for _ in 0..REPAIRS {
+        batch.clear();
+        batch.push(&input, probe.fill());
+        if question.ask(probe, &batch, false)?.first().is_none_or(|reading| reading.index.is_some())
+        {
+            break;
+        }
+        let trace = Rc::new(probe.trace(&input, batch.limits)?);
+        let Some(broken) = last_wrong_turn(question, &trace.events) else { break };
+        let earlier =
+            Question::new(probe, trace, broken, question.deadline.min(probe.executions + 300));
+        let result = dependencies(probe, &earlier).and_then(|found| {
+            Descent::new(earlier.clone(), &[found.direct, found.pinned].concat(), frozen.clone())
+                .run(probe)
+        });
+        let Some(mended) = answer(result)? else { break };
+        let changed = earlier.fields().iter().enumerate().filter(|(_, field)| {
+            field.range().end <= mended.len()
+                && Number::from_bits(field.ty, field.bits(&mended)) != field.number(earlier.bytes())
+        });
+        frozen = moved.iter().copied().chain(changed.map(|(index, _)| index)).collect();
+        input = mended;
+    }
+    Ok(())
+}
+
+/// Where a run that lost the question went wrong: the first of its last few events that the
+/// question's run has, in the same context, only the other way. Else where the paths first part.
+fn last_wrong_turn(question: &Question, events: &[slalom_model::Event]) -> Option<usize> {
+    let reference = &question.trace.events[..question.index];
+    let parting =
+        events.iter().zip(reference).position(|(event, known)| event.outcome != known.outcome)?;
+    let has = |outcome, context| {
+        reference.iter().any(|known| (known.outcome, known.context) == (outcome, context))
+    };
+    let wrong = |&at: &usize| {
+        has(events[at].outcome.opposite(), events[at].context)
+            && !has(events[at].outcome, events[at].context)
+    };
+    (parting.max(events.len().saturating_sub(4))..events.len()).find(wrong).or(Some(parting))
+}
+
+/// `a * first + b * second`, without the values that cancel.
+fn combine(first: &Direction, a: f64, second: &Direction, b: f64) -> Direction {
+    let mut sum: Direction = first.iter().map(|&(value, step)| (value, a * step)).collect();
+    for &(value, step) in second {
+        match sum.iter_mut().find(|(other, _)| *other == value) {
+            Some((_, total)) => *total += b * step,
+            None => sum.push((value, b * step)),
+        }
+    }
+    sum.retain(|&(_, step)| step != 0.0 && step.is_finite());
+    sum
+}
+
+/// The greatest common divisor of two whole numbers; of others, the second.
+fn common_divisor(mut a: f64, mut b: f64) -> f64 {
+    if a.fract() != 0.0 || b.fract() != 0.0 {
+        return b;
+    }
+    while b != 0.0 {
+        (a, b) = (b, a % b);
+    }
+    a.abs()
+}
+
+/// The inverse of an odd number modulo 2^64, by Newton's iteration.
+fn inverse(odd: u64) -> u64 {
+    (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inverses_multiply_to_one() {
+        for odd in [1, 3, 0x9e37_79b9, u64::MAX] {
+            assert_eq!(odd.wrapping_mul(inverse(odd)), 1);
+        }
+    }
+
+    #[test]
+    fn combining_directions_drops_what_cancels() {
+        let sum = combine(&vec![(0, 1.0), (1, 2.0)], 3.0, &vec![(1, 3.0), (2, 1.0)], -2.0);
+        assert_eq!(sum, [(0, 3.0), (2, -2.0)]);
+        assert_eq!(common_divisor(-12.0, 18.0), 6.0);
+    }
+}

@@ -1,0 +1,10 @@
+//! The means of flipping one comparison of one trace, which several stages share.
+
+mod dependence;
+mod descent;
+mod line;
+mod question;
+
+pub(crate) use self::dependence::{dependencies, earlier_comparison};
+pub(crate) use self::descent::descend;
+pub(crate) use self::question::{Halt, Question, answer, closest_visit};

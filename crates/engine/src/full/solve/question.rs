@@ -1,0 +1,245 @@
+//! One event that should go the other way, and what other inputs make of it.
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use slalom_model::{Batch, Event, Outcome, Predicate, Site, SiteKind};
+
+use crate::distance::{Distance, Gauge};
+use crate::full::agenda::Turn;
+use crate::full::batch_for;
+use crate::full::novelty::library_rank;
+use crate::input::{Field, Trace};
+use crate::probe::{Difference, Probe, Stop};
+
+/// The most changed events that a detailed reading keeps.
+const MAX_CHANGES: usize = 1024;
+
+/// Why work on a question ends early.
+pub(crate) enum Halt {
+    /// This input makes the event go the other way.
+    Flipped(Vec<u8>),
+    /// The question's executions are used up.
+    Spent,
+    Stop(Stop),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stop(stop)
+    }
+}
+
+/// The input that flipped a question, if the work on it found one.
+pub(crate) fn answer(result: Result<(), Halt>) -> Result<Option<Vec<u8>>, Stop> {
+    match result {
+        Err(Halt::Flipped(input)) => Ok(Some(input)),
+        Ok(()) | Err(Halt::Spent) => Ok(None),
+        Err(Halt::Stop(stop)) => Err(stop),
+    }
+}
+
+/// What one input makes of a question.
+#[derive(Clone, Debug)]
+pub(crate) struct Reading {
+    /// The signed distance, whose sign must change or vanish; unknown if the site was not reached.
+    pub distance: Distance,
+    /// The index of the event in that run, which a detour moves.
+    pub index: Option<usize>,
+    /// The earlier event that went the other way, if one did.
+    pub broke: Option<usize>,
+    /// If asked for: by how much the distances of earlier events changed, the broken one's too.
+    pub changes: Vec<(usize, f64)>,
+}
+
+/// An event of a trace, to be flipped by changing that trace's input.
+#[derive(Clone)]
+pub(crate) struct Question {
+    pub trace: Rc<Trace>,
+    pub index: usize,
+    pub wanted: Outcome,
+    pub distance: Distance,
+    /// The number of executions at which to give up.
+    pub deadline: u64,
+    /// Whether no run has had the wanted outcome, so that any visit of the site will do.
+    is_target: bool,
+    /// Whether a flip ends the work, or is only one more reading.
+    halts: bool,
+    /// The indices of the earlier visits of the site in the same context.
+    visits: Vec<usize>,
+}
+
+impl Question {
+    pub fn new(probe: &Probe<'_>, trace: Rc<Trace>, index: usize, deadline: u64) -> Self {
+        let event = trace.events[index];
+        let wanted = event.outcome.opposite();
+        let site = probe.program.site(wanted);
+        let visits = (0..index).filter(|&at| is_visit(site, &trace.events[at], &event)).collect();
+        let is_target = !probe.known.corpus.novelty.has_seen(wanted);
+        Self {
+            distance: signed_distance(site, &event),
+            trace,
+            index,
+            wanted,
+            deadline,
+            is_target,
+            halts: true,
+            visits,
+        }
+    }
+
+    /// The same question, asked only to see what its distance depends on.
+    pub fn unflippable(self) -> Self {
+        Self { halts: false, ..self }
+    }
+
+    /// The question of a turn: a visit of its target, on a new run of its input.
+    pub fn of_turn(
+        probe: &mut Probe<'_>,
+        turn: &Turn,
+        executions: u64,
+    ) -> Result<Option<Self>, Stop> {
+        let limits = batch_for(probe, turn.entry.steps + 64).limits;
+        let trace = probe.trace(&turn.entry.input.bytes, limits)?;
+        let start = trace.input.fields.first().map_or(usize::MAX, |field| field.event as usize);
+        let visits = (start..trace.events.len())
+            .filter(|&at| trace.events[at].outcome == turn.wanted.opposite());
+        let visits: Vec<_> = visits.collect();
+        let index = match probe.rng.random_range(0..4) {
+            0 if turn.tries > 0 => visits.first().copied(),
+            1 if turn.tries > 0 => visits.choose(&mut probe.rng).copied(),
+            _ => closest_visit(probe, &trace.events, visits.iter().copied()),
+        };
+        Ok(index
+            .map(|index| Self::new(probe, Rc::new(trace), index, probe.executions + executions)))
+    }
+
+    /// The same question on another input, whose run has the event at `index`.
+    pub fn moved_to(
+        &self,
+        probe: &mut Probe<'_>,
+        input: &[u8],
+        index: usize,
+    ) -> Result<Option<Self>, Stop> {
+        let trace = probe.trace(input, batch_for(probe, index + 64).limits)?;
+        let reached =
+            trace.events.get(index).is_some_and(|event| event.outcome == self.wanted.opposite());
+        Ok(reached.then(|| Self::new(probe, Rc::new(trace), index, self.deadline)))
+    }
+
+    pub fn event(&self) -> &Event {
+        &self.trace.events[self.index]
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.trace.input.bytes
+    }
+
+    /// The values that are read before the event.
+    pub fn fields(&self) -> &[Field] {
+        self.trace.input.fields_before(self.index)
+    }
+
+    /// An empty batch whose runs end soon after the event.
+    pub fn batch(&self, probe: &Probe<'_>) -> Batch {
+        batch_for(probe, self.index + self.index / 4 + 150)
+    }
+
+    /// Runs a batch. With `detailed`, readings list the changes of earlier events.
+    pub fn ask(
+        &self,
+        probe: &mut Probe<'_>,
+        batch: &Batch,
+        detailed: bool,
+    ) -> Result<Vec<Reading>, Halt> {
+        if probe.executions >= self.deadline {
+            return Err(Halt::Spent);
+        }
+        let (program, reference) = (probe.program, &self.trace.events[..=self.index]);
+        let site = program.site(self.wanted);
+        let (mut readings, mut flipped) = (Vec::with_capacity(batch.len()), None);
+        probe.run(batch, reference, |input, run, difference| {
+            let index = self.locate(site, run.events, difference);
+            let event = index.map(|index| &run.events[index]);
+            if self.halts && event.is_some_and(|event| event.outcome == self.wanted) {
+                flipped = Some(input);
+                return ControlFlow::Break(());
+            }
+            let broke = (difference.shared < self.index).then_some(difference.shared);
+            let changed = difference.changed.iter().rev().take(MAX_CHANGES).map(|&at| at as usize);
+            let changes =
+                broke.into_iter().chain(changed).take_while(|_| detailed).filter_map(|at| {
+                    let event = difference
+                        .on_path(run.events, reference, at)
+                        .filter(|_| at < self.index)?;
+                    let gauge = Gauge::of(program.site(event.outcome));
+                    let change = gauge.distance(event).minus(gauge.distance(&reference[at]));
+                    (change != 0.0 && change.is_finite()).then_some((at, change))
+                });
+            let distance = event.map_or(Distance::UNKNOWN, |event| signed_distance(site, event));
+            readings.push(Reading { distance, index, broke, changes: changes.collect() });
+            ControlFlow::Continue(())
+        })?;
+        match flipped {
+            Some(input) => Err(Halt::Flipped(batch.get(input).bytes.to_vec())),
+            None if self.is_target && probe.known.corpus.novelty.has_seen(self.wanted) => {
+                Err(Halt::Spent)
+            }
+            None => Ok(readings),
+        }
+    }
+
+    /// The index of the event in another run: on the same path, or else the same visit of its site.
+    fn locate(&self, site: &Site, events: &[Event], difference: &Difference) -> Option<usize> {
+        if difference.on_path(events, &self.trace.events, self.index).is_some() {
+            return Some(self.index);
+        }
+        let skipped = self.visits.len() - self.visits.partition_point(|&at| at < difference.shared);
+        let mut visits = (difference.shared..events.len())
+            .filter(|&at| is_visit(site, &events[at], self.event()));
+        if self.is_target { visits.take(skipped + 1).last() } else { visits.nth(skipped) }
+    }
+}
+
+fn is_visit(site: &Site, event: &Event, of: &Event) -> bool {
+    event.outcome.site() == of.outcome.site()
+        && (event.context == of.context || site.kind == SiteKind::Library)
+}
+
+/// Of some visits of one site, the first whose operands are closest.
+pub(crate) fn closest_visit(
+    probe: &Probe<'_>,
+    events: &[Event],
+    visits: impl Iterator<Item = usize>,
+) -> Option<usize> {
+    visits.min_by_key(|&at| {
+        let site = probe.program.site(events[at].outcome);
+        if site.kind == SiteKind::Library {
+            library_rank(&events[at])
+        } else {
+            Gauge::of(site).rank(&events[at])
+        }
+    })
+}
+
+/// The distance, moved off zero towards the side that an inequality is on.
+fn signed_distance(site: &Site, event: &Event) -> Distance {
+    if site.kind == SiteKind::Library {
+        let step = i128::from(event.left as u8) - i128::from(event.right as u8);
+        return Distance::from_integer(
+            step.signum() * 256 * i128::from(library_rank(event)) + step,
+        );
+    }
+    let gauge = Gauge::of(site);
+    let distance = gauge.distance(event);
+    let SiteKind::Compare(comparison) = site.kind else { return distance };
+    let least = if gauge == Gauge::Float { 1e-300 } else { 0.5 };
+    match comparison.predicate {
+        _ if distance.value() != 0.0 => distance,
+        Predicate::Less | Predicate::GreaterOrEqual => Distance::from_float(least),
+        Predicate::Greater | Predicate::LessOrEqual => Distance::from_float(-least),
+        _ => distance,
+    }
+}

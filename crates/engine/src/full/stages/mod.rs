@@ -1,0 +1,96 @@
+//! The stages. To add one, write its file and give it a row in [`all`].
+
+mod counters;
+mod descent;
+mod domains;
+mod guards;
+mod hints;
+mod indirect;
+mod library;
+mod mutation;
+mod raised_limits;
+mod tree;
+mod walks;
+
+use super::agenda::{Agenda, Turn};
+use super::relevance::Relevance;
+use super::solve::{Halt, Question, answer};
+use crate::probe::{Probe, Stop};
+use crate::{Part, Verdict};
+
+/// One way of making inputs.
+pub(crate) trait Stage {
+    /// Does a short piece of work, of about a millisecond where the program allows. A stage that
+    /// runs nothing has nothing to do, and is asked again later.
+    fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop>;
+}
+
+/// What the scheduler tells a stage.
+pub(crate) struct Context<'a> {
+    /// The part that its work is counted under.
+    pub part: Part,
+    pub relevance: &'a Relevance,
+    /// The steps that the stage has had.
+    pub spent: u64,
+}
+
+/// A stage as the scheduler knows it.
+pub(crate) struct Slot {
+    pub part: Part,
+    /// Its share of the steps while nothing is known of what pays.
+    pub weight: f64,
+    pub stage: Box<dyn Stage>,
+}
+
+/// Every stage, in the order of their first turns.
+pub(crate) fn all() -> Vec<Slot> {
+    fn slot<S: Stage + Default + 'static>(part: Part, weight: f64) -> Slot {
+        Slot { part, weight, stage: Box::new(S::default()) }
+    }
+    vec![
+        slot::<domains::Domains>(Part::Domains, 1.0),
+        slot::<hints::Hints>(Part::Hints, 0.5),
+        slot::<library::Library>(Part::Library, 0.5),
+        slot::<descent::Descent>(Part::Descent, 2.0),
+        slot::<walks::Walks>(Part::Walks, 3.0),
+        slot::<mutation::Mutation>(Part::Mutation, 4.0),
+        slot::<guards::Guards>(Part::Guards, 0.7),
+        slot::<indirect::Indirect>(Part::Indirect, 1.0),
+        slot::<counters::Counters>(Part::Counters, 0.5),
+        slot::<raised_limits::RaisedLimits>(Part::RaisedLimits, 1.0),
+        slot::<tree::Tree>(Part::Tree, 0.5),
+    ]
+}
+
+/// Gives the next target of an agenda to `work`, as one activation. Its question allows
+/// `executions` at first, and more at later turns.
+fn work_on_target(
+    probe: &mut Probe<'_>,
+    context: &Context<'_>,
+    turn: Option<Turn>,
+    executions: u64,
+    work: impl FnOnce(&mut Probe<'_>, Question) -> Result<(), Halt>,
+) -> Result<(), Stop> {
+    let Some(turn) = turn else { return Ok(()) };
+    let executions = executions << (turn.tries + 1).trailing_zeros().min(5);
+    // A long run gets fewer executions, so that no turn holds up the others for long.
+    let executions = executions.min(64 + (executions << 13) / (turn.entry.steps as u64 + 1));
+    probe.activate(context.part, Some(turn.wanted.site()), |probe| {
+        if let Some(question) = Question::of_turn(probe, &turn, executions)?
+            && let Some(input) = answer(work(probe, question))?
+        {
+            // The runs of a question end soon after it. See what lies beyond.
+            probe.trace(&input, super::batch_for(probe, 2 * turn.entry.steps + 4_000).limits)?;
+        }
+        let flipped = probe.known.corpus.novelty.has_seen(turn.wanted);
+        Ok(if flipped { Verdict::Flipped } else { Verdict::Failed })
+    })?;
+    Ok(())
+}
+
+impl Context<'_> {
+    /// The stage's next turn on its agenda.
+    fn next_target(&self, probe: &mut Probe<'_>, agenda: &mut Agenda) -> Option<Turn> {
+        agenda.next(probe, self.relevance, self.spent, |_| true)
+    }
+}
