@@ -131,8 +131,5 @@ static void catch_fatal_signals(void) {
   require(!sigaltstack(&(stack_t){.ss_sp = memory + PAGE, .ss_size = SIGNAL_STACK_SIZE}, NULL));
   struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
   for (int number = 1; number < 32; number++)
-    if (FATAL_SIGNALS >> number & 1)
-      sigaction(number, &action, NULL);
-    else
-      signal(number, SIG_DFL);
+    if (FATAL_SIGNALS >> number & 1) sigaction(number, &action, NULL);
 }

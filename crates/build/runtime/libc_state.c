@@ -113,10 +113,10 @@ void HOOK(qsort)(void *items, size_t count, size_t size, int (*compare)(const vo
   RUN.large_sorts -= large;
 }
 
-/* A handler can be taken back, unless it replaces one of the runtime's. */
+/* A handler can be taken back, unless it replaces an action of the runtime's or the sandbox's. */
 static void note_handler(int number) {
   charge(2 * SYSTEM_CALL_STEPS);
-  if (number <= 0 || number >= 32 || FATAL_SIGNALS >> number & 1)
+  if (number <= 0 || number >= 32 || number == SIGXFSZ || FATAL_SIGNALS >> number & 1)
     DIRTY = 1;
   else
     RUN.changed_signals |= 1u << number;

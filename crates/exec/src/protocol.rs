@@ -1,0 +1,122 @@
+//! The layout of shared memory: the twin of the runtime's `protocol.h`, which describes it.
+
+use slalom_model::{Limit, Termination};
+
+/// The most inputs that the target is given at once.
+pub const MAX_REQUESTS: usize = 2048;
+pub const EVENT_SIZE: usize = 24;
+pub const REQUEST_SIZE: usize = 24;
+/// The bytes of events after which the target hands the turn over. They fit in a core's own cache
+/// together with the collector's copy.
+pub const LOG_SIZE: usize = 8192 * EVENT_SIZE;
+
+// Offsets in the shared file.
+pub const RESULTS: usize = 0x100;
+pub const LOG: usize = 0x9000;
+pub const ORDERS: usize = 0x400_0000;
+pub const REQUESTS: usize = 0x400_0100;
+pub const DOMAINS: usize = 0x401_0000;
+pub const INPUTS: usize = 0x600_0000;
+/// The file's size. It is mapped at a multiple of this, so a cursor's low bits are an offset.
+pub const SIZE: usize = 0x1000_0000;
+
+/// What the runtime charges for a dirty run, in steps.
+pub const DIRTY_STEPS: u64 = 50_000;
+pub const RESULT_MEMORY_REFUSED: u8 = 1;
+pub const RESULT_DIRTY: u8 = 2;
+
+/// The words of `struct report` that the executor uses.
+#[derive(Clone, Copy)]
+pub enum Report {
+    Cursor = 0,
+    Turn = 2,
+    Pause = 3,
+    Status = 4,
+    Started = 5,
+    Finished = 6,
+    TimedWaits = 7,
+}
+
+/// The words of `struct orders`. The last two take two words each.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Turn = 0,
+    Batch,
+    Count,
+    Hurry,
+    Mode,
+    ShowOutput,
+    LogSize,
+    LogSlack,
+    Literals,
+    Readers,
+    InputsSize,
+    MaxDepth,
+    MaxInput,
+    MaxExtraSteps,
+    MaxSteps = 14,
+    MaxMemory = 16,
+}
+
+/// Why the target handed the turn over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    BetweenRuns,
+    InCleanRun,
+    InDirtyRun,
+    /// The worker has ended with this wait status.
+    WorkerGone(i32),
+    /// The same, but other processes of the run live on.
+    StraysLeft(i32),
+    /// The server cannot go on, for this `errno`.
+    CannotFork(i32),
+}
+
+impl Pause {
+    pub fn decode(code: u32, status: u32) -> Option<Self> {
+        Some(match code {
+            1 => Self::BetweenRuns,
+            2 => Self::InCleanRun,
+            3 => Self::InDirtyRun,
+            4 => Self::WorkerGone(status as i32),
+            5 => Self::StraysLeft(status as i32),
+            6 => Self::CannotFork(status as i32),
+            _ => return None,
+        })
+    }
+}
+
+/// Decodes an `enum ending`. `step_limit` is the limit that the batch's step count stands for.
+#[inline]
+pub fn termination(code: u8, detail: i32, step_limit: Limit) -> Option<Termination> {
+    Some(match code {
+        1 => Termination::Returned,
+        2 => Termination::Exited(detail),
+        3 => Termination::Rejected,
+        4 => Termination::InputEnded,
+        5 => Termination::Aborted,
+        6 if (1..=64).contains(&detail) => Termination::Signal(detail),
+        7 => Termination::Limit(step_limit),
+        8 => Termination::Limit(Limit::Steps),
+        9 => Termination::Limit(Limit::StackDepth),
+        10 => Termination::Limit(Limit::InputBytes),
+        11 => Termination::Limit(Limit::Memory),
+        12 => Termination::Limit(Limit::Time),
+        _ => return None,
+    })
+}
+
+/// How a run ended whose process ended with this wait status before the runtime could say.
+pub fn death(status: i32) -> Termination {
+    match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
+        Some(libc::SIGABRT) => Termination::Aborted,
+        Some(signal) => Termination::Signal(signal),
+        None => Termination::Exited(libc::WEXITSTATUS(status)),
+    }
+}
+
+/// The events that a run can write after its last check of the log's limit: two for each site, and
+/// a few from the runtime.
+pub fn unchecked_events(sites: usize) -> usize {
+    2 * sites + 16
+}

@@ -1,0 +1,194 @@
+//! Reads runs out of shared memory, trusting none of it.
+//!
+//! Each word is loaded once and checked before it is used. Whatever the memory holds, runs come in
+//! order, each at most once, with no more events than the step limit allows.
+
+pub mod fuzz;
+#[cfg(test)]
+mod tests;
+
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use slalom_model::{Batch, Collector, Ending, Event, Limit, Outcome, Program, Run, Termination};
+
+use crate::orders::Slice;
+use crate::protocol::{self, EVENT_SIZE, Report};
+
+/// The memory that a target writes.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// All that comes before the log: the report and the results.
+    pub header: &'a [AtomicU32],
+    pub log: &'a [[AtomicU64; 3]],
+}
+
+impl View<'_> {
+    fn report(&self, word: Report) -> Option<u32> {
+        Some(self.header.get(word as usize)?.load(Relaxed))
+    }
+
+    #[inline]
+    fn result(&self, index: usize) -> Option<[u32; 4]> {
+        let words = self.header.get(protocol::RESULTS / 4 + 4 * index..)?.first_chunk()?;
+        Some(words.each_ref().map(|word| word.load(Relaxed)))
+    }
+}
+
+/// How many events lie before a cursor.
+#[inline]
+fn position(cursor: u32) -> Option<usize> {
+    let offset = (cursor as usize % protocol::SIZE).checked_sub(protocol::LOG)?;
+    offset.is_multiple_of(EVENT_SIZE).then_some(offset / EVENT_SIZE)
+}
+
+/// Receives an input's index and its run.
+pub type Each<'a> = dyn FnMut(usize, &Run<'_>) -> ControlFlow<()> + 'a;
+
+/// What is left once the finished runs have been shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drained {
+    /// No run has started since.
+    Idle,
+    /// A run is under way, and its events so far have been kept.
+    InRun,
+    /// That run has gone past this limit, which the target should have enforced.
+    Overrun(Limit),
+    /// The memory makes no sense from here on.
+    Corrupt,
+    /// The receiver wants no more.
+    Dropped,
+}
+
+/// Counts of runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub runs: u64,
+    /// Those after which the process could not be used again.
+    pub dirty: u64,
+}
+
+/// Follows the target through a slice of a batch.
+pub struct Reader {
+    collector: Collector,
+    unchecked_events: u64,
+    slice: Slice,
+    /// The index in the batch of the run that is being collected.
+    next: usize,
+    trace_limit: u32,
+    max_events: u64,
+    step_limit: Limit,
+    tally: Tally,
+}
+
+impl Reader {
+    pub fn new(program: &Program) -> Self {
+        Self {
+            collector: Collector::new(program),
+            unchecked_events: protocol::unchecked_events(program.sites.len()) as u64,
+            slice: Slice { number: 0, inputs: 0..0 },
+            next: 0,
+            trace_limit: 0,
+            max_events: 0,
+            step_limit: Limit::Steps,
+            tally: Tally::default(),
+        }
+    }
+
+    /// Forgets any run that is under way, and expects those of `slice`.
+    pub fn begin(&mut self, batch: &Batch, slice: Slice) {
+        let (steps, limit) = batch.step_limit();
+        self.max_events = steps.saturating_add(self.unchecked_events);
+        self.step_limit = limit;
+        self.trace_limit = batch.limits.trace;
+        self.next = slice.inputs.start;
+        self.slice = slice;
+        self.collector.start(self.trace_limit);
+    }
+
+    /// The index of the first input whose run has not been shown.
+    pub fn next(&self) -> usize {
+        self.next
+    }
+
+    /// Whether every run of the slice has been shown.
+    pub fn is_done(&self) -> bool {
+        self.next >= self.slice.inputs.end
+    }
+
+    /// All runs that have been shown.
+    pub fn tally(&self) -> Tally {
+        self.tally
+    }
+
+    /// Shows the runs that finished in the target's last turn, and keeps the events after them.
+    pub fn drain(&mut self, view: View<'_>, each: &mut Each<'_>) -> Drained {
+        self.try_drain(view, each).unwrap_or(Drained::Corrupt)
+    }
+
+    fn try_drain(&mut self, view: View<'_>, each: &mut Each<'_>) -> Option<Drained> {
+        let (shown, count) = (self.next - self.slice.inputs.start, self.slice.inputs.len());
+        let finished = view.report(Report::Finished)? as usize;
+        if !(shown..=count).contains(&finished) {
+            return None;
+        }
+        let mut start = 0;
+        for index in shown..finished {
+            let [cursor, codes, detail, extra_steps] = view.result(index)?;
+            let [ending, flags, tag @ ..] = codes.to_le_bytes();
+            if u16::from_le_bytes(tag) != self.slice.number as u16 {
+                return None;
+            }
+            let mut termination = protocol::termination(ending, detail as i32, self.step_limit)?;
+            let end = position(cursor)?;
+            if !self.collect(view.log.get(start..end)?) {
+                termination = Termination::Limit(self.step_limit);
+            }
+            start = end;
+            let memory_refused = flags & protocol::RESULT_MEMORY_REFUSED != 0;
+            let ending = Ending { termination, memory_refused, extra_steps: extra_steps.into() };
+            if self.show(ending, flags & protocol::RESULT_DIRTY != 0, each).is_break() {
+                return Some(Drained::Dropped);
+            }
+        }
+        if finished == count || view.report(Report::Started)? as usize <= finished {
+            return Some(Drained::Idle);
+        }
+        let end = position(view.report(Report::Cursor)?)?;
+        let within_limit = self.collect(view.log.get(start..end)?);
+        Some(if within_limit { Drained::InRun } else { Drained::Overrun(self.step_limit) })
+    }
+
+    /// Shows the next run with the events that it has so far, since the target cannot end it.
+    pub fn end_run(&mut self, ending: Ending, each: &mut Each<'_>) -> ControlFlow<()> {
+        if self.is_done() { ControlFlow::Continue(()) } else { self.show(ending, true, each) }
+    }
+
+    /// Returns false if some events were past the step limit.
+    #[inline]
+    fn collect(&mut self, events: &[[AtomicU64; 3]]) -> bool {
+        let room = self.max_events - self.collector.steps();
+        let kept = &events[..room.min(events.len() as u64) as usize];
+        self.collector.extend(kept.iter().map(|[head, left, right]| {
+            let head = head.load(Relaxed);
+            Event {
+                outcome: Outcome(head as u32),
+                context: (head >> 32) as u32,
+                left: left.load(Relaxed),
+                right: right.load(Relaxed),
+            }
+        }));
+        kept.len() == events.len()
+    }
+
+    #[inline]
+    fn show(&mut self, ending: Ending, dirty: bool, each: &mut Each<'_>) -> ControlFlow<()> {
+        let flow = each(self.next, &self.collector.finish(ending));
+        self.collector.start(self.trace_limit);
+        self.next += 1;
+        self.tally.runs += 1;
+        self.tally.dirty += u64::from(dirty);
+        flow
+    }
+}

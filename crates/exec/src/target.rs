@@ -1,0 +1,231 @@
+//! The executor: runs batches on one binary, and starts it again whenever it has to.
+
+use std::io;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use slalom_model::{Batch, Ending, ExecError, Executor, Limit, Limits, Program, Termination};
+
+use crate::mode::{Choice, Chooser, Mode};
+use crate::orders::Orders;
+use crate::protocol::{self, Order, Pause};
+use crate::reader::{Drained, Each, Reader};
+use crate::sandbox::Jail;
+use crate::session::{Session, Turn, Watchdog, fault};
+use crate::shared::Shared;
+
+/// What it costs to notice a blocked run and to start the binary again, in steps.
+const STUCK_STEPS: u64 = 10 * protocol::DIRTY_STEPS;
+/// About what an event takes, end to end.
+const NANOSECONDS_A_STEP: u128 = 4;
+/// How a run is said to have ended when it wrote over the runtime's memory.
+const WILD_WRITE: Termination = Termination::Signal(libc::SIGSEGV);
+
+/// How to run a binary.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How to get from one input to the next.
+    pub mode: Mode,
+    /// Whether to confine the program.
+    pub sandbox: bool,
+    /// The most memory that any batch will allow, in bytes.
+    pub memory: u64,
+    /// Once this is raised, running gives [`ExecError::Interrupted`] within 50 ms.
+    pub stop: Arc<AtomicBool>,
+    /// Lets the program's stdout and stderr through.
+    pub show_output: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            mode: Mode::Auto,
+            sandbox: true,
+            memory: Limits::default().memory,
+            stop: Arc::default(),
+            show_output: false,
+        }
+    }
+}
+
+/// Runs inputs on one instrumented binary. Dropping it kills all of the program's processes.
+pub struct Target {
+    /// `None` after a kill, until the next input.
+    session: Option<Session>,
+    /// The number of runs before the session's first.
+    session_start: u64,
+    jail: Jail,
+    binary: PathBuf,
+    options: Options,
+    shared: Shared,
+    orders: Orders,
+    reader: Reader,
+    watchdog: Watchdog,
+    chooser: Chooser,
+}
+
+impl Target {
+    /// Starts `binary`, which is a build of `program`.
+    pub fn start(binary: &Path, program: &Program, options: &Options) -> Result<Self, ExecError> {
+        let jail = Jail::new(options.sandbox, options.memory)
+            .map_err(|error| ExecError::Fault(error.to_string()))?;
+        let shared = Shared::new(program.sites.len())
+            .map_err(|error| fault("share memory with the program", error))?;
+        let mut target = Self {
+            session: None,
+            session_start: 0,
+            jail,
+            binary: binary.to_owned(),
+            options: options.clone(),
+            shared,
+            orders: Orders::default(),
+            reader: Reader::new(program),
+            watchdog: Watchdog::new(options.show_output),
+            chooser: Chooser::new(options.mode),
+        };
+        target.session = Some(target.start_session()?);
+        Ok(target)
+    }
+
+    /// The mode that is in use now, and why.
+    pub fn choice(&self) -> Choice {
+        self.chooser.choice(self.reader.tally())
+    }
+
+    fn start_session(&mut self) -> Result<Session, ExecError> {
+        self.clean_scratch()?;
+        self.session_start = self.reader.tally().runs;
+        let Options { show_output, stop, .. } = &self.options;
+        Session::start(&self.jail, &self.binary, &self.shared, *show_output, stop)
+    }
+
+    fn clean_scratch(&self) -> Result<(), ExecError> {
+        self.jail.clean_scratch().map_err(|error| fault("empty the scratch folder", error))
+    }
+
+    /// Whether the session has yet to finish a run. Its first run has a turn to itself, so whatever
+    /// goes wrong then is that run's doing.
+    fn is_fresh(&self) -> bool {
+        self.reader.tally().runs == self.session_start
+    }
+
+    /// Gives the target the inputs from `first` on, or as many as suit it, and shows their runs
+    /// until they are done or one has to be ended from outside.
+    fn run_slice(
+        &mut self,
+        batch: &Batch,
+        first: usize,
+        each: &mut Each<'_>,
+    ) -> Result<ControlFlow<()>, ExecError> {
+        // Held here, so that an error or a panic kills it.
+        let mut session = match self.session.take() {
+            Some(session) => session,
+            None => self.start_session()?,
+        };
+        let end = if self.chooser.mode() == Mode::Spawn { first + 1 } else { batch.len() };
+        let slice = self.orders.write(&mut self.shared, batch, first..end)?;
+        self.reader.begin(batch, slice);
+        self.watchdog.restart();
+        loop {
+            let (before, time) = (self.reader.next(), batch.limits.time);
+            self.shared.set_order(Order::Mode, self.chooser.code());
+            let (hurry, stop) = (self.is_fresh(), &self.options.stop);
+            let turn = session.take_turn(&self.shared, hurry, &mut self.watchdog, time, stop)?;
+            let pause = match turn {
+                Turn::Paused(Pause::CannotFork(errno)) => {
+                    return Err(fault("fork the program", io::Error::from_raw_os_error(errno)));
+                }
+                Turn::Paused(pause) if !matches!(pause, Pause::StraysLeft(_)) => pause,
+                _ => {
+                    drop(session);
+                    let drained = self.drain(each);
+                    return Ok(self.blame(drained, forced_ending(turn, time), each));
+                }
+            };
+            if let Pause::WorkerGone(_) = pause {
+                self.clean_scratch()?;
+            }
+            let drained = self.drain(each);
+            let has_progressed = self.reader.next() > before;
+            if has_progressed {
+                self.watchdog.restart();
+            }
+            let flow = match (drained, pause) {
+                // A dirty run cannot be abandoned in place.
+                (Drained::Dropped, Pause::InDirtyRun) => return Ok(Break(())),
+                (Drained::Dropped, _) => Break(()),
+                (Drained::Idle, Pause::BetweenRuns | Pause::WorkerGone(_)) if has_progressed => {
+                    if !self.reader.is_done() {
+                        continue;
+                    }
+                    Continue(())
+                }
+                (Drained::InRun, Pause::WorkerGone(_)) => {
+                    self.blame(drained, forced_ending(turn, time), each)
+                }
+                (Drained::InRun, Pause::InCleanRun | Pause::InDirtyRun) => {
+                    if !self.watchdog.is_past(time) {
+                        continue;
+                    }
+                    drop(session);
+                    return Ok(self.blame(drained, forced_ending(Turn::TimedOut, time), each));
+                }
+                _ => {
+                    drop(session);
+                    return Ok(self.blame(drained, forced_ending(Turn::Garbled, time), each));
+                }
+            };
+            self.session = Some(session);
+            return Ok(flow);
+        }
+    }
+
+    fn drain(&mut self, each: &mut Each<'_>) -> Drained {
+        let drained = self.reader.drain(self.shared.view(), each);
+        self.chooser.observe(self.reader.tally());
+        drained
+    }
+
+    /// Ends the next run if the failure is known to be its own. Otherwise it will be tried again as
+    /// the first of a session.
+    fn blame(&mut self, drained: Drained, ending: Ending, each: &mut Each<'_>) -> ControlFlow<()> {
+        let ending = match drained {
+            Drained::Dropped => return Break(()),
+            Drained::InRun => ending,
+            Drained::Overrun(limit) => Ending { termination: Termination::Limit(limit), ..ending },
+            Drained::Idle | Drained::Corrupt if self.is_fresh() => ending,
+            Drained::Idle | Drained::Corrupt => return Continue(()),
+        };
+        self.reader.end_run(ending, each)
+    }
+}
+
+/// The ending of a run that the runtime could not end.
+fn forced_ending(turn: Turn, time: Duration) -> Ending {
+    let (termination, extra_steps) = match turn {
+        Turn::Died(status)
+        | Turn::Paused(Pause::WorkerGone(status) | Pause::StraysLeft(status)) => {
+            (protocol::death(status), protocol::DIRTY_STEPS)
+        }
+        Turn::Stuck => (Termination::Limit(Limit::Time), STUCK_STEPS),
+        Turn::TimedOut => {
+            let steps = (time.as_nanos() / NANOSECONDS_A_STEP).min(u32::MAX.into());
+            (Termination::Limit(Limit::Time), STUCK_STEPS + steps as u64)
+        }
+        Turn::Garbled | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
+    };
+    Ending { termination, memory_refused: false, extra_steps }
+}
+
+impl Executor for Target {
+    fn run(&mut self, batch: &Batch, each: &mut Each<'_>) -> Result<(), ExecError> {
+        let mut next = 0;
+        while next < batch.len() && self.run_slice(batch, next, each)?.is_continue() {
+            next = self.reader.next();
+        }
+        Ok(())
+    }
+}
