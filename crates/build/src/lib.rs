@@ -1,1 +1,111 @@
 //! Turns C sources into instrumented targets.
+//!
+//! clang makes unoptimised bitcode; `prepare` rewrites it in the ways that all builds share; `plan`
+//! numbers its sites; and `emit` makes each [`Variant`] from that one plan.
+
+mod clang;
+mod emit;
+mod ir;
+mod link;
+mod pipeline;
+mod plan;
+mod prepare;
+mod process;
+mod runtime;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use slalom_model::{DataModel, Program};
+
+/// What to build.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The program's `.c` and `.i` files.
+    pub sources: Vec<PathBuf>,
+    /// The sizes of `long` and pointers.
+    pub data_model: DataModel,
+    /// More flags for clang. Libraries among them go to the linker.
+    pub clang_flags: Vec<OsString>,
+    /// The run's whole budget, which decides whether optimisation pays.
+    pub time: Duration,
+    /// When this is raised, the build kills its children and returns [`Error::Interrupted`].
+    pub stop: Arc<AtomicBool>,
+}
+
+/// A way to instrument a program. All have the same site numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// For the search: whole events, zeroed locals, a private heap, and optimised if time allows.
+    Fast,
+    /// For confirming: as near to a plain build as can be. Its events have no context and, reads
+    /// apart, no operands, and it has none at `Library` and `State` sites.
+    Witness,
+    /// Unoptimised like `Witness`, but with the events of `Fast`.
+    Trace,
+}
+
+impl Variant {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Fast => "fast",
+            Self::Witness => "witness",
+            Self::Trace => "trace",
+        }
+    }
+}
+
+/// A finished build.
+#[derive(Debug)]
+pub struct Build {
+    /// The site table.
+    pub program: Program,
+    /// What the user should know, one line each.
+    pub warnings: Vec<String>,
+    binaries: Vec<(Variant, PathBuf)>,
+}
+
+impl Build {
+    /// A variant's executable, if it was asked for.
+    pub fn binary(&self, variant: Variant) -> Option<&Path> {
+        self.binaries.iter().find(|(built, _)| *built == variant).map(|(_, path)| path.as_path())
+    }
+}
+
+/// Why a build failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The program does not build. This is the compiler's or the linker's message.
+    #[error("{0}")]
+    Compile(String),
+    /// A tool or a library is not installed. The message names its Debian package.
+    #[error("{0}")]
+    Missing(String),
+    /// [`Options::stop`] was raised.
+    #[error("the build was interrupted")]
+    Interrupted,
+    /// A fault of Slalom or of its machine.
+    #[error("{0}")]
+    Fault(String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Fault(format!("the build failed: {error}"))
+    }
+}
+
+/// Builds `variants` of a program, and leaves their executables in `dir`.
+pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Build, Error> {
+    pipeline::instrumented(options, variants, dir)
+}
+
+/// Builds a stand-alone `-O0 -g` executable with no instrumentation, for a debugger.
+///
+/// It reads the values of the Test-Comp test file that the environment variable `SLALOM_TEST` names.
+pub fn build_plain(options: &Options, binary: &Path) -> Result<(), Error> {
+    pipeline::plain(options, binary)
+}

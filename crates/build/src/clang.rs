@@ -1,0 +1,121 @@
+//! The front end: C sources to unoptimised bitcode.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use slalom_model::DataModel;
+
+use crate::process::Job;
+use crate::{Error, Options};
+
+/// The compiler, and the Debian package that has it.
+pub const CLANG: &str = "clang-19";
+
+/// Accepts the old GNU C that gcc accepts. The user's flags come after these, and so can undo them.
+const DIALECT: &[&str] = &[
+    "-std=gnu11",
+    "-Wno-everything",
+    "-fcommon",
+    "-fbracket-depth=32768",
+    "-fheinous-gnu-extensions",
+    "-fno-stack-protector",
+    "-D__alias__(x)=",
+];
+
+/// Keeps every comparison of the source, and leaves the optimiser nothing undefined to exploit.
+const SEMANTICS: &[&str] = &[
+    "-O0",
+    "-Xclang",
+    "-disable-O0-optnone",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-fno-delete-null-pointer-checks",
+    "-fno-finite-loops",
+    "-ffp-contract=off",
+    "-fno-pic",
+    "-fno-pie",
+];
+
+/// Computes with the precision of the x87, as gcc does, but rounds where optimisation cannot move it.
+const ILP32: &[&str] = &["-m32", "-msse2", "-mfpmath=sse", "-ffp-eval-method=extended"];
+
+/// Functions whose calls clang would expand even if the program has its own. The other builtins
+/// stay, since `alloca`, `setjmp` and undeclared library functions depend on them.
+const NOT_BUILTIN: &[&str] = &["memcpy", "memmove", "memset", "mempcpy", "bzero", "bcopy"];
+const NOT_BUILTIN_MATH: &[&str] =
+    &["ceil", "floor", "trunc", "round", "rint", "nearbyint", "fmax", "fmin"];
+
+/// Splits the user's flags into those for the compiler and those for the linker.
+pub fn split_flags(flags: &[OsString]) -> (Vec<OsString>, Vec<OsString>) {
+    let (mut compiler, mut linker) = (Vec::new(), Vec::new());
+    let mut flags = flags.iter().cloned();
+    while let Some(flag) = flags.next() {
+        let text = flag.to_string_lossy().into_owned();
+        let is_library =
+            !text.starts_with('-') && [".a", ".o", ".so"].iter().any(|end| text.ends_with(end));
+        if ["-l", "-L", "-Xlinker"].contains(&text.as_str()) {
+            linker.push(flag);
+            linker.extend(flags.next());
+        } else if is_library || ["-l", "-L", "-Wl,"].iter().any(|start| text.starts_with(start)) {
+            linker.push(flag);
+        } else {
+            compiler.push(flag);
+        }
+    }
+    (compiler, linker)
+}
+
+/// A path that no tool takes for an option or a response file.
+pub fn operand(path: &Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes().first() {
+        Some(b'-' | b'@') => Path::new(".").join(path),
+        _ => path.to_owned(),
+    }
+}
+
+/// Compiles one source, with line tables or with all that a debugger needs.
+pub fn compile(
+    options: &Options,
+    source: &Path,
+    for_debugger: bool,
+    dir: &Path,
+) -> Result<Vec<u8>, Error> {
+    let output = dir.join("source.bc");
+    let mut command = Command::new(CLANG);
+    command.args(DIALECT);
+    command.args(NOT_BUILTIN.iter().map(|name| format!("-fno-builtin-{name}")));
+    for name in NOT_BUILTIN_MATH {
+        command.args(["", "f"].map(|suffix| format!("-fno-builtin-{name}{suffix}")));
+    }
+    if source.extension().is_some_and(|extension| extension == "i") {
+        command.args(["-Ulinux", "-Uunix", "-Ui386"]);
+    }
+    command.args(split_flags(&options.clang_flags).0).args(SEMANTICS);
+    command.args(if options.data_model == DataModel::Ilp32 { ILP32 } else { &["-m64"] });
+    let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
+    command.args(if for_debugger { &["-g"][..] } else { &lines });
+    command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(&output));
+    command.args(["-x", "c"]).arg(operand(source));
+
+    let finished = Job::spawn(command, CLANG)?.wait(&options.stop, None)?;
+    let lacks = |header: &str| finished.message.contains(&format!("'{header}' file not found"));
+    if ["bits/libc-header-start.h", "gnu/stubs-32.h", "asm/errno.h", "stdio.h"]
+        .into_iter()
+        .any(lacks)
+    {
+        return Err(missing_library(options.data_model));
+    }
+    finished.check(CLANG)?;
+    std::fs::read(&output)
+        .map_err(|_| Error::Compile("clang wrote no bitcode; check its flags".into()))
+}
+
+/// The error for a machine that cannot build C programs in this data model.
+pub fn missing_library(model: DataModel) -> Error {
+    let (what, package) = match model {
+        DataModel::Ilp32 => ("32-bit C library", "gcc-multilib"),
+        DataModel::Lp64 => ("C library's development files", "libc6-dev"),
+    };
+    Error::Missing(format!("cannot find the {what}; install with `apt install {package}`"))
+}

@@ -1,0 +1,84 @@
+//! Optimises instrumented code, with no pass that reasons from undefined behaviour.
+
+use std::time::Duration;
+
+use super::log::Globals;
+use crate::Error;
+use crate::ir::{Module, Opcode};
+use crate::plan::{Function, Plan};
+
+const PASSES: &str = "function(sroa),always-inline,function(early-cse<memssa>,simplifycfg)";
+
+/// Promises about a function that instrumentation breaks, or that a program may not keep.
+const FUNCTION_PROMISES: &[&str] =
+    &["memory", "willreturn", "mustprogress", "noreturn", "allocsize", "alwaysinline"];
+const VALUE_PROMISES: &[&str] = &["noundef", "nonnull", "noalias", "dereferenceable"];
+
+/// A function of up to this many instructions, with what is inlined into it, is inlined itself.
+const SMALL: usize = 32;
+/// Inlining one function may add this many instructions.
+const GROWTH: usize = 1000;
+
+/// Roughly how long an optimised build takes.
+pub fn estimate(plan: &Plan) -> Duration {
+    // Register allocation and block placement take more than linear time in one function.
+    let cost = |size: usize| size as f64 * (1.0 + size as f64 / 50_000.0);
+    let instructions: f64 = plan.functions.iter().map(|function| cost(function.size)).sum();
+    Duration::from_secs_f64(instructions * 30e-6)
+}
+
+/// Readies a function that is not yet instrumented.
+pub fn prepare(module: &Module, function: &Function, globals: &Globals) {
+    for instruction in function.value.instructions() {
+        match instruction.opcode() {
+            Some(Opcode::LLVMLoad | Opcode::LLVMStore) => {
+                module.attach(instruction, "tbaa", globals.program_tag)
+            }
+            Some(Opcode::LLVMCall) => {
+                instruction.remove_attributes(FUNCTION_PROMISES, VALUE_PROMISES)
+            }
+            _ => {}
+        }
+    }
+    function.value.remove_attributes(FUNCTION_PROMISES, VALUE_PROMISES);
+    function.value.set_option("no-builtins", "");
+    function.value.set_option("frame-pointer", "none");
+    // After a `longjmp`, a local has its latest value only if it stayed in memory.
+    if function.sets_jump() {
+        function.value.add_attribute("noinline");
+        function.value.add_attribute("optnone");
+    }
+}
+
+/// Optimises the instrumented module.
+pub fn run(module: &Module, plan: &Plan) -> Result<(), Error> {
+    for function in
+        module.declarations().into_iter().filter(|one| one.name() != "__slalom_too_deep")
+    {
+        function.remove_attributes(FUNCTION_PROMISES, VALUE_PROMISES);
+    }
+    choose_inlined(plan);
+    module.run_passes(PASSES)
+}
+
+fn choose_inlined(plan: &Plan) {
+    let calls = &plan.calls;
+    let mut inlined_size = vec![0; calls.hub + 1];
+    for &index in calls.bottom_up.iter().filter(|&&index| index != calls.hub) {
+        let function = &plan.functions[index];
+        let size = function.size
+            + calls.callees[index].iter().map(|&callee| inlined_size[callee]).sum::<usize>();
+        let is_plain = || {
+            let has_assembly = function
+                .value
+                .instructions()
+                .any(|one| one.callee().is_some_and(|callee| callee.assembly().is_some()));
+            !has_assembly && !calls.is_recursive(index) && !function.value.has_attribute("optnone")
+        };
+        if size <= SMALL && size * calls.call_sites(index) <= GROWTH && is_plain() {
+            function.value.remove_attributes(&["noinline"], &[]);
+            function.value.add_attribute("alwaysinline");
+            inlined_size[index] = size;
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Making and moving instructions.
+
+use std::ffi::c_char;
+
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use inkwell::llvm_sys::prelude::LLVMBuilderRef;
+
+use super::{Block, IntPredicate, Module, Opcode, Type, Value};
+
+const NO_NAME: *const c_char = c"".as_ptr();
+
+/// Inserts instructions at a place that it remembers.
+pub struct Builder<'m> {
+    raw: LLVMBuilderRef,
+    pub module: &'m Module,
+}
+
+impl<'m> Builder<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        Self { raw: llvm!(LLVMCreateBuilderInContext(module.context())), module }
+    }
+
+    /// Goes on before an instruction, with its source position.
+    pub fn before(&self, instruction: Value) -> &Self {
+        llvm!(LLVMPositionBuilderBefore(self.raw, instruction.0));
+        llvm!(LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.0)));
+        self
+    }
+
+    /// Goes on at the end of a block, with the same source position as before.
+    pub fn at_end(&self, block: Block) -> &Self {
+        llvm!(LLVMPositionBuilderAtEnd(self.raw, block.0));
+        self
+    }
+
+    /// Goes on in the first block of a function that had none.
+    pub fn define(&self, function: Value) {
+        let block =
+            llvm!(LLVMAppendBasicBlockInContext(self.module.context(), function.0, NO_NAME));
+        self.at_end(Block(block)).forget_position();
+    }
+
+    fn forget_position(&self) {
+        llvm!(LLVMSetCurrentDebugLocation2(self.raw, std::ptr::null_mut()));
+    }
+
+    /// A new, empty block that is laid out right after `other`.
+    pub fn block_after(&self, other: Block) -> Block {
+        let function = other.function().0;
+        let block = llvm!(LLVMAppendBasicBlockInContext(self.module.context(), function, NO_NAME));
+        llvm!(LLVMMoveBasicBlockAfter(block, other.0));
+        Block(block)
+    }
+
+    /// Moves an instruction here. It keeps its source position.
+    pub fn take(&self, instruction: Value) {
+        self.forget_position();
+        llvm!(LLVMInstructionRemoveFromParent(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.raw, instruction.0));
+    }
+
+    /// Makes `then`'s instructions run before `instruction` in the rare case that `condition`
+    /// holds, and goes on before `instruction`.
+    pub fn rarely(&self, condition: Value, instruction: Value, then: impl FnOnce()) {
+        let (rest, context) = (instruction.block(), self.module.context());
+        let head = Block(llvm!(LLVMInsertBasicBlockInContext(context, rest.0, NO_NAME)));
+        let rare = Block(llvm!(LLVMAppendBasicBlockInContext(context, rest.function().0, NO_NAME)));
+        let earlier: Vec<_> = rest.instructions().take_while(|&one| one != instruction).collect();
+        self.at_end(head);
+        earlier.into_iter().for_each(|one| self.take(one));
+
+        // Edges into the block move to its head. With its terminator out of sight, the phis of
+        // its successors go on naming the rest.
+        let terminator = rest.terminator();
+        llvm!(LLVMInstructionRemoveFromParent(terminator.0));
+        Value(llvm!(LLVMBasicBlockAsValue(rest.0)))
+            .replace_with(Value(llvm!(LLVMBasicBlockAsValue(head.0))));
+        self.at_end(rest).forget_position();
+        llvm!(LLVMInsertIntoBuilder(self.raw, terminator.0));
+
+        let branch = self.at_end(head).branch(condition, rare, rest);
+        let weights = [self.module.string("branch_weights"), self.u32(1), self.u32(1 << 20)];
+        self.module.attach(branch, "prof", self.module.node(&weights));
+        self.at_end(rare);
+        then();
+        self.jump(rest);
+        self.before(instruction);
+    }
+
+    /// A new local of the function that holds `instruction`. Goes on before `instruction`.
+    pub fn local(&self, ty: Type, instruction: Value) -> Value {
+        let first = instruction.block().function().instructions().next().unwrap_or(instruction);
+        let local = Value(llvm!(LLVMBuildAlloca(self.before(first).raw, ty.0, NO_NAME)));
+        self.before(instruction);
+        local
+    }
+
+    pub fn u32(&self, value: u32) -> Value {
+        self.module.int(32).constant(value.into())
+    }
+
+    pub fn load(&self, ty: Type, address: Value) -> Value {
+        Value(llvm!(LLVMBuildLoad2(self.raw, ty.0, address.0, NO_NAME)))
+    }
+
+    pub fn store(&self, value: Value, address: Value) -> Value {
+        Value(llvm!(LLVMBuildStore(self.raw, value.0, address.0)))
+    }
+
+    pub fn clear(&self, address: Value, bytes: u64) {
+        let (zero, size) = (self.module.int(8).zero(), self.module.word().constant(bytes));
+        llvm!(LLVMBuildMemSet(self.raw, address.0, zero.0, size.0, 1));
+    }
+
+    /// An address some bytes further on.
+    pub fn offset(&self, address: Value, bytes: u32) -> Value {
+        let (byte, mut index) = (self.module.int(8), self.u32(bytes).0);
+        Value(llvm!(LLVMBuildGEP2(self.raw, byte.0, address.0, &mut index, 1, NO_NAME)))
+    }
+
+    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildBinOp(self.raw, opcode, left.0, right.0, NO_NAME)))
+    }
+
+    /// An integer operation whose right operand is a constant.
+    pub fn with(&self, opcode: Opcode, left: Value, right: u64) -> Value {
+        self.binary(opcode, left, left.ty().constant(right))
+    }
+
+    pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildICmp(self.raw, predicate, left.0, right.0, NO_NAME)))
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        Value(llvm!(LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, NO_NAME)))
+    }
+
+    pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {
+        Value(llvm!(LLVMBuildCast(self.raw, opcode, value.0, to.0, NO_NAME)))
+    }
+
+    /// Converts between scalar types, extending with the sign if `signed`. Anything else gives zero.
+    pub fn convert(&self, value: Value, to: Type, signed: bool) -> Value {
+        use Opcode::*;
+        let (from, word) = (value.ty(), self.module.word());
+        let by_sign = |if_signed, otherwise| if signed { if_signed } else { otherwise };
+        if from == to {
+            value
+        } else if !from.is_scalar() || !to.is_scalar() {
+            to.zero()
+        } else if from.is_pointer() {
+            self.convert(self.cast(LLVMPtrToInt, value, word), to, false)
+        } else if to.is_pointer() {
+            self.cast(LLVMIntToPtr, self.convert(value, word, signed), to)
+        } else {
+            match (from.is_float(), to.is_float()) {
+                (true, true) => Value(llvm!(LLVMBuildFPCast(self.raw, value.0, to.0, NO_NAME))),
+                (true, false) => self.cast(LLVMFPToSI, value, to),
+                (false, true) => self.cast(by_sign(LLVMSIToFP, LLVMUIToFP), value, to),
+                _ if from.bits() > to.bits() => self.cast(LLVMTrunc, value, to),
+                _ => self.cast(by_sign(LLVMSExt, LLVMZExt), value, to),
+            }
+        }
+    }
+
+    /// Calls a function with the type that the arguments and `result` make.
+    pub fn call(&self, result: Type, function: Value, arguments: &[Value]) -> Value {
+        let (list, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
+        let ty = signature(result, arguments);
+        Value(llvm!(LLVMBuildCall2(self.raw, ty.0, function.0, list, count, NO_NAME)))
+    }
+
+    /// Calls an external function, declaring it if need be.
+    pub fn call_named(&self, result: Type, name: &str, arguments: &[Value]) -> Value {
+        self.call(result, self.module.declare(name, signature(result, arguments)), arguments)
+    }
+
+    /// Calls an external function that returns nothing.
+    pub fn run(&self, name: &str, arguments: &[Value]) -> Value {
+        self.call_named(self.module.void(), name, arguments)
+    }
+
+    pub fn jump(&self, to: Block) {
+        llvm!(LLVMBuildBr(self.raw, to.0));
+    }
+
+    pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Value {
+        Value(llvm!(LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0)))
+    }
+
+    pub fn ret(&self, value: Value) -> Value {
+        Value(llvm!(LLVMBuildRet(self.raw, value.0)))
+    }
+
+    /// Returns zero from a function of this result type, or nothing if that is `void`.
+    pub fn ret_zero(&self, ty: Type) -> Value {
+        if ty.is_void() { Value(llvm!(LLVMBuildRetVoid(self.raw))) } else { self.ret(ty.zero()) }
+    }
+}
+
+fn signature(result: Type, arguments: &[Value]) -> Type {
+    result.function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>())
+}
+
+impl Drop for Builder<'_> {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeBuilder(self.raw));
+    }
+}

@@ -1,0 +1,135 @@
+//! The steps of a build, in order.
+//!
+//! Each variant is instrumented and compiled in a fork of this process. That copies the module at
+//! no cost, lets the variants share the cores, and keeps a crash or a very slow pass of LLVM from
+//! taking the whole run with it.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::clang::{self, operand};
+use crate::ir::Module;
+use crate::link::Linker;
+use crate::plan::Plan;
+use crate::process::Job;
+use crate::{Build, Error, Options, Variant, emit, prepare, runtime};
+
+/// LLVM and the walks over graphs recurse as deeply as the program nests.
+const STACK_BYTES: usize = 512 << 20;
+/// The part of a run's time that optimising may be expected to take.
+const OPTIMISING_SHARE: f64 = 0.07;
+/// Optimising that overruns its share this many times, and `LEAST_PATIENCE`, is given up.
+const OVERRUN: u32 = 4;
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+
+/// A fork must not find one of LLVM's process-wide locks held by another build's thread.
+static USING_LLVM: Mutex<()> = Mutex::new(());
+
+/// Compiles the sources, and hands their linked module and a scratch folder in `dir` to `work`.
+fn with_module<T: Send>(
+    options: &Options,
+    for_debugger: bool,
+    dir: &Path,
+    work: impl FnOnce(&Module, &Path) -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    let in_dir = |error| Error::Fault(format!("cannot build in {}: {error}", dir.display()));
+    std::fs::create_dir_all(dir).map_err(in_dir)?;
+    let scratch = tempfile::Builder::new().prefix("build").tempdir_in(dir).map_err(in_dir)?;
+    let compile = |source: &PathBuf| clang::compile(options, source, for_debugger, scratch.path());
+    let bitcodes = options.sources.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
+
+    let load_and_work = || {
+        let _alone = USING_LLVM.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut module = Module::new();
+        for bitcode in bitcodes {
+            module.add_bitcode(&bitcode)?;
+            check_stop(options)?;
+        }
+        work(&module, scratch.path())
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let result = thread.spawn_scoped(scope, load_and_work)?.join();
+        result.unwrap_or_else(|_| Err(Error::Fault("the build panicked".to_owned())))
+    })
+}
+
+fn check_stop(options: &Options) -> Result<(), Error> {
+    if options.stop.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// Generates an object file in a fork.
+fn generate(object: &Path, code: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Job, Error> {
+    Job::fork(|| Ok(std::fs::write(object, code()?)?))
+}
+
+fn finish_generating(job: Job, options: &Options, deadline: Option<Instant>) -> Result<(), Error> {
+    let finished = job.wait(&options.stop, deadline)?;
+    match finished.status.code() {
+        Some(2) => Err(Error::Fault(format!("code generation failed: {}", finished.message))),
+        _ => finished.check("code generation"),
+    }
+}
+
+/// See [`crate::build`].
+pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Result<Build, Error> {
+    with_module(options, false, dir, |module, scratch| {
+        let linker = Linker::new(options, scratch);
+        let prepared = prepare::for_target(module, &linker)?;
+        check_stop(options)?;
+        let plan = Plan::new(module, &prepared);
+        module.strip_debug_info();
+
+        let allowance = options.time.mul_f64(OPTIMISING_SHARE);
+        let optimises = |variant| variant == Variant::Fast && emit::estimate(&plan) <= allowance;
+        let deadline = Instant::now().checked_add((allowance * OVERRUN).max(LEAST_PATIENCE));
+        let object = |variant: Variant| scratch.join(variant.name()).with_extension("o");
+        let start = |variant, optimise| {
+            generate(&object(variant), || emit::object(module, &plan, variant, optimise))
+        };
+        // The slowest comes last, so that the others are linked meanwhile.
+        let wanted = [Variant::Witness, Variant::Trace, Variant::Fast]
+            .into_iter()
+            .filter(|one| variants.contains(one));
+        let jobs = wanted.map(|variant| Ok((variant, start(variant, optimises(variant))?)));
+        let jobs = jobs.collect::<Result<Vec<_>, Error>>()?;
+
+        let runtime = scratch.join("runtime.o");
+        std::fs::write(&runtime, runtime::target_object(options.data_model))?;
+        let (mut links, mut binaries) = (Vec::new(), Vec::new());
+        for (variant, job) in jobs {
+            if !optimises(variant) {
+                finish_generating(job, options, None)?;
+            } else if let Err(error) = finish_generating(job, options, deadline) {
+                if cfg!(debug_assertions) && error.to_string().contains("invalid IR") {
+                    return Err(error);
+                }
+                finish_generating(start(variant, false)?, options, None)?;
+            }
+            let binary = std::path::absolute(dir.join(variant.name()))?;
+            links.push(
+                linker.start(
+                    &[operand(&object(variant)).into(), operand(&runtime).into()],
+                    &binary,
+                )?,
+            );
+            binaries.push((variant, binary));
+        }
+        links.into_iter().try_for_each(|link| linker.finish(link))?;
+        Ok(Build { program: plan.program, warnings: prepared.warnings, binaries })
+    })
+}
+
+/// See [`crate::build_plain`].
+pub fn plain(options: &Options, binary: &Path) -> Result<(), Error> {
+    with_module(options, true, &std::env::temp_dir(), |module, scratch| {
+        let linker = Linker::new(options, scratch);
+        prepare::for_debugger(module, &linker)?;
+        let (object, harness) = (scratch.join("program.o"), scratch.join("harness.o"));
+        finish_generating(generate(&object, || module.object(false))?, options, None)?;
+        std::fs::write(&harness, runtime::plain_object(options.data_model))?;
+        linker.finish(linker.start(&[operand(&object).into(), operand(&harness).into()], binary)?)
+    })
+}

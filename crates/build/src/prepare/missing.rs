@@ -1,0 +1,84 @@
+//! Stands in for the functions and variables that nothing defines.
+
+use rustc_hash::FxHashSet;
+
+use super::symbols::words;
+use crate::ir::{Builder, Linkage, Value};
+use crate::link::Linker;
+use crate::{Error, runtime};
+
+/// The least storage for a missing variable, since an array may be declared without its length.
+const LEAST_BYTES: u64 = 4096;
+/// How many names a warning lists.
+const LISTED: usize = 12;
+
+/// Defines what is missing, and returns the warnings that say so.
+pub fn define(builder: &Builder, linker: &Linker) -> Result<Vec<String>, Error> {
+    let module = builder.module;
+    if let Some(function) = module.function("reach_error").filter(|one| one.is_declaration()) {
+        function.set_linkage(Linkage::LLVMInternalLinkage);
+        builder.define(function);
+        builder.run("abort", &[]);
+        builder.ret_zero(function.content_type().result());
+    }
+
+    let assembly = module.assembly();
+    let in_assembly: FxHashSet<_> = words(&assembly).collect();
+    let comes_later = |name: &str| {
+        let is_made = ["__slalom_", "__start_", "__stop_"].iter().any(|one| name.starts_with(one));
+        is_made || in_assembly.contains(name) || runtime::is_hooked(name)
+    };
+    let variables = module.variables().into_iter().filter(|variable| variable.is_declaration());
+    let wanted: Vec<_> = (module.declarations().into_iter().chain(variables))
+        .filter(|symbol| symbol.is_used())
+        .map(|symbol| (symbol, symbol.name()))
+        .filter(|(_, name)| !comes_later(name))
+        .collect();
+    let undefined = linker.undefined(wanted.iter().map(|(_, name)| name.as_str()))?;
+
+    let (mut functions, mut variables) = (Vec::new(), Vec::new());
+    for (symbol, name) in wanted.into_iter().filter(|(_, name)| undefined.contains(name)) {
+        if symbol.linkage() == Linkage::LLVMExternalWeakLinkage {
+            symbol.replace_with(symbol.ty().zero());
+        } else if symbol.is_function() {
+            symbol.set_linkage(Linkage::LLVMInternalLinkage);
+            builder.define(symbol);
+            builder.ret_zero(symbol.content_type().result());
+            functions.push(name);
+        } else {
+            define_variable(builder, symbol);
+            variables.push(name);
+        }
+    }
+    let warnings = [
+        warning("these functions are never defined, so they do nothing and return 0", functions),
+        warning("these variables are never defined, so they start as 0", variables),
+    ];
+    Ok(warnings.into_iter().flatten().collect())
+}
+
+fn define_variable(builder: &Builder, declared: Value) {
+    let module = builder.module;
+    let bytes = module.size_of(declared.content_type());
+    let ty = module.int(128).array(if bytes == 0 { LEAST_BYTES } else { bytes }.div_ceil(16));
+    let storage = module.add_variable(&format!("{}.missing", declared.name()), ty);
+    storage.set_linkage(Linkage::LLVMInternalLinkage);
+    storage.set_initializer(ty.zero());
+    // A thread-local one is reached through an intrinsic that takes no other kind.
+    for call in declared.users().collect::<Vec<_>>() {
+        if call.callee().is_some_and(|one| one.is_intrinsic() && one.name().contains("threadlocal"))
+        {
+            call.replace_with(storage);
+            call.erase();
+        }
+    }
+    declared.replace_with(storage);
+}
+
+fn warning(text: &str, mut names: Vec<String>) -> Option<String> {
+    names.sort();
+    let more = names.len().saturating_sub(LISTED);
+    names.truncate(LISTED);
+    let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
+    (!names.is_empty()).then(|| format!("{text}: {}{rest}", names.join(", ")))
+}

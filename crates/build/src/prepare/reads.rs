@@ -1,0 +1,138 @@
+//! Turns calls of `__VERIFIER_nondet_*` into calls of the runtime's readers.
+
+use rustc_hash::FxHashMap;
+use slalom_model::ValueType;
+
+use crate::ir::{Builder, IntPredicate, Linkage, Module, Opcode, Type, Value};
+
+const PREFIX: &str = "__VERIFIER_nondet_";
+
+/// Every call of a reader, with the type that it reads. Its outcome, context and reader number are
+/// still zero.
+pub type Reads = FxHashMap<Value, ValueType>;
+
+/// Lowers the input functions that the program declares and does not define.
+pub fn lower(builder: &Builder) -> Reads {
+    let mut reads = Reads::default();
+    for function in builder.module.declarations() {
+        let name = function.name();
+        let Some(suffix) = name.strip_prefix(PREFIX) else { continue };
+        let module = builder.module;
+        let Some(ty) = named_type(module, suffix).or_else(|| returned_type(module, function))
+        else {
+            continue;
+        };
+        while let Some(call) = function.users().find(|user| user.callee() == Some(function)) {
+            let arguments: Vec<_> = call.arguments().collect();
+            if let Some(value) = read(builder, call, ty, call.ty(), &arguments, &mut reads) {
+                call.replace_with(value);
+            }
+            call.erase();
+        }
+        if function.is_used() {
+            // Its address is taken, so it needs a body.
+            let result = function.content_type().result();
+            let parameters: Vec<_> = function.parameters().collect();
+            function.set_linkage(Linkage::LLVMInternalLinkage);
+            builder.define(function);
+            let end = builder.ret_zero(result);
+            if let Some(value) = read(builder, end, ty, result, &parameters, &mut reads) {
+                end.set_operand(0, value);
+            }
+        }
+    }
+    reads
+}
+
+/// The type that a known name reads, whatever the program declares it to return.
+fn named_type(module: &Module, suffix: &str) -> Option<ValueType> {
+    use ValueType::*;
+    let (long, unsigned_long) = if module.is_64_bit() { (I64, U64) } else { (I32, U32) };
+    Some(match suffix {
+        "bool" | "_Bool" => Bool,
+        "char" => I8,
+        "uchar" | "u8" | "unsigned_char" => U8,
+        "short" => I16,
+        "ushort" | "u16" | "unsigned_short" => U16,
+        "int" => I32,
+        "uint" | "unsigned" | "unsigned_int" | "u32" | "U32" => U32,
+        "long" => long,
+        "ulong" | "unsigned_long" | "size_t" | "pthread_t" => unsigned_long,
+        "pointer" | "pchar" | "charp" | "const_char_pointer" => unsigned_long,
+        "longlong" | "loff_t" => I64,
+        "ulonglong" | "u64" | "sector_t" => U64,
+        "int128" => I128,
+        "uint128" => U128,
+        "float" => F32,
+        "double" => F64,
+        "memory" => Untyped,
+        _ => return None,
+    })
+}
+
+fn returned_type(module: &Module, function: Value) -> Option<ValueType> {
+    use ValueType::*;
+    let result = function.content_type().result();
+    Some(match (result.bits(), function.returns_unsigned()) {
+        (Some(1), _) => Bool,
+        (Some(8), false) => I8,
+        (Some(8), true) => U8,
+        (Some(16), false) => I16,
+        (Some(16), true) => U16,
+        (Some(..=32), _) => I32,
+        (Some(..=64), _) => I64,
+        (Some(_), _) => I128,
+        _ if result.is_pointer() => return named_type(module, "pointer"),
+        _ if result == module.float() => F32,
+        _ if result.is_float() => F64,
+        _ => return None,
+    })
+}
+
+/// Reads a `ty` before `place`, and gives it as a `result` unless that is `void`.
+fn read(
+    builder: &Builder,
+    place: Value,
+    ty: ValueType,
+    result: Type,
+    arguments: &[Value],
+    reads: &mut Reads,
+) -> Option<Value> {
+    let module = builder.before(place).module;
+    let (unset, code) = (builder.u32(0), builder.u32(ty as u32));
+    let value = match ty {
+        ValueType::Untyped => {
+            let argument = |index: usize, ty: Type| {
+                arguments.get(index).map_or(ty.zero(), |&value| builder.convert(value, ty, false))
+            };
+            let (to, size) = (argument(0, module.pointer()), argument(1, module.word()));
+            let call = builder.run("__slalom_read_memory", &[unset, unset, unset, to, size]);
+            reads.insert(call, ty);
+            unset
+        }
+        ValueType::I128 | ValueType::U128 => {
+            let to = builder.local(module.int(128), place);
+            let call = builder.run("__slalom_read128", &[unset, unset, code, unset, to]);
+            reads.insert(call, ty);
+            // The calling convention returns a 128-bit integer as a pair.
+            let is_pair = !result.is_scalar() && module.size_of(result) == 16;
+            builder.load(if is_pair { result } else { module.int(128) }, to)
+        }
+        _ => {
+            let call =
+                builder.call_named(module.int(64), "__slalom_read", &[unset, unset, code, unset]);
+            reads.insert(call, ty);
+            let narrow = || builder.convert(call, module.int(8 * ty.size() as u32), false);
+            match ty {
+                ValueType::Bool => call,
+                ValueType::F32 => builder.cast(Opcode::LLVMBitCast, narrow(), module.float()),
+                ValueType::F64 => builder.cast(Opcode::LLVMBitCast, call, module.double()),
+                _ => narrow(),
+            }
+        }
+    };
+    if result.is_bool() && ty != ValueType::Bool && value.ty().bits().is_some() {
+        return Some(builder.compare(IntPredicate::LLVMIntNE, value, value.ty().zero()));
+    }
+    (!result.is_void()).then(|| builder.convert(value, result, ty.is_signed()))
+}
