@@ -30,7 +30,9 @@ static void call_plain_handler(int status, void *function) {
   ((void (*)(void))function)();
 }
 
-int HOOK(atexit)(void (*function)(void)) { return HOOK(on_exit)(call_plain_handler, (void *)function); }
+int HOOK(atexit)(void (*function)(void)) {
+  return HOOK(on_exit)(call_plain_handler, (void *)function);
+}
 
 /* Calls the handlers, and then the destructors. Any of them may call `exit` again. */
 static inline _Noreturn void exit_normally(enum ending ending, int status) {
@@ -129,7 +131,8 @@ static void catch_fatal_signals(void) {
   require(memory);
   mprotect(memory, PAGE, PROT_NONE);
   require(!sigaltstack(&(stack_t){.ss_sp = memory + PAGE, .ss_size = SIGNAL_STACK_SIZE}, NULL));
-  struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+  struct sigaction action = {.sa_sigaction = on_fatal_signal,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
   for (int number = 1; number < 32; number++)
     if (FATAL_SIGNALS >> number & 1) sigaction(number, &action, NULL);
 }

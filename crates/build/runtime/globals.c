@@ -9,7 +9,12 @@
 
 extern char __data_start[], _edata[], _end[];
 
-enum { SMALL_GLOBALS = 16 << 10, OVERFLOW_MARGIN = 128, MAX_FAULT_AROUND = 1 << 20, RECENT_SPANS = 8 };
+enum {
+  SMALL_GLOBALS = 16 << 10,
+  OVERFLOW_MARGIN = 128,
+  MAX_FAULT_AROUND = 1 << 20,
+  RECENT_SPANS = 8
+};
 
 static bool is_zero_page(const char *page) { return !page[0] && !memcmp(page, page + 1, PAGE - 1); }
 
@@ -126,8 +131,8 @@ static bool open_page(char *address) {
 /* Opens the globals among the `size` bytes that a system call of a clean run is about to write. */
 static void expose(void *buffer, size_t size) {
   if (!WORKER.tracks_pages) return;
-  for (char *at = buffer; at >= FIXED.globals.start && at < FIXED.globals_end &&
-                          (size_t)(at - (char *)buffer) < size;
+  for (char *at = buffer;
+       at >= FIXED.globals.start && at < FIXED.globals_end && (size_t)(at - (char *)buffer) < size;
        at = page_start(at) + PAGE)
     *(volatile char *)at = *(volatile char *)at;
 }
@@ -145,7 +150,10 @@ static void restore_spans(void) {
   }
   /* The more is open, the sooner it pays to find out whether runs still write it. */
   size_t open = WORKER.span_bytes;
-  uint32_t period = open <= 8 * PAGE ? 2048 : open <= MEGABYTE / 4 ? 256 : open <= 4 * MEGABYTE ? 16 : 1;
+  uint32_t period = open <= 8 * PAGE       ? 2048
+                    : open <= MEGABYTE / 4 ? 256
+                    : open <= 4 * MEGABYTE ? 16
+                                           : 1;
   if (open && ++WORKER.runs_since_protection >= period) protect_globals();
 }
 

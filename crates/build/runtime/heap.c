@@ -28,13 +28,16 @@ static void map_heap(void) {
 
 static inline void rewind_heap(void) {
   if (!HEAP.inner_top) return;
-  if (HEAP.outer_mapped > OUTER_START) munmap(OUTER_START, (size_t)(HEAP.outer_mapped - OUTER_START));
+  if (HEAP.outer_mapped > OUTER_START)
+    munmap(OUTER_START, (size_t)(HEAP.outer_mapped - OUTER_START));
   size_t classes = HEAP.classes_used < SIZE_CLASSES ? HEAP.classes_used : SIZE_CLASSES;
   memset(&HEAP, 0, offsetof(struct heap, free) + classes * sizeof *HEAP.free);
 }
 
 /* Past the exact sizes, there are eight classes to each doubling. */
-static inline int class_shift(size_t chunk) { return 8 * (int)WORD - 4 - __builtin_clzl(chunk - 1); }
+static inline int class_shift(size_t chunk) {
+  return 8 * (int)WORD - 4 - __builtin_clzl(chunk - 1);
+}
 
 /* The bytes that a block of `size` takes, its header included. */
 static inline size_t chunk_size(size_t size) {
@@ -50,7 +53,9 @@ static inline uint32_t size_class(size_t chunk) {
 }
 
 /* A header is mixed with its address, so that the program's data hardly ever passes for one. */
-static inline size_t header_key(const char *block) { return (uintptr_t)block * (size_t)0x9e3779b97f4a7c15; }
+static inline size_t header_key(const char *block) {
+  return (uintptr_t)block * (size_t)0x9e3779b97f4a7c15;
+}
 
 static inline void set_header(char *block, size_t value) {
   ((size_t *)block)[-1] = value ^ header_key(block);
@@ -64,7 +69,8 @@ static inline bool is_private(const void *pointer) {
 /* The chunk size of a block in the given state, or zero if `block` is no such thing. */
 static inline size_t chunk_of(const char *block, size_t state) {
   bool inner = block < OUTER_START;
-  const char *start = inner ? FIXED.heap : OUTER_START, *top = inner ? HEAP.inner_top : HEAP.outer_top;
+  const char *start = inner ? FIXED.heap : OUTER_START,
+             *top = inner ? HEAP.inner_top : HEAP.outer_top;
   if ((uintptr_t)block % ALIGNMENT || block <= start || block >= top) return 0;
   size_t chunk = ((const size_t *)block)[-1] ^ header_key(block) ^ state;
   return chunk % ALIGNMENT == 0 && chunk <= (size_t)(top - block) ? chunk : 0;
@@ -78,7 +84,8 @@ static void zero_memory(char *start, size_t size) {
   }
   char *end = start + size, *first = page_end(start), *last = page_start(end);
   memset(start, 0, (size_t)(first - start));
-  if (madvise(first, (size_t)(last - first), MADV_DONTNEED)) memset(first, 0, (size_t)(last - first));
+  if (madvise(first, (size_t)(last - first), MADV_DONTNEED))
+    memset(first, 0, (size_t)(last - first));
   memset(last, 0, (size_t)(end - last));
 }
 
@@ -118,7 +125,8 @@ static inline char *fresh_block(size_t chunk, size_t alignment) {
 /* A list that the program has overwritten is left alone. */
 static inline char *reused_block(size_t chunk, size_t alignment) {
   char **list = &HEAP.free[size_class(chunk)], *block = *list;
-  if (!block || (uintptr_t)block & (alignment - 1) || chunk_of(block, BLOCK_FREE) != chunk) return NULL;
+  if (!block || (uintptr_t)block & (alignment - 1) || chunk_of(block, BLOCK_FREE) != chunk)
+    return NULL;
   *list = *(char **)block;
   zero_memory(block, chunk - WORD);
   return block;
@@ -202,7 +210,8 @@ void *HOOK(calloc)(size_t count, size_t size) {
 
 static bool grow_in_place(char *block, size_t chunk, size_t size) {
   lock_heap();
-  bool grown = block + chunk == HEAP.outer_top && fits(size, chunk) && move_outer_top(block, chunk_size(size));
+  bool grown = block + chunk == HEAP.outer_top && fits(size, chunk) &&
+               move_outer_top(block, chunk_size(size));
   if (grown) {
     set_header(block, chunk_size(size) | BLOCK_USED);
     HEAP.in_use += chunk_size(size) - chunk;

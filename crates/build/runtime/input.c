@@ -5,9 +5,9 @@ struct wide {
 };
 
 static const uint8_t TYPE_SIZES[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 4, 8, 1};
-static const uint64_t TYPE_MASKS[] = {
-    UINT8_MAX,  UINT8_MAX,  UINT8_MAX,  UINT16_MAX, UINT16_MAX, UINT32_MAX, UINT32_MAX,
-    UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT32_MAX, UINT64_MAX, UINT8_MAX};
+static const uint64_t TYPE_MASKS[] = {UINT8_MAX,  UINT8_MAX,  UINT8_MAX,  UINT16_MAX, UINT16_MAX,
+                                      UINT32_MAX, UINT32_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                      UINT64_MAX, UINT32_MAX, UINT64_MAX, UINT8_MAX};
 
 /* The value of a type of up to 64 bits that the low bits of `bits` make. */
 static inline uint64_t narrow(uint32_t type, uint64_t bits) {
@@ -88,13 +88,15 @@ uint64_t __slalom_read(uint32_t outcome, uint32_t context, uint32_t type, uint32
   return bits;
 }
 
-void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_t reader, void *to) {
+void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_t reader,
+                      void *to) {
   struct wide value = take(type, reader);
   record(outcome, context, value.low, value.high);
   memcpy(to, &value, sizeof value);
 }
 
-void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to, size_t size) {
+void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to,
+                          size_t size) {
   for (size_t i = 0; i < size; i++) {
     ((uint8_t *)to)[i] = (uint8_t)__slalom_read(outcome, context, SLALOM_UNTYPED, reader);
     if (REPORT.cursor >= REPORT.limit) __slalom_flush();

@@ -25,14 +25,14 @@ static COLD void undo_libc_calls(void) {
   if (RUN.used & USED_RAND48) seed48((unsigned short[3]){0});
   if (RUN.used & USED_STDIN) clearerr(FIXED.in);
   if (RUN.used & USED_ENVIRONMENT) restore_snapshot(&FIXED.environment);
-  for (uint32_t left = RUN.changed_signals; left; left &= left - 1) signal(__builtin_ctz(left), SIG_DFL);
+  for (uint32_t left = RUN.changed_signals; left; left &= left - 1)
+    signal(__builtin_ctz(left), SIG_DFL);
 }
 
 static inline void reset_floating_point(void) {
-  uint32_t mxcsr;
+  static const uint32_t mxcsr = DEFAULT_MXCSR;
   uint16_t control, status;
-  __asm__ volatile("stmxcsr %0; fnstcw %1; fnstsw %2" : "=m"(mxcsr), "=m"(control), "=a"(status));
-  if (mxcsr != DEFAULT_MXCSR) __asm__ volatile("ldmxcsr %0" : : "m"((uint32_t){DEFAULT_MXCSR}));
+  __asm__ volatile("ldmxcsr %2; fnstcw %0; fnstsw %1" : "=m"(control), "=a"(status) : "m"(mxcsr));
   if (control != DEFAULT_X87_CONTROL || status & X87_FLAGS_AND_TOP) __asm__ volatile("fninit");
 }
 
@@ -65,7 +65,9 @@ SEEDS(USED_RAND48, srand48, long)
 USES(USED_ENVIRONMENT, char *, getenv, (const char *name), (name))
 USES(USED_ENVIRONMENT, char *, secure_getenv, (const char *name), (name))
 
-char *HOOK(strtok)(char *text, const char *separators) { return strtok_r(text, separators, &RUN.token); }
+char *HOOK(strtok)(char *text, const char *separators) {
+  return strtok_r(text, separators, &RUN.token);
+}
 
 /* Makes a run's first scan forget the last run's. `optind` and its kin are restored as globals. */
 static void prepare_getopt(const char *options) {
@@ -89,11 +91,11 @@ int HOOK(getopt)(int count, char *const *words, const char *options) {
   return settle_getopt(getopt(count, words, options));
 }
 
-#define LONG_GETOPT(name)                                                                          \
-  int HOOK(name)(int count, char *const *words, const char *options, const struct option *longs,   \
-                 int *index) {                                                                     \
-    prepare_getopt(options);                                                                       \
-    return settle_getopt(name(count, words, options, longs, index));                               \
+#define LONG_GETOPT(name)                                                                        \
+  int HOOK(name)(int count, char *const *words, const char *options, const struct option *longs, \
+                 int *index) {                                                                   \
+    prepare_getopt(options);                                                                     \
+    return settle_getopt(name(count, words, options, longs, index));                             \
   }
 
 LONG_GETOPT(getopt_long)
@@ -106,7 +108,8 @@ char *HOOK(setlocale)(int category, const char *locale) {
 }
 
 /* libc allocates for a large sort, and would leak that if the run ended in a comparison. */
-void HOOK(qsort)(void *items, size_t count, size_t size, int (*compare)(const void *, const void *)) {
+void HOOK(qsort)(void *items, size_t count, size_t size,
+                 int (*compare)(const void *, const void *)) {
   bool large = count * size >= 1024;
   RUN.large_sorts += large;
   qsort(items, count, size, compare);
@@ -160,6 +163,26 @@ FILLS(status, lstat64, (const char *path, struct stat64 *status), (path, status)
 FILLS(status, fstat64, (int descriptor, struct stat64 *status), (descriptor, status))
 FILLS(now, gettimeofday, (struct timeval *now, void *zone), (now, zone))
 FILLS(now, clock_gettime, (clockid_t clock, struct timespec *now), (clock, now))
+FILLS(usage, getrusage, (int who, struct rusage *usage), (who, usage))
+FILLS(names, uname, (struct utsname *names), (names))
+
+ssize_t HOOK(readlink)(const char *path, char *buffer, size_t size) {
+  charge(SYSTEM_CALL_STEPS);
+  expose(buffer, size);
+  return readlink(path, buffer, size);
+}
+
+/* Each call reads a file anew, and overwrites what the last one returned. */
+#define LOOKS_UP(entry, name, type)    \
+  struct entry *HOOK(name)(type key) { \
+    charge(25 * SYSTEM_CALL_STEPS);    \
+    return name(key);                  \
+  }
+
+LOOKS_UP(passwd, getpwuid, uid_t)
+LOOKS_UP(passwd, getpwnam, const char *)
+LOOKS_UP(group, getgrgid, gid_t)
+LOOKS_UP(group, getgrnam, const char *)
 
 char *HOOK(getcwd)(char *buffer, size_t size) {
   charge(SYSTEM_CALL_STEPS);

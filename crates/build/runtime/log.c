@@ -50,7 +50,8 @@ static inline bool log_is_full(void) { return REPORT.cursor - LOG_START >= ORDER
    run ends at the same check wherever in the log it started. */
 static inline void set_limit(int64_t steps_left) {
   uint32_t cursor = REPORT.cursor, full = LOG_START + ORDERS.log_size;
-  uint32_t last_step = steps_left < ORDERS.log_size ? cursor + (uint32_t)steps_left * EVENT_SIZE : full;
+  uint32_t last_step =
+      steps_left < ORDERS.log_size ? cursor + (uint32_t)steps_left * EVENT_SIZE : full;
   REPORT.counted = cursor;
   REPORT.steps_left = steps_left;
   REPORT.limit = last_step < full ? last_step : full;
@@ -84,6 +85,7 @@ static COLD bool make_room_in_dirty_run(void) {
 }
 
 void __slalom_flush(void) {
-  if (!(DIRTY ? make_room_in_dirty_run() : make_room(PAUSE_IN_CLEAN_RUN))) finish(END_STEP_LIMIT, 0);
+  if (!(DIRTY ? make_room_in_dirty_run() : make_room(PAUSE_IN_CLEAN_RUN)))
+    finish(END_STEP_LIMIT, 0);
   if (RUN.batch != ORDERS.batch) leave_run();
 }

@@ -94,6 +94,7 @@ struct range {
 enum { DOMAIN_CHOICES = 16 };
 
 _Static_assert(sizeof(struct report) == 48 && sizeof(struct result) == 16, "the executor's layout");
-_Static_assert(sizeof(struct orders) == 72 && sizeof(struct request) == 24, "the executor's layout");
+_Static_assert(sizeof(struct orders) == 72 && sizeof(struct request) == 24,
+               "the executor's layout");
 
 #endif

@@ -7,7 +7,8 @@ enum { SERVER_FORK = 0x51a10f0c };
 
 static void map_shared(uint32_t offset, size_t size, int access) {
   int flags = MAP_SHARED | MAP_FIXED_NOREPLACE;
-  require(mmap((void *)SHARED(offset), size, access, flags, SHARED_DESCRIPTOR, offset) != MAP_FAILED);
+  require(mmap((void *)SHARED(offset), size, access, flags, SHARED_DESCRIPTOR, offset) !=
+          MAP_FAILED);
 }
 
 static void map_memory(void) {

@@ -24,10 +24,13 @@ static int pretend_to_print(const char *format, va_list arguments) {
 }
 
 int HOOK(vfprintf)(FILE *stream, const char *format, va_list arguments) {
-  return discards(stream) ? pretend_to_print(format, arguments) : vfprintf(stream, format, arguments);
+  return discards(stream) ? pretend_to_print(format, arguments)
+                          : vfprintf(stream, format, arguments);
 }
 
-int HOOK(vprintf)(const char *format, va_list arguments) { return HOOK(vfprintf)(stdout, format, arguments); }
+int HOOK(vprintf)(const char *format, va_list arguments) {
+  return HOOK(vfprintf)(stdout, format, arguments);
+}
 
 #define VARIADIC(name, parameters, call) \
   int HOOK(name) parameters {            \
@@ -39,7 +42,8 @@ int HOOK(vprintf)(const char *format, va_list arguments) { return HOOK(vfprintf)
   }
 
 VARIADIC(printf, (const char *format, ...), HOOK(vfprintf)(stdout, format, arguments))
-VARIADIC(fprintf, (FILE *stream, const char *format, ...), HOOK(vfprintf)(stream, format, arguments))
+VARIADIC(fprintf, (FILE *stream, const char *format, ...),
+         HOOK(vfprintf)(stream, format, arguments))
 VARIADIC(__printf_chk, (int level, const char *format, ...),
          ((void)level, HOOK(vfprintf)(stdout, format, arguments)))
 VARIADIC(__fprintf_chk, (FILE *stream, int level, const char *format, ...),
@@ -62,7 +66,13 @@ BOTH_WRITE(stream, int, fputs, (const char *text, FILE *stream),
            ((void)*(const volatile char *)text, 1), (text, stream))
 BOTH_WRITE(stream, size_t, fwrite, (const void *items, size_t size, size_t count, FILE *stream),
            size ? count : 0, (items, size, count, stream))
-BOTH_WRITE(stream && stream != FIXED.in ? stream : FIXED.out, int, fflush, (FILE *stream), 0, (stream))
+
+/* A null stream means all of them. */
+int HOOK(fflush)(FILE *stream) {
+  return discards(stream && stream != FIXED.in ? stream : FIXED.out) ? 0 : fflush(stream);
+}
+
+int HOOK(fflush_unlocked)(FILE *stream) { return HOOK(fflush)(stream); }
 
 void HOOK(perror)(const char *text) {
   if (!discards(stderr)) perror(text);
@@ -73,9 +83,12 @@ int HOOK(setvbuf)(FILE *stream, char *buffer, int mode, size_t size) {
   return DIRTY ? setvbuf(stream, buffer, mode, size) : 0;
 }
 
-void HOOK(setbuf)(FILE *stream, char *buffer) { HOOK(setvbuf)(stream, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ); }
+void HOOK(setbuf)(FILE *stream, char *buffer) {
+  HOOK(setvbuf)(stream, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ);
+}
 
-/* Whether `stream` is the empty stdin. It is then put at its end, where libc makes no system call. */
+/* Whether `stream` is the empty stdin. It is then put at its end, where libc makes no system call.
+ */
 static bool is_empty(FILE *stream) {
   if (stream != FIXED.in) DIRTY = 1;
   if (DIRTY) return false;
@@ -84,8 +97,8 @@ static bool is_empty(FILE *stream) {
   return true;
 }
 
-#define READS(stream, type, name, parameters, at_end, arguments)                                 \
-  type HOOK(name) parameters { return is_empty(stream) ? at_end : name arguments; }              \
+#define READS(stream, type, name, parameters, at_end, arguments)                    \
+  type HOOK(name) parameters { return is_empty(stream) ? at_end : name arguments; } \
   type HOOK(name##_unlocked) parameters { return is_empty(stream) ? at_end : name arguments; }
 
 READS(stdin, int, getchar, (void), EOF, ())
@@ -114,14 +127,18 @@ ssize_t HOOK(getdelim)(char **line, size_t *size, int delimiter, FILE *stream) {
   return getdelim(line, size, delimiter, stream);
 }
 
-ssize_t HOOK(getline)(char **line, size_t *size, FILE *stream) { return HOOK(getdelim)(line, size, '\n', stream); }
+ssize_t HOOK(getline)(char **line, size_t *size, FILE *stream) {
+  return HOOK(getdelim)(line, size, '\n', stream);
+}
 
 static int bad_descriptor(void) {
   errno = EBADF;
   return -1;
 }
 
-static inline bool is_standard(int descriptor) { return descriptor >= 0 && descriptor <= STDERR_FILENO; }
+static inline bool is_standard(int descriptor) {
+  return descriptor >= 0 && descriptor <= STDERR_FILENO;
+}
 
 ssize_t HOOK(read)(int descriptor, void *buffer, size_t size) {
   if (DIRTY) return read(descriptor, buffer, size);
@@ -130,7 +147,8 @@ ssize_t HOOK(read)(int descriptor, void *buffer, size_t size) {
 
 ssize_t HOOK(write)(int descriptor, const void *buffer, size_t size) {
   if (DIRTY || ORDERS.show_output) return write(descriptor, buffer, size);
-  return descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO ? (ssize_t)size : bad_descriptor();
+  return descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO ? (ssize_t)size
+                                                                    : bad_descriptor();
 }
 
 int HOOK(close)(int descriptor) {
@@ -139,23 +157,23 @@ int HOOK(close)(int descriptor) {
 }
 
 /* An attempt to open a file that fails changes nothing. */
-#define OPENS(bits)                                                                     \
-  int HOOK(open##bits)(const char *path, int flags, ...) {                              \
-    va_list arguments;                                                                  \
-    va_start(arguments, flags);                                                         \
-    bool creates = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;                 \
-    mode_t mode = creates ? va_arg(arguments, mode_t) : 0;                              \
-    va_end(arguments);                                                                  \
-    charge(2 * SYSTEM_CALL_STEPS);                                                      \
-    int descriptor = open##bits(path, flags, mode);                                     \
-    if (descriptor >= 0) DIRTY = 1;                                                     \
-    return descriptor;                                                                  \
-  }                                                                                     \
-  FILE *HOOK(fopen##bits)(const char *path, const char *mode) {                         \
-    charge(2 * SYSTEM_CALL_STEPS);                                                      \
-    FILE *stream = fopen##bits(path, mode);                                             \
-    if (stream) DIRTY = 1;                                                              \
-    return stream;                                                                      \
+#define OPENS(bits)                                                     \
+  int HOOK(open##bits)(const char *path, int flags, ...) {              \
+    va_list arguments;                                                  \
+    va_start(arguments, flags);                                         \
+    bool creates = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE; \
+    mode_t mode = creates ? va_arg(arguments, mode_t) : 0;              \
+    va_end(arguments);                                                  \
+    charge(2 * SYSTEM_CALL_STEPS);                                      \
+    int descriptor = open##bits(path, flags, mode);                     \
+    if (descriptor >= 0) DIRTY = 1;                                     \
+    return descriptor;                                                  \
+  }                                                                     \
+  FILE *HOOK(fopen##bits)(const char *path, const char *mode) {         \
+    charge(2 * SYSTEM_CALL_STEPS);                                      \
+    FILE *stream = fopen##bits(path, mode);                             \
+    if (stream) DIRTY = 1;                                              \
+    return stream;                                                      \
   }
 
 OPENS()

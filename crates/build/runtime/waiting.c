@@ -3,20 +3,21 @@
 enum { NAP_NANOSECONDS = 100000, NAP_STEPS = 50000 };
 
 /* The executor ends a run that is all asleep, unless it is told that a wait has a timeout. */
-#define TIMED_WAIT(has_timeout, call)            \
-  __extension__({                                \
-    uint32_t timed = (has_timeout);              \
-    DIRTY = 1;                                   \
+#define TIMED_WAIT(has_timeout, call)                 \
+  __extension__({                                     \
+    uint32_t timed = (has_timeout);                   \
+    DIRTY = 1;                                        \
     __sync_add_and_fetch(&REPORT.timed_waits, timed); \
-    int result = call;                           \
+    int result = call;                                \
     __sync_sub_and_fetch(&REPORT.timed_waits, timed); \
-    result;                                      \
+    result;                                           \
   })
 
 /* Rings the program's alarm now if it is due within `seconds`. Returns whether it did. */
 static bool ring_alarm(time_t seconds) {
   struct itimerval timer;
-  if (getitimer(ITIMER_REAL, &timer) || !timerisset(&timer.it_value) || timer.it_value.tv_sec >= seconds)
+  if (getitimer(ITIMER_REAL, &timer) || !timerisset(&timer.it_value) ||
+      timer.it_value.tv_sec >= seconds)
     return false;
   timer.it_value = timer.it_interval;
   setitimer(ITIMER_REAL, &timer, NULL);
@@ -40,7 +41,9 @@ static bool skip_sleep(time_t seconds) {
   return false;
 }
 
-unsigned HOOK(sleep)(unsigned seconds) { return skip_sleep(seconds > INT32_MAX ? INT32_MAX : (time_t)seconds); }
+unsigned HOOK(sleep)(unsigned seconds) {
+  return skip_sleep(seconds > INT32_MAX ? INT32_MAX : (time_t)seconds);
+}
 
 int HOOK(usleep)(useconds_t microseconds) { return -skip_sleep((time_t)(microseconds / 1000000)); }
 
@@ -54,7 +57,8 @@ int HOOK(nanosleep)(const struct timespec *time, struct timespec *left) {
   return -1;
 }
 
-int HOOK(clock_nanosleep)(clockid_t clock, int flags, const struct timespec *time, struct timespec *left) {
+int HOOK(clock_nanosleep)(clockid_t clock, int flags, const struct timespec *time,
+                          struct timespec *left) {
   (void)clock;
   if (flags & TIMER_ABSTIME) return skip_sleep(0);
   return HOOK(nanosleep)(time, left) ? errno : 0;

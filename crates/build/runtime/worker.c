@@ -5,9 +5,15 @@
 
 static _Noreturn void call_on_program_stack(void (*function)(void)) {
 #ifdef __x86_64__
-  __asm__ volatile("mov %0, %%rsp; xor %%ebp, %%ebp; call *%1" : : "c"(STACK_TOP), "a"(function) : "memory");
+  __asm__ volatile("mov %0, %%rsp; xor %%ebp, %%ebp; call *%1"
+                   :
+                   : "c"(STACK_TOP), "a"(function)
+                   : "memory");
 #else
-  __asm__ volatile("mov %0, %%esp; xor %%ebp, %%ebp; call *%1" : : "c"(STACK_TOP), "a"(function) : "memory");
+  __asm__ volatile("mov %0, %%esp; xor %%ebp, %%ebp; call *%1"
+                   :
+                   : "c"(STACK_TOP), "a"(function)
+                   : "memory");
 #endif
   __builtin_unreachable();
 }
@@ -38,7 +44,8 @@ static _Noreturn void reset_and_go_on(void) {
   restore_libc();
   restore_globals();
   rewind_heap();
-  if (REPORT.finished >= ORDERS.count || log_is_full() || (ORDERS.hurry && RUN.batch == ORDERS.batch))
+  if (REPORT.finished >= ORDERS.count || log_is_full() ||
+      (ORDERS.hurry && RUN.batch == ORDERS.batch))
     hand_over(PAUSE_BETWEEN_RUNS);
   /* A frame of its own gives the program the same stack addresses as a worker's first run. */
   call_on_program_stack(start_run);
@@ -80,8 +87,8 @@ static _Noreturn void finish(enum ending ending, int detail) {
   /* A fault between runs means that the runtime's own memory is damaged. */
   if (UNLIKELY(!RUN.active)) die_of(SIGSEGV);
   RUN.active = false;
-  RESULTS[RUN.index] = (struct result){REPORT.cursor, (uint8_t)ending, (uint8_t)flags,
-                                       (uint16_t)RUN.batch, detail, extra_steps};
+  RESULTS[RUN.index] = (struct result){REPORT.cursor,       (uint8_t)ending, (uint8_t)flags,
+                                       (uint16_t)RUN.batch, detail,          extra_steps};
   __atomic_store_n(&REPORT.finished, RUN.index + 1, __ATOMIC_RELEASE);
   leave_run();
 }

@@ -34,7 +34,7 @@ struct Usage {
 }
 
 impl Core {
-    /// Pins the calling thread to the core that it is on.
+    /// Pins the calling thread to the core that it is on. Targets that it starts later follow it.
     pub fn pin() -> Core {
         let allowed = allowed_cores();
         // SAFETY: the call takes no arguments.

@@ -6,9 +6,9 @@ use slalom_model::{Limit, Termination};
 pub const MAX_REQUESTS: usize = 2048;
 pub const EVENT_SIZE: usize = 24;
 pub const REQUEST_SIZE: usize = 24;
-/// The bytes of events after which the target hands the turn over. They fit in a core's own cache
-/// together with the collector's copy.
-pub const LOG_SIZE: usize = 8192 * EVENT_SIZE;
+/// The bytes of events after which the target hands the turn over. A turn costs as much as
+/// thousands of events, which outweighs what a smaller log would gain in the cache.
+pub const LOG_SIZE: usize = 32_768 * EVENT_SIZE;
 
 // Offsets in the shared file.
 pub const RESULTS: usize = 0x100;
