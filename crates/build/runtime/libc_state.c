@@ -69,6 +69,11 @@ char *HOOK(strtok)(char *text, const char *separators) {
   return strtok_r(text, separators, &RUN.token);
 }
 
+/* libc would put the text for an unknown error on its heap, at an address that varies. */
+char *HOOK(strerror)(int error) {
+  return strerror_r(error, WORKER.error_text, sizeof WORKER.error_text);
+}
+
 /* Makes a run's first scan forget the last run's. `optind` and its kin are restored as globals. */
 static void prepare_getopt(const char *options) {
   if (RUN.used & USED_GETOPT) return;

@@ -94,6 +94,7 @@ struct worker {
   uint32_t span_count, runs_since_protection;
   size_t span_bytes;
   int32_t random_table[RANDOM_WORDS], spare_random_table[2];
+  char error_text[64];
   struct span spans[MAX_SPANS]; /* the globals that are not write-protected */
 };
 

@@ -156,30 +156,36 @@ impl Session {
             }
             hurried = true;
             if paused {
-                let pause =
-                    Pause::decode(shared.report(Report::Pause), shared.report(Report::Status));
-                return Ok(pause.map_or(Turn::Garbled, Turn::Paused));
+                return Ok(reason_for_pause(shared));
             }
+            // A target that has died or has handed the turn over is asleep too, so those are
+            // checked after the look.
+            let expects_nothing = || shared.report(Report::TimedWaits) == 0;
+            let is_stuck = !watchdog.shows_output
+                && expects_nothing()
+                && tasks::is_stuck(self.process.id())
+                && expects_nothing();
             let ended = self.process.try_wait();
             if let Some(status) = ended.map_err(|error| fault("wait for the program", error))? {
                 return Ok(Turn::Died(status.into_raw()));
             }
+            if shared.report(Report::Turn) == self.turn {
+                return Ok(reason_for_pause(shared));
+            }
+            if is_stuck {
+                return Ok(Turn::Stuck);
+            }
             if watchdog.is_past(time) {
                 return Ok(Turn::TimedOut);
-            }
-            // The turn comes last, since a target that has handed it over is asleep too.
-            let expects_nothing = || shared.report(Report::TimedWaits) == 0;
-            if !watchdog.shows_output
-                && expects_nothing()
-                && tasks::is_stuck(self.process.id())
-                && expects_nothing()
-                && shared.report(Report::Turn) != self.turn
-            {
-                return Ok(Turn::Stuck);
             }
             tick = LONGEST_TICK.min(2 * tick);
         }
     }
+}
+
+fn reason_for_pause(shared: &Shared) -> Turn {
+    let pause = Pause::decode(shared.report(Report::Pause), shared.report(Report::Status));
+    pause.map_or(Turn::Garbled, Turn::Paused)
 }
 
 fn early_death(status: i32) -> String {

@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
     case 0: return constructed;
     case 1: show(rand()); break;
     case 2: srand(next()), show(random()); break;
-    case 3: show(lrand48()); break;
+    case 3: show(lrand48()), show((intptr_t)strerror(-1)); break;
     case 4: show((intptr_t)strtok(tokens++ ? NULL : words, " ")); break;
     case 5: show(getopt(4, arguments, "abc")), show(optind), show(optopt); break;
     case 6: show(errno), errno = 5; break;
