@@ -19,9 +19,9 @@ use crate::{Build, Error, Options, Variant, emit, prepare, runtime};
 /// LLVM and the walks over graphs recurse as deeply as the program nests.
 const STACK_BYTES: usize = 512 << 20;
 /// The part of a run's time that optimising may be expected to take.
-const OPTIMISING_SHARE: f64 = 0.07;
+const OPTIMISING_SHARE: f64 = 0.1;
 /// Optimising that overruns its share this many times, and `LEAST_PATIENCE`, is given up.
-const OVERRUN: u32 = 4;
+const OVERRUN: u32 = 3;
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A fork must not find one of LLVM's process-wide locks held by another build's thread.

@@ -2,7 +2,7 @@
 
 use slalom_model::{Outcome, SiteId};
 
-use crate::ir::Opcode::{LLVMAdd, LLVMShl};
+use crate::ir::Opcode::{LLVMAdd, LLVMLShr, LLVMShl};
 use crate::ir::{Builder, IntPredicate, Module, Type, Value};
 
 const EVENT_BYTES: u32 = 24;
@@ -147,12 +147,19 @@ impl<'a> Log<'a> {
         if module.is_64_bit() {
             let high = builder.with(LLVMShl, builder.convert(context, long, false), 32);
             put(0, builder.binary(LLVMAdd, high, outcome(long)));
+            put(8, operand(0, long));
+            put(16, operand(1, long));
         } else {
             put(0, outcome(int));
             put(4, context);
+            // Code generation is slow to split 64-bit stores, and does it badly for constants.
+            for (index, offset) in [(0, 8), (1, 16)] {
+                put(offset, operand(index, int));
+                let wide = operands.get(index).filter(|value| value.ty().bits() > Some(32));
+                let high = wide.map(|&value| builder.with(LLVMLShr, value, 32));
+                put(offset + 4, high.map_or(int.zero(), |high| builder.convert(high, int, false)));
+            }
         }
-        put(8, operand(0, long));
-        put(16, operand(1, long));
         builder.store(builder.offset(event, EVENT_BYTES), copy);
         self.is_ahead = true;
     }

@@ -21,10 +21,13 @@ const GROWTH: usize = 1000;
 
 /// Roughly how long an optimised build takes.
 pub fn estimate(plan: &Plan) -> Duration {
-    // Register allocation and block placement take more than linear time in one function.
-    let cost = |size: usize| size as f64 * (1.0 + size as f64 / 50_000.0);
-    let instructions: f64 = plan.functions.iter().map(|function| cost(function.size)).sum();
-    Duration::from_secs_f64(instructions * 30e-6)
+    let seconds = |function: &Function| {
+        let steps = function.steps().map(|step| if step.site().is_some() { 1.0 } else { 0.4 });
+        let events: f64 = steps.sum();
+        // Register allocation and block placement take more than linear time in one function.
+        (events * 450e-6 + function.size as f64 * 10e-6) * (1.0 + events / 30_000.0)
+    };
+    Duration::from_secs_f64(plan.functions.iter().map(seconds).sum())
 }
 
 /// Readies a function that is not yet instrumented.
