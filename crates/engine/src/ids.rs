@@ -1,7 +1,7 @@
 //! Execution IDs (§3): Boolean instructions in their calling contexts, and what is known of each.
 
 use rustc_hash::FxHashMap;
-use slalom_model::{Event, Program, SiteId};
+use slalom_model::{Event, Program, Site, SiteId};
 
 use crate::distance::Gauge;
 
@@ -38,8 +38,22 @@ struct Recent {
     gauge: Gauge,
 }
 
+/// The contexts in which a site's events can be no news: those with `context & mask == value`.
+/// It is one test for three cases, since most events of most runs end here.
+#[derive(Clone, Copy)]
+struct Quiet {
+    mask: u32,
+    value: u32,
+}
+
+impl Quiet {
+    const ALWAYS: Self = Self { mask: 0, value: 0 };
+    const NEVER: Self = Self { mask: 0, value: 1 };
+}
+
 /// Every execution ID that was seen.
 pub(crate) struct Ids {
+    quiet: Vec<Quiet>,
     recent: Vec<Recent>,
     numbers: FxHashMap<(SiteId, u32), Id>,
     states: Vec<State>,
@@ -52,7 +66,13 @@ impl Ids {
             id: NO_ID,
             gauge: Gauge::of(site),
         });
-        Self { recent: recent.collect(), numbers: FxHashMap::default(), states: Vec::new() }
+        let quiet = |site: &Site| if site.is_boolean() { Quiet::NEVER } else { Quiet::ALWAYS };
+        Self {
+            quiet: program.sites.iter().map(quiet).collect(),
+            recent: recent.collect(),
+            numbers: FxHashMap::default(),
+            states: Vec::new(),
+        }
     }
 
     pub fn site(&self, id: Id) -> SiteId {
@@ -99,9 +119,16 @@ impl Ids {
     /// Takes note of an event.
     #[inline]
     pub fn see(&mut self, event: &Event) -> News {
+        let Quiet { mask, value } = self.quiet[event.outcome.site() as usize];
+        if event.context & mask == value { News::None } else { self.judge(event) }
+    }
+
+    #[inline]
+    fn judge(&mut self, event: &Event) -> News {
         let Some(id) = self.of(event) else { return News::None };
         let state = &mut self.states[id as usize];
         if state.directions == 3 {
+            self.quiet[state.site as usize] = Quiet { mask: u32::MAX, value: event.context };
             return News::None;
         }
         let direction = 1 << u8::from(event.outcome.direction());

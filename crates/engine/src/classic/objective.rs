@@ -82,7 +82,9 @@ impl Objective {
         mut make: impl FnMut(usize, &mut [u8]),
     ) -> Result<Vec<Distance>, Halt> {
         let mut distances = vec![Distance::UNKNOWN; count];
-        let (mut vector, mut unknown) = (base.to_vec(), Vec::new());
+        let (mut vector, mut unknown) = (base.to_vec(), Vec::with_capacity(count.min(BATCH)));
+        // These are looked up last, since the vector that they repeat may be in the same batch.
+        let mut repeats = Vec::new();
         for index in 0..count {
             if self.calls >= self.max_calls {
                 self.run(probe, &mut unknown, &mut distances)?;
@@ -92,11 +94,10 @@ impl Objective {
             vector.copy_from_slice(base);
             make(index, &mut vector);
             let key = Cache::key(&vector);
-            if let Some(distance) = self.cache.get(key) {
-                distances[index] = distance;
+            if self.cache.get(key).is_some() {
+                repeats.push((index, key));
                 continue;
             }
-            // A twin in the same batch is not run either; the first one stands for both.
             self.cache.insert(key, Distance::UNKNOWN);
             let input = self.batch.push(&self.path.trace.input.bytes, probe.fill());
             self.positions.iter().zip(&vector).for_each(|(&at, &byte)| input[at] = byte);
@@ -106,6 +107,9 @@ impl Objective {
             }
         }
         self.run(probe, &mut unknown, &mut distances)?;
+        for (index, key) in repeats {
+            distances[index] = self.cache.get(key).unwrap_or(Distance::UNKNOWN);
+        }
         Ok(distances)
     }
 

@@ -9,8 +9,10 @@ use crate::distance::Distance;
 use crate::input::{Field, Number};
 use crate::probe::Probe;
 
-/// How many seeds are run together.
-const SEEDS: usize = 16;
+/// How many seeds are run together, and how many after a draw that had none on the path.
+const SEEDS: [usize; 2] = [16, 64];
+/// The most descents that take their steps together. One alone makes batches too small to pay.
+const LANES: usize = 16;
 /// The multiples of the linear step that are tried.
 const SCALES: [f64; 7] = [1.0, 0.1, 10.0, 0.01, 100.0, 0.001, 1000.0];
 /// How often a float's probe is repeated after it has left the path.
@@ -40,6 +42,10 @@ impl Variable {
         if self.field.number(&bytes).as_f64().is_finite() {
             self.places.iter().for_each(|&(byte, place)| vector[place] = bytes[byte]);
         }
+    }
+
+    fn shift(&self, vector: &mut [u8], step: f64) {
+        self.set(vector, self.get(vector).plus(step));
     }
 
     /// A random value, from an interval that grows as `progress` goes from 0 to 1.
@@ -76,13 +82,38 @@ impl Variable {
     }
 }
 
+/// Where the descent from one seed has come to.
+struct Point {
+    vector: Vec<u8>,
+    distance: Distance,
+    /// Empty until it is measured. A locked coordinate is one whose derivative is zero.
+    gradient: Vec<f64>,
+}
+
+impl Point {
+    fn new(vector: Vec<u8>, distance: Distance) -> Self {
+        Self { vector, distance, gradient: Vec::new() }
+    }
+
+    /// Line 13: the multiple of the gradient that takes a linear distance to zero.
+    fn lambda(&self) -> Option<f64> {
+        let norm: f64 = self.gradient.iter().map(|derivative| derivative * derivative).sum();
+        // On the boundary of a strict inequality the distance is zero, and a step is still needed.
+        let size = if self.distance.value() == 0.0 { 1.0 } else { self.distance.value() };
+        Some(size / norm).filter(|lambda| *lambda != 0.0 && lambda.is_finite())
+    }
+}
+
 /// The descent on one node.
 pub(super) struct TypedDescent {
     variables: Vec<Variable>,
-    /// Seeds that are on the path, with their distances.
-    seeds: Vec<(Vec<u8>, Distance)>,
-    /// The point that the descent has come to.
-    point: Option<(Vec<u8>, Distance)>,
+    /// Seeds that are on the path and wait for their turn.
+    seeds: Vec<Point>,
+    last_draw_missed: bool,
+    /// The descents that are under way.
+    points: Vec<Point>,
+    /// How many have ended in a local minimum.
+    ended: usize,
 }
 
 impl TypedDescent {
@@ -108,114 +139,118 @@ impl TypedDescent {
             let original = field.bits(&input.bytes).to_le_bytes();
             variables.push(Variable { field: Field { offset: 0, ..*field }, original, places });
         }
-        Some(Self { variables, seeds: Vec::new(), point: None })
+        Some(Self {
+            variables,
+            seeds: Vec::new(),
+            last_draw_missed: false,
+            points: Vec::new(),
+            ended: 0,
+        })
     }
 
-    /// Draws seeds, or takes one step of the descent.
+    /// Starts descents from new seeds if there is room, and takes one step of each.
     pub fn advance(
         &mut self,
         probe: &mut Probe<'_>,
         objective: &mut Objective,
     ) -> Result<(), Halt> {
-        match self.point.take().or_else(|| self.seeds.pop()) {
-            Some((vector, distance)) => {
-                self.point = self.step(probe, objective, &vector, distance)?
-            }
-            None => self.draw_seeds(probe, objective)?,
+        // Descents share the calls, so more are started only as they turn out to be short.
+        let lanes = (1 + self.ended / 2).min(LANES);
+        if self.points.len() < lanes && self.seeds.is_empty() {
+            self.draw_seeds(probe, objective)?;
         }
+        let room = lanes.saturating_sub(self.points.len()).min(self.seeds.len());
+        self.points.extend(self.seeds.drain(..room));
+        let started = self.points.len();
+        self.measure_gradients(probe, objective)?;
+        self.step(probe, objective)?;
+        self.ended += started - self.points.len();
         Ok(())
     }
 
     fn draw_seeds(&mut self, probe: &mut Probe<'_>, objective: &mut Objective) -> Result<(), Halt> {
         let base = objective.vector_of(&objective.path.trace.input.bytes);
-        let mut seeds = vec![base.clone(); SEEDS];
-        for (index, seed) in seeds.iter_mut().enumerate() {
-            let progress = ((objective.calls + index as u64) as f64
-                / objective.max_calls.max(1) as f64)
-                .min(1.0);
-            self.variables
-                .iter()
-                .for_each(|variable| variable.set(seed, variable.seed(progress, &mut probe.rng)));
+        let mut seeds = vec![base.clone(); SEEDS[usize::from(self.last_draw_missed)]];
+        for (seed, call) in seeds.iter_mut().zip(objective.calls..) {
+            let progress = (call as f64 / objective.max_calls.max(1) as f64).min(1.0);
+            for variable in &self.variables {
+                variable.set(seed, variable.seed(progress, &mut probe.rng));
+            }
         }
-        let distances = objective.distances(probe, &base, SEEDS, |index, vector| {
-            vector.copy_from_slice(&seeds[index])
+        let distances = objective.distances(probe, &base, seeds.len(), |index, vector| {
+            vector.copy_from_slice(&seeds[index]);
         })?;
-        self.seeds = seeds
-            .into_iter()
-            .zip(distances)
-            .filter(|(_, distance)| distance.is_known())
-            .rev()
-            .collect();
+        let on_path = seeds.into_iter().zip(distances).filter(|(_, distance)| distance.is_known());
+        self.seeds.extend(on_path.map(|(vector, distance)| Point::new(vector, distance)));
+        self.last_draw_missed = self.seeds.is_empty();
         Ok(())
     }
 
-    /// Lines 6 to 31. Returns a closer point, if it finds one.
-    fn step(
-        &self,
+    /// Lines 6 to 10, for the points that have moved.
+    fn measure_gradients(
+        &mut self,
         probe: &mut Probe<'_>,
         objective: &mut Objective,
-        point: &[u8],
-        distance: Distance,
-    ) -> Result<Option<(Vec<u8>, Distance)>, Halt> {
-        // A locked coordinate is one whose derivative is zero.
-        let mut gradient = self.gradient(probe, objective, point, distance)?;
-        loop {
-            let norm: f64 = gradient.iter().map(|derivative| derivative * derivative).sum();
-            // On the boundary of a strict inequality the distance is zero, and a step is still needed.
-            let lambda = if distance.value() == 0.0 { 1.0 } else { distance.value() } / norm;
-            if lambda == 0.0 || !lambda.is_finite() {
-                return Ok(None);
-            }
-            let make = |scale: usize, vector: &mut [u8]| {
-                for (variable, derivative) in
-                    self.variables.iter().zip(&gradient).filter(|(_, d)| **d != 0.0)
-                {
-                    variable.set(
-                        vector,
-                        variable.get(point).plus(-SCALES[scale] * lambda * derivative),
-                    );
-                }
-            };
-            let (best, closest) =
-                smallest(&objective.distances(probe, point, SCALES.len(), make)?);
-            if closest < distance {
-                let mut vector = point.to_vec();
-                make(best, &mut vector);
-                return Ok(Some((vector, closest)));
-            }
-            if !lock_steepest(&mut gradient) {
-                return Ok(None);
-            }
+    ) -> Result<(), Halt> {
+        let Self { variables, points, .. } = self;
+        let mut probes = Vec::new();
+        for (lane, point) in points.iter_mut().enumerate().filter(|(_, p)| p.gradient.is_empty()) {
+            point.gradient = vec![0.0; variables.len()];
+            let delta = |variable: &Variable| variable.delta(&point.vector, point.distance.value());
+            probes.extend(variables.iter().map(delta).enumerate().map(|probe| (lane, probe)));
         }
-    }
-
-    fn gradient(
-        &self,
-        probe: &mut Probe<'_>,
-        objective: &mut Objective,
-        point: &[u8],
-        distance: Distance,
-    ) -> Result<Vec<f64>, Halt> {
-        let mut gradient = vec![0.0; self.variables.len()];
-        let deltas = self.variables.iter().map(|variable| variable.delta(point, distance.value()));
-        let mut probes: Vec<_> = deltas.enumerate().collect();
         for _ in 0..=FLOAT_RETRIES {
-            let distances = objective.distances(probe, point, probes.len(), |index, vector| {
-                let variable = &self.variables[probes[index].0];
-                variable.set(vector, variable.get(point).plus(probes[index].1));
-            })?;
+            if probes.is_empty() {
+                break;
+            }
+            let make = |index: usize, vector: &mut [u8]| {
+                let (lane, (variable, delta)) = probes[index];
+                vector.copy_from_slice(&points[lane].vector);
+                variables[variable].shift(vector, delta);
+            };
+            let distances = objective.distances(probe, &points[0].vector, probes.len(), make)?;
             let mut retries = Vec::new();
-            for (&(variable, delta), moved) in probes.iter().zip(distances) {
-                let derivative = moved.minus(distance) / delta;
+            for (&(lane, (variable, delta)), moved) in probes.iter().zip(distances) {
+                let derivative = moved.minus(points[lane].distance) / delta;
                 if derivative.is_finite() {
-                    gradient[variable] = derivative;
-                } else if self.variables[variable].field.ty.is_float() {
-                    retries.push((variable, if delta > 0.0 { -delta } else { -delta / 8.0 }));
+                    points[lane].gradient[variable] = derivative;
+                } else if variables[variable].field.ty.is_float() {
+                    retries
+                        .push((lane, (variable, if delta > 0.0 { -delta } else { -delta / 8.0 })));
                 }
             }
             probes = retries;
         }
-        Ok(gradient)
+        Ok(())
+    }
+
+    /// Lines 13 to 30, once for each point: it moves, locks coordinates, or is dropped.
+    fn step(&mut self, probe: &mut Probe<'_>, objective: &mut Objective) -> Result<(), Halt> {
+        let points: Vec<_> =
+            self.points.drain(..).filter_map(|point| Some((point.lambda()?, point))).collect();
+        let Some((_, first)) = points.first() else { return Ok(()) };
+        let make = |(lambda, point): &(f64, Point), scale: usize, vector: &mut [u8]| {
+            vector.copy_from_slice(&point.vector);
+            let unlocked = self.variables.iter().zip(&point.gradient).filter(|(_, d)| **d != 0.0);
+            for (variable, derivative) in unlocked {
+                variable.shift(vector, -SCALES[scale] * lambda * derivative);
+            }
+        };
+        let count = points.len() * SCALES.len();
+        let distances = objective.distances(probe, &first.vector, count, |index, vector| {
+            make(&points[index / SCALES.len()], index % SCALES.len(), vector);
+        })?;
+        for (mut lane, distances) in points.into_iter().zip(distances.chunks(SCALES.len())) {
+            let (best, closest) = smallest(distances);
+            if closest < lane.1.distance {
+                let mut vector = lane.1.vector.clone();
+                make(&lane, best, &mut vector);
+                self.points.push(Point::new(vector, closest));
+            } else if lock_steepest(&mut lane.1.gradient) {
+                self.points.push(lane.1);
+            }
+        }
+        Ok(())
     }
 }
 
