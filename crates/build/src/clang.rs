@@ -40,11 +40,28 @@ const SEMANTICS: &[&str] = &[
 /// Computes with the precision of the x87, as gcc does, but rounds where optimisation cannot move it.
 const ILP32: &[&str] = &["-m32", "-msse2", "-mfpmath=sse", "-ffp-eval-method=extended"];
 
-/// Functions whose calls clang would expand even if the program has its own. The other builtins
-/// stay, since `alloca`, `setjmp` and undeclared library functions depend on them.
-const NOT_BUILTIN: &[&str] = &["memcpy", "memmove", "memset", "mempcpy", "bzero", "bcopy"];
-const NOT_BUILTIN_MATH: &[&str] =
-    &["ceil", "floor", "trunc", "round", "rint", "nearbyint", "fmax", "fmin"];
+/// Functions whose calls clang would expand even if the program has its own. Otherwise builtins
+/// stay, since `alloca`, `setjmp` and the types of undeclared library functions depend on them.
+const EXPANDED: &str = "memcpy memmove memset mempcpy bzero bcopy ceil ceilf floor floorf trunc \
+                        truncf round roundf rint rintf nearbyint nearbyintf fmax fmaxf fmin fminf";
+
+/// Whether C text seems to define a function: its name and parameters, and then a brace or the
+/// declarations of an old-style definition. A mistake costs little either way.
+fn defines(text: &str, name: &str) -> bool {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let after_parameters = |start: usize| {
+        let rest = text[start + name.len()..].trim_start().strip_prefix('(')?;
+        let mut depth = 1;
+        let end = rest.find(|letter| {
+            depth += i32::from(letter == '(') - i32::from(letter == ')');
+            depth == 0
+        })?;
+        Some(rest[end + 1..].trim_start())
+    };
+    let starts = text.match_indices(name).map(|(start, _)| start);
+    (starts.filter(|&start| !text[..start].ends_with(is_word)).filter_map(after_parameters))
+        .any(|next| next.starts_with(|letter: char| letter == '{' || letter.is_alphabetic()))
+}
 
 /// Splits the user's flags into those for the compiler and those for the linker.
 pub fn split_flags(flags: &[OsString]) -> (Vec<OsString>, Vec<OsString>) {
@@ -84,10 +101,11 @@ pub fn compile(
     let output = dir.join("source.bc");
     let mut command = Command::new(CLANG);
     command.args(DIALECT);
-    command.args(NOT_BUILTIN.iter().map(|name| format!("-fno-builtin-{name}")));
-    for name in NOT_BUILTIN_MATH {
-        command.args(["", "f"].map(|suffix| format!("-fno-builtin-{name}{suffix}")));
-    }
+    // If the source cannot be read, clang says so.
+    let bytes = std::fs::read(source).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let own = EXPANDED.split_whitespace().filter(|name| defines(&text, name));
+    command.args(own.map(|name| format!("-fno-builtin-{name}")));
     if source.extension().is_some_and(|extension| extension == "i") {
         command.args(["-Ulinux", "-Uunix", "-Ui386"]);
     }

@@ -41,6 +41,15 @@ fn old_c_builds() {
 }
 
 #[test]
+fn undeclared_library_functions_have_their_real_types() {
+    let text = "int copy(int n) { int to; memcpy(&to, &n, sizeof n); return to; }
+                void *memcpy(void *, const void *, __SIZE_TYPE__);
+                double ceil(x) double x; { return 20; }
+                int main(void) { exit(floor(copy(IN) / 2.0) + ceil(0.5)); }";
+    assert_endings(text, &[(&[7], Exited(23))]);
+}
+
+#[test]
 fn constructors_run_by_priority_and_thread_locals_are_reset() {
     let text = "__thread int total = 1;
                 __attribute__((constructor(300))) static void second(void) { total *= IN; }
