@@ -33,13 +33,16 @@ pub struct Coverage {
 pub struct Player<'a> {
     session: &'a Session,
     build: Build,
-    target: Target,
+    variant: Variant,
+    options: slalom_exec::Options,
+    /// Started when a test needs it.
+    target: Option<Target>,
     batch: Batch,
 }
 
 impl<'a> Player<'a> {
-    /// Builds `variant`, which holds the one variant to run, and starts it.
-    pub fn start(
+    /// Builds the one variant that will run the tests.
+    pub fn build(
         session: &'a Session,
         subject: &Subject,
         args: &ProgramArgs,
@@ -57,12 +60,10 @@ impl<'a> Player<'a> {
             stop: session.stop_flag(),
             show_output,
         };
-        let target = Target::start(session::binary(&build, variant[0])?, &build.program, &options)
-            .map_err(|error| failure(error, session))?;
         let mut batch = Batch::new(limits);
         batch.encoding = Encoding::Literals;
         batch.past_trace = true;
-        Ok(Self { session, build, target, batch })
+        Ok(Self { session, build, variant: variant[0], options, target: None, batch })
     }
 
     /// The program's sites.
@@ -76,6 +77,14 @@ impl<'a> Player<'a> {
         test: &TestFile,
         mut inspect: impl FnMut(&Program, &Run<'_>) -> T,
     ) -> Result<T, Failure> {
+        let mut target = match self.target.take() {
+            Some(target) => target,
+            None => {
+                let binary = session::binary(&self.build, self.variant)?;
+                Target::start(binary, &self.build.program, &self.options)
+                    .map_err(|error| failure(error, self.session))?
+            }
+        };
         self.batch.clear();
         self.batch.push_with(Tail::Stop, |bytes| {
             test.values.iter().for_each(|literal| literal.encode(bytes));
@@ -85,7 +94,9 @@ impl<'a> Player<'a> {
             result = Some(inspect(&self.build.program, run));
             ControlFlow::Continue(())
         };
-        self.target.run(&self.batch, &mut each).map_err(|error| failure(error, self.session))?;
+        target.run(&self.batch, &mut each).map_err(|error| failure(error, self.session))?;
+        // Only a target that has ended is sure to have passed on all of its output.
+        self.target = Some(target).filter(|_| !self.options.show_output);
         result.ok_or_else(|| Failure::Fault(format!("{} was not run", test.name)))
     }
 }

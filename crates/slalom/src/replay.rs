@@ -56,7 +56,7 @@ pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
     }
     let (variant, limits) = (&[Variant::Witness], args.limits.get());
     let mut player =
-        Player::start(session, &subject, &args.subject, variant, limits, args.show_output)?;
+        Player::build(session, &subject, &args.subject, variant, limits, args.show_output)?;
     let mut reached = vec![false; player.program().outcomes()];
     let mut played = Vec::new();
     for test in &tests {

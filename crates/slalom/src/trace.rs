@@ -29,7 +29,7 @@ pub fn trace(args: &TraceArgs, session: &Session) -> Result<(), Failure> {
         return Err(Failure::Usage(format!("{name} holds {tests}: give one test file")));
     };
     let (variant, limits) = (&[Variant::Trace], args.limits.get());
-    let mut player = Player::start(session, &subject, &args.subject, variant, limits, false)?;
+    let mut player = Player::build(session, &subject, &args.subject, variant, limits, false)?;
     let written = player.play(test, |program, run| {
         write_run(&mut BufWriter::new(io::stdout().lock()), program, run, test.values.len())
     })?;
