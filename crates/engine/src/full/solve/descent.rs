@@ -54,7 +54,9 @@ impl Descent {
 
     fn add_directions(&mut self, values: &[usize]) -> bool {
         let before = self.directions.len();
-        for &value in values {
+        // A program that is not deterministic can seem to depend on a value that it reads later.
+        let known = self.question.fields().len();
+        for &value in values.iter().filter(|&&value| value < known) {
             if self.directions.len() < DIRECTIONS && !self.used.contains(&value) {
                 self.used.push(value);
                 self.directions.push(vec![(value, 1.0)]);
