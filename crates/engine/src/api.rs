@@ -85,6 +85,8 @@ named! {
         RaisedLimits = "raised-limits",
         /// The report's search, as a stage.
         Tree = "tree",
+        /// Tries inputs on the witness directly.
+        Plain = "plain",
         /// Keeps inputs that come closer to an uncovered comparison.
         Closeness = "closeness",
         /// Keeps inputs that reach a new hit count.

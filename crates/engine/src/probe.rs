@@ -27,6 +27,8 @@ const MILESTONE_BYTES: usize = 64 << 20;
 /// What a run and a batch cost beside their events, in steps.
 const RUN_STEPS: u64 = 40;
 const BATCH_STEPS: u64 = 2_000;
+/// What a fresh process costs, in steps.
+const PROCESS_STEPS: u64 = 100_000;
 
 /// Why the search cannot go on. Analyses pass it up with `?`.
 #[derive(Debug)]
@@ -157,7 +159,8 @@ impl Knowledge<'_> {
         if limit == Limit::Trace && batch.limits.trace < self.limits.trace {
             return true;
         }
-        self.limits_hit[limit as usize] += 1;
+        let own_choice = limit == Limit::Steps && batch.limits.steps < self.limits.steps;
+        self.limits_hit[limit as usize] += u64::from(!own_choice);
         if let (Limit::Trace | Limit::InputBytes | Limit::StackDepth, Some(last), false) =
             (limit, run.last, batch.past_trace)
         {
@@ -357,6 +360,13 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
+    /// Runs an input on the witness alone, and keeps it if it adds to the suite.
+    pub fn run_plain(&mut self, bytes: &[u8], steps: u64) -> Result<(), Stop> {
+        self.steps += PROCESS_STEPS;
+        let (test, _) = self.known.keeper.replay(bytes, Encoding::Bytes, steps)?;
+        self.known.keeper.accept(test).map_or(Ok(()), |test| self.keep(&test))
+    }
+
     /// Has the witness replay every seed, then searches from the empty input and from them.
     pub fn start(&mut self, seeds: &[Vec<Literal>]) -> Result<(), Stop> {
         let mut inputs = vec![Vec::new()];
@@ -376,7 +386,14 @@ impl<'a> Probe<'a> {
             }
         }
         self.seeds_replayed = true;
-        inputs.iter().try_for_each(|bytes| self.map(bytes))
+        inputs.iter().try_for_each(|bytes| self.map(bytes))?;
+        // A wild write can destroy the log of a run, reads and all. Other values may avoid it.
+        for byte in [0x55, 0xaa] {
+            if !self.known.read_input && self.program.readers() > 0 {
+                self.map(&[byte; 64])?;
+            }
+        }
+        Ok(())
     }
 
     /// Counts what follows under `part`.

@@ -59,7 +59,14 @@ impl Collector {
         let (start, outcomes) = (self.events.len(), self.reads.len());
         let mut highest = 0;
         let traced = events.by_ref().take(self.trace_limit - start);
-        self.events.extend(traced.inspect(|event| highest = highest.max(event.outcome.index())));
+        #[allow(
+            clippy::manual_inspect,
+            reason = "`map` keeps the length exact, which spares a check for each event"
+        )]
+        self.events.extend(traced.map(|event| {
+            highest = highest.max(event.outcome.index());
+            event
+        }));
         if highest >= outcomes {
             self.events.retain(|event| event.outcome.index() < outcomes);
         }

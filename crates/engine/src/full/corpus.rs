@@ -84,19 +84,23 @@ impl Corpus {
         // News of a kind that keeps coming is worth less and less.
         let worth = |pool: &Pool| 2.0 / (20 + pool.added) as f64;
 
-        let first = finds.iter().find(|find| find.kind == Kind::Outcome);
+        // What comes long after the news would only slow down every mutant.
+        let trimmed = |find: &Find| entry(find, whole.min(find.event + find.event / 2 + 400));
+        let first = finds.iter().rfind(|find| find.kind == Kind::Outcome);
         if let Some(find) = first {
             self.worth += 1.0;
-            self.outcomes.add(entry(find, whole));
+            self.outcomes.add(trimmed(find));
             self.unmapped.push(input.clone());
             self.readers.learn_from(program, &entry(find, whole), run.events, &mut self.rng);
         } else if let Some(find) = finds.iter().find(|find| find.kind == Kind::Count) {
             self.worth += worth(&self.counts);
-            self.counts.add(entry(find, whole));
+            self.counts.add(trimmed(find));
         }
         for find in &finds {
             match find.kind {
-                Kind::Outcome => self.note_outcome(program, find.outcome, entry(find, whole)),
+                Kind::Outcome => {
+                    self.note_outcome(program, find.outcome, entry(find, find.event + 1))
+                }
                 Kind::State => {
                     self.worth += worth(&self.states);
                     self.states.add(entry(find, find.event + 1));

@@ -70,14 +70,15 @@ fn batch_for(probe: &Probe<'_>, steps: usize) -> Batch {
     }
     let steps = (steps as u64).min(limits.steps);
     let most = u32::try_from(steps).unwrap_or(u32::MAX);
+    let trace = most.min((MAX_TRACE as u32).max(limits.trace));
     let mut batch = Batch::new(Limits {
-        trace: most.min((MAX_TRACE as u32).max(limits.trace)),
-        steps,
+        trace,
+        steps: if most > trace { steps } else { limits.steps },
         input_bytes: limits.input_bytes.max(most.saturating_mul(8).min(18_000_000)),
         stack_depth: limits.stack_depth.max(most),
         time: limits.time.saturating_mul(1 + (most >> 24)),
         ..limits
     });
-    batch.past_trace = most > batch.limits.trace;
+    batch.past_trace = most > trace;
     batch
 }

@@ -211,12 +211,24 @@ impl Novelty {
             self.slots[outcome.index()].threshold = 0;
             self.slots[outcome.opposite().index()].threshold = 0;
         }
-        let kind = if first { Kind::Outcome } else { Kind::Count };
-        // One find of each kind needs its place: it is where mutation looks first.
-        let placed =
-            self.finds.iter().rev().take(4).find(|find| find.kind == kind).map(|find| find.event);
-        let event = placed.or_else(|| events.iter().rposition(|event| event.outcome == outcome));
-        self.finds.push(Find { kind, outcome, event: event.unwrap_or(0) });
+        // Outcomes come here in the order of their first events, so one pass places them all.
+        let from = self
+            .finds
+            .last()
+            .filter(|find| find.kind == Kind::Outcome)
+            .map_or(0, |find| find.event);
+        if first {
+            let event =
+                from + events[from..].iter().take_while(|event| event.outcome != outcome).count();
+            self.finds.push(Find { kind: Kind::Outcome, outcome, event });
+        } else if !self
+            .finds
+            .last()
+            .is_some_and(|find| matches!(find.kind, Kind::Outcome | Kind::Count))
+        {
+            let event = events.iter().rposition(|event| event.outcome == outcome).unwrap_or(0);
+            self.finds.push(Find { kind: Kind::Count, outcome, event });
+        }
     }
 }
 

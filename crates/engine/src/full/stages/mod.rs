@@ -8,6 +8,7 @@ mod hints;
 mod indirect;
 mod library;
 mod mutation;
+mod plain;
 mod raised_limits;
 mod tree;
 mod walks;
@@ -59,6 +60,7 @@ pub(crate) fn all() -> Vec<Slot> {
         slot::<counters::Counters>(Part::Counters, 0.5),
         slot::<raised_limits::RaisedLimits>(Part::RaisedLimits, 1.0),
         slot::<tree::Tree>(Part::Tree, 0.5),
+        slot::<plain::Plain>(Part::Plain, 0.2),
     ]
 }
 

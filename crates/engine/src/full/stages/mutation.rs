@@ -46,12 +46,12 @@ impl Stage for Mutation {
             return Ok(());
         }
         let domains = corpus.readers.table(probe.steps, Some(&entry), &mut probe.rng);
-        let spare = 200 << (0..6).take_while(|_| probe.rng.random_ratio(2, 5)).count();
+        let spare = 60 << (0..8).take_while(|_| probe.rng.random()).count();
         let mut batch = batch_for(probe, entry.steps + entry.steps / 2 + spare);
         batch.domains = domains;
         let fill = probe.fill();
         let mut mutator = Mutator::new(&entry, &probe.known.corpus, &mut probe.rng);
-        for _ in 0..(TURN_STEPS / (entry.steps + 100)).clamp(6, 400) {
+        for _ in 0..(TURN_STEPS / (entry.steps + spare / 2 + 40)).clamp(6, 1000) {
             let tail = if mutator.rng.random_ratio(1, 4) {
                 fill
             } else {

@@ -14,8 +14,8 @@ use crate::probe::{Probe, Stop};
 /// The steps of one turn, if its runs go to their limit.
 const TURN_STEPS: usize = 60_000;
 /// The shortest walk, in steps, and how often that can be doubled.
-const SHORTEST: usize = 400;
-const DOUBLINGS: u32 = 11;
+const SHORTEST: usize = 100;
+const DOUBLINGS: u32 = 13;
 
 #[derive(Default)]
 pub(super) struct Walks;
@@ -44,7 +44,7 @@ impl Stage for Walks {
         let domains = corpus.readers.table(probe.steps, Some(&entry), &mut probe.rng);
         let mut batch = batch_for(probe, steps);
         batch.domains = domains;
-        let least = if doublings > 4 { 1 } else { 6 };
+        let least = if doublings > 5 { 1 } else { 6 };
         for _ in 0..(TURN_STEPS / steps).max(least) {
             batch.push(entry.prefix(kept), Tail::Draw(probe.rng.random()));
         }
