@@ -158,6 +158,10 @@ impl Session {
             if paused {
                 return Ok(reason_for_pause(shared));
             }
+            // After a wild write over the report, the runtime may never get to hand the turn back.
+            if shared.report(Report::Finished) as usize > protocol::MAX_REQUESTS {
+                return Ok(Turn::Garbled);
+            }
             // A target that has died or has handed the turn over is asleep too, so those are
             // checked after the look.
             let expects_nothing = || shared.report(Report::TimedWaits) == 0;
