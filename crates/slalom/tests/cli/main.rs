@@ -1,0 +1,12 @@
+//! The `slalom` binary, used as people and scripts use it.
+
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod errors;
+mod folder;
+mod replay;
+mod run;
+mod saved_files;
+mod signals;
+mod support;
+mod unruly;
