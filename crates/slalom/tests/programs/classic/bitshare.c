@@ -1,22 +1,18 @@
-// Random seeds hardly ever fall in the window before the second call, but the value that solved
-// the first call solves it too.
+// One slow comparison must hold in eight calling contexts. The bytes that solved it in the first
+// solve it in all the others.
 //
 // flags: --strategy classic
-// executions: 2500
+// executions: 3500
 // needs: bitshare
 
 #include <stdlib.h>
 
-int __VERIFIER_nondet_int(void);
+unsigned __VERIFIER_nondet_uint(void);
 void reach_error(void) { abort(); }
 
-static int is_key(int value) { return value == 1000000777; }
+static int key(void) { return (__VERIFIER_nondet_uint() ^ 0x5a5aa5a5u) == 0x12345678u; }
 
 int main(void) {
-  int a = __VERIFIER_nondet_int();
-  if (!is_key(a)) return 0;
-  int b = __VERIFIER_nondet_int();
-  if (b < 1000000000 || b > 1000001000) return 0;
-  if (is_key(b)) reach_error();
+  if (key() && key() && key() && key() && key() && key() && key() && key()) reach_error();
   return 0;
 }

@@ -14,6 +14,6 @@ int main(void) {
   if (x != 4242) return 0;
   int sum = 0;
   for (int i = 0; i < 100000; i++) sum += i % 7;
-  if (sum > x) reach_error();
+  if (__VERIFIER_nondet_int() < sum) reach_error();
   return 0;
 }

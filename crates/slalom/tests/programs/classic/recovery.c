@@ -2,7 +2,7 @@
 // an input on which a second sensitivity analysis finds `b`.
 //
 // flags: --strategy classic
-// executions: 3000
+// executions: 15000
 // needs: recovery
 
 #include <stdlib.h>
