@@ -24,6 +24,9 @@ pub(crate) struct Reader {
     pub example: Option<(Entry, usize)>,
     /// Ranges of ordinals, each of which takes one path to the next read.
     passing: Vec<RangeInclusive<i128>>,
+    /// Short ranges that were turned away after getting past other guards. In another state of
+    /// the program they may pass.
+    doubtful: Vec<RangeInclusive<i128>>,
     /// Whether some value was seen to end the run early.
     guarded: bool,
     /// The bits of values that its values were compared with.
@@ -48,6 +51,7 @@ impl Readers {
             ty,
             example: None,
             passing: Vec::new(),
+            doubtful: Vec::new(),
             guarded: false,
             hints: Vec::new(),
         };
@@ -110,17 +114,21 @@ impl Readers {
         }
     }
 
-    /// Takes note of the values that got past a reader's guards in one state of the program.
+    /// Takes note of which values got past a reader's guards, in one state of the program.
     pub fn learn_domain(
         &mut self,
         reader: u32,
-        passing: Vec<RangeInclusive<i128>>,
-        guarded: bool,
+        range: RangeInclusive<i128>,
+        passed: bool,
         rng: &mut SmallRng,
     ) {
         let reader = &mut self.all[reader as usize];
-        reader.guarded |= guarded;
-        passing.into_iter().for_each(|range| remember(&mut reader.passing, range, rng));
+        reader.guarded |= !passed;
+        if passed {
+            remember(&mut reader.passing, range, rng);
+        } else if range.end() - range.start() < 64 {
+            remember(&mut reader.doubtful, range, rng);
+        }
     }
 
     /// Whether some values of a reader are known to end the run early.
@@ -131,6 +139,9 @@ impl Readers {
     /// The bits of a value for a reader, whether or not it will get past the guards.
     pub fn guess(&self, reader: u32, rng: &mut SmallRng) -> u128 {
         let reader = &self.all[reader as usize];
+        if let Some(range) = reader.doubtful.choose(rng).filter(|_| rng.random()) {
+            return from_ordinal(reader.ty, rng.random_range(range.clone()));
+        }
         match reader.hints.choose(rng) {
             Some(&hint) if rng.random_ratio(1, 3) => hint,
             _ => self.constants.guess(reader.ty, rng),
@@ -186,6 +197,7 @@ impl Readers {
             _ => Range { low: 0, span: u64::MAX },
         });
         let mut ranges = vec![unknown; self.all.len()];
+        let daring = variety == Domains::CHOICES && rng.random_ratio(1, 3);
         for &reader in &self.reached {
             let choices = &mut ranges[reader as usize];
             let distinct =
@@ -196,6 +208,9 @@ impl Readers {
                 } else {
                     choices[rng.random_range(0..choice)]
                 };
+            }
+            if daring && !self.all[reader as usize].doubtful.is_empty() {
+                choices[..10].fill_with(|| Range { low: self.guess(reader, rng) as u64, span: 0 });
             }
         }
         if let Some(model) = model {

@@ -36,6 +36,14 @@ pub(crate) fn descend(
     }
 }
 
+/// What one round of searches came to.
+enum Progress {
+    Closer,
+    /// The comparison with this index was in the way.
+    Blocked(usize),
+    Stuck,
+}
+
 struct Descent {
     question: Question,
     directions: Vec<Direction>,
@@ -66,15 +74,23 @@ impl Descent {
     }
 
     fn run(&mut self, probe: &mut Probe<'_>) -> Result<(), Halt> {
-        let mut consulted = Vec::new();
+        let (mut consulted, mut refined) = (Vec::new(), false);
         for _ in 0..ROUNDS {
             if self.directions.is_empty() {
                 break;
             }
             let readings = self.probe_directions(probe)?;
             self.try_modular(probe, &readings)?;
-            let Some(obstacle) = self.search_lines(probe, &readings)? else { continue };
-            let Some(obstacle) = obstacle else { break };
+            let obstacle = match self.search_lines(probe, &readings)? {
+                Progress::Closer => continue,
+                Progress::Blocked(obstacle) => obstacle,
+                Progress::Stuck
+                    if !std::mem::replace(&mut refined, true) && self.refine(&readings) =>
+                {
+                    continue;
+                }
+                Progress::Stuck => break,
+            };
             // The obstacle may depend on values that the question does not, and they can make room.
             if !consulted.contains(&obstacle) {
                 consulted.push(obstacle);
@@ -137,13 +153,12 @@ impl Descent {
         self.question.ask(probe, &batch, false).map(drop)
     }
 
-    /// Searches along a few directions. Returns `None` if that moved the question closer, and
-    /// otherwise the earliest comparison that was in the way, if any was.
+    /// Searches along a few directions.
     fn search_lines(
         &mut self,
         probe: &mut Probe<'_>,
         readings: &[Reading],
-    ) -> Result<Option<Option<usize>>, Halt> {
+    ) -> Result<Progress, Halt> {
         let pairs: Vec<_> = readings.chunks(2).collect();
         let is_pinned = |pair: &[Reading]| pair.iter().all(|reading| reading.index.is_none());
         let is_flat = |pair: &[Reading]| {
@@ -153,7 +168,7 @@ impl Descent {
         order.shuffle(&mut probe.rng);
         order.sort_by_key(|&at| is_flat(pairs[at]));
         let pinned = pairs.iter().filter(|pair| is_pinned(pair));
-        let mut obstacle = pinned.filter_map(|pair| pair[0].broke.min(pair[1].broke)).min();
+        let obstacle = pinned.filter_map(|pair| pair[0].broke.min(pair[1].broke)).min();
         let mut blocker = None;
         for (tried, &at) in order.iter().take(SEARCHES).enumerate() {
             if is_flat(pairs[at]) && (tried >= 2 || blocker.is_some()) {
@@ -188,11 +203,10 @@ impl Descent {
                     let found = dependencies(probe, &self.question)?;
                     self.add_directions(&found.direct);
                 }
-                return Ok(None);
+                return Ok(Progress::Closer);
             }
         }
-        obstacle = blocker.or(obstacle);
-        Ok(Some(obstacle))
+        Ok(blocker.or(obstacle).map_or(Progress::Stuck, Progress::Blocked))
     }
 
     /// Recombines the directions so that none changes the distance at `obstacle`. Returns
@@ -210,7 +224,7 @@ impl Descent {
             });
             slopes.find(|slope| slope.is_finite()).unwrap_or(0.0)
         });
-        let slopes: Vec<_> = slopes.collect();
+        let mut slopes: Vec<_> = slopes.collect();
         let is_real = |at: usize| {
             self.directions[at]
                 .iter()
@@ -227,17 +241,28 @@ impl Descent {
             });
             return self.directions.len() < before;
         };
-        let whole = !is_real(pivot);
-        let pivot_direction = self.directions[pivot].clone();
-        for (direction, &slope) in
-            self.directions.iter_mut().zip(&slopes).filter(|(_, slope)| **slope != 0.0)
-        {
-            let divisor = if whole { common_divisor(slope, slopes[pivot]) } else { slopes[pivot] };
-            *direction =
-                combine(direction, slopes[pivot] / divisor, &pivot_direction, -slope / divisor);
+        let real = is_real(pivot) || slopes.iter().any(|slope| slope.fract() != 0.0);
+        let pivot = if real { pivot } else { concentrate(&mut self.directions, &mut slopes) };
+        let (pivot_direction, pivot_slope) = (self.directions.remove(pivot), slopes.remove(pivot));
+        for (direction, slope) in self.directions.iter_mut().zip(slopes) {
+            subtract(direction, slope / pivot_slope, &pivot_direction);
         }
         self.directions.retain(|direction| !direction.is_empty());
         true
+    }
+
+    /// For an equation that no single direction solves in whole steps: recombines them so that one
+    /// has the smallest possible slope. Returns whether there was anything to recombine.
+    fn refine(&mut self, readings: &[Reading]) -> bool {
+        let slopes = readings.chunks(2).map(|pair| pair[0].distance.minus(self.question.distance));
+        let mut slopes: Vec<_> =
+            slopes.map(|slope| if slope.fract() == 0.0 { slope } else { 0.0 }).collect();
+        let several = slopes.iter().filter(|&&slope| slope != 0.0).count() > 1;
+        if several {
+            concentrate(&mut self.directions, &mut slopes);
+            self.directions.retain(|direction| !direction.is_empty());
+        }
+        several
     }
 }
 
@@ -293,28 +318,38 @@ fn last_wrong_turn(question: &Question, events: &[slalom_model::Event]) -> Optio
     (parting.max(events.len().saturating_sub(4))..events.len()).find(wrong).or(Some(parting))
 }
 
-/// `a * first + b * second`, without the values that cancel.
-fn combine(first: &Direction, a: f64, second: &Direction, b: f64) -> Direction {
-    let mut sum: Direction = first.iter().map(|&(value, step)| (value, a * step)).collect();
-    for &(value, step) in second {
-        match sum.iter_mut().find(|(other, _)| *other == value) {
-            Some((_, total)) => *total += b * step,
-            None => sum.push((value, b * step)),
+/// Takes `times` steps of `other` from each step of `direction`, and drops the values that cancel.
+fn subtract(direction: &mut Direction, times: f64, other: &Direction) {
+    for &(value, step) in other {
+        match direction.iter_mut().find(|(known, _)| *known == value) {
+            Some((_, total)) => *total -= times * step,
+            None => direction.push((value, -times * step)),
         }
     }
-    sum.retain(|&(_, step)| step != 0.0 && step.is_finite());
-    sum
+    direction.retain(|&(_, step)| step != 0.0 && step.is_finite());
 }
 
-/// The greatest common divisor of two whole numbers; of others, the second.
-fn common_divisor(mut a: f64, mut b: f64) -> f64 {
-    if a.fract() != 0.0 || b.fract() != 0.0 {
-        return b;
+/// Euclid's algorithm on directions with whole slopes: recombines them until only one has a slope,
+/// which is then their greatest common divisor. Every point that they reached stays in reach.
+/// Returns the index of that one.
+fn concentrate(directions: &mut [Direction], slopes: &mut [f64]) -> usize {
+    loop {
+        let mut sloped: Vec<_> = (0..slopes.len()).filter(|&at| slopes[at] != 0.0).collect();
+        sloped.sort_by(|&a, &b| slopes[a].abs().total_cmp(&slopes[b].abs()));
+        let Some((&least, others @ [_, ..])) = sloped.split_first() else {
+            return sloped.first().copied().unwrap_or(0);
+        };
+        let pivot = directions[least].clone();
+        for &other in others {
+            let remainder = slopes[other] % slopes[least];
+            subtract(
+                &mut directions[other],
+                ((slopes[other] - remainder) / slopes[least]).round(),
+                &pivot,
+            );
+            slopes[other] = remainder;
+        }
     }
-    while b != 0.0 {
-        (a, b) = (b, a % b);
-    }
-    a.abs()
 }
 
 /// The inverse of an odd number modulo 2^64, by Newton's iteration.
@@ -334,9 +369,10 @@ mod tests {
     }
 
     #[test]
-    fn combining_directions_drops_what_cancels() {
-        let sum = combine(&vec![(0, 1.0), (1, 2.0)], 3.0, &vec![(1, 3.0), (2, 1.0)], -2.0);
-        assert_eq!(sum, [(0, 3.0), (2, -2.0)]);
-        assert_eq!(common_divisor(-12.0, 18.0), 6.0);
+    fn concentrating_leaves_one_direction_with_the_common_divisor() {
+        let (mut directions, mut slopes) = ([vec![(0, 1.0)], vec![(1, 1.0)]], [12.0, -18.0]);
+        assert_eq!(concentrate(&mut directions, &mut slopes), 1);
+        assert_eq!(slopes, [0.0, -6.0]);
+        assert_eq!(directions, [vec![(0, 3.0), (1, 2.0)], vec![(1, 1.0), (0, 1.0)]]);
     }
 }

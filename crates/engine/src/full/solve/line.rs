@@ -126,9 +126,9 @@ impl<'q> Line<'q> {
                 (from, -samples[&from].value() * self.span(from, to) / rise)
             });
             let linear = linear.filter(|(_, steps)| steps.is_finite());
+            let root = linear.map(|(from, steps)| self.advance(from, steps));
             let mut places = Vec::new();
-            if let Some((from, steps)) = linear {
-                let root = self.advance(from, steps);
+            if let (Some((from, steps)), Some(root)) = (linear, root) {
                 places.extend([root, root + 1, root - 1]);
                 let scales: &[f64] = if bracket.is_some() { &[] } else { &[1.01, 2.0, 0.5, 8.0] };
                 places.extend(scales.iter().map(|scale| self.advance(from, steps * scale)));
@@ -158,7 +158,8 @@ impl<'q> Line<'q> {
             let before = samples[&best].abs().value();
             for (&place, reading) in places.iter().zip(self.question.ask(probe, &batch, false)?) {
                 samples.insert(place, reading.distance);
-                if let (None, Some(broke), true) = (&found.blocked, reading.broke, linear.is_some())
+                if let (None, Some(broke), true) =
+                    (&found.blocked, reading.broke, root == Some(place))
                 {
                     found.blocked = Some((self.input(place), broke));
                 }

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::ControlFlow;
 
 use slalom_model::{Event, Program, SiteKind, Tail, Termination};
 
@@ -23,7 +23,7 @@ const WINDOW: usize = 1_500;
 /// A reader is looked at again, in another state of the program, after this many steps and then
 /// each time that the search has become this many times as old.
 const FIRST_WAIT: u64 = 1_000_000;
-const BACKOFF: u64 = 4;
+const BACKOFF: u64 = 2;
 
 /// What follows one value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,8 +50,16 @@ impl Stage for Domains {
         {
             self.queue.pop();
             self.queue.push(Reverse((probe.steps.saturating_mul(BACKOFF) + FIRST_WAIT, reader)));
+            let corpus = &probe.known.corpus;
+            let elsewhere =
+                corpus.any(&mut probe.rng).filter(|entry| entry.steps < 20_000).and_then(|entry| {
+                    Some((
+                        entry.clone(),
+                        entry.fields().iter().rposition(|field| field.reader == reader)?,
+                    ))
+                });
             let Some((entry, index)) =
-                probe.known.corpus.readers.all[reader as usize].example.clone()
+                elsewhere.or_else(|| corpus.readers.all[reader as usize].example.clone())
             else {
                 continue;
             };
@@ -112,14 +120,12 @@ fn learn(probe: &mut Probe<'_>, entry: &Entry, index: usize) -> Result<Verdict, 
         }
     }
     let best = fates.values().map(|fate| fate.grade).max().unwrap_or(0);
-    if best > 0 {
-        let guarded = fates.values().any(|fate| fate.grade < best);
-        probe.known.corpus.readers.learn_domain(
-            field.reader,
-            ranges(&fates, best),
-            guarded,
-            &mut probe.rng,
-        );
+    let fates: Vec<_> = fates.into_iter().filter(|_| best > 0).collect();
+    // Neighbouring values with one fate are taken to be a range.
+    for stretch in fates.chunk_by(|a, b| a.1 == b.1) {
+        let (range, passed) =
+            (stretch[0].0..=stretch[stretch.len() - 1].0, stretch[0].1.grade == best);
+        probe.known.corpus.readers.learn_domain(field.reader, range, passed, &mut probe.rng);
     }
     Ok(Verdict::Finished)
 }
@@ -145,11 +151,4 @@ fn bounds(
             }
         }
     }
-}
-
-/// The stretches of neighbouring values that have the given grade and one path.
-fn ranges(fates: &BTreeMap<i128, Fate>, grade: u8) -> Vec<RangeInclusive<i128>> {
-    let fates: Vec<_> = fates.iter().collect();
-    let stretches = fates.chunk_by(|a, b| a.1 == b.1).filter(|stretch| stretch[0].1.grade == grade);
-    stretches.map(|stretch| *stretch[0].0..=*stretch[stretch.len() - 1].0).collect()
 }

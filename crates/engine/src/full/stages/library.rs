@@ -1,19 +1,31 @@
 //! Library comparisons: writes what `strcmp` and its kin were looking for where they looked.
 
+use std::rc::Rc;
+
 use rand::seq::SliceRandom;
-use slalom_model::SiteKind;
+use rustc_hash::FxHashMap;
+use slalom_model::{Event, Outcome, SiteKind};
 
 use super::{Context, Stage, work_on_target};
+use crate::Verdict;
 use crate::full::agenda::Agenda;
-use crate::full::solve::{Halt, Question, dependencies};
+use crate::full::batch_for;
+use crate::full::solve::{Halt, Question, answer, dependencies};
 use crate::probe::{Probe, Stop};
 
 /// The most places that are tried for their bytes alone.
 const PLACES: usize = 16;
+/// How many keywords are tried in a turn, and how many are remembered.
+const KEYWORDS: usize = 4;
+const MAX_KEYWORDS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Library {
     agenda: Agenda,
+    /// Whether any run has come to a library comparison.
+    seen_any: bool,
+    /// How often each side of a mismatch was worked on.
+    tries: FxHashMap<(Outcome, u64), u32>,
 }
 
 impl Stage for Library {
@@ -21,13 +33,55 @@ impl Stage for Library {
         let program = probe.program;
         let is_library = |wanted| program.site(wanted).kind == SiteKind::Library;
         let turn = self.agenda.next(probe, context.relevance, context.spent, is_library);
-        work_on_target(probe, context, turn, 600, |probe, mut question| {
-            while let Some(closer) = match_more(probe, &question)? {
-                question = closer;
-            }
-            Ok(())
-        })
+        self.seen_any |= turn.is_some();
+        work_on_target(probe, context, turn, 600, match_all)?;
+        if self.seen_any {
+            probe.activate(context.part, None, |probe| self.try_keywords(probe))?;
+        }
+        Ok(())
     }
+}
+
+impl Library {
+    /// One call can compare with every keyword of a table, so a site that has matched is not
+    /// done. This matches, on a kept input, the comparisons that were tried the least.
+    fn try_keywords(&mut self, probe: &mut Probe<'_>) -> Result<Verdict, Stop> {
+        let entry = probe.known.corpus.any(&mut probe.rng).cloned().unwrap_or_default();
+        let limits = batch_for(probe, 2 * entry.steps + 2_000).limits;
+        let trace = Rc::new(probe.trace(&entry.input.bytes, limits)?);
+        let is_mismatch = |event: &Event| {
+            probe.program.site(event.outcome).kind == SiteKind::Library
+                && !event.outcome.direction()
+        };
+        let mut mismatches: Vec<_> =
+            (0..trace.events.len()).filter(|&at| is_mismatch(&trace.events[at])).collect();
+        if self.tries.len() > MAX_KEYWORDS {
+            self.tries.clear();
+        }
+        // Either side may be the keyword. The other one varies, so its count stays low.
+        let keys = |at: usize| {
+            [trace.events[at].left, trace.events[at].right]
+                .map(|side| (trace.events[at].outcome, side))
+        };
+        mismatches.shuffle(&mut probe.rng);
+        let tries = |at: usize| keys(at).map(|key| self.tries.get(&key).copied().unwrap_or(0));
+        mismatches.sort_by_cached_key(|&at| tries(at).into_iter().sum::<u32>());
+        for at in mismatches.into_iter().take(KEYWORDS) {
+            keys(at).into_iter().for_each(|key| *self.tries.entry(key).or_default() += 1);
+            let question = Question::new(probe, trace.clone(), at, probe.executions + 200);
+            if let Some(input) = answer(match_all(probe, question))? {
+                probe.trace(&input, limits)?;
+            }
+        }
+        Ok(Verdict::Finished)
+    }
+}
+
+fn match_all(probe: &mut Probe<'_>, mut question: Question) -> Result<(), Halt> {
+    while let Some(closer) = match_more(probe, &question)? {
+        question = closer;
+    }
+    Ok(())
 }
 
 /// Makes the next bytes match. Returns the question on the input that matches the most.

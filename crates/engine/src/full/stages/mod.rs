@@ -13,6 +13,10 @@ mod raised_limits;
 mod tree;
 mod walks;
 
+use std::ops::ControlFlow;
+
+use slalom_model::{Batch, SiteId};
+
 use super::agenda::{Agenda, Turn};
 use super::relevance::Relevance;
 use super::solve::{Halt, Question, answer};
@@ -51,7 +55,7 @@ pub(crate) fn all() -> Vec<Slot> {
     vec![
         slot::<domains::Domains>(Part::Domains, 1.0),
         slot::<hints::Hints>(Part::Hints, 0.5),
-        slot::<library::Library>(Part::Library, 0.5),
+        slot::<library::Library>(Part::Library, 1.0),
         slot::<descent::Descent>(Part::Descent, 2.0),
         slot::<walks::Walks>(Part::Walks, 3.0),
         slot::<mutation::Mutation>(Part::Mutation, 4.0),
@@ -88,6 +92,25 @@ fn work_on_target(
         Ok(if flipped { Verdict::Flipped } else { Verdict::Failed })
     })?;
     Ok(())
+}
+
+/// Runs a batch as one activation. Slow runs end it early, at a few times the `steps` planned.
+fn run_in_bulk(
+    probe: &mut Probe<'_>,
+    context: &Context<'_>,
+    site: Option<SiteId>,
+    batch: &Batch,
+    steps: usize,
+) -> Result<(), Stop> {
+    let mut allowance = 8 * steps as u64;
+    let work = |probe: &mut Probe<'_>| {
+        probe.run(batch, &[], |_, run, _| {
+            allowance = allowance.saturating_sub(run.ending.extra_steps);
+            if allowance == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(Verdict::Finished)
+    };
+    probe.activate(context.part, site, work).map(drop)
 }
 
 impl Context<'_> {

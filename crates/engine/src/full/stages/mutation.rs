@@ -1,13 +1,10 @@
 //! Typed mutation of kept inputs, in bulk: of single values, and of whole runs of them.
 
-use std::ops::ControlFlow;
-
 use rand::Rng;
 use rand::rngs::SmallRng;
 use slalom_model::{Tail, ValueType};
 
-use super::{Context, Stage};
-use crate::Verdict;
+use super::{Context, Stage, run_in_bulk};
 use crate::full::agenda::Agenda;
 use crate::full::batch_for;
 use crate::full::corpus::Corpus;
@@ -59,10 +56,7 @@ impl Stage for Mutation {
             };
             batch.push_with(tail, |bytes| mutator.append_mutant(bytes));
         }
-        probe.activate(context.part, site, |probe| {
-            probe.run(&batch, &[], |_, _, _| ControlFlow::Continue(())).map(|()| Verdict::Finished)
-        })?;
-        Ok(())
+        run_in_bulk(probe, context, site, &batch, TURN_STEPS)
     }
 }
 

@@ -1,13 +1,10 @@
 //! Walks: replays the start of a kept input, and lets the target draw the rest from the learned
 //! domains. From a new state, this explores what follows it.
 
-use std::ops::ControlFlow;
-
 use rand::Rng;
 use slalom_model::Tail;
 
-use super::{Context, Stage};
-use crate::Verdict;
+use super::{Context, Stage, run_in_bulk};
 use crate::full::batch_for;
 use crate::probe::{Probe, Stop};
 
@@ -48,9 +45,6 @@ impl Stage for Walks {
         for _ in 0..(TURN_STEPS / steps).max(least) {
             batch.push(entry.prefix(kept), Tail::Draw(probe.rng.random()));
         }
-        probe.activate(context.part, None, |probe| {
-            probe.run(&batch, &[], |_, _, _| ControlFlow::Continue(())).map(|()| Verdict::Finished)
-        })?;
-        Ok(())
+        run_in_bulk(probe, context, None, &batch, TURN_STEPS)
     }
 }
