@@ -3,6 +3,7 @@
 mod arguments;
 mod entry;
 mod missing;
+mod precision;
 mod reads;
 mod switches;
 mod symbols;
@@ -32,6 +33,7 @@ pub fn for_target(module: &Module, linker: &Linker) -> Result<Prepared, Error> {
     symbols::drop_unreachable(module, &[MAIN, DESTRUCTORS])?;
     symbols::drop_thread_locals(module);
     arguments::reorder(&builder);
+    precision::keep_excess(&builder);
     let reads = reads::lower(&builder);
     let cases = switches::lower(&builder);
     let warnings = missing::define(&builder, linker)?;
@@ -44,6 +46,7 @@ pub fn for_debugger(module: &Module, linker: &Linker) -> Result<(), Error> {
     entry::find_main(module)?;
     symbols::drop_unreachable(module, &["main"])?;
     arguments::reorder(&builder);
+    precision::keep_excess(&builder);
     reads::lower(&builder);
     missing::define(&builder, linker).map(drop)
 }

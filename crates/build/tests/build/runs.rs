@@ -181,6 +181,41 @@ fn ilp32_keeps_excess_precision() {
 }
 
 #[test]
+fn ilp32_rounds_only_at_the_casts_where_gcc_does() {
+    // Each condition holds if the sum is rounded. The answers are those of `gcc -m32 -O0`.
+    let cases = [
+        ("a == (float)(a + b)", false),
+        ("d == (double)(d + e)", false),
+        ("a == (float)(a + 1e-9f)", false),
+        ("a == (float)(one + b)", false),
+        ("a == (float)-(-a - b)", false),
+        ("a == (float)((float)(a + b) * a)", false),
+        ("a == (float)(one ? (one ? a + b : b) : 0.5f)", false),
+        ("a == (one ? (float)(a + b) : b)", false),
+        ("(int)(float)(a - b)", false),
+        ("(stored = (float)(a + b)) == 1", false),
+        ("a == (float)(d + b)", true),
+        ("a == (float)(a + 1e-9)", true),
+        ("a == (b = a + b)", true),
+        ("a == same((float)(a + b))", true),
+    ];
+    let checks: String = (cases.iter().enumerate())
+        .map(|(index, (condition, _))| format!("if (choice == {index}) exit({condition});"))
+        .collect();
+    let text = format!(
+        "float a = 1, b = 1e-9f; double d = 1, e = 1e-18, stored; int one = 1;
+         float same(float x) {{ return x; }} int main(void) {{ int choice = IN; {checks} }}"
+    );
+    let built = Built::new(&text, DataModel::Ilp32);
+    for variant in VARIANTS {
+        for (choice, (condition, rounded)) in (0..).zip(cases) {
+            let ending = built.run(variant, &[choice]).termination;
+            assert_eq!(ending, Exited(rounded.into()), "{variant:?}: {condition}");
+        }
+    }
+}
+
+#[test]
 fn endless_runs_meet_a_limit() {
     let text = "#include <setjmp.h>
                 jmp_buf again; int main(void) { int choice = IN;
