@@ -79,6 +79,7 @@ struct orders {
   uint32_t literals, readers, inputs_size;
   uint32_t max_depth, max_input, max_extra_steps;
   uint64_t max_steps, max_memory;
+  uint64_t varies_time; /* 1 to set `time` back by a second in every other batch */
 };
 
 struct request {
@@ -94,7 +95,7 @@ struct range {
 enum { DOMAIN_CHOICES = 16 };
 
 _Static_assert(sizeof(struct report) == 48 && sizeof(struct result) == 16, "the executor's layout");
-_Static_assert(sizeof(struct orders) == 72 && sizeof(struct request) == 24,
+_Static_assert(sizeof(struct orders) == 80 && sizeof(struct request) == 24,
                "the executor's layout");
 
 #endif

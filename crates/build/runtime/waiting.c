@@ -1,4 +1,6 @@
-/* Calls that sleep or wait. Sleeps take no time, and a wait that nothing can end ends the run. */
+/* Calls that tell the time, sleep or wait.
+
+   Sleeps take no time, and a wait that nothing can end ends the run. */
 
 enum { NAP_NANOSECONDS = 100000, NAP_STEPS = 50000 };
 
@@ -12,6 +14,13 @@ enum { NAP_NANOSECONDS = 100000, NAP_STEPS = 50000 };
     __sync_sub_and_fetch(&REPORT.timed_waits, timed); \
     result;                                           \
   })
+
+/* Two runs in a row would almost always see the same second, and so hide that they depend on it. */
+time_t HOOK(time)(time_t *copy) {
+  time_t now = time(NULL) - (time_t)(RUN.batch & ORDERS.varies_time);
+  if (copy) *copy = now;
+  return now;
+}
 
 /* Rings the program's alarm now if it is due within `seconds`. Returns whether it did. */
 static bool ring_alarm(time_t seconds) {

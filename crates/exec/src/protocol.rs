@@ -37,7 +37,7 @@ pub enum Report {
     TimedWaits = 7,
 }
 
-/// The words of `struct orders`. The last two take two words each.
+/// The words of `struct orders`. The last three take two words each.
 #[derive(Clone, Copy)]
 pub enum Order {
     Turn = 0,
@@ -56,6 +56,7 @@ pub enum Order {
     MaxExtraSteps,
     MaxSteps = 14,
     MaxMemory = 16,
+    VariesTime = 18,
 }
 
 /// Why the target handed the turn over.

@@ -90,6 +90,12 @@ impl Target {
         Ok(target)
     }
 
+    /// Sets `time` back by a second in every other batch, so that running an input twice shows
+    /// whether its path depends on the time.
+    pub fn vary_time(&mut self) {
+        self.shared.set_order(Order::VariesTime, 1);
+    }
+
     /// The mode that is in use now, and why.
     pub fn choice(&self) -> Choice {
         self.chooser.choice(self.reader.tally())

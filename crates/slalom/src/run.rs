@@ -137,6 +137,7 @@ impl<'a> Plan<'a> {
             return Ok(None);
         };
         let Some(mut witness) = start(Variant::Witness, Mode::Fork)? else { return Ok(None) };
+        witness.vary_time();
 
         let began = Instant::now();
         display.begin_search(program.branches());

@@ -40,8 +40,8 @@ macro_rules! unruly {
 unruly! {
     atexit blocked_read clock close_all constructor deep_recursion endless_comparison
     endless_loop environment fork getopt huge_alloca huge_array huge_malloc inline_assembly
-    output_flood own_library pause process_id rand setjmp signal_handler sleep strtok threads
-    undefined_function wild_write wild_write_shared
+    output_flood own_library pause process_id rand seconds setjmp signal_handler sleep strtok
+    threads undefined_function wild_write wild_write_shared
 }
 
 #[test]
@@ -54,8 +54,10 @@ fn every_program_has_a_test() {
 
 #[test]
 fn a_program_that_is_not_deterministic_is_called_so() {
-    let summary = solve(&Desk::with(""), "clock", TO_THE_ERROR);
-    assert_eq!(summary["nondeterministic"], true);
-    assert!(summary["warnings"].to_string().contains("not deterministic"));
+    for name in ["clock", "process_id", "seconds"] {
+        let summary = solve(&Desk::with(""), name, TO_THE_ERROR);
+        assert_eq!(summary["nondeterministic"], true, "{name}");
+        assert!(summary["warnings"].to_string().contains("not deterministic"));
+    }
     assert_eq!(solve(&Desk::with(""), "rand", TO_THE_ERROR)["nondeterministic"], false);
 }

@@ -7,8 +7,6 @@ int main(void) {
   struct timespec now;
   volatile int odd = 0;
   clock_gettime(CLOCK_REALTIME, &now);
-  for (int bit = 6; bit < 20; bit++) {
-    if (now.tv_nsec >> bit & 1) odd++;
-  }
+  BRANCH_ON_BITS(now.tv_nsec >> 6);
   return finish();
 }

@@ -5,8 +5,6 @@
 
 int main(void) {
   volatile int odd = 0;
-  for (int bit = 0; bit < 16; bit++) {
-    if (getpid() >> bit & 1) odd++;
-  }
+  BRANCH_ON_BITS(getpid());
   return finish();
 }
