@@ -17,6 +17,7 @@ mod ruleset;
 mod scratch;
 mod supervisor;
 mod sys;
+mod temporary;
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -35,6 +36,7 @@ use policy::Policy;
 pub use process::Process;
 use scratch::Scratch;
 use supervisor::Supervisor;
+pub use temporary::TemporaryFolder;
 
 /// Why a [`Jail`] could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -110,8 +112,8 @@ impl Jail {
     ) -> Result<Jail, SandboxError> {
         let abi = confine.then(|| ruleset::Abi::detect(newest)).transpose()?;
         let parent = std::env::temp_dir();
-        let scratch =
-            Scratch::new(&parent).map_err(|cause| SandboxError::Scratch { parent, cause })?;
+        let scratch = Scratch::new(&parent, "slalom-scratch-")
+            .map_err(|cause| SandboxError::Scratch { parent, cause })?;
         let groups = Arc::new(Groups::new()?);
         let guardian = Guardian::start(&groups, &scratch)?;
         let ruleset = abi.map(|abi| ruleset::build(abi, scratch.path())).transpose()?;

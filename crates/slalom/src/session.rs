@@ -1,8 +1,7 @@
 //! What lasts as long as the process: its clock, its temporary folder, and the flag that signals
 //! and deadlines raise to end the work.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
@@ -12,7 +11,7 @@ use std::{env, fs, mem, ptr, thread};
 use libc::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use slalom_build::{Build, Variant};
-use tempfile::TempDir;
+use slalom_exec::sandbox::TemporaryFolder;
 
 use crate::failure::Failure;
 
@@ -29,7 +28,7 @@ pub struct Session {
     pub start: Instant,
     stop: Arc<AtomicBool>,
     signal: Arc<OnceLock<i32>>,
-    temporary: TempDir,
+    temporary: TemporaryFolder,
 }
 
 impl Session {
@@ -46,14 +45,9 @@ impl Session {
             .map_err(|error| Failure::fault("handle signals", error))?;
         let parent = Some(env::temp_dir()).filter(|dir| !dir.as_os_str().is_empty());
         let parent = parent.unwrap_or_else(|| "/tmp".into());
-        let private = fs::Permissions::from_mode(0o700);
-        let temporary = path::absolute(&parent)
-            .and_then(|dir| {
-                tempfile::Builder::new().prefix("slalom-").permissions(private).tempdir_in(dir)
-            })
-            .map_err(|error| {
-                Failure::fault(format!("make a folder in {} (TMPDIR)", parent.display()), error)
-            })?;
+        let temporary = TemporaryFolder::new(&parent).map_err(|error| {
+            Failure::fault(format!("make a folder in {} (TMPDIR)", parent.display()), error)
+        })?;
         // SAFETY: the caller guarantees that no other thread reads the environment.
         unsafe { env::set_var("TMPDIR", temporary.path()) };
         let session = Self { start, stop: Arc::default(), signal: Arc::default(), temporary };

@@ -24,8 +24,8 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub struct Scratch(CString);
 
 impl Scratch {
-    pub fn new(parent: &Path) -> io::Result<Scratch> {
-        let template = path::absolute(parent.join("slalom-scratch-XXXXXX"))?;
+    pub fn new(parent: &Path, prefix: &str) -> io::Result<Scratch> {
+        let template = path::absolute(parent.join(format!("{prefix}XXXXXX")))?;
         let mut name = CString::new(template.into_os_string().into_vec())?.into_bytes_with_nul();
         // SAFETY: `name` is a C string that may be written.
         if unsafe { libc::mkdtemp(name.as_mut_ptr().cast()) }.is_null() {
@@ -65,8 +65,12 @@ impl Scratch {
         Ok(())
     }
 
+    /// A folder that is already gone is no error.
     pub fn remove(&self) -> io::Result<()> {
-        self.clean()?;
+        match unlink(AT_FDCWD, &self.0, AT_REMOVEDIR) {
+            Err(error) if !is(&error, &[libc::ENOENT]) => self.clean()?,
+            _ => return Ok(()),
+        }
         unlink(AT_FDCWD, &self.0, AT_REMOVEDIR)
     }
 }

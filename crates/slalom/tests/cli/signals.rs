@@ -50,9 +50,7 @@ fn a_killed_run_leaves_a_suite_that_resumes() {
     let desk = Desk::with(ENDLESS);
     drop(searching(&desk, ""));
     wait_until("the targets are gone", || !desk.has_processes());
-    for leftover in desk.names("tmp") {
-        std::fs::remove_dir_all(desk.path("tmp").join(leftover)).unwrap();
-    }
+    wait_until("the temporary files are gone", || desk.names("tmp").is_empty());
     let before = desk.replay();
     desk.slalom(0, "run p.c --resume --max-executions 1");
     let after = desk.replay();
