@@ -1,7 +1,8 @@
 //! Earlier results: `--resume`, `--force`, `--seeds` and the lock.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::symlink;
 
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -62,6 +63,18 @@ fn resume_with_a_tiny_budget_loses_no_goal() {
 }
 
 #[test]
+fn files_that_a_power_cut_has_emptied_do_not_block_a_folder() {
+    let desk = Desk::with(GATE);
+    let coverage = desk.search("")["coverage"].take();
+    for name in ["slalom-format.json", "summary.json", "test-suite/metadata.xml"] {
+        desk.write(&format!("slalom-out/{name}"), "");
+    }
+    desk.slalom(2, "run p.c").has("--resume");
+    desk.slalom(0, "run p.c --resume --max-executions 1");
+    assert_eq!(desk.summary()["coverage"], coverage);
+}
+
+#[test]
 fn seeds_come_from_a_folder_or_a_zip_and_are_reduced() {
     let desk = Desk::with(HASHED);
     let seed = testcase(&["0x67932", "555"]);
@@ -71,7 +84,12 @@ fn seeds_come_from_a_folder_or_a_zip_and_are_reduced() {
     zip.start_file("suite/a.xml", SimpleFileOptions::default()).unwrap();
     zip.write_all(seed.as_bytes()).unwrap();
     zip.finish().unwrap();
-    for seeds in ["seeds", "seeds.zip"] {
+    desk.write("delivered/log.txt", "");
+    fs::copy(desk.path("seeds.zip"), desk.path("delivered/test-suite.zip")).unwrap();
+    desk.write("linked/log.txt", "");
+    symlink("../seeds", desk.path("linked/suite")).unwrap();
+    symlink("..", desk.path("linked/circle")).unwrap();
+    for seeds in ["seeds", "seeds.zip", "delivered", "linked"] {
         assert_eq!(desk.search(&format!("--force --seeds {seeds}"))["error_reached"], true);
         assert_eq!(desk.tests().len(), 2);
         assert!(desk.tests().iter().all(|(_, text)| !text.contains(">555<")));

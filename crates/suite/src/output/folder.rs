@@ -209,7 +209,8 @@ fn own_test(path: &Path) -> io::Result<Option<u64>> {
     }
 }
 
-/// The bytes of a file with one of Slalom's names, if there is one.
+/// The bytes of a file with one of Slalom's names, if there is one. An empty file, such as a
+/// power cut leaves, holds nothing to lose and counts as none.
 fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
     if !exists(path) {
         return Ok(None);
@@ -221,7 +222,7 @@ fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
     open_file(path)
         .and_then(|file| file.take(INSPECTED_BYTES).read_to_end(&mut bytes))
         .map_err(|error| OutputError::io(path, error))?;
-    Ok(Some(bytes))
+    Ok((!bytes.is_empty()).then_some(bytes))
 }
 
 /// The JSON in `bytes`, or null.

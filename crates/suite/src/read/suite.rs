@@ -1,5 +1,6 @@
 //! Finding the tests in a file, a folder or a zip.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
@@ -54,7 +55,11 @@ pub fn read_test(path: &Path, limit: u64) -> Result<TestFile, ReadError> {
 
 /// Whether a file's name allows it to be a test. Editors and macOS leave hidden twins of files.
 pub fn is_xml(path: &Path) -> bool {
-    !is_hidden(path) && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xml"))
+    has_ending(path, "xml")
+}
+
+fn has_ending(path: &Path, wanted: &str) -> bool {
+    !is_hidden(path) && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(wanted))
 }
 
 fn is_hidden(path: &Path) -> bool {
@@ -64,26 +69,37 @@ fn is_hidden(path: &Path) -> bool {
 fn read_folder(root: &Path) -> Result<Vec<TestFile>, ReadError> {
     let folder = Folder::new(root);
     let is_output = folder.check_version().map_err(|error| ReadError::new(root, error))?;
+    let real_root = fs::canonicalize(root).map_err(|error| ReadError::new(root, error))?;
     let mut found = Found::new(root);
     let mut pending = vec![(if is_output { folder.suite_dir() } else { root }.to_owned(), 0)];
-    let mut entries = 0;
+    let (mut entries, mut visited, mut zips) = (0, HashSet::new(), Vec::new());
     while let Some((dir, depth)) = pending.pop() {
         let failed = |error| ReadError::new(&dir, error);
         if depth > DEPTH {
             return Err(ReadError::new(&dir, format!("folders nest more than {DEPTH} deep")));
         }
+        // Links can lead to one folder in several ways, or up to one that holds the root.
+        let real = fs::canonicalize(&dir).map_err(failed)?;
+        if (depth > 0 && real_root.starts_with(&real)) || !visited.insert(real) {
+            continue;
+        }
         for entry in fs::read_dir(&dir).map_err(failed)? {
             entries += 1;
             found.check_entries(entries)?;
-            let entry = entry.map_err(failed)?;
-            let path = entry.path();
-            if entry.file_type().map_err(failed)?.is_dir() {
+            let path = entry.map_err(failed)?.path();
+            if path.is_dir() {
                 pending.extend((!is_hidden(&path)).then_some((path, depth + 1)));
             } else if is_xml(&path) {
                 let name = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
                 found.add(&name, &read_bytes(&path, TEST_BYTES)?)?;
+            } else if has_ending(&path, "zip") {
+                zips.push(path);
             }
         }
+    }
+    // Test-Comp tools deliver a folder that holds `test-suite.zip`.
+    if let ([zip], true) = (zips.as_slice(), found.tests.is_empty() && !is_output) {
+        return read_tests(zip);
     }
     found.finish()
 }
