@@ -7,6 +7,7 @@ mod progress;
 mod recap;
 mod record;
 mod summary;
+mod witness;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -21,6 +22,7 @@ use self::host::RunHost;
 use self::progress::Display;
 use self::record::Record;
 use self::summary::Summary;
+use self::witness::Witness;
 use crate::cli::RunArgs;
 use crate::console;
 use crate::failure::Failure;
@@ -58,14 +60,21 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
 
     let display = Display::start(&args.subject.program, session.start, deadline)?;
     let options = plan.subject.build_options(args.time(), session);
-    let mut summary = None;
+    let (mut summary, mut earlier) = (None, Vec::new());
     if let Some(build) = session.build(options, &[Variant::Fast, Variant::Witness])? {
         if args.resume {
             drop(output);
             output = Output::open(&args.out, Opening::Resume, &plan.metadata)?;
-            seeds.splice(..0, output.earlier_tests()?.into_iter().map(|test| test.values));
+            let tests = output.earlier_tests()?.into_iter();
+            seeds.splice(
+                ..0,
+                tests.map(|test| {
+                    earlier.push(test.name);
+                    test.values
+                }),
+            );
         }
-        summary = plan.search(&build, &seeds, &mut output, session, &display)?;
+        summary = plan.search(&build, &seeds, &earlier, &mut output, session, &display)?;
     }
     drop(display);
     let Some(summary) = summary else { return plan.end_before_search(&output, session) };
@@ -110,10 +119,13 @@ impl<'a> Plan<'a> {
     }
 
     /// Searches and reduces the suite. There is no summary if the run is stopped before it starts.
+    ///
+    /// `earlier` names the first seeds, which are the output folder's own.
     fn search(
         &self,
         build: &Build,
         seeds: &[Vec<Literal>],
+        earlier: &[String],
         output: &mut Output,
         session: &Session,
         display: &Display,
@@ -136,8 +148,8 @@ impl<'a> Plan<'a> {
         let Some(mut fast) = start(Variant::Fast, args.search.executor.into())? else {
             return Ok(None);
         };
-        let Some(mut witness) = start(Variant::Witness, Mode::Fork)? else { return Ok(None) };
-        witness.vary_time();
+        let Some(witness) = start(Variant::Witness, Mode::Fork)? else { return Ok(None) };
+        let mut witness = Witness::new(witness);
 
         let began = Instant::now();
         display.begin_search(program.branches());
@@ -156,6 +168,9 @@ impl<'a> Plan<'a> {
         let searched = began.elapsed();
         host.record.map(Record::close).transpose()?;
 
+        for (name, _) in earlier.iter().zip(seeds).filter(|(_, seed)| witness.was_limited(seed)) {
+            output.spare(name);
+        }
         let mut summary = Summary::new(self, session, began - session.start);
         summary.tests = output.reduce(report.seeds_replayed)?;
         summary.executor = Some(fast.choice().into());

@@ -63,6 +63,17 @@ fn resume_with_a_tiny_budget_loses_no_goal() {
 }
 
 #[test]
+fn resume_under_tighter_limits_loses_no_goal() {
+    let start = "  for (volatile int i = 0; i < 50; i++) {}\n  int x =";
+    let desk = Desk::with(&GATE.replace("  int x =", start));
+    let coverage = desk.search("")["coverage"].take();
+    assert_eq!(coverage["branches"]["covered"], 8);
+    desk.slalom(0, "run p.c --resume --max-executions 1 --max-steps 10");
+    assert_eq!(desk.replay()["coverage"], coverage);
+    assert_eq!(desk.summary()["tests"], desk.tests().len());
+}
+
+#[test]
 fn files_that_a_power_cut_has_emptied_do_not_block_a_folder() {
     let desk = Desk::with(GATE);
     let coverage = desk.search("")["coverage"].take();

@@ -43,7 +43,8 @@ pub fn test_name(number: u64) -> String {
     format!("test-{number:06}.xml")
 }
 
-fn test_number(name: &str) -> Option<u64> {
+/// The number in the file name of a test.
+pub fn test_number(name: &str) -> Option<u64> {
     let number: u32 = name.strip_prefix("test-")?.strip_suffix(".xml")?.parse().ok()?;
     Some(number.into()).filter(|&number| test_name(number) == name)
 }

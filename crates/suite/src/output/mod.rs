@@ -20,7 +20,7 @@ use slalom_model::{Goal, Termination, Test};
 
 pub use self::error::OutputError;
 pub(crate) use self::folder::Folder;
-use self::folder::test_name;
+use self::folder::{test_name, test_number};
 use self::goals::{GoalSet, GoalTable};
 use self::reduce::Candidate;
 use self::xml::Hash;
@@ -73,6 +73,8 @@ pub struct Output {
     earlier: BTreeSet<u64>,
     /// The same tests, by the hash of their `<testcase>`.
     reusable: HashMap<Hash, u64>,
+    /// The tests of earlier runs that reduction must leave.
+    spared: BTreeSet<u64>,
     /// The user's own XML files in a resumed suite.
     others: Vec<PathBuf>,
     outdated: RefCell<Option<Outdated>>,
@@ -103,6 +105,7 @@ impl Output {
             next_number: 1,
             earlier: BTreeSet::new(),
             reusable: HashMap::new(),
+            spared: BTreeSet::new(),
             others: Vec::new(),
             outdated: RefCell::new(None),
         };
@@ -192,6 +195,11 @@ impl Output {
         Ok(number)
     }
 
+    /// Keeps the earlier test called `name` through reduction, since not all its goals are known.
+    pub fn spare(&mut self, name: &str) {
+        self.spared.extend(test_number(name));
+    }
+
     /// Removes the tests whose goals the others reach, and returns how many of Slalom's are left.
     ///
     /// Earlier runs' tests all stay unless `earlier_replayed`, which promises that the added tests
@@ -202,14 +210,15 @@ impl Output {
             goals: &test.goals,
             length: test.length,
             ends_well: test.ends_well,
-            pinned: test.is_earlier && !earlier_replayed,
+            pinned: test.is_earlier && (!earlier_replayed || self.spared.contains(&test.number)),
         });
         let keep = reduce::choose(&candidates.collect::<Vec<_>>(), &self.table.crashes());
         let mut keep = keep.into_iter();
         let dropped = self.added.extract_if(.., |_| keep.next() == Some(false));
         let mut needless: Vec<u64> = dropped.map(|test| test.number).collect();
         if earlier_replayed && !self.added.is_empty() {
-            needless.extend(std::mem::take(&mut self.earlier));
+            needless.extend(self.earlier.difference(&self.spared));
+            self.earlier.retain(|number| self.spared.contains(number));
         }
         needless.into_iter().try_for_each(|number| folder::remove(&self.folder.test(number)))?;
         Ok(self.added.len() + self.earlier.len())
