@@ -4,11 +4,13 @@
 
 mod api;
 mod classic;
+mod difference;
 mod distance;
 mod full;
 mod ids;
 mod input;
 mod keeper;
+mod knowledge;
 mod probe;
 mod tree;
 

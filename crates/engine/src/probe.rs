@@ -1,5 +1,5 @@
-//! Runs inputs for every analysis. It owns the budget and the stop condition, and its one
-//! `observe` step sees every run, so that a lucky find is never dropped.
+//! Runs inputs for every analysis. It owns the budget and the stop condition, and shows every run
+//! to [`Knowledge::observe`], so that a lucky find is never dropped.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -7,23 +7,16 @@ use std::ops::ControlFlow;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use slalom_model::{
-    Batch, Encoding, Event, ExecError, Executor, Limit, Limits, Literal, Outcome, Program, Run,
-    SiteId, Tail, Termination, Test,
+    Batch, Encoding, Event, ExecError, Executor, Limits, Literal, Program, Run, SiteId, Tail, Test,
 };
 
-use crate::full::Corpus;
-use crate::ids::News;
+use crate::difference::Difference;
 use crate::input::Trace;
-use crate::keeper::{Claim, Keeper};
-use crate::tree::Tree;
+use crate::knowledge::{Knowledge, Unmapped, bytes_of};
 use crate::{
     Account, Activation, Aim, Config, Host, Pace, Part, Report, SearchError, StopReason, Verdict,
 };
 
-/// The memory that the tree may take.
-const TREE_BYTES: usize = 384 << 20;
-/// The memory of the inputs that a new tree is grown from.
-const MILESTONE_BYTES: usize = 64 << 20;
 /// What a run and a batch cost beside their events, in steps.
 const RUN_STEPS: u64 = 40;
 const BATCH_STEPS: u64 = 2_000;
@@ -46,136 +39,11 @@ impl From<ExecError> for Stop {
     }
 }
 
-/// How a run differs from a reference run.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Difference {
-    /// The number of leading events whose outcomes are the same.
-    pub shared: usize,
-    /// The indices of those among them whose operands differ.
-    pub changed: Vec<u32>,
-}
-
-impl Difference {
-    fn compute(&mut self, events: &[Event], reference: &[Event]) {
-        self.changed.clear();
-        self.shared = events.len().min(reference.len());
-        for (index, (event, expected)) in events.iter().zip(reference).enumerate() {
-            if event.outcome != expected.outcome {
-                self.shared = index;
-                break;
-            }
-            if (event.left ^ expected.left) | (event.right ^ expected.right) != 0 {
-                self.changed.push(index as u32);
-            }
-        }
-    }
-
-    /// The run's event at `index`, if it came there by the reference's path. Its direction may
-    /// be the other one.
-    pub fn on_path<'r>(
-        &self,
-        events: &'r [Event],
-        reference: &[Event],
-        index: usize,
-    ) -> Option<&'r Event> {
-        let event = events.get(index).filter(|_| index <= self.shared)?;
-        (event.outcome.site() == reference.get(index)?.outcome.site()).then_some(event)
-    }
-}
-
 /// The executions and finds at the start of an activation.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spent {
     pub executions: u64,
     pub finds: u64,
-}
-
-/// A trace on its way into the tree.
-struct Unmapped {
-    trace: Trace,
-    /// Whether the batch's limit was below the configured one and ended it.
-    cut: bool,
-    milestone: bool,
-}
-
-/// What `observe` updates.
-pub(crate) struct Knowledge<'a> {
-    program: &'a Program,
-    limits: Limits,
-    pub keeper: Keeper<'a>,
-    pub tree: Tree,
-    /// Whether runs with news of an execution ID are mapped into the tree.
-    pub tree_watches: bool,
-    pub corpus: Corpus,
-    /// Whether runs are offered to the corpus.
-    corpus_watches: bool,
-    /// Inputs that took an ID in a new direction.
-    pub milestones: Vec<Vec<u8>>,
-    milestone_bytes: usize,
-    /// For each last site, an input that hit the limit on trace, input or stack there.
-    pub overruns: BTreeMap<SiteId, Vec<u8>>,
-    limits_hit: [u64; LIMITS.len()],
-    read_input: bool,
-    claims: Vec<Claim>,
-    unmapped: Vec<Unmapped>,
-}
-
-const LIMITS: [Limit; 6] =
-    [Limit::Trace, Limit::Steps, Limit::StackDepth, Limit::InputBytes, Limit::Memory, Limit::Time];
-
-impl Knowledge<'_> {
-    /// Learns what can be learnt from one run. Events equal to the reference's are not news.
-    #[inline]
-    fn observe(&mut self, batch: &Batch, run: &Run<'_>, difference: &Difference) {
-        let (changed, rest) = (&difference.changed, &run.events[difference.shared..]);
-        let later = run.later_outcomes.iter().map(|&(outcome, _)| outcome);
-        let claim = if self.corpus_watches {
-            self.corpus.observe(self.program, run);
-            self.keeper.claim(run, self.corpus.novelty.touched().iter().copied().chain(later))
-        } else {
-            self.keeper.claim(run, rest.iter().map(|event| event.outcome).chain(later))
-        };
-        self.claims.extend(claim);
-
-        let cut = self.note_limits(batch, run);
-        if self.tree_watches {
-            let unseen = changed.iter().map(|&index| &run.events[index as usize]).chain(rest);
-            let news = unseen.fold(News::None, |news, event| news.max(self.tree.ids.see(event)));
-            if news > News::None {
-                let trace = Trace::of(self.program, run);
-                self.unmapped.push(Unmapped { trace, cut, milestone: news == News::Direction });
-            }
-        }
-        self.read_input = self.read_input || run.values(self.program).next().is_some();
-    }
-
-    /// Counts the limit that a run hit. Returns whether it was only cut short to save time.
-    fn note_limits(&mut self, batch: &Batch, run: &Run<'_>) -> bool {
-        let termination = run.ending.termination;
-        if run.ending.memory_refused && termination != Termination::Limit(Limit::Memory) {
-            self.limits_hit[Limit::Memory as usize] += 1;
-        }
-        let Termination::Limit(limit) = termination else { return false };
-        if limit == Limit::Trace && batch.limits.trace < self.limits.trace {
-            return true;
-        }
-        let own_choice = limit == Limit::Steps && batch.limits.steps < self.limits.steps;
-        self.limits_hit[limit as usize] += u64::from(!own_choice);
-        if let (Limit::Trace | Limit::InputBytes | Limit::StackDepth, Some(last), false) =
-            (limit, run.last, batch.past_trace)
-        {
-            self.overruns
-                .entry(Outcome::site(last))
-                .or_insert_with(|| bytes_of(run.values(self.program)));
-        }
-        false
-    }
-}
-
-fn bytes_of(values: impl Iterator<Item = slalom_model::Value>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    values.for_each(|value| value.encode(&mut bytes));
-    bytes
 }
 
 /// The search's means of running inputs, and all that it has learnt from them.
@@ -205,27 +73,11 @@ impl<'a> Probe<'a> {
         witness: &'a mut dyn Executor,
         host: &'a mut dyn Host,
     ) -> Self {
-        let known = Knowledge {
-            program,
-            limits: config.limits,
-            keeper: Keeper::new(program, witness, config.limits),
-            tree: Tree::new(program, TREE_BYTES),
-            tree_watches: true,
-            corpus: Corpus::new(program, config),
-            corpus_watches: config.strategy == crate::Strategy::Full,
-            milestones: Vec::new(),
-            milestone_bytes: 0,
-            overruns: BTreeMap::new(),
-            limits_hit: [0; LIMITS.len()],
-            read_input: false,
-            claims: Vec::new(),
-            unmapped: Vec::new(),
-        };
         Self {
             program,
             config,
             rng: SmallRng::seed_from_u64(config.seed),
-            known,
+            known: Knowledge::new(program, config, witness),
             executor,
             host,
             difference: Difference::default(),
@@ -259,9 +111,8 @@ impl<'a> Probe<'a> {
             for Unmapped { trace, cut, milestone } in std::mem::take(&mut self.known.unmapped) {
                 let trace = if cut { self.whole_trace(&trace.input.bytes)? } else { trace };
                 self.known.tree.map(self.program, &trace, self.executions);
-                if milestone && self.known.milestone_bytes < MILESTONE_BYTES {
-                    self.known.milestone_bytes += trace.input.bytes.len() + size_of::<Vec<u8>>();
-                    self.known.milestones.push(trace.input.bytes);
+                if milestone {
+                    self.known.add_milestone(trace.input.bytes);
                 }
             }
         }
@@ -448,7 +299,8 @@ impl<'a> Probe<'a> {
     }
 
     pub fn into_report(self, stop_reason: StopReason) -> Report {
-        let Knowledge { keeper, limits_hit, read_input, .. } = self.known;
+        let limits_hit = self.known.limits_hit();
+        let Knowledge { keeper, read_input, .. } = self.known;
         let covered = keeper.progress.branches == self.program.branches();
         Report {
             progress: crate::Progress {
@@ -462,7 +314,7 @@ impl<'a> Probe<'a> {
                 stop_reason
             },
             accounts: self.accounts,
-            limits_hit: LIMITS.into_iter().zip(limits_hit).filter(|&(_, runs)| runs > 0).collect(),
+            limits_hit,
             error_reached: keeper.error_reached,
             read_input,
             seeds_replayed: self.seeds_replayed,

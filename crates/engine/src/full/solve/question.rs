@@ -7,12 +7,13 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use slalom_model::{Batch, Event, Outcome, Predicate, Site, SiteKind};
 
+use crate::difference::Difference;
 use crate::distance::{Distance, Gauge};
 use crate::full::agenda::Turn;
 use crate::full::batch_for;
 use crate::full::novelty::library_rank;
 use crate::input::{Field, Trace};
-use crate::probe::{Difference, Probe, Stop};
+use crate::probe::{Probe, Stop};
 
 /// The most changed events that a detailed reading keeps.
 const MAX_CHANGES: usize = 1024;
