@@ -183,7 +183,13 @@ impl Summary {
     }
 
     fn add_warnings(&mut self, program: &Program, report: &Report) {
-        if !report.read_input && self.executions > 0 {
+        let limit = report.limits_hit.keys().next_back();
+        if let Some(limit) = limit.filter(|_| !report.read_input && program.readers() > 0) {
+            self.warnings.push(format!(
+                "the program ran into the limit on {limit} before it read any input: unless it \
+                 never ends, raise that limit (see --help)"
+            ));
+        } else if !report.read_input && self.executions > 0 {
             self.warnings.push(
                 "the program read no input, so no test can steer it: Slalom controls only what \
                  the __VERIFIER_nondet_* functions return"

@@ -68,7 +68,8 @@ fn resume_under_tighter_limits_loses_no_goal() {
     let desk = Desk::with(&GATE.replace("  int x =", start));
     let coverage = desk.search("")["coverage"].take();
     assert_eq!(coverage["branches"]["covered"], 8);
-    desk.slalom(0, "run p.c --resume --max-executions 1 --max-steps 10");
+    desk.slalom(0, "run p.c --resume --max-executions 1 --max-steps 10")
+        .has("limit on steps before");
     assert_eq!(desk.replay()["coverage"], coverage);
     assert_eq!(desk.summary()["tests"], desk.tests().len());
 }
