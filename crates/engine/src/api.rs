@@ -120,7 +120,7 @@ pub struct Config {
     pub aim: Aim,
     /// The seed of every random choice.
     pub seed: u64,
-    /// The most executions of the fast build.
+    /// The most inputs to run.
     pub max_executions: Option<u64>,
     /// The bounds on one run. Inputs that hit those on trace or input bytes may be rerun with more.
     pub limits: Limits,
@@ -159,7 +159,7 @@ pub trait Host {
 /// The state of a running search.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
-    /// Executions of the fast build.
+    /// Inputs that the search has run. Confirmations are not counted.
     pub executions: u64,
     /// Confirmed branch edges, out of [`Program::branches`](slalom_model::Program::branches).
     pub branches: usize,

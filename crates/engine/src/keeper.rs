@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use slalom_model::{
@@ -13,12 +14,15 @@ use slalom_model::{
     Tail, Termination, Test, Value,
 };
 
+use crate::knowledge::time_for;
 use crate::{Crash, Progress};
 
 /// How often a goal is put to the witness before it is given up.
 const MAX_ATTEMPTS: u8 = 10;
 /// How many of the first tests are run twice, to see whether the program is deterministic.
 const DOUBLE_CHECKS: usize = 12;
+/// How many events of those two runs are compared in order.
+const COMPARED_EVENTS: u32 = 1024;
 /// A test that ends by itself keeps its end unless that takes this many more values.
 const SPARE_VALUES: usize = 256;
 
@@ -70,6 +74,9 @@ pub(crate) struct Keeper<'a> {
     crashes_confirmed: FxHashSet<Goal>,
     /// The decisions' outcomes that no test has.
     pub open_goals: usize,
+    /// The branch edges, and the calls of `reach_error`, that no test has.
+    pub open_branches: usize,
+    pub open_errors: usize,
     pub crashes: Vec<Crash>,
     pub progress: Progress,
     pub error_reached: bool,
@@ -96,11 +103,18 @@ impl<'a> Keeper<'a> {
             crashes_claimed: FxHashSet::default(),
             crashes_confirmed: FxHashSet::default(),
             open_goals: 2 * program.sites.iter().filter(|site| site.is_decision()).count(),
+            open_branches: program.branches(),
+            open_errors: program.sites.iter().filter(|site| site.kind == SiteKind::Error).count(),
             crashes: Vec::new(),
             progress: Progress::default(),
             error_reached: false,
             nondeterministic: false,
         }
+    }
+
+    /// Gives the witness no more than this time for a short run.
+    pub fn limit_time(&mut self, time: Duration) {
+        self.limits.time = self.limits.time.min(time);
     }
 
     /// Whether no test reaches `outcome`, though it is a goal.
@@ -223,15 +237,23 @@ impl<'a> Keeper<'a> {
         encoding: Encoding,
         steps: u64,
     ) -> Result<(Test, u64), ExecError> {
-        let time = self.limits.time.saturating_mul(1 + (steps >> 24).min(16) as u32);
-        let mut batch =
-            Batch::new(Limits { trace: 0, steps, input_bytes: u32::MAX, time, ..self.limits });
+        let time = time_for(steps, self.limits.time);
+        let mut batch = Batch::new(Limits {
+            trace: COMPARED_EVENTS,
+            steps,
+            input_bytes: u32::MAX,
+            time,
+            ..self.limits
+        });
         (batch.past_trace, batch.encoding) = (true, encoding);
         batch.push(bytes, Tail::Stop);
         let (program, mut result) = (self.program, None);
         self.witness.run(&batch, &mut |_, run| {
-            let path =
-                FxBuildHasher.hash_one((run.later_outcomes, run.steps, run.ending.termination));
+            let path = FxBuildHasher.hash_one((
+                run.outcomes().collect::<Vec<_>>(),
+                run.steps,
+                run.ending.termination,
+            ));
             result = Some((test_of(program, run), path));
             ControlFlow::Continue(())
         })?;
@@ -250,6 +272,8 @@ impl<'a> Keeper<'a> {
                         self.progress.branches += usize::from(self.program.is_branch(outcome));
                         self.progress.booleans += usize::from(site.is_boolean());
                         self.open_goals -= usize::from(site.is_decision());
+                        self.open_branches -= usize::from(self.program.is_branch(outcome));
+                        self.open_errors -= usize::from(site.kind == SiteKind::Error);
                     }
                     self.missing[outcome.index()] = left;
                     self.wanted[outcome.index()] = self.wanted[outcome.index()].min(left);

@@ -1,6 +1,7 @@
 //! What the search has learnt, and the one step through which every run adds to it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use slalom_model::{Batch, Executor, Limit, Limits, Program, Run, SiteId, Termination};
 
@@ -18,6 +19,8 @@ const TREE_BYTES: usize = 384 << 20;
 const MILESTONE_BYTES: usize = 64 << 20;
 /// The most inputs that wait for a rerun with higher limits.
 const MAX_OVERRUNS: usize = 1024;
+/// The least to which the limit on time shrinks.
+const SHORTEST_TIME: Duration = Duration::from_millis(10);
 
 /// A trace on its way into the tree.
 pub(crate) struct Unmapped {
@@ -30,7 +33,8 @@ pub(crate) struct Unmapped {
 /// What `observe` updates.
 pub(crate) struct Knowledge<'a> {
     program: &'a Program,
-    limits: Limits,
+    /// The configured limits, but for the time, which shrinks while runs hang.
+    pub limits: Limits,
     pub keeper: Keeper<'a>,
     pub tree: Tree,
     /// Whether runs with news of an execution ID are mapped into the tree.
@@ -120,6 +124,11 @@ impl<'a> Knowledge<'a> {
         if limit == Limit::Trace && batch.limits.trace < self.limits.trace {
             return true;
         }
+        if limit == Limit::Time {
+            // Runs that hang come in numbers, and waiting for each would take all of the time.
+            self.limits.time = (self.limits.time / 32).max(SHORTEST_TIME).min(self.limits.time);
+            self.keeper.limit_time(4 * self.limits.time);
+        }
         let own_choice = limit == Limit::Steps && batch.limits.steps < self.limits.steps;
         self.limits_hit[limit as usize] += u64::from(!own_choice);
         if let (Limit::Trace | Limit::InputBytes | Limit::StackDepth, Some(last), false) =
@@ -132,6 +141,11 @@ impl<'a> Knowledge<'a> {
         }
         false
     }
+}
+
+/// A limit on time, raised so that a run of this many steps does not meet it.
+pub(crate) fn time_for(steps: u64, time: Duration) -> Duration {
+    time.saturating_add(Duration::from_nanos(steps.saturating_mul(60)))
 }
 
 pub(crate) fn bytes_of(values: impl Iterator<Item = slalom_model::Value>) -> Vec<u8> {

@@ -7,7 +7,8 @@ use std::ops::ControlFlow;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use slalom_model::{
-    Batch, Encoding, Event, ExecError, Executor, Limits, Literal, Program, Run, SiteId, Tail, Test,
+    Batch, Encoding, Event, ExecError, Executor, Limit, Limits, Literal, Program, Run, SiteId,
+    Tail, Termination, Test,
 };
 
 use crate::difference::Difference;
@@ -22,6 +23,16 @@ const RUN_STEPS: u64 = 40;
 const BATCH_STEPS: u64 = 2_000;
 /// What a fresh process costs, in steps.
 const PROCESS_STEPS: u64 = 100_000;
+
+/// What a run that hangs costs.
+const HANG_STEPS: u64 = 2_000_000;
+
+/// What a run has cost beside its events.
+#[inline]
+pub(crate) fn unseen_steps(run: &Run<'_>) -> u64 {
+    let hung = run.ending.termination == Termination::Limit(Limit::Time);
+    if hung { HANG_STEPS } else { run.ending.extra_steps.min(1 << 30) }
+}
 
 /// Why the search cannot go on. Analyses pass it up with `?`.
 #[derive(Debug)]
@@ -94,6 +105,11 @@ impl<'a> Probe<'a> {
         !self.config.disabled.contains(&part)
     }
 
+    /// The limits of an ordinary run.
+    pub fn limits(&self) -> Limits {
+        self.known.limits
+    }
+
     pub fn fill(&self) -> Tail {
         Tail::Fill(self.config.fill)
     }
@@ -135,7 +151,7 @@ impl<'a> Probe<'a> {
         self.steps += BATCH_STEPS + batch.size() as u64 / 32;
         self.executor.run(batch, &mut |index, run| {
             self.executions += 1;
-            self.steps += RUN_STEPS + run.steps + run.ending.extra_steps.min(1 << 30);
+            self.steps += RUN_STEPS + run.steps + unseen_steps(run);
             self.difference.compute(run.events, reference);
             self.known.observe(batch, run, &self.difference);
             if self.executions == 1 && self.known.claims.is_empty() {
@@ -163,13 +179,21 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
+    /// Whether the program has branches, all are covered, and no error is still sought. A call
+    /// through a pointer can reach an error without taking a new branch.
+    pub fn is_covered(&self) -> bool {
+        let keeper = &self.known.keeper;
+        let error_sought = self.config.aim == Aim::Error && keeper.open_errors > 0;
+        keeper.open_branches == 0 && keeper.progress.branches > 0 && !error_sought
+    }
+
     /// Stops the search if its work is done, its budget is spent or the host says so.
     pub fn check(&mut self) -> Result<(), Stop> {
         let keeper = &mut self.known.keeper;
         (keeper.progress.executions, keeper.progress.part) = (self.executions, self.part);
         let pace = self.host.poll(&keeper.progress);
         self.wrapping_up = pace == Pace::WrapUp;
-        if keeper.open_goals == 0 && keeper.progress.branches > 0 && self.seeds_replayed {
+        if keeper.open_goals == 0 && self.seeds_replayed && self.is_covered() {
             Err(Stop::Because(StopReason::Covered))
         } else if pace == Pace::Stop {
             Err(Stop::Because(StopReason::Host))
@@ -190,7 +214,7 @@ impl<'a> Probe<'a> {
     }
 
     fn whole_trace(&mut self, bytes: &[u8]) -> Result<Trace, Stop> {
-        self.trace_unmapped(bytes, self.config.limits)
+        self.trace_unmapped(bytes, self.limits())
     }
 
     fn trace_unmapped(&mut self, bytes: &[u8], limits: Limits) -> Result<Trace, Stop> {
@@ -206,13 +230,15 @@ impl<'a> Probe<'a> {
 
     /// Runs an input and maps its trace, whether or not it shows anything new.
     pub fn map(&mut self, bytes: &[u8]) -> Result<(), Stop> {
-        let trace = self.trace(bytes, self.config.limits)?;
+        let trace = self.trace(bytes, self.limits())?;
         self.known.tree.map(self.program, &trace, self.executions);
         Ok(())
     }
 
     /// Runs an input on the witness alone, and keeps it if it adds to the suite.
     pub fn run_plain(&mut self, bytes: &[u8], steps: u64) -> Result<(), Stop> {
+        self.check()?;
+        self.executions += 1;
         self.steps += PROCESS_STEPS;
         let (test, _) = self.known.keeper.replay(bytes, Encoding::Bytes, steps)?;
         self.known.keeper.accept(test).map_or(Ok(()), |test| self.keep(&test))
@@ -301,7 +327,7 @@ impl<'a> Probe<'a> {
     pub fn into_report(self, stop_reason: StopReason) -> Report {
         let limits_hit = self.known.limits_hit();
         let Knowledge { keeper, read_input, .. } = self.known;
-        let covered = keeper.progress.branches == self.program.branches();
+        let covered = keeper.open_branches == 0;
         Report {
             progress: crate::Progress {
                 executions: self.executions,

@@ -25,7 +25,7 @@ impl Path {
     /// is all of it, unless the program is not deterministic.
     pub fn towards(probe: &mut Probe<'_>, node: NodeId) -> Result<Option<Self>, Stop> {
         let input = probe.known.tree[node].input.clone();
-        let trace = probe.trace(&input, probe.config.limits)?;
+        let trace = probe.trace(&input, probe.limits())?;
         let tree = &mut probe.known.tree;
         let mut nodes = tree.path(node);
         let mut indices = Vec::with_capacity(nodes.len());
@@ -50,7 +50,7 @@ impl Path {
 
     /// An empty batch whose runs end soon after the node.
     pub fn batch(&self, probe: &Probe<'_>) -> Batch {
-        let limits = probe.config.limits;
+        let limits = probe.limits();
         let trace = (self.index + self.index / 4 + MARGIN).min(limits.trace as usize) as u32;
         Batch::new(Limits { trace, ..limits })
     }

@@ -55,6 +55,9 @@ impl Agenda {
         suit: impl Fn(Outcome) -> bool,
     ) -> Option<Turn> {
         let corpus = &probe.known.corpus;
+        if corpus.readers.reached.is_empty() {
+            return None;
+        }
         if let Some((wanted, handicap, start)) = self.current.take() {
             self.enqueue(wanted, |record| record.spent += handicap * (spent - start + 1));
         }

@@ -18,6 +18,14 @@ const MAX_BYTES: usize = 256 << 20;
 /// How many inputs a target keeps beside its closest.
 const OTHERS: usize = 6;
 
+/// Runs up to this many steps are kept whole.
+const LONG_RUN: usize = 20_000;
+
+/// How much of a run is kept for news at this event. More would only slow down every mutant.
+fn reach(event: usize) -> usize {
+    event + event / 2 + 400
+}
+
 /// The inputs that reach a comparison of which one direction is missing.
 pub(crate) struct Target {
     pub closest: Entry,
@@ -78,14 +86,16 @@ impl Corpus {
 
     fn keep(&mut self, program: &Program, run: &Run<'_>) {
         let finds = std::mem::take(&mut self.novelty.finds);
-        let input = Rc::new(Input::read_by(program, run.events));
+        // A long run's input is kept only as far as any entry needs it.
+        let last = finds.iter().map(|find| find.event).max().unwrap_or(0);
+        let whole = run.events.len().min(reach(last).max(LONG_RUN));
+        let input = Rc::new(Input::read_by(program, &run.events[..whole]));
         let entry = |find: &Find, steps| Entry { input: input.clone(), event: find.event, steps };
-        let whole = run.events.len();
+
         // News of a kind that keeps coming is worth less and less.
         let worth = |pool: &Pool| 2.0 / (20 + pool.added) as f64;
 
-        // What comes long after the news would only slow down every mutant.
-        let trimmed = |find: &Find| entry(find, whole.min(find.event + find.event / 2 + 400));
+        let trimmed = |find: &Find| entry(find, whole.min(reach(find.event)));
         let first = finds.iter().rfind(|find| find.kind == Kind::Outcome);
         if let Some(find) = first {
             self.worth += 1.0;

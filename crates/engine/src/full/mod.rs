@@ -17,6 +17,7 @@ pub(crate) use self::corpus::Corpus;
 use self::relevance::Relevance;
 use self::scheduler::Scheduler;
 use self::stages::Context;
+use crate::knowledge::time_for;
 use crate::probe::{Probe, Stop};
 use crate::{Part, StopReason};
 
@@ -37,9 +38,7 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
     let mut idle = 0;
     while let Some(turn) = scheduler.next().filter(|_| idle < IDLE_TURNS) {
         probe.check()?;
-        if probe.known.keeper.progress.branches == probe.program.branches()
-            && probe.program.branches() > 0
-        {
+        if probe.is_covered() {
             return Ok(StopReason::Covered);
         }
         relevance.update(probe);
@@ -64,7 +63,7 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
 /// An empty batch for runs of up to `steps` events. With raised limits turned on, that may be
 /// past the configured limit on the trace, and those on input and stack then rise with it.
 fn batch_for(probe: &Probe<'_>, steps: usize) -> Batch {
-    let limits = probe.config.limits;
+    let limits = probe.limits();
     if !probe.is_enabled(Part::RaisedLimits) || steps <= limits.trace as usize {
         return Batch::new(Limits { trace: steps.min(limits.trace as usize) as u32, ..limits });
     }
@@ -76,7 +75,7 @@ fn batch_for(probe: &Probe<'_>, steps: usize) -> Batch {
         steps: if most > trace { steps } else { limits.steps },
         input_bytes: limits.input_bytes.max(most.saturating_mul(8).min(18_000_000)),
         stack_depth: limits.stack_depth.max(most),
-        time: limits.time.saturating_mul(1 + (most >> 24)),
+        time: time_for(steps, limits.time),
         ..limits
     });
     batch.past_trace = most > trace;

@@ -38,10 +38,10 @@ macro_rules! unruly {
 }
 
 unruly! {
-    atexit blocked_read clock close_all constructor deep_recursion endless_comparison
-    endless_loop environment fork getopt huge_alloca huge_array huge_malloc inline_assembly
-    output_flood own_library pause process_id rand seconds setjmp signal_handler sleep strtok
-    threads undefined_function wild_write wild_write_shared
+    atexit blocked_read clock close_all constructor deep_recursion endless_assembly
+    endless_comparison endless_loop environment fork getopt huge_alloca huge_array huge_malloc
+    inline_assembly output_flood own_library pause process_id rand seconds setjmp signal_handler
+    sleep strtok threads undefined_function wild_write wild_write_shared
 }
 
 #[test]

@@ -17,6 +17,8 @@ use crate::probe::{Probe, Stop};
 
 /// The most changed events that a detailed reading keeps.
 const MAX_CHANGES: usize = 1024;
+/// The input bytes of one batch.
+const MAX_BATCH_BYTES: usize = 32 << 20;
 
 /// Why work on a question ends early.
 pub(crate) enum Halt {
@@ -146,6 +148,11 @@ impl Question {
     /// An empty batch whose runs end soon after the event.
     pub fn batch(&self, probe: &Probe<'_>) -> Batch {
         batch_for(probe, self.index + self.index / 4 + 150)
+    }
+
+    /// How many copies of the input one batch has room for.
+    pub fn room(&self) -> usize {
+        (MAX_BATCH_BYTES / (self.bytes().len() + 1)).max(4)
     }
 
     /// Runs a batch. With `detailed`, readings list the changes of earlier events.

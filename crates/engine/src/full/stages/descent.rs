@@ -41,7 +41,9 @@ fn toggle_differing_bits(
         return Ok(());
     }
     let mut batch = question.batch(probe);
-    for field in values.iter().take(4).map(|&index| question.fields()[index]) {
+    for field in
+        values.iter().take((question.room() / 16).min(4)).map(|&index| question.fields()[index])
+    {
         let width = 8 * field.ty.size() as u32;
         let up = (0..width).step_by(8).chain([(); 3].map(|()| probe.rng.random_range(0..width)));
         let masks = up
@@ -69,7 +71,9 @@ fn try_small_values(
     let mut batch = question.batch(probe);
     for values in [0..32, 32..256].into_iter().filter(|_| !field.ty.is_float()) {
         batch.clear();
-        values.for_each(|value| field.set_bits(batch.push(question.bytes(), probe.fill()), value));
+        values
+            .take(question.room())
+            .for_each(|value| field.set_bits(batch.push(question.bytes(), probe.fill()), value));
         if question
             .ask(probe, &batch, false)?
             .iter()

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::ControlFlow;
 
-use slalom_model::{Event, Program, SiteKind, Tail, Termination};
+use slalom_model::{Event, Limit, Program, SiteKind, Tail, Termination};
 
 use super::{Context, Stage};
 use crate::Verdict;
@@ -97,6 +97,7 @@ fn learn(probe: &mut Probe<'_>, entry: &Entry, index: usize) -> Result<Verdict, 
         probe.run(&batch, &[], |input, run, _| {
             let after = run.events.get(field.event as usize + 1..).unwrap_or_default();
             let grade = match run.ending.termination {
+                Termination::Limit(Limit::Time) => 0,
                 Termination::InputEnded | Termination::Limit(_) => 2,
                 Termination::Returned | Termination::Exited(0) => 1,
                 _ => 0,

@@ -39,7 +39,7 @@ fn try_hints(probe: &mut Probe<'_>, question: &Question) -> Result<(), Halt> {
     let variable = sides
         .into_iter()
         .filter(|&(seen, other)| comparison.constant != Some(seen) || seen == other);
-    let most = question.deadline.saturating_sub(probe.executions) as usize;
+    let most = question.room().min(question.deadline.saturating_sub(probe.executions) as usize);
     let mut batch = question.batch(probe);
     for (seen, other) in
         variable.map(|(seen, other)| (operand(comparison, seen), operand(comparison, other)))

@@ -109,7 +109,7 @@ fn match_more(probe: &mut Probe<'_>, question: &Question) -> Result<Option<Quest
         writes.extend(places.into_iter().take(PLACES).map(|at| (at, other)));
     }
     let mut batch = question.batch(probe);
-    for (at, other) in writes {
+    for (at, other) in writes.into_iter().take(question.room() / 4) {
         // The other side may end at a zero or go on, and the input may be stored with gaps.
         let text = other.iter().position(|&byte| byte == 0).unwrap_or(other.len() - 1);
         for length in [other.len(), text + 1, text, 1].into_iter().filter(|&length| length > 0) {

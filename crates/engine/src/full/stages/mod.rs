@@ -20,7 +20,7 @@ use slalom_model::{Batch, SiteId};
 use super::agenda::{Agenda, Turn};
 use super::relevance::Relevance;
 use super::solve::{Halt, Question, answer};
-use crate::probe::{Probe, Stop};
+use crate::probe::{Probe, Stop, unseen_steps};
 use crate::{Part, Verdict};
 
 /// One way of making inputs.
@@ -105,7 +105,7 @@ fn run_in_bulk(
     let mut allowance = 8 * steps as u64;
     let work = |probe: &mut Probe<'_>| {
         probe.run(batch, &[], |_, run, _| {
-            allowance = allowance.saturating_sub(run.ending.extra_steps);
+            allowance = allowance.saturating_sub(unseen_steps(run));
             if allowance == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         Ok(Verdict::Finished)

@@ -31,7 +31,7 @@ pub(super) struct RaisedLimits {
 
 impl Stage for RaisedLimits {
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
-        let reads = !probe.known.corpus.readers.reached.is_empty();
+        let reads = probe.known.read_input;
         if reads
             && !self.long_runs.is_empty()
             && (probe.known.overruns.is_empty() || probe.rng.random())
@@ -51,12 +51,14 @@ impl Stage for RaisedLimits {
         }
         self.tries.insert(site, tries + 1);
         probe.activate(context.part, Some(site), |probe| {
-            let mut trace = probe.trace(&input, probe.config.limits)?;
+            let mut trace = probe.trace(&input, probe.limits())?;
             if tries % 2 == 1 && shrink_a_count(probe, &trace.input.fields, &mut input) {
-                trace = probe.trace(&input, probe.config.limits)?;
+                trace = probe.trace(&input, probe.limits())?;
             }
-            // That run has put the input back. Leave the place to another.
-            probe.known.overruns.remove(&site);
+            // That run has put the input back. Leave the place to another, if there can be one.
+            if !trace.input.fields.is_empty() {
+                probe.known.overruns.remove(&site);
+            }
             let most = probe.config.limits.steps as f64;
             let blind = (trace.events.len() as f64 + 100.0)
                 * f64::from(4 << (2 * (tries + 1).trailing_zeros().min(5)));
