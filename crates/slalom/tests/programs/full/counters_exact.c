@@ -1,6 +1,6 @@
 // One kind of iteration must be taken exactly 4,321 times.
 //
-// executions: 12000
+// executions: 60000
 // needs: counters
 
 #include <stdlib.h>
