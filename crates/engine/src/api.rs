@@ -149,6 +149,9 @@ pub trait Host {
     /// Takes a confirmed test that shows something new.
     fn keep(&mut self, test: &Test) -> Result<(), HostError>;
 
+    /// Whether there is still time to confirm and keep a test with this many values.
+    fn has_time_for(&self, values: usize) -> bool;
+
     /// Takes the account of an analysis that has ended.
     fn record(&mut self, activation: &Activation) -> Result<(), HostError>;
 

@@ -25,6 +25,8 @@ const DOUBLE_CHECKS: usize = 12;
 const COMPARED_EVENTS: u32 = 1024;
 /// A test that ends by itself keeps its end unless that takes this many more values.
 const SPARE_VALUES: usize = 256;
+/// The most values in a test. A longer one could not be replayed from its file.
+const MAX_VALUES: usize = 5_000_000;
 
 /// Which runs are wanted for an outcome.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +58,20 @@ pub(crate) struct Claim {
     new_crash: bool,
     termination: Termination,
     steps: u64,
+}
+
+impl Claim {
+    /// The most values that a test of this claim can have.
+    pub fn values(&self) -> usize {
+        if self.new_crash { self.values.len() } else { self.length() }
+    }
+
+    /// How many values to keep. Cutting a test short ends it cleanly at its next read.
+    fn length(&self) -> usize {
+        let cut_short = matches!(self.termination, Termination::Signal(_) | Termination::Limit(_))
+            || self.values.len() > 2 * self.needed + SPARE_VALUES;
+        if cut_short { self.needed.min(self.values.len()) } else { self.values.len() }
+    }
 }
 
 /// The goals that are confirmed and those that are wanted.
@@ -166,6 +182,7 @@ impl<'a> Keeper<'a> {
             see(outcome, values.len() + read as usize);
         }
         values.extend_from_slice(run.later_values);
+        values.truncate(MAX_VALUES);
         Claim { values, needed, outcomes, new_crash, termination, steps: run.steps }
     }
 
@@ -177,13 +194,8 @@ impl<'a> Keeper<'a> {
         tests: &mut Vec<Test>,
     ) -> Result<(), ExecError> {
         let steps = claim.steps.saturating_mul(2).max(200_000).min(self.limits.steps);
-        // Cutting a test short ends it cleanly at its next read.
-        let cut_short = matches!(claim.termination, Termination::Signal(_) | Termination::Limit(_))
-            || claim.values.len() > 2 * claim.needed + SPARE_VALUES;
-        let mut lengths = vec![if cut_short { claim.needed } else { claim.values.len() }];
-        if claim.new_crash && lengths[0] < claim.values.len() {
-            lengths.push(claim.values.len());
-        }
+        let mut lengths = vec![claim.length(), claim.values()];
+        lengths.dedup();
         for length in lengths {
             let mut bytes = Vec::new();
             claim.values[..length].iter().for_each(|value| value.encode(&mut bytes));
@@ -205,6 +217,13 @@ impl<'a> Keeper<'a> {
             self.close_claim(outcome, Want::left_by(claim.termination), executions);
         }
         Ok(())
+    }
+
+    /// Drops a claim untried. Other runs may claim its outcomes.
+    pub fn withdraw(&mut self, claim: &Claim) {
+        for outcome in &claim.outcomes {
+            self.wanted[outcome.index()] = self.missing[outcome.index()];
+        }
     }
 
     /// Wants an outcome again: at once if the claim gave what it promised, else after a while.

@@ -50,6 +50,21 @@ impl From<ExecError> for Stop {
     }
 }
 
+/// Why work on one comparison ends.
+pub(crate) enum Halt {
+    /// This input makes it go the other way.
+    Flipped(Vec<u8>),
+    /// The work has used up its executions or its ideas.
+    Spent,
+    Stop(Stop),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stop(stop)
+    }
+}
+
 /// The executions and finds at the start of an activation.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spent {
@@ -163,6 +178,10 @@ impl<'a> Probe<'a> {
             if out_of_budget { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         for claim in std::mem::take(&mut self.known.claims) {
+            if !self.host.has_time_for(claim.values()) {
+                self.known.keeper.withdraw(&claim);
+                continue;
+            }
             let mut tests = Vec::new();
             let confirmed = self.known.keeper.confirm(&claim, self.executions, &mut tests);
             tests.iter().try_for_each(|test| self.keep(test))?;

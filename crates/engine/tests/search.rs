@@ -165,6 +165,24 @@ fn a_test_is_cut_short_before_a_crash_that_its_goal_does_not_need() {
     );
 }
 
+#[test]
+fn a_test_that_there_is_no_time_to_write_is_neither_kept_nor_counted() {
+    let program = program([read(I32), compare(Equal), compare(Equal)]);
+    let main: Main = |m| {
+        let x = m.read(0)?;
+        if m.compare(1, x, 77)? {
+            (0..400).try_for_each(|_| m.read(0).map(drop))?;
+            m.compare(2, x, 77)?;
+        }
+        Ok(())
+    };
+    let mut log = Log { most_values: Some(100), ..Log::default() };
+    let report = run_with(&program, [main; 2], &config(2_000), &mut log);
+    assert!(log.tests.iter().all(|test| test.values.len() <= 100));
+    assert_eq!((report.progress.booleans, report.progress.tests), (1, 1));
+    assert_eq!(run(&program, main, &config(2_000)).0.progress.booleans, 3);
+}
+
 /// A program whose tree has no end, and whose last comparison is never true.
 fn endless() -> (Program, Main) {
     let main: Main = |m| {

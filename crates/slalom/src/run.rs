@@ -160,6 +160,7 @@ impl<'a> Plan<'a> {
             output,
             record: args.search.record.as_deref().map(Record::create).transpose()?,
             core,
+            deadline: self.deadline,
             wrap_up: self.deadline.map(|end| began + end.saturating_duration_since(began) * 9 / 10),
         };
         let report =

@@ -2,9 +2,9 @@
 
 use rand::seq::index::sample;
 
-use super::objective::{Halt, Objective, smallest};
+use super::objective::{Objective, smallest};
 use crate::distance::Distance;
-use crate::probe::Probe;
+use crate::probe::{Halt, Probe};
 
 /// A descent from one seed.
 struct Point {

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 use slalom_model::Outcome;
 
-use super::objective::{Halt, Objective};
-use crate::probe::Probe;
+use super::objective::Objective;
+use crate::probe::{Halt, Probe};
 use crate::tree::{NodeId, Tree};
 
 /// How many of the latest vectors are kept for each outcome.

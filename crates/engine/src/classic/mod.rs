@@ -20,13 +20,13 @@ mod typed_descent;
 
 use self::binary_descent::BinaryDescent;
 use self::bitshare::Bitshare;
-use self::objective::{Halt, Objective};
+use self::objective::Objective;
 use self::path::Path;
 use self::recovery::Recovery;
 use self::selection::Selection;
 use self::sensitivity::Sensitivity;
 use self::typed_descent::TypedDescent;
-use crate::probe::{Probe, Spent, Stop};
+use crate::probe::{Halt, Probe, Spent, Stop};
 use crate::tree::{NodeId, Tree};
 use crate::{Part, StopReason, Verdict};
 

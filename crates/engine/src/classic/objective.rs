@@ -9,27 +9,12 @@ use slalom_model::{Batch, Outcome};
 use super::cache::Cache;
 use super::path::Path;
 use crate::distance::{Distance, Gauge};
-use crate::probe::{Probe, Stop};
+use crate::probe::{Halt, Probe, Stop};
 use crate::tree::Label;
 use crate::{Part, Verdict};
 
 /// The most vectors that are run between two looks at the clock.
 const BATCH: usize = 256;
-
-/// Why an analysis of a node ends.
-pub(super) enum Halt {
-    /// This input takes the missing direction.
-    Flipped(Vec<u8>),
-    /// The analysis has used up its calls or its ideas.
-    Spent,
-    Stop(Stop),
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Self {
-        Self::Stop(stop)
-    }
-}
 
 /// The size of one node's distance, as a function of its sensitive bytes.
 pub(super) struct Objective {

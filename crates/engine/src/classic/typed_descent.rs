@@ -4,10 +4,10 @@ use rand::Rng;
 use rand::rngs::SmallRng;
 use slalom_model::ValueType;
 
-use super::objective::{Halt, Objective, smallest};
+use super::objective::{Objective, smallest};
 use crate::distance::Distance;
 use crate::input::{Field, Number};
-use crate::probe::Probe;
+use crate::probe::{Halt, Probe};
 
 /// How many seeds are run together, and how many after a draw that had none on the path.
 const SEEDS: [usize; 2] = [16, 64];

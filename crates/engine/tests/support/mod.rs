@@ -224,12 +224,18 @@ pub struct Log {
     pub activations: Vec<Activation>,
     /// The numbers of executions from which it says to wrap up, and to stop.
     pub deadlines: Option<(u64, u64)>,
+    /// The most values that it has time for.
+    pub most_values: Option<usize>,
 }
 
 impl Host for Log {
     fn keep(&mut self, test: &Test) -> Result<(), HostError> {
         self.tests.push(test.clone());
         Ok(())
+    }
+
+    fn has_time_for(&self, values: usize) -> bool {
+        self.most_values.is_none_or(|most| values <= most)
     }
 
     fn record(&mut self, activation: &Activation) -> Result<(), HostError> {

@@ -7,11 +7,11 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use slalom_model::{Batch, Value};
 
-use super::question::{Halt, Question};
+use super::question::Question;
 use crate::Part;
 use crate::full::values::{log_uniform, nudged};
 use crate::input::Field;
-use crate::probe::Probe;
+use crate::probe::{Halt, Probe};
 
 /// How many groups are tested in one batch, and into how many parts a group is split.
 const GROUPS: usize = 12;

@@ -11,9 +11,9 @@ use slalom_model::{Operands, SiteKind};
 
 use super::dependence::dependencies;
 use super::line::{Direction, Line};
-use super::question::{Halt, Question, Reading, answer};
+use super::question::{Question, Reading, answer};
 use crate::input::Number;
-use crate::probe::Probe;
+use crate::probe::{Halt, Probe};
 
 /// The most directions that are kept, and the most that are searched between two probes.
 const DIRECTIONS: usize = 24;

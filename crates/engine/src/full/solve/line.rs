@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use slalom_model::ValueType;
 
-use super::question::{Halt, Question, Reading};
+use super::question::{Question, Reading};
 use crate::distance::Distance;
 use crate::full::values::{from_ordinal, ordinal};
 use crate::input::{Field, Number};
-use crate::probe::Probe;
+use crate::probe::{Halt, Probe};
 
 /// The most batches of one search, and the most in a row that may bring nothing.
 const ROUNDS: usize = 40;

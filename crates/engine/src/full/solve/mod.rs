@@ -7,4 +7,4 @@ mod question;
 
 pub(crate) use self::dependence::{dependencies, earlier_comparison};
 pub(crate) use self::descent::descend;
-pub(crate) use self::question::{Halt, Question, answer, closest_visit};
+pub(crate) use self::question::{Question, answer, closest_visit};

@@ -13,27 +13,12 @@ use crate::full::agenda::Turn;
 use crate::full::batch_for;
 use crate::full::novelty::library_rank;
 use crate::input::{Field, Trace};
-use crate::probe::{Probe, Stop};
+use crate::probe::{Halt, Probe, Stop};
 
 /// The most changed events that a detailed reading keeps.
 const MAX_CHANGES: usize = 1024;
 /// The input bytes of one batch.
 const MAX_BATCH_BYTES: usize = 32 << 20;
-
-/// Why work on a question ends early.
-pub(crate) enum Halt {
-    /// This input makes the event go the other way.
-    Flipped(Vec<u8>),
-    /// The question's executions are used up.
-    Spent,
-    Stop(Stop),
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Self {
-        Self::Stop(stop)
-    }
-}
 
 /// The input that flipped a question, if the work on it found one.
 pub(crate) fn answer(result: Result<(), Halt>) -> Result<Option<Vec<u8>>, Stop> {

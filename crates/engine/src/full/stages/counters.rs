@@ -10,10 +10,10 @@ use super::{Context, Stage, work_on_target};
 use crate::distance::Gauge;
 use crate::full::agenda::Agenda;
 use crate::full::batch_for;
-use crate::full::solve::{Halt, Question};
+use crate::full::solve::Question;
 use crate::full::values::log_uniform;
 use crate::input::{Field, iteration};
-use crate::probe::{Probe, Stop};
+use crate::probe::{Halt, Probe, Stop};
 
 /// How many iterations are measured in a turn, and how many of them are then repeated.
 const MEASURED: usize = 12;

@@ -6,8 +6,8 @@ use slalom_model::{Operands, SiteKind};
 
 use super::{Context, Stage, work_on_target};
 use crate::full::agenda::Agenda;
-use crate::full::solve::{Halt, Question, dependencies, descend};
-use crate::probe::{Probe, Stop};
+use crate::full::solve::{Question, dependencies, descend};
+use crate::probe::{Halt, Probe, Stop};
 
 #[derive(Default)]
 pub(super) struct Descent {

@@ -9,9 +9,9 @@ use slalom_model::Termination;
 use super::{Context, Stage};
 use crate::Verdict;
 use crate::full::batch_for;
-use crate::full::solve::{Halt, Question, answer, descend, earlier_comparison};
+use crate::full::solve::{Question, answer, descend, earlier_comparison};
 use crate::input::Trace;
-use crate::probe::{Probe, Stop};
+use crate::probe::{Halt, Probe, Stop};
 
 /// The steps of one turn, and the executions for one guard.
 const TURN_STEPS: u64 = 300_000;

@@ -5,10 +5,10 @@ use slalom_model::{SiteKind, Value, ValueType};
 
 use super::{Context, Stage, work_on_target};
 use crate::full::agenda::Agenda;
-use crate::full::solve::{Halt, Question};
+use crate::full::solve::Question;
 use crate::full::values::{from_ordinal, operand, ordinal};
 use crate::input::{Field, Number};
-use crate::probe::{Probe, Stop};
+use crate::probe::{Halt, Probe, Stop};
 
 /// The most values that are looked at, and the most inputs that are made of them.
 const VALUES: usize = 4096;

@@ -9,8 +9,8 @@ use rand::Rng;
 use super::{Context, Stage, work_on_target};
 use crate::full::agenda::Agenda;
 use crate::full::batch_for;
-use crate::full::solve::{Halt, Question, answer, closest_visit, descend, earlier_comparison};
-use crate::probe::{Probe, Stop};
+use crate::full::solve::{Question, answer, closest_visit, descend, earlier_comparison};
+use crate::probe::{Halt, Probe, Stop};
 
 /// The executions for one earlier comparison.
 const PER_FLIP: u64 = 60;

@@ -10,8 +10,8 @@ use super::{Context, Stage, work_on_target};
 use crate::Verdict;
 use crate::full::agenda::Agenda;
 use crate::full::batch_for;
-use crate::full::solve::{Halt, Question, answer, dependencies};
-use crate::probe::{Probe, Stop};
+use crate::full::solve::{Question, answer, dependencies};
+use crate::probe::{Halt, Probe, Stop};
 
 /// The most places that are tried for their bytes alone.
 const PLACES: usize = 16;

@@ -19,8 +19,8 @@ use slalom_model::{Batch, SiteId};
 
 use super::agenda::{Agenda, Turn};
 use super::relevance::Relevance;
-use super::solve::{Halt, Question, answer};
-use crate::probe::{Probe, Stop, unseen_steps};
+use super::solve::{Question, answer};
+use crate::probe::{Halt, Probe, Stop, unseen_steps};
 use crate::{Part, Verdict};
 
 /// One way of making inputs.
