@@ -6,6 +6,7 @@
 
 static int recurse(int depth) { return depth ? 1 + recurse(depth - 1) : 0; }
 
+#pragma clang diagnostic ignored "-Winfinite-recursion"
 static int recurse_widely(int depth) {
   volatile char frame[4000];
   frame[depth % sizeof frame] = 1;

@@ -42,7 +42,7 @@ int main(void) {
   case 3: block = (char *)sizes, free(block); break;
   case 4:
     for (int i = 0, size = next(); i < 300; i++)
-      if (block = malloc(size + i))
+      if ((block = malloc(size + i)))
         free(block);
       else
         return show(i), 0;

@@ -19,7 +19,7 @@ static void *work(void *unused) {
   return unused;
 }
 
-static void *quit(void *unused) { exit(6); }
+static void *quit(void *unused) { (void)unused, exit(6); }
 static void handle(int number) { show(number); }
 static void leave(int number) { _exit(number); }
 
@@ -39,13 +39,13 @@ int main(void) {
     show(signal(SIGUSR1, SIG_DFL) == SIG_DFL), show(pthread_mutex_trylock(&mutex));
     return 0;
   case 1:
-    show(sleep(1000)), show(usleep(999999)), show(nanosleep(&(struct timespec){1000}, NULL));
+    show(sleep(1000)), show(usleep(999999)), show(nanosleep(&(struct timespec){1000, 0}, NULL));
     break;
   case 2: pause(); break;
   case 3: pipe(ends), show(1), read(ends[0], &byte, 1); break;
   case 4: pthread_mutex_lock(&mutex), pthread_mutex_lock(&mutex); break;
   case 5: raise(SIGSTOP); break;
-  case 6: pipe(ends), show(poll(&(struct pollfd){ends[0], POLLIN}, 1, 40)); break;
+  case 6: pipe(ends), show(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 40)); break;
   case 7: signal(SIGALRM, handle), alarm(1000), show(pause()); break;
   case 8:
     if (!fork()) return 3;
