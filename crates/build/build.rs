@@ -6,11 +6,20 @@ use std::process::Command;
 const FLAGS: &[&str] =
     &["-std=gnu11", "-O2", "-fno-pic", "-fno-pie", "-Wall", "-Wextra", "-Werror"];
 
+/// Each becomes `NAME32.o` and `NAME64.o`.
+const OBJECTS: &[(&str, &str)] = &[
+    ("runtime", "runtime/runtime.c"),
+    ("shadow", "shadow/shadow.c"),
+    ("plain", "harness/plain.c"),
+    ("inspect", "harness/inspect.c"),
+];
+
 fn main() -> Result<(), String> {
     println!("cargo::rerun-if-changed=runtime");
     println!("cargo::rerun-if-changed=harness");
+    println!("cargo::rerun-if-changed=shadow");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    for (name, source) in [("runtime", "runtime/runtime.c"), ("plain", "harness/plain.c")] {
+    for (name, source) in OBJECTS {
         for (bits, machine) in [(32, &["-m32", "-msse2"][..]), (64, &["-m64"])] {
             let object = out.join(format!("{name}{bits}.o"));
             run(Command::new("clang-19")

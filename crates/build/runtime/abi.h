@@ -72,6 +72,19 @@ void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_
 /* Reads `size` untyped bytes, with one event each. It checks the log's limit itself. */
 void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to, size_t size);
 
+/* Reads a length: a uint32_t, of which the event and the result hold no more than `max`. A program
+   calls this as `size_t __slalom_nondet_length(size_t max)`, and then reads that many bytes with
+   `__VERIFIER_nondet_memory`. SKELETON */
+
+/* ---- What the tracing build defines, and the runtime calls where it is linked in ---- */
+
+/* The runtime has copied `size` bytes for the program. */
+__attribute__((weak)) void __slalom_shadow_copy(void *to, const void *from, size_t size);
+/* The hook that is running returns the byte at this address, as an `int`. */
+__attribute__((weak)) void __slalom_shadow_result(const void *byte);
+/* The runtime has read the latest `count` values, which are bytes, into `to`. */
+__attribute__((weak)) void __slalom_shadow_input(void *to, size_t count);
+
 /* ---- Stack memory ---- */
 
 /* Called before a dynamic or large alloca. Ends the run at the memory limit if the stack has no

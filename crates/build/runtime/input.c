@@ -101,4 +101,5 @@ void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, v
     ((uint8_t *)to)[i] = (uint8_t)__slalom_read(outcome, context, SLALOM_UNTYPED, reader);
     if (REPORT.cursor >= REPORT.limit) __slalom_flush();
   }
+  if (__slalom_shadow_input) __slalom_shadow_input(to, size);
 }

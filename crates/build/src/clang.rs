@@ -7,7 +7,7 @@ use std::process::Command;
 use slalom_model::DataModel;
 
 use crate::process::Job;
-use crate::{Error, Options};
+use crate::{Error, Options, Source};
 
 /// The compiler, and the Debian package that has it.
 pub const CLANG: &str = "clang-19";
@@ -91,13 +91,27 @@ pub fn operand(path: &Path) -> PathBuf {
     }
 }
 
-/// Compiles one source, with line tables or with all that a debugger needs.
-pub fn compile(
+/// What bitcode is made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It needs only line tables.
+    Search,
+    /// It has all that a debugger needs.
+    Debugger,
+}
+
+/// Compiles every source.
+pub fn compile_all(options: &Options, purpose: Purpose, dir: &Path) -> Result<Vec<Vec<u8>>, Error> {
+    options.sources.iter().map(|source| compile(options, source, purpose, dir)).collect()
+}
+
+fn compile(
     options: &Options,
-    source: &Path,
-    for_debugger: bool,
+    source: &Source,
+    purpose: Purpose,
     dir: &Path,
 ) -> Result<Vec<u8>, Error> {
+    let Source { path: source, flags } = source;
     let output = dir.join("source.bc");
     let mut command = Command::new(CLANG);
     command.args(DIALECT);
@@ -109,10 +123,10 @@ pub fn compile(
     if source.extension().is_some_and(|extension| extension == "i") {
         command.args(["-Ulinux", "-Uunix", "-Ui386"]);
     }
-    command.args(split_flags(&options.clang_flags).0).args(SEMANTICS);
+    command.args(flags).args(split_flags(&options.clang_flags).0).args(SEMANTICS);
     command.args(if options.data_model == DataModel::Ilp32 { ILP32 } else { &["-m64"] });
     let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
-    command.args(if for_debugger { &["-g"][..] } else { &lines });
+    command.args(if purpose == Purpose::Debugger { &["-g"][..] } else { &lines });
     command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(&output));
     command.args(["-x", "c"]).arg(operand(source));
 

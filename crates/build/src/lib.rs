@@ -5,6 +5,7 @@
 
 mod clang;
 mod emit;
+pub mod inspection;
 mod ir;
 mod link;
 mod pipeline;
@@ -21,11 +22,30 @@ use std::time::Duration;
 
 use slalom_model::{DataModel, Program};
 
+pub use crate::prepare::Streams;
+
+/// One file of a program.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// A `.c` or `.i` file.
+    pub path: PathBuf,
+    /// Flags for clang that only this file gets.
+    pub flags: Vec<OsString>,
+}
+
+impl From<PathBuf> for Source {
+    fn from(path: PathBuf) -> Self {
+        Self { path, flags: Vec::new() }
+    }
+}
+
 /// What to build.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The program's `.c` and `.i` files.
-    pub sources: Vec<PathBuf>,
+    /// The program's files.
+    pub sources: Vec<Source>,
+    /// The streams that `main` is to be given, and how long they can be.
+    pub streams: Streams,
     /// The sizes of `long` and pointers.
     pub data_model: DataModel,
     /// More flags for clang. Libraries among them go to the linker.

@@ -4,12 +4,12 @@
 //! no cost, lets the variants share the cores, and keeps a crash or a very slow pass of LLVM from
 //! taking the whole run with it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::clang::{self, operand};
+use crate::clang::{self, Purpose, operand};
 use crate::ir::Module;
 use crate::link::Linker;
 use crate::plan::Plan;
@@ -28,17 +28,16 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 static USING_LLVM: Mutex<()> = Mutex::new(());
 
 /// Compiles the sources, and hands their linked module and a scratch folder in `dir` to `work`.
-fn with_module<T: Send>(
+pub(crate) fn with_module<T: Send>(
     options: &Options,
-    for_debugger: bool,
+    purpose: Purpose,
     dir: &Path,
     work: impl FnOnce(&Module, &Path) -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
     let in_dir = |error| Error::Fault(format!("cannot build in {}: {error}", dir.display()));
     std::fs::create_dir_all(dir).map_err(in_dir)?;
     let scratch = tempfile::Builder::new().prefix("build").tempdir_in(dir).map_err(in_dir)?;
-    let compile = |source: &PathBuf| clang::compile(options, source, for_debugger, scratch.path());
-    let bitcodes = options.sources.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
+    let bitcodes = clang::compile_all(options, purpose, scratch.path())?;
 
     let load_and_work = || {
         let _alone = USING_LLVM.lock().unwrap_or_else(PoisonError::into_inner);
@@ -61,11 +60,18 @@ fn check_stop(options: &Options) -> Result<(), Error> {
 }
 
 /// Generates an object file in a fork.
-fn generate(object: &Path, code: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Job, Error> {
+pub(crate) fn generate(
+    object: &Path,
+    code: impl FnOnce() -> Result<Vec<u8>, Error>,
+) -> Result<Job, Error> {
     Job::fork(|| Ok(std::fs::write(object, code()?)?))
 }
 
-fn finish_generating(job: Job, options: &Options, deadline: Option<Instant>) -> Result<(), Error> {
+pub(crate) fn finish_generating(
+    job: Job,
+    options: &Options,
+    deadline: Option<Instant>,
+) -> Result<(), Error> {
     let finished = job.wait(&options.stop, deadline)?;
     match finished.status.code() {
         Some(2) => Err(Error::Fault(format!("code generation failed: {}", finished.message))),
@@ -75,9 +81,9 @@ fn finish_generating(job: Job, options: &Options, deadline: Option<Instant>) -> 
 
 /// See [`crate::build`].
 pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Result<Build, Error> {
-    with_module(options, false, dir, |module, scratch| {
+    with_module(options, Purpose::Search, dir, |module, scratch| {
         let linker = Linker::new(options, scratch);
-        let prepared = prepare::for_target(module, &linker)?;
+        let prepared = prepare::for_target(module, &linker, options)?;
         check_stop(options)?;
         let plan = Plan::new(module, &prepared);
         module.strip_debug_info();
@@ -124,9 +130,9 @@ pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Resu
 
 /// See [`crate::build_plain`].
 pub fn plain(options: &Options, binary: &Path) -> Result<(), Error> {
-    with_module(options, true, &std::env::temp_dir(), |module, scratch| {
+    with_module(options, Purpose::Debugger, &std::env::temp_dir(), |module, scratch| {
         let linker = Linker::new(options, scratch);
-        prepare::for_debugger(module, &linker)?;
+        prepare::for_debugger(module, &linker, options)?;
         let (object, harness) = (scratch.join("program.o"), scratch.join("harness.o"));
         finish_generating(generate(&object, || module.object(false))?, options, None)?;
         std::fs::write(&harness, runtime::plain_object(options.data_model))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use slalom_model::{Limit, Limits, SiteId, Termination, Test};
+use slalom_model::{Limit, Limits, Obstacle, SiteId, Termination, Test};
 
 /// Declares an enum whose variants have names for the command line and for JSON.
 macro_rules! named {
@@ -87,6 +87,12 @@ named! {
         Tree = "tree",
         /// Tries inputs on the witness directly.
         Plain = "plain",
+        /// Has a solver flip what has no slope.
+        Solver = "solver",
+        /// Takes dependencies from the tracer where that is cheaper than guessing them.
+        Tracing = "tracing",
+        /// Runs inputs on the sanitizer build.
+        Sanitizer = "sanitizer",
         /// Keeps inputs that come closer to an uncovered comparison.
         Closeness = "closeness",
         /// Keeps inputs that reach a new hit count.
@@ -128,6 +134,8 @@ pub struct Config {
     pub fill: u8,
     /// The parts that are turned off.
     pub disabled: Vec<Part>,
+    /// The words of the user's dictionaries.
+    pub tokens: Vec<Vec<u8>>,
 }
 
 /// How the host wants the search to go on.
@@ -267,6 +275,8 @@ pub struct Report {
     pub unconfirmed_branches: usize,
     /// Whether one input was seen to take different paths in two fresh processes.
     pub nondeterministic: bool,
+    /// The decisions that went only one way.
+    pub obstacles: Vec<Obstacle>,
 }
 
 /// Why a search could not go on.

@@ -9,28 +9,42 @@ mod distance;
 mod full;
 mod ids;
 mod input;
+mod inspector;
 mod keeper;
 mod knowledge;
 mod probe;
 mod tree;
 
 pub use api::*;
+pub use inspector::*;
 use probe::{Probe, Stop};
+use slalom_model::formula::Tracer;
 use slalom_model::{Executor, Literal, Program};
+
+/// What a search can use beside its executors. It does without any that is missing.
+#[derive(Default)]
+pub struct Aids<'a> {
+    /// Takes the inputs that may show a bug.
+    pub inspector: Option<&'a mut dyn Inspector>,
+    /// Records how compared values were computed.
+    pub tracer: Option<&'a mut dyn Tracer>,
+}
 
 /// Searches for tests of `program`, starting from `seeds`, and gives each to `host`.
 ///
 /// `executor` runs the fast build. `witness` runs each input in a fresh process of the plain
 /// build, and decides what counts.
-pub fn search(
-    program: &Program,
-    config: &Config,
+pub fn search<'a>(
+    program: &'a Program,
+    config: &'a Config,
     seeds: &[Vec<Literal>],
-    executor: &mut dyn Executor,
-    witness: &mut dyn Executor,
-    host: &mut dyn Host,
+    executor: &'a mut dyn Executor,
+    witness: &'a mut dyn Executor,
+    host: &'a mut dyn Host,
+    aids: Aids<'a>,
 ) -> Result<Report, SearchError> {
     let mut probe = Probe::new(program, config, executor, witness, host);
+    probe.aids = aids;
     let result = probe.start(seeds).and_then(|()| match config.strategy {
         Strategy::Classic => classic::search(&mut probe),
         Strategy::Full => full::search(&mut probe),

@@ -15,7 +15,8 @@ use crate::difference::Difference;
 use crate::input::Trace;
 use crate::knowledge::{Knowledge, Unmapped, bytes_of};
 use crate::{
-    Account, Activation, Aim, Config, Host, Pace, Part, Report, SearchError, StopReason, Verdict,
+    Account, Activation, Aids, Aim, Config, Host, Pace, Part, Report, SearchError, StopReason,
+    Verdict,
 };
 
 /// What a run and a batch cost beside their events, in steps.
@@ -78,6 +79,7 @@ pub(crate) struct Probe<'a> {
     pub config: &'a Config,
     pub rng: SmallRng,
     pub known: Knowledge<'a>,
+    pub aids: Aids<'a>,
     executor: &'a mut dyn Executor,
     host: &'a mut dyn Host,
     difference: Difference,
@@ -104,6 +106,7 @@ impl<'a> Probe<'a> {
             config,
             rng: SmallRng::seed_from_u64(config.seed),
             known: Knowledge::new(program, config, witness),
+            aids: Aids::default(),
             executor,
             host,
             difference: Difference::default(),
@@ -366,6 +369,7 @@ impl<'a> Probe<'a> {
             unconfirmed_branches: keeper.unconfirmed_branches(),
             nondeterministic: keeper.nondeterministic,
             crashes: keeper.crashes,
+            obstacles: Vec::new(),
         }
     }
 }

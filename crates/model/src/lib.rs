@@ -7,8 +7,11 @@
 
 mod batch;
 mod collector;
+mod entry;
 mod executor;
+pub mod formula;
 mod limits;
+mod obstacle;
 mod run;
 mod site;
 mod test;
@@ -16,8 +19,10 @@ mod value;
 
 pub use batch::{Batch, Domains, Encoding, Range, Request, Tail};
 pub use collector::Collector;
+pub use entry::{Entry, Length, Stream};
 pub use executor::{ExecError, Executor};
 pub use limits::{Limit, Limits};
+pub use obstacle::Obstacle;
 pub use run::{Ending, Event, Run, Termination};
 pub use site::{
     Comparison, DataModel, Location, Operands, Outcome, Predicate, Program, Site, SiteId, SiteKind,

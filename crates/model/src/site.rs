@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ValueType;
+use crate::{Entry, Length, ValueType};
 
 /// The sizes of `int`, `long` and pointers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -191,6 +191,10 @@ pub struct Program {
     /// [`Program::outcomes`] are outcomes; higher ones only connect them. If a run can have one
     /// outcome after another, there is a path between them.
     pub flow: Vec<(u32, u32)>,
+    /// The streams that are read first.
+    pub entry: Entry,
+    /// The sites that read a length.
+    pub lengths: Vec<Length>,
 }
 
 impl Program {

@@ -1,6 +1,5 @@
 //! The command line. Its names are a contract.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,6 +10,13 @@ use slalom_engine::{Part, Strategy};
 use slalom_exec::Mode;
 use slalom_model::Limits;
 
+use crate::export::ExportArgs;
+use crate::findings::FindingArgs;
+use crate::replay::ReplayArgs;
+use crate::report::ReportArgs;
+use crate::seeds::SeedArgs;
+pub use crate::subject::{ClangArgs, ProgramArgs};
+use crate::trace::TraceArgs;
 use crate::units::{self, Scale};
 
 /// The length of a run that has neither `--time` nor `--max-executions`.
@@ -32,27 +38,10 @@ pub enum Command {
     Replay(ReplayArgs),
     /// Show the values that one test reads, and each comparison on its way
     Trace(TraceArgs),
-}
-
-/// The program, and how it is built and confined.
-#[derive(Debug, Args)]
-pub struct ProgramArgs {
-    /// A .c or .i file, or a .yml task file
-    pub program: PathBuf,
-    /// Build for ILP32: 32-bit long and pointers
-    #[arg(long)]
-    pub m32: bool,
-    /// Let the program change files, use the network and signal other processes
-    #[arg(long)]
-    pub no_sandbox: bool,
-}
-
-/// What follows `--`.
-#[derive(Debug, Args)]
-pub struct ClangArgs {
-    /// More flags for clang, such as -I and -D
-    #[arg(last = true, value_name = "CLANG FLAGS")]
-    pub flags: Vec<OsString>,
+    /// Show a run's coverage and findings as one HTML page, and as LCOV
+    Report(ReportArgs),
+    /// Write a run's tests as a C file that needs no Slalom
+    Export(ExportArgs),
 }
 
 #[derive(Debug, Args)]
@@ -83,11 +72,12 @@ pub struct RunArgs {
     /// Replace the results in the output folder
     #[arg(long)]
     pub force: bool,
-    /// Start from these Test-Comp tests: a folder, a zip or one file (repeatable)
-    #[arg(long, value_name = "PATH")]
-    pub seeds: Vec<PathBuf>,
+    #[command(flatten)]
+    pub seeds: SeedArgs,
     #[command(flatten)]
     pub clang: ClangArgs,
+    #[command(flatten)]
+    pub findings: FindingArgs,
     #[command(flatten)]
     pub search: SearchArgs,
     #[command(flatten)]
@@ -121,42 +111,6 @@ pub struct SearchArgs {
     /// Write one JSON line for each activation of an analysis
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-#[command(mut_args(with_generous_limit))]
-pub struct ReplayArgs {
-    #[command(flatten)]
-    pub subject: ProgramArgs,
-    /// One test, a folder or zip of tests, or an output folder
-    #[arg(value_name = "SUITE-OR-TEST")]
-    pub tests: PathBuf,
-    /// Let the program's standard output and error through
-    #[arg(long, conflicts_with = "json")]
-    pub show_output: bool,
-    /// Print the result as JSON, with the position of every branch
-    #[arg(long)]
-    pub json: bool,
-    /// Leave a plain -O0 -g binary here, and print the command that debugs it
-    #[arg(long, value_name = "PATH")]
-    pub keep_binary: Option<PathBuf>,
-    #[command(flatten)]
-    pub clang: ClangArgs,
-    #[command(flatten)]
-    pub limits: LimitArgs,
-}
-
-#[derive(Debug, Args)]
-#[command(mut_args(with_generous_limit))]
-pub struct TraceArgs {
-    #[command(flatten)]
-    pub subject: ProgramArgs,
-    /// One Test-Comp test file
-    pub test: PathBuf,
-    #[command(flatten)]
-    pub clang: ClangArgs,
-    #[command(flatten)]
-    pub limits: LimitArgs,
 }
 
 #[derive(Debug, Args)]
@@ -208,7 +162,7 @@ fn with_search_limit(arg: Arg) -> Arg {
 }
 
 /// Replayed tests get more room than a search gave them, yet an endless loop still ends soon.
-fn with_generous_limit(arg: Arg) -> Arg {
+pub fn with_generous_limit(arg: Arg) -> Arg {
     let search = Limits::default();
     let limits = Limits {
         trace: 10 * search.trace,
@@ -266,7 +220,7 @@ impl From<Mode> for ExecutorName {
     }
 }
 
-fn one_of<T: Copy + Send + Sync>(
+pub fn one_of<T: Copy + Send + Sync>(
     all: &'static [T],
     name: fn(T) -> &'static str,
 ) -> impl TypedValueParser<Value = T> {

@@ -2,10 +2,16 @@
 
 mod cli;
 mod console;
+mod export;
 mod failure;
+mod findings;
+mod harness;
+mod input;
 mod playback;
 mod replay;
+mod report;
 mod run;
+mod seeds;
 mod session;
 mod subject;
 mod text;
@@ -46,6 +52,8 @@ fn dispatch(command: &Command, start: Instant) -> Result<(), Failure> {
         Command::Run(args) => run::run(args, &session),
         Command::Replay(args) => replay::replay(args, &session),
         Command::Trace(args) => trace::trace(args, &session),
+        Command::Report(args) => report::report(args, &session),
+        Command::Export(args) => export::export(args, &session),
     }
 }
 

@@ -4,18 +4,42 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 
+use clap::Args;
 use serde::Serialize;
 use slalom_build::Variant;
 use slalom_model::{Outcome, Program, Run, SiteKind, Termination};
 use slalom_suite::{FORMAT_VERSION, TestFile};
 
-use crate::cli::ReplayArgs;
+use crate::cli::{ClangArgs, LimitArgs, ProgramArgs, with_generous_limit};
 use crate::console;
 use crate::failure::Failure;
 use crate::playback::{Coverage, Player, Share, ending_name, interrupted};
 use crate::session::Session;
 use crate::subject::{Subject, check_replaceable, folder_of};
 use crate::text::{branch_share, counted, printable, quoted};
+
+#[derive(Debug, Args)]
+#[command(mut_args(with_generous_limit))]
+pub struct ReplayArgs {
+    #[command(flatten)]
+    pub subject: ProgramArgs,
+    /// One test, a folder or zip of tests, or an output folder
+    #[arg(value_name = "SUITE-OR-TEST")]
+    pub tests: PathBuf,
+    /// Let the program's standard output and error through
+    #[arg(long, conflicts_with = "json")]
+    pub show_output: bool,
+    /// Print the result as JSON, with the position of every branch
+    #[arg(long)]
+    pub json: bool,
+    /// Leave a plain -O0 -g binary here, and print the command that debugs it
+    #[arg(long, value_name = "PATH")]
+    pub keep_binary: Option<PathBuf>,
+    #[command(flatten)]
+    pub clang: ClangArgs,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
 
 #[derive(Serialize)]
 struct Replay<'a> {
@@ -49,7 +73,7 @@ struct Branch<'a> {
 
 /// Runs the command.
 pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
-    let subject = Subject::resolve(&args.subject, &args.clang)?;
+    let subject = Subject::resolve(&args.subject, &args.clang, session)?;
     let tests = slalom_suite::read_tests(&args.tests)?;
     if let Some(binary) = &args.keep_binary {
         keep_binary(binary, &subject, session)?;

@@ -7,13 +7,14 @@ mod progress;
 mod recap;
 mod record;
 mod summary;
+mod tracer;
 mod witness;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use slalom_build::{Build, Variant};
-use slalom_engine::{Aim, Config};
+use slalom_engine::{Aids, Aim, Config};
 use slalom_exec::{Core, Mode, Target};
 use slalom_model::{ExecError, Literal};
 use slalom_suite::{Metadata, Opening, Output, Property};
@@ -22,10 +23,14 @@ use self::host::RunHost;
 use self::progress::Display;
 use self::record::Record;
 use self::summary::Summary;
+use self::tracer::LazyTracer;
 use self::witness::Witness;
 use crate::cli::RunArgs;
 use crate::console;
 use crate::failure::Failure;
+use crate::findings::Findings;
+use crate::report::Recorder;
+use crate::seeds::Seeds;
 use crate::session::{self, Session};
 use crate::subject::Subject;
 
@@ -48,20 +53,19 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
     if let Some(deadline) = deadline {
         session.stop_at(deadline)?;
     }
-    let plan = Plan::new(args, deadline)?;
-    let mut seeds = Vec::new();
-    for path in &args.seeds {
-        seeds.extend(slalom_suite::read_tests(path)?.into_iter().map(|test| test.values));
-    }
+    let mut plan = Plan::new(args, deadline, session)?;
+    let mut given = Seeds::read(&args.seeds)?;
+    plan.config.tokens = std::mem::take(&mut given.tokens);
 
     // `Force` locks and checks the folder, and changes no result until something is written.
     let claim = if args.resume || args.force { Opening::Force } else { Opening::New };
     let mut output = Output::open(&args.out, claim, &plan.metadata)?;
 
-    let display = Display::start(&args.subject.program, session.start, deadline)?;
+    let display = Display::start(args.subject.first(), session.start, deadline)?;
     let options = plan.subject.build_options(args.time(), session);
     let (mut summary, mut earlier) = (None, Vec::new());
     if let Some(build) = session.build(options, &[Variant::Fast, Variant::Witness])? {
+        let mut seeds = given.values(&build.program.entry, plan.subject.streams.max_length)?;
         if args.resume {
             drop(output);
             output = Output::open(&args.out, Opening::Resume, &plan.metadata)?;
@@ -74,6 +78,8 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
                 }),
             );
         }
+        output.set_entry(&build.program.entry);
+        crate::harness::save(&plan.subject, &output.extras())?;
         summary = plan.search(&build, &seeds, &earlier, &mut output, session, &display)?;
     }
     drop(display);
@@ -84,12 +90,18 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
 fn publish(summary: &Summary, output: &Output, args: &RunArgs) -> Result<(), Failure> {
     output.write_summary(summary)?;
     console::warn(&summary.warnings);
-    console::say(&recap::describe(summary, args))
+    let said = console::say(&recap::describe(summary, args));
+    args.findings.conclude(&summary.findings).and(said)
 }
 
 impl<'a> Plan<'a> {
-    fn new(args: &'a RunArgs, deadline: Option<Instant>) -> Result<Self, Failure> {
-        let subject = Subject::resolve(&args.subject, &args.clang)?;
+    fn new(
+        args: &'a RunArgs,
+        deadline: Option<Instant>,
+        session: &Session,
+    ) -> Result<Self, Failure> {
+        let subject = Subject::resolve(&args.subject, &args.clang, session)?;
+        args.findings.check()?;
         let property = property(&args.goal)?;
         let mut disabled = args.search.disable.clone();
         disabled.sort();
@@ -105,9 +117,10 @@ impl<'a> Plan<'a> {
             limits: args.limits.get(),
             fill: args.search.fill,
             disabled,
+            tokens: Vec::new(),
         };
         let metadata = Metadata {
-            program: subject.sources[0].clone(),
+            program: subject.program.clone(),
             data_model: subject.data_model,
             property,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -131,25 +144,30 @@ impl<'a> Plan<'a> {
         display: &Display,
     ) -> Result<Option<Summary>, Failure> {
         let (args, program) = (self.args, &build.program);
+        let mut findings = Findings::new(args, &self.subject, program, session, output.extras())?;
         let core = Core::pin();
-        let start = |variant, mode| {
-            let options = slalom_exec::Options {
-                mode,
-                sandbox: !args.subject.no_sandbox,
-                memory: self.config.limits.memory,
-                stop: session.stop_flag(),
-                show_output: false,
-            };
-            match Target::start(session::binary(build, variant)?, program, &options) {
-                Err(ExecError::Interrupted) => Ok(None),
-                started => started.map(Some).map_err(Failure::from),
-            }
+        let options = |mode| slalom_exec::Options {
+            mode,
+            sandbox: !args.subject.no_sandbox,
+            memory: self.config.limits.memory,
+            stop: session.stop_flag(),
+            show_output: false,
+        };
+        let start = |variant, mode| match Target::start(
+            session::binary(build, variant)?,
+            program,
+            &options(mode),
+        ) {
+            Err(ExecError::Interrupted) => Ok(None),
+            started => started.map(Some).map_err(Failure::from),
         };
         let Some(mut fast) = start(Variant::Fast, args.search.executor.into())? else {
             return Ok(None);
         };
         let Some(witness) = start(Variant::Witness, Mode::Fork)? else { return Ok(None) };
         let mut witness = Witness::new(witness);
+
+        let mut tracer = LazyTracer::new(build, options(Mode::Fork), session);
 
         let began = Instant::now();
         display.begin_search(program.branches());
@@ -159,15 +177,25 @@ impl<'a> Plan<'a> {
             display,
             output,
             record: args.search.record.as_deref().map(Record::create).transpose()?,
+            recorder: Recorder::default(),
             core,
             deadline: self.deadline,
             wrap_up: self.deadline.map(|end| began + end.saturating_duration_since(began) * 9 / 10),
         };
-        let report =
-            slalom_engine::search(program, &self.config, seeds, &mut fast, &mut witness, &mut host)
-                .map_err(|error| Failure::Fault(error.to_string()))?;
+        let aids = Aids { inspector: Some(&mut findings), tracer: Some(&mut tracer) };
+        let report = slalom_engine::search(
+            program,
+            &self.config,
+            seeds,
+            &mut fast,
+            &mut witness,
+            &mut host,
+            aids,
+        )
+        .map_err(|error| Failure::Fault(error.to_string()))?;
         let searched = began.elapsed();
-        host.record.map(Record::close).transpose()?;
+        let RunHost { record, recorder, .. } = host;
+        record.map(Record::close).transpose()?;
 
         for (name, _) in earlier.iter().zip(seeds).filter(|(_, seed)| witness.was_limited(seed)) {
             output.spare(name);
@@ -176,7 +204,10 @@ impl<'a> Plan<'a> {
         summary.tests = output.reduce(report.seeds_replayed)?;
         summary.executor = Some(fast.choice().into());
         summary.warnings.clone_from(&build.warnings);
+        summary.warnings.extend(tracer.warning());
+        summary.findings = findings.finish(&mut summary.warnings)?;
         summary.add_search(program, &report, searched, output);
+        recorder.save(&self.subject, program, &report, output)?;
         Ok(Some(summary))
     }
 

@@ -1,14 +1,17 @@
 //! The program under test, as the command line or a task file gives it.
 
+mod args;
+
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use slalom_build::{Source, Streams};
 use slalom_model::DataModel;
 
-use crate::cli::{ClangArgs, ProgramArgs};
+pub use self::args::{ClangArgs, ProgramArgs};
 use crate::failure::Failure;
 use crate::session::Session;
 use crate::text::quoted;
@@ -19,14 +22,23 @@ const LONG_RUN: Duration = Duration::from_secs(3600);
 /// A program and how it is built.
 pub struct Subject {
     /// The C files; there is at least one.
-    pub sources: Vec<PathBuf>,
+    pub sources: Vec<Source>,
+    /// The file that the suite's metadata names.
+    pub program: PathBuf,
+    pub streams: Streams,
+    /// The text of the harness that was generated, if one was.
+    pub harness: Option<String>,
     pub data_model: DataModel,
     pub clang_flags: Vec<OsString>,
 }
 
 impl Subject {
     /// Reads the task file, if there is one, and checks that the sources can be read.
-    pub fn resolve(args: &ProgramArgs, clang: &ClangArgs) -> Result<Self, Failure> {
+    pub fn resolve(
+        args: &ProgramArgs,
+        clang: &ClangArgs,
+        session: &Session,
+    ) -> Result<Self, Failure> {
         let (sources, stated) = if has_extension(&args.program, &["yml", "yaml"]) {
             let task = slalom_suite::read_task(&args.program)?;
             (task.sources, task.data_model)
@@ -48,7 +60,26 @@ impl Subject {
             (None, true) => DataModel::Ilp32,
             (None, false) => DataModel::Lp64,
         };
-        Ok(Self { sources, data_model, clang_flags: clang.flags.clone() })
+        let mut subject = Self {
+            program: sources[0].clone(),
+            sources: sources.into_iter().map(Source::from).collect(),
+            streams: args.input.streams(),
+            harness: None,
+            data_model,
+            clang_flags: clang.flags.clone(),
+        };
+        args.harness.apply(&mut subject, session)?;
+        Ok(subject)
+    }
+
+    /// The files that the user named, or that a task file did. SKELETON
+    pub fn named_sources(&self) -> Vec<PathBuf> {
+        self.sources.iter().map(|source| source.path.clone()).collect()
+    }
+
+    /// The flags for the compiler that the user gave. SKELETON
+    pub fn user_flags(&self) -> Vec<OsString> {
+        self.clang_flags.clone()
     }
 
     /// The options that build it for a run of this length.
@@ -59,6 +90,7 @@ impl Subject {
     ) -> slalom_build::Options {
         slalom_build::Options {
             sources: self.sources.clone(),
+            streams: self.streams.clone(),
             data_model: self.data_model,
             clang_flags: self.clang_flags.clone(),
             time: time.unwrap_or(LONG_RUN),
@@ -67,12 +99,19 @@ impl Subject {
     }
 }
 
-/// The command that replays `test` on the same program.
-pub fn replay_command(args: &ProgramArgs, clang: &ClangArgs, test: &Path) -> String {
+/// The command that replays `test` on the same program, with some `extra` flags.
+pub fn replay_command(
+    args: &ProgramArgs,
+    clang: &ClangArgs,
+    test: &Path,
+    extra: &[OsString],
+) -> String {
     let mut words = vec![OsStr::new("slalom"), "replay".as_ref()];
     words.extend([args.program.as_os_str(), test.as_os_str()]);
     words.extend(args.m32.then_some(OsStr::new("--m32")));
     words.extend(args.no_sandbox.then_some(OsStr::new("--no-sandbox")));
+    let more = [args.input.words(), args.harness.words(), extra.to_vec()].concat();
+    words.extend(more.iter().map(OsString::as_os_str));
     words.extend((!clang.flags.is_empty()).then_some(OsStr::new("--")));
     words.extend(clang.flags.iter().map(OsString::as_os_str));
     words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use clap::Args;
 use slalom_build::Variant;
 use slalom_model::{Event, Location, Operands, Program, Run, SiteKind, ValueType};
 
-use crate::cli::TraceArgs;
+use crate::cli::{ClangArgs, LimitArgs, ProgramArgs, with_generous_limit};
 use crate::failure::Failure;
 use crate::playback::Player;
 use crate::session::Session;
@@ -20,9 +21,22 @@ const EXCERPT: usize = 100;
 /// A `#line` directive can name any file, so larger ones than this are not read.
 const MAX_SOURCE_BYTES: u64 = 256 << 20;
 
+#[derive(Debug, Args)]
+#[command(mut_args(with_generous_limit))]
+pub struct TraceArgs {
+    #[command(flatten)]
+    pub subject: ProgramArgs,
+    /// One Test-Comp test file
+    pub test: PathBuf,
+    #[command(flatten)]
+    pub clang: ClangArgs,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
 /// Runs the command.
 pub fn trace(args: &TraceArgs, session: &Session) -> Result<(), Failure> {
-    let subject = Subject::resolve(&args.subject, &args.clang)?;
+    let subject = Subject::resolve(&args.subject, &args.clang, session)?;
     let tests = slalom_suite::read_tests(&args.test)?;
     let [test] = &tests[..] else {
         let (name, tests) = (args.test.display(), counted(tests.len(), "test"));

@@ -8,6 +8,21 @@ pub const MAIN: &str = "__slalom_main";
 /// Runs the destructors.
 pub const DESTRUCTORS: &str = "__slalom_destructors";
 
+/// The streams that were asked for.
+#[derive(Clone, Debug)]
+pub struct Streams {
+    /// Those for a program with a `main`. SKELETON: not used yet.
+    pub wanted: Vec<slalom_model::Stream>,
+    /// The most bytes in each.
+    pub max_length: u32,
+}
+
+impl Default for Streams {
+    fn default() -> Self {
+        Self { wanted: Vec::new(), max_length: 4096 }
+    }
+}
+
 /// The program's `main`.
 pub fn find_main(module: &Module) -> Result<Value, Error> {
     module.function("main").filter(|main| !main.is_declaration()).ok_or_else(|| {

@@ -8,14 +8,14 @@ mod reads;
 mod switches;
 mod symbols;
 
-pub use entry::{DESTRUCTORS, MAIN};
+pub use entry::{DESTRUCTORS, MAIN, Streams};
 pub use reads::Reads;
 pub use switches::Cases;
 pub use symbols::original_name;
 
-use crate::Error;
 use crate::ir::{Builder, Module};
 use crate::link::Linker;
+use crate::{Error, Options};
 
 /// What the rewrites leave for the numbering of sites.
 pub struct Prepared {
@@ -25,7 +25,7 @@ pub struct Prepared {
 }
 
 /// Prepares a program for instrumentation.
-pub fn for_target(module: &Module, linker: &Linker) -> Result<Prepared, Error> {
+pub fn for_target(module: &Module, linker: &Linker, _options: &Options) -> Result<Prepared, Error> {
     let builder = Builder::new(module);
     let main = entry::find_main(module)?;
     symbols::rename(module);
@@ -41,7 +41,7 @@ pub fn for_target(module: &Module, linker: &Linker) -> Result<Prepared, Error> {
 }
 
 /// Prepares a program for a debugger: it keeps its names, and reads values as a target does.
-pub fn for_debugger(module: &Module, linker: &Linker) -> Result<(), Error> {
+pub fn for_debugger(module: &Module, linker: &Linker, _options: &Options) -> Result<(), Error> {
     let builder = Builder::new(module);
     entry::find_main(module)?;
     symbols::drop_unreachable(module, &["main"])?;

@@ -17,7 +17,8 @@ fn message(text: &str, change: impl FnOnce(&mut Options)) -> String {
 fn the_compilers_message_is_passed_on() {
     assert!(message("int main(void) { return }", |_| {}).contains("program.c:1:"));
     assert!(
-        message("", |options| options.sources[0].set_file_name("absent.c")).contains("absent.c")
+        message("", |options| options.sources[0].path.set_file_name("absent.c"))
+            .contains("absent.c")
     );
 }
 

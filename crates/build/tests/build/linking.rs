@@ -100,7 +100,7 @@ fn several_sources_link_whatever_their_paths_and_line_ends() {
     let main =
         "static int own(void) { return 1; } int main(void) { exit(own() + other(IN) + cbrt(0)); }";
     let built = Built::with(main, &[Variant::Fast], |options| {
-        options.sources.push(other.clone());
+        options.sources.push(other.clone().into());
         options.clang_flags = ["-DEXTRA=4", "-O2", "-l", "m"].map(Into::into).to_vec();
     });
     let built = built.unwrap();

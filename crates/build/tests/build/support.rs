@@ -36,8 +36,15 @@ pub fn scratch() -> TempDir {
 pub fn options(dir: &Path, text: &str, data_model: DataModel) -> Options {
     let source = dir.join("program.c");
     std::fs::write(&source, format!("{PRELUDE}{text}")).expect("a source file");
-    let (sources, clang_flags) = (vec![source], Vec::new());
-    Options { sources, data_model, clang_flags, time: AMPLE, stop: Default::default() }
+    let (sources, clang_flags) = (vec![source.into()], Vec::new());
+    Options {
+        sources,
+        streams: Default::default(),
+        data_model,
+        clang_flags,
+        time: AMPLE,
+        stop: Default::default(),
+    }
 }
 
 impl Built {

@@ -255,6 +255,7 @@ impl Host for Log {
 /// The classic search for every branch, with this budget.
 pub fn config(max_executions: u64) -> Config {
     Config {
+        tokens: Vec::new(),
         strategy: Strategy::Classic,
         aim: Aim::Branches,
         seed: 1,

@@ -37,7 +37,8 @@ fn build(name: &str) -> [Built; 2] {
     let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/executors/programs");
     [DataModel::Lp64, DataModel::Ilp32].map(|model| {
         let options = slalom_build::Options {
-            sources: vec![programs.join(name).with_extension("c")],
+            sources: vec![programs.join(name).with_extension("c").into()],
+            streams: Default::default(),
             data_model: model,
             clang_flags: Vec::new(),
             time: Duration::from_secs(60),

@@ -9,6 +9,7 @@ use slalom_suite::Output;
 
 use super::progress::Display;
 use super::record::Record;
+use crate::report::Recorder;
 use crate::session::Session;
 
 /// What confirming and writing one value of a test may take on a busy machine. A test is written
@@ -24,6 +25,7 @@ pub struct RunHost<'a> {
     pub display: &'a Display,
     pub output: &'a mut Output,
     pub record: Option<Record>,
+    pub recorder: Recorder,
     pub core: Core,
     /// When the last tenth of the search's time begins.
     pub wrap_up: Option<Instant>,
@@ -32,6 +34,7 @@ pub struct RunHost<'a> {
 
 impl Host for RunHost<'_> {
     fn keep(&mut self, test: &Test) -> Result<(), HostError> {
+        self.recorder.keep(self.program, test, self.session.start.elapsed());
         Ok(self.output.add(test)?)
     }
 

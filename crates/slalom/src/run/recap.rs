@@ -19,7 +19,8 @@ pub fn describe(summary: &Summary, args: &RunArgs) -> String {
     let mut row = |label: &str, value: String| {
         let _ = write!(text, "\n  {label:<10} {}", printable(&value));
     };
-    let replay = |test: &String| replay_command(&args.subject, &args.clang, &args.out.join(test));
+    let replay =
+        |test: &String| replay_command(&args.subject, &args.clang, &args.out.join(test), &[]);
 
     if let (Some(coverage), Some(executor)) = (&summary.coverage, &summary.executor) {
         let (covered, total) = (coverage.branches.covered, coverage.branches.total);

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use serde::Serialize;
 use slalom_engine::{self as engine, Account, Aim, Part, Report, Strategy};
-use slalom_model::{DataModel, Goal, Limit, Outcome, Program, SiteKind, Termination};
+use slalom_model::{DataModel, Entry, Goal, Limit, Outcome, Program, SiteKind, Termination};
 use slalom_suite::{FORMAT_VERSION, Output};
 
 use super::Plan;
 use crate::cli::ExecutorName;
+use crate::findings::Finding;
 use crate::playback::{Coverage, Share, ending_name};
 use crate::session::Session;
 use crate::text::counted;
@@ -40,6 +41,8 @@ pub struct Summary {
     pub error_reached: bool,
     pub error_test: Option<String>,
     pub crashes: Vec<Crash>,
+    pub findings: Vec<Finding>,
+    input: Entry,
     pub limits_hit: BTreeMap<Limit, u64>,
     analyses: BTreeMap<Part, Account>,
     pub warnings: Vec<String>,
@@ -48,6 +51,8 @@ pub struct Summary {
 #[derive(Serialize)]
 struct Config {
     program: String,
+    sources: Vec<String>,
+    max_length: u32,
     data_model: DataModel,
     clang_flags: Vec<String>,
     goal: &'static str,
@@ -132,6 +137,8 @@ impl Summary {
             error_reached: false,
             error_test: None,
             crashes: Vec::new(),
+            findings: Vec::new(),
+            input: Entry::default(),
             limits_hit: BTreeMap::new(),
             analyses: BTreeMap::new(),
             warnings: Vec::new(),
@@ -166,6 +173,7 @@ impl Summary {
             conditions: Share { covered: report.progress.booleans, total: 2 * booleans },
         });
         self.read_input = report.read_input;
+        self.input.clone_from(&program.entry);
         self.nondeterministic = report.nondeterministic;
         self.error_reached = report.error_reached;
         self.error_test = error_goals(program).find_map(test_showing);
@@ -227,9 +235,11 @@ impl Config {
     fn new(plan: &Plan<'_>) -> Self {
         let (args, config, limits) = (plan.args, &plan.config, plan.config.limits);
         Self {
-            program: lossy(&args.subject.program),
+            program: lossy(args.subject.first()),
+            sources: plan.subject.named_sources().iter().map(lossy).collect(),
+            max_length: plan.subject.streams.max_length,
             data_model: plan.subject.data_model,
-            clang_flags: args.clang.flags.iter().map(lossy).collect(),
+            clang_flags: plan.subject.user_flags().iter().map(lossy).collect(),
             goal: match config.aim {
                 Aim::Branches => "branches",
                 Aim::Error => "error",
@@ -243,7 +253,7 @@ impl Config {
             sandbox: !args.subject.no_sandbox,
             fill: config.fill,
             disabled: config.disabled.clone(),
-            seeds: args.seeds.iter().map(lossy).collect(),
+            seeds: args.seeds.seeds.iter().map(lossy).collect(),
             resume: args.resume,
             limits: Limits {
                 trace: limits.trace,

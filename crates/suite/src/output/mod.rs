@@ -4,6 +4,7 @@
 //! are in place. So the folder is a valid suite whenever the process dies.
 
 mod error;
+mod extras;
 mod folder;
 mod goals;
 mod reduce;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use slalom_model::{Goal, Termination, Test};
 
 pub use self::error::OutputError;
+pub use self::extras::Extras;
 pub(crate) use self::folder::Folder;
 use self::folder::{test_name, test_number};
 use self::goals::{GoalSet, GoalTable};
@@ -239,6 +241,14 @@ impl Output {
             writeln!(out)
         })
     }
+
+    /// The means to write further files.
+    pub fn extras(&self) -> Extras {
+        Extras { root: self.folder.summary().with_file_name("") }
+    }
+
+    /// Says how the program gets its input, before any test is added. SKELETON
+    pub fn set_entry(&mut self, _entry: &slalom_model::Entry) {}
 
     /// The folder that holds the tests and `metadata.xml`.
     pub fn suite_dir(&self) -> &Path {

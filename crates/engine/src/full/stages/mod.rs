@@ -6,10 +6,12 @@ mod domains;
 mod guards;
 mod hints;
 mod indirect;
+mod inspection;
 mod library;
 mod mutation;
 mod plain;
 mod raised_limits;
+mod solver;
 mod tree;
 mod walks;
 
@@ -65,6 +67,8 @@ pub(crate) fn all() -> Vec<Slot> {
         slot::<raised_limits::RaisedLimits>(Part::RaisedLimits, 1.0),
         slot::<tree::Tree>(Part::Tree, 0.5),
         slot::<plain::Plain>(Part::Plain, 0.2),
+        slot::<solver::Solving>(Part::Solver, 3.0),
+        slot::<inspection::Inspection>(Part::Sanitizer, 4.0),
     ]
 }
 

@@ -1,0 +1,2 @@
+/* The runtime of the tracing build. SKELETON */
+#include "../runtime/abi.h"

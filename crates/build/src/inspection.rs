@@ -1,0 +1,1 @@
+//! The build in which findings are confirmed. SKELETON

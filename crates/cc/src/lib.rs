@@ -1,0 +1,1 @@
+//! Keeps the sources of a project in the binaries that it builds.

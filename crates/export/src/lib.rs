@@ -1,0 +1,1 @@
+//! Writes a suite as a C regression test.

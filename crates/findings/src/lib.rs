@@ -1,0 +1,1 @@
+//! Groups, minimises and describes the bugs that a search finds.

@@ -1,0 +1,1 @@
+//! Writes a harness for a C function.

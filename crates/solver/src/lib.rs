@@ -1,0 +1,1 @@
+//! Puts queries to an SMT solver in a child process.
