@@ -8,7 +8,7 @@
 mod output;
 mod read;
 
-pub use output::{Extras, FORMAT_VERSION, Metadata, Opening, Output, OutputError};
+pub use output::{Extras, FORMAT_VERSION, Metadata, Opening, Output, OutputError, TestEnding};
 #[doc(hidden)]
 pub use read::fuzzing;
 pub use read::{Property, ReadError, Task, TestFile, read_property, read_task, read_tests};

@@ -26,6 +26,21 @@ pub enum OutputError {
     /// Something that Slalom did not write has the name of one of its files.
     #[error("{0} is in the way, and is not Slalom's own: move it, or pass another --out")]
     Foreign(PathBuf),
+    /// The same, for a command that writes to the folder of an earlier run.
+    #[error("{0} is in the way, and Slalom did not write it or it has been changed: move it")]
+    Occupied(PathBuf),
+    /// A run has the folder that another command wants to write to.
+    #[error("{0} is in use by a run of Slalom: wait for it to end")]
+    Busy(PathBuf),
+    /// No run has written to the folder.
+    #[error("{0} is not an output folder of Slalom: give the folder that `slalom run` wrote")]
+    NotOutput(PathBuf),
+    /// A file of the folder cannot be read.
+    #[error("cannot read {0}: {1}")]
+    Unreadable(PathBuf, io::Error),
+    /// Slalom itself asked for a name that would leave the folder, or that is taken.
+    #[error("{0:?} cannot be the name of a file in the output folder")]
+    BadName(String),
     /// The program cannot be read for its hash.
     #[error("cannot read the program {0}: {1}")]
     Program(PathBuf, io::Error),
@@ -46,7 +61,7 @@ pub enum OutputError {
 impl OutputError {
     /// Whether the command line is at fault, and not the machine.
     pub fn is_usage(&self) -> bool {
-        !matches!(self, Self::Full(..) | Self::Io(..))
+        !matches!(self, Self::Full(..) | Self::Io(..) | Self::BadName(_))
     }
 
     /// Sorts a failed operation on `path` by what the user can do about it.
@@ -57,6 +72,15 @@ impl OutputError {
                 Self::Full(path, error)
             }
             _ => Self::Io(path, error),
+        }
+    }
+
+    /// The same failure in a command that has no `--out`.
+    pub(super) fn outside_run(self) -> Self {
+        match self {
+            Self::Foreign(path) => Self::Occupied(path),
+            Self::Locked(path) => Self::Busy(path),
+            other => other,
         }
     }
 

@@ -12,6 +12,7 @@ use crate::read::{is_xml, open_file};
 const FORMAT: &str = "slalom-format.json";
 const SUMMARY: &str = "summary.json";
 const SUITE: &str = "test-suite";
+const LEDGER: &str = "slalom-files.sha256";
 const METADATA: &str = "metadata.xml";
 /// Where a file is until it is whole, and where `test-suite` is until it has its metadata.
 const PARTIAL_FILE: &str = ".slalom-partial";
@@ -32,7 +33,7 @@ pub struct Contents {
 }
 
 /// The paths of an output folder.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Folder {
     root: PathBuf,
     suite: PathBuf,
@@ -49,9 +50,32 @@ pub fn test_number(name: &str) -> Option<u64> {
     Some(number.into()).filter(|&number| test_name(number) == name)
 }
 
+/// Whether a file beside the suite may have this name, which then stays inside the folder.
+pub fn is_extra_name(name: &str) -> bool {
+    let is_plain = |part: &str| {
+        (1..=255).contains(&part.len())
+            && !part.starts_with('.')
+            && !part.contains(|c: char| c.is_control() || c == '\\')
+    };
+    let first = name.split('/').next().unwrap_or_default();
+    name.split('/').all(is_plain) && ![FORMAT, SUMMARY, SUITE, LEDGER].contains(&first)
+}
+
 impl Folder {
     pub fn new(root: &Path) -> Self {
         Self { root: root.to_owned(), suite: root.join(SUITE) }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn extra(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn ledger(&self) -> PathBuf {
+        self.root.join(LEDGER)
     }
 
     pub fn suite_dir(&self) -> &Path {
@@ -146,9 +170,14 @@ impl Folder {
         Ok(contents)
     }
 
+    /// Clears the file that a killed process was writing.
+    pub fn clear_partial(&self) -> Result<(), OutputError> {
+        remove(&self.root.join(PARTIAL_FILE))
+    }
+
     /// Clears what a killed run was writing, and states the format.
     pub fn claim(&self) -> Result<(), OutputError> {
-        remove(&self.root.join(PARTIAL_FILE))?;
+        self.clear_partial()?;
         self.write(&self.root.join(FORMAT), |out| {
             writeln!(out, "{{\"format_version\": {FORMAT_VERSION}}}")
         })
@@ -162,6 +191,9 @@ impl Folder {
         }
         let partial = self.root.join(PARTIAL_SUITE);
         let failed = |error| OutputError::io(&self.suite, error);
+        if partial.is_symlink() {
+            return Err(OutputError::Foreign(partial));
+        }
         fs::create_dir_all(&partial).map_err(failed)?;
         write(&partial)?;
         fs::rename(&partial, &self.suite).map_err(failed)
@@ -212,7 +244,7 @@ fn own_test(path: &Path) -> io::Result<Option<u64>> {
 
 /// The bytes of a file with one of Slalom's names, if there is one. An empty file, such as a
 /// power cut leaves, holds nothing to lose and counts as none.
-fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
+pub fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
     if !exists(path) {
         return Ok(None);
     }

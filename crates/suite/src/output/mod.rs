@@ -3,29 +3,35 @@
 //! Every change is one `rename` or one `unlink`, and a test goes only once those that replace it
 //! are in place. So the folder is a valid suite whenever the process dies.
 
+mod corpus;
+mod ending;
 mod error;
 mod extras;
 mod folder;
 mod goals;
+mod hash;
+mod ledger;
 mod reduce;
+mod store;
 mod xml;
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use slalom_model::{Goal, Termination, Test};
+use slalom_model::{Entry, Goal, Termination, Test};
 
+pub use self::ending::TestEnding;
 pub use self::error::OutputError;
 pub use self::extras::Extras;
 pub(crate) use self::folder::Folder;
 use self::folder::{test_name, test_number};
 use self::goals::{GoalSet, GoalTable};
+use self::hash::Hash;
 use self::reduce::Candidate;
-use self::xml::Hash;
+use self::store::{Outdated, Store};
 pub use self::xml::Metadata;
 use crate::read::{TEST_BYTES, read_test};
 use crate::{Property, ReadError, TestFile};
@@ -55,13 +61,6 @@ struct Added {
     is_earlier: bool,
 }
 
-/// The results that [`Opening::Force`] has yet to replace.
-#[derive(Debug)]
-struct Outdated {
-    tests: Vec<u64>,
-    new_metadata: String,
-}
-
 /// An output folder, locked for one run.
 #[derive(Debug)]
 pub struct Output {
@@ -74,12 +73,13 @@ pub struct Output {
     /// The tests of earlier runs that have not come back through `add`.
     earlier: BTreeSet<u64>,
     /// The same tests, by the hash of their `<testcase>`.
-    reusable: HashMap<Hash, u64>,
+    reusable: HashMap<Hash, (u64, Option<TestEnding>)>,
     /// The tests of earlier runs that reduction must leave.
     spared: BTreeSet<u64>,
     /// The user's own XML files in a resumed suite.
     others: Vec<PathBuf>,
-    outdated: RefCell<Option<Outdated>>,
+    extras: Extras,
+    entry: Entry,
 }
 
 impl Output {
@@ -93,12 +93,15 @@ impl Output {
         let folder = Folder::new(dir);
         let lock = folder.lock()?;
         let contents = folder.survey()?;
-        let has_results = contents.has_summary || !contents.tests.is_empty();
+        let store = Store::load(&folder)?;
+        let has_results = contents.has_summary || !contents.tests.is_empty() || store.has_results();
         if has_results && opening == Opening::New {
             return Err(OutputError::HoldsResults(dir.to_owned()));
         }
         folder.claim()?;
         let mut output = Self {
+            extras: Extras::of_run(&folder, store),
+            entry: Entry::default(),
             folder,
             _lock: lock,
             property: metadata.property,
@@ -109,10 +112,9 @@ impl Output {
             reusable: HashMap::new(),
             spared: BTreeSet::new(),
             others: Vec::new(),
-            outdated: RefCell::new(None),
         };
         if has_results && opening == Opening::Force {
-            output.outdated.replace(Some(Outdated { tests: contents.tests, new_metadata }));
+            output.extras.store().outdated = Some(Outdated { tests: contents.tests, new_metadata });
             return Ok(output);
         }
         output.folder.write_metadata(&new_metadata)?;
@@ -127,24 +129,11 @@ impl Output {
     fn adopt(&mut self, number: u64) -> Result<(), OutputError> {
         let path = self.folder.test(number);
         let failed = |error| OutputError::io(&path, error);
-        if let Some(mut body) = xml::own_body(&path, &test_name(number)).map_err(failed)? {
-            let hash = Hash::of(|out| io::copy(&mut body, out).map(drop)).map_err(failed)?;
-            self.reusable.entry(hash).or_insert(number);
+        if let Some((ending, body)) = xml::own_body(&path, &test_name(number)).map_err(failed)? {
+            self.reusable.entry(Hash::of_reader(body).map_err(failed)?).or_insert((number, ending));
             self.earlier.insert(number);
         }
         self.next_number = self.next_number.max(number + 1);
-        Ok(())
-    }
-
-    /// Removes the results that this run replaces, if they are still there.
-    fn clear_outdated(&self) -> Result<(), OutputError> {
-        let mut outdated = self.outdated.borrow_mut();
-        if let Some(Outdated { tests, new_metadata }) = &*outdated {
-            folder::remove(&self.folder.summary())?;
-            tests.iter().try_for_each(|&number| folder::remove(&self.folder.test(number)))?;
-            self.folder.write_metadata(new_metadata)?;
-        }
-        *outdated = None;
         Ok(())
     }
 
@@ -159,13 +148,22 @@ impl Output {
 
     /// Writes a test, whole or not at all. An earlier run's file that holds the same is reused.
     pub fn add(&mut self, test: &Test) -> Result<(), OutputError> {
-        self.clear_outdated()?;
+        let extras = self.extras();
+        let mut store = extras.store();
+        if let Some(path) = corpus::names(&self.entry, 0).find_map(|name| store.obstacle(&name)) {
+            return Err(OutputError::Foreign(path));
+        }
+        store.clear_outdated()?;
         let covers_error = test.reaches_error && self.property == Property::Error;
         let reused = self.reuse(test, covers_error);
-        let number = match reused {
-            Some(number) => number,
-            None => self.write_test(test, covers_error)?,
-        };
+        let (number, recorded) = reused.unwrap_or_else(|| (self.free_number(), None));
+        let ending = Some(test.termination.into());
+        if recorded != ending {
+            self.folder.write(&self.folder.test(number), |out| {
+                xml::write_head(out, &test_name(number), ending)?;
+                xml::write_body(out, &test.values, covers_error)
+            })?;
+        }
         self.added.push(Added {
             number,
             goals: self.table.intern(&test.goals),
@@ -173,28 +171,31 @@ impl Output {
             ends_well: !matches!(test.termination, Termination::Signal(_) | Termination::Limit(_)),
             is_earlier: reused.is_some(),
         });
-        Ok(())
+        if reused.is_some() {
+            corpus::remove(&mut store, number, &self.entry)?;
+        }
+        corpus::write(&mut store, &self.entry, number, &test.values)
     }
 
-    fn reuse(&mut self, test: &Test, covers_error: bool) -> Option<u64> {
+    /// The earlier test that has the same values, and the ending that its file records.
+    fn reuse(&mut self, test: &Test, covers_error: bool) -> Option<(u64, Option<TestEnding>)> {
         if self.reusable.is_empty() {
             return None;
         }
         let hash = Hash::of(|out| xml::write_body(out, &test.values, covers_error)).ok()?;
-        self.reusable.remove(&hash).filter(|number| self.earlier.remove(number))
+        self.reusable.remove(&hash).filter(|(number, _)| self.earlier.remove(number))
     }
 
-    fn write_test(&mut self, test: &Test, covers_error: bool) -> Result<u64, OutputError> {
-        while folder::exists(&self.folder.test(self.next_number)) {
+    /// The next number whose files would be in nothing's way.
+    fn free_number(&mut self) -> u64 {
+        loop {
+            let number = self.next_number;
             self.next_number += 1;
+            let raw = corpus::names(&self.entry, number).map(|name| self.folder.extra(&name));
+            if !raw.chain([self.folder.test(number)]).any(|path| folder::exists(&path)) {
+                return number;
+            }
         }
-        let number = self.next_number;
-        self.folder.write(&self.folder.test(number), |out| {
-            xml::write_head(out, &test_name(number))?;
-            xml::write_body(out, &test.values, covers_error)
-        })?;
-        self.next_number += 1;
-        Ok(number)
     }
 
     /// Keeps the earlier test called `name` through reduction, since not all its goals are known.
@@ -207,7 +208,8 @@ impl Output {
     /// Earlier runs' tests all stay unless `earlier_replayed`, which promises that the added tests
     /// have all of their goals.
     pub fn reduce(&mut self, earlier_replayed: bool) -> Result<usize, OutputError> {
-        self.clear_outdated()?;
+        let mut store = self.extras.store();
+        store.clear_outdated()?;
         let candidates = self.added.iter().map(|test| Candidate {
             goals: &test.goals,
             length: test.length,
@@ -222,7 +224,10 @@ impl Output {
             needless.extend(self.earlier.difference(&self.spared));
             self.earlier.retain(|number| self.spared.contains(number));
         }
-        needless.into_iter().try_for_each(|number| folder::remove(&self.folder.test(number)))?;
+        for number in needless {
+            corpus::remove(&mut store, number, &Entry::default())?;
+            folder::remove(&self.folder.test(number))?;
+        }
         Ok(self.added.len() + self.earlier.len())
     }
 
@@ -235,20 +240,25 @@ impl Output {
 
     /// Writes `summary.json`, whole or not at all. It must have a `format_version`.
     pub fn write_summary(&self, summary: &impl Serialize) -> Result<(), OutputError> {
-        self.clear_outdated()?;
+        let mut store = self.extras.store();
+        store.clear_outdated()?;
         self.folder.write(&self.folder.summary(), |out| {
             serde_json::to_writer_pretty(&mut *out, summary)?;
             writeln!(out)
-        })
+        })?;
+        store.tidy()
     }
 
-    /// The means to write further files.
+    /// The means to read and write further files.
     pub fn extras(&self) -> Extras {
-        Extras { root: self.folder.summary().with_file_name("") }
+        self.extras.clone()
     }
 
-    /// Says how the program gets its input, before any test is added. SKELETON
-    pub fn set_entry(&mut self, _entry: &slalom_model::Entry) {}
+    /// Says how the program gets its input, before any test is added. If it has streams, each test
+    /// is written to `corpus/` too.
+    pub fn set_entry(&mut self, entry: &Entry) {
+        self.entry.clone_from(entry);
+    }
 
     /// The folder that holds the tests and `metadata.xml`.
     pub fn suite_dir(&self) -> &Path {

@@ -1,14 +1,14 @@
 //! The Test-Comp files that Slalom writes, and how it knows them again.
 
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use quick_xml::escape::escape;
-use sha2::{Digest, Sha256};
 use slalom_model::{DataModel, Value, ValueType};
 
-use super::OutputError;
+use super::hash::Hash;
+use super::{OutputError, TestEnding};
 use crate::Property;
 use crate::read::open_file;
 
@@ -26,6 +26,7 @@ pub struct Metadata {
 }
 
 const PRODUCER: &str = "<producer>Slalom ";
+const ENDING: &str = "<!-- Ending: ";
 
 /// The first two lines of a file. Validators skip a test that starts in any other way.
 fn prologue(root: &str) -> String {
@@ -40,9 +41,8 @@ impl Metadata {
     /// The text of `metadata.xml`.
     pub(super) fn render(&self) -> Result<String, OutputError> {
         let hash = open_file(&self.program)
-            .and_then(|mut file| Hash::of(|out| io::copy(&mut file, out).map(drop)))
+            .and_then(Hash::of_reader)
             .map_err(|error| OutputError::Program(self.program.clone(), error))?;
-        let hash: String = hash.0.iter().map(|byte| format!("{byte:02x}")).collect();
         let (version, program) = (text(&self.version), text(&self.program.to_string_lossy()));
         let specification = self.property.specification();
         let bits = match self.data_model {
@@ -80,12 +80,14 @@ pub fn is_own_metadata(bytes: &[u8]) -> bool {
 
 /// The third line of a test. It has the file's name, so that a user's copy is not Slalom's own.
 fn mark(name: &str) -> String {
-    format!("<!-- Slalom wrote this file as {name} -->")
+    // An XML comment cannot hold two hyphens in a row.
+    format!("<!-- Slalom wrote this file as {} -->", name.replace("--", "-_"))
 }
 
 /// Writes what comes before the `<testcase>` in the file called `name`.
-pub fn write_head(out: &mut impl Write, name: &str) -> io::Result<()> {
-    writeln!(out, "{}{}", prologue("testcase"), mark(name))
+pub fn write_head(out: &mut impl Write, name: &str, ending: Option<TestEnding>) -> io::Result<()> {
+    writeln!(out, "{}{}", prologue("testcase"), mark(name))?;
+    ending.map_or(Ok(()), |ending| writeln!(out, "{ENDING}{ending} -->"))
 }
 
 /// Writes the `<testcase>`.
@@ -97,8 +99,12 @@ pub fn write_body(out: &mut impl Write, values: &[Value], covers_error: bool) ->
     writeln!(out, "</testcase>")
 }
 
-/// If the file at `path` is a test that Slalom wrote as `name`, a reader of its `<testcase>`.
-pub fn own_body(path: &Path, name: &str) -> io::Result<Option<impl Read + use<>>> {
+/// If the file at `path` is a test that Slalom wrote as `name`, the ending that it records and
+/// a reader of its `<testcase>`.
+pub fn own_body(
+    path: &Path,
+    name: &str,
+) -> io::Result<Option<(Option<TestEnding>, impl Read + use<>)>> {
     let mut reader = BufReader::new(open_file(path)?);
     let mark = mark(name);
     let mut head = reader.by_ref().take(1024);
@@ -109,7 +115,13 @@ pub fn own_body(path: &Path, name: &str) -> io::Result<Option<impl Read + use<>>
             return Ok(None);
         }
     }
-    Ok(Some(reader))
+    line.clear();
+    if reader.fill_buf()?.starts_with(ENDING.as_bytes()) {
+        reader.by_ref().take(1024).read_until(b'\n', &mut line)?;
+    }
+    let line = String::from_utf8_lossy(&line);
+    let words = line.trim_end().strip_prefix(ENDING).and_then(|rest| rest.strip_suffix(" -->"));
+    Ok(Some((words.and_then(TestEnding::parse), reader)))
 }
 
 fn c_type(ty: ValueType) -> &'static str {
@@ -127,32 +139,5 @@ fn c_type(ty: ValueType) -> &'static str {
         ValueType::U128 => "unsigned __int128",
         ValueType::F32 => "float",
         ValueType::F64 => "double",
-    }
-}
-
-/// A SHA-256 hash.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Hash([u8; 32]);
-
-impl Hash {
-    /// The hash of all that `write` writes.
-    pub fn of(write: impl FnOnce(&mut BufWriter<Hasher>) -> io::Result<()>) -> io::Result<Self> {
-        let mut out = BufWriter::new(Hasher(Sha256::new()));
-        write(&mut out)?;
-        Ok(Self(out.into_inner()?.0.finalize().into()))
-    }
-}
-
-/// The writer behind [`Hash::of`].
-pub struct Hasher(Sha256);
-
-impl Write for Hasher {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

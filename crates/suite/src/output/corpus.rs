@@ -1,0 +1,58 @@
+//! The suite's tests as raw files, which libFuzzer and AFL++ read.
+//!
+//! A raw file is written after its test and removed before it, so a kill leaves none without one.
+
+use slalom_model::{Entry, Stream, Value};
+
+use super::OutputError;
+use super::store::Store;
+
+/// The folder of the raw files.
+pub const CORPUS: &str = "corpus";
+
+/// The subfolder that a stream has when a program has several.
+pub fn stream_folder(stream: Stream) -> &'static str {
+    match stream {
+        Stream::Data => "data",
+        Stream::Argv => "argv",
+        Stream::File => "file",
+        Stream::Stdin => "stdin",
+    }
+}
+
+fn name(number: u64, stream: Option<Stream>) -> String {
+    match stream {
+        None => format!("{CORPUS}/test-{number:06}"),
+        Some(stream) => format!("{CORPUS}/{}/test-{number:06}", stream_folder(stream)),
+    }
+}
+
+/// The names that a test's raw files have under `entry`.
+pub fn names(entry: &Entry, number: u64) -> impl Iterator<Item = String> {
+    entry.0.iter().map(move |&stream| name(number, (entry.0.len() > 1).then_some(stream)))
+}
+
+/// Writes the raw files of a test. One that the user has changed stays as it is.
+pub fn write(
+    store: &mut Store,
+    entry: &Entry,
+    number: u64,
+    values: &[Value],
+) -> Result<(), OutputError> {
+    for (name, (_, bytes)) in names(entry, number).zip(entry.split(values).0) {
+        match store.write(&name, &bytes) {
+            Ok(_) | Err(OutputError::Foreign(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Removes the raw files of a test, except those that it has under `kept`.
+pub fn remove(store: &mut Store, number: u64, kept: &Entry) -> Result<(), OutputError> {
+    [None, Some(Stream::Argv), Some(Stream::File), Some(Stream::Stdin)]
+        .into_iter()
+        .map(|stream| name(number, stream))
+        .filter(|name| names(kept, number).all(|kept| kept != *name))
+        .try_for_each(|name| store.remove(&name))
+}
