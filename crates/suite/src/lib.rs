@@ -8,7 +8,9 @@
 mod output;
 mod read;
 
-pub use output::{Extras, FORMAT_VERSION, Metadata, Opening, Output, OutputError, TestEnding};
+pub use output::{
+    Extras, FORMAT_VERSION, Metadata, Opening, Output, OutputError, Showing, TestEnding,
+};
 #[doc(hidden)]
 pub use read::fuzzing;
 pub use read::{Property, ReadError, Task, TestFile, read_property, read_task, read_tests};

@@ -1,7 +1,7 @@
 //! Sets of goals, at one bit a goal.
 
 use rustc_hash::FxHashMap;
-use slalom_model::Goal;
+use slalom_model::{Goal, Outcome};
 
 /// Numbers goals in the order in which they first come, which keeps sets short and dense.
 #[derive(Debug, Default)]
@@ -43,6 +43,17 @@ impl GoalTable {
         }
     }
 
+    /// For each number, its outcome, unless it is a crash's.
+    pub fn outcomes(&self) -> Vec<Option<Outcome>> {
+        let mut outcomes = vec![None; self.count as usize];
+        for (outcome, number) in (0..).map(Outcome).zip(&self.reach) {
+            if let Some(number) = number {
+                outcomes[*number as usize] = Some(outcome);
+            }
+        }
+        outcomes
+    }
+
     /// Every [`Goal::Crash`] that has come.
     pub fn crashes(&self) -> GoalSet {
         let mut set = GoalSet::default();
@@ -76,6 +87,19 @@ impl GoalSet {
     pub fn add(&mut self, other: &Self) {
         self.grow(other.0.len());
         self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+    }
+
+    /// Adds the goals of `other`, and calls `new` with each that was missing.
+    pub fn add_new(&mut self, other: &Self, mut new: impl FnMut(usize)) {
+        self.grow(other.0.len());
+        for (index, (word, other)) in self.0.iter_mut().zip(&other.0).enumerate() {
+            let mut missing = other & !*word;
+            *word |= other;
+            while missing != 0 {
+                new(64 * index + missing.trailing_zeros() as usize);
+                missing &= missing - 1;
+            }
+        }
     }
 
     /// Adds the goals that `a` and `b` share.

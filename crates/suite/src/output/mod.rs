@@ -12,6 +12,7 @@ mod goals;
 mod hash;
 mod ledger;
 mod reduce;
+mod showing;
 mod store;
 mod xml;
 
@@ -31,6 +32,7 @@ use self::folder::{test_name, test_number};
 use self::goals::{GoalSet, GoalTable};
 use self::hash::Hash;
 use self::reduce::Candidate;
+pub use self::showing::Showing;
 use self::store::{Outdated, Store};
 pub use self::xml::Metadata;
 use crate::read::{TEST_BYTES, read_test};
@@ -54,6 +56,8 @@ pub enum Opening {
 #[derive(Debug)]
 struct Added {
     number: u64,
+    /// How many tests were added before it.
+    order: usize,
     goals: GoalSet,
     length: usize,
     ends_well: bool,
@@ -166,6 +170,7 @@ impl Output {
         }
         self.added.push(Added {
             number,
+            order: self.added.len(),
             goals: self.table.intern(&test.goals),
             length: test.values.len(),
             ends_well: !matches!(test.termination, Termination::Signal(_) | Termination::Limit(_)),
