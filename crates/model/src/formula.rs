@@ -1,5 +1,8 @@
 //! How the values that a run compared were computed from the values that it read.
 
+mod evaluate;
+mod float;
+
 use crate::{Batch, Event, ExecError, Termination};
 
 /// An index into [`Formula::nodes`]. A node's operands have lower ones than it has.
