@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "../runtime/abi.h"
+#include "streams.c"
 
 /* The part of the test file that has not been read. */
 static const char *rest;
@@ -140,4 +141,15 @@ void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, v
 
 void __VERIFIER_assume(int holds) {
   if (!holds) stop(0, "the test breaks an assumption", "");
+}
+
+uint64_t __slalom_read_length(uint32_t outcome, uint32_t context, size_t max, uint32_t reader) {
+  uint32_t length = (uint32_t)__slalom_read(outcome, context, SLALOM_U32, reader);
+  return length < max ? length : max;
+}
+
+/* A program with no streams and no arguments has no adapter, and its own `main` replaces this. */
+#pragma weak __slalom_main
+__attribute__((weak)) int main(int argc, char **argv, char **envp) {
+  return __slalom_main(argc, argv, envp);
 }

@@ -10,8 +10,8 @@
 
 /* ---- What the instrumented module defines ---- */
 
-/* The program's `main`, behind an adapter with this signature. It runs the program's constructors
-   first, so that they are part of every run. */
+/* The program's `main`, behind an adapter with this signature. It reads the streams and runs the
+   program's constructors first, so that they are part of every run. */
 int __slalom_main(int argc, char **argv, char **envp);
 /* Runs the program's destructors. */
 void __slalom_destructors(void);
@@ -74,7 +74,18 @@ void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, v
 
 /* Reads a length: a uint32_t, of which the event and the result hold no more than `max`. A program
    calls this as `size_t __slalom_nondet_length(size_t max)`, and then reads that many bytes with
-   `__VERIFIER_nondet_memory`. SKELETON */
+   `__VERIFIER_nondet_memory`. */
+uint64_t __slalom_read_length(uint32_t outcome, uint32_t context, size_t max, uint32_t reader);
+
+/* ---- Streams ---- */
+
+enum slalom_stream { SLALOM_DATA, SLALOM_ARGV, SLALOM_FILE, SLALOM_STDIN, SLALOM_STREAMS };
+
+/* Gives room for the `size` bytes of a stream, which __slalom_main then reads. */
+void *__slalom_stream(uint32_t stream, size_t size);
+/* Puts the streams in place once all are read, and makes the program's arguments. `words` has the
+   fixed ones, each with a zero byte after it, in `size` bytes. */
+void __slalom_start(const char *words, size_t size, int *argc, char ***argv);
 
 /* ---- What the tracing build defines, and the runtime calls where it is linked in ---- */
 

@@ -95,10 +95,52 @@ void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_
   memcpy(to, &value, sizeof value);
 }
 
+uint64_t __slalom_read_length(uint32_t outcome, uint32_t context, size_t max, uint32_t reader) {
+  uint32_t offset = RUN.consumed, length;
+  if ((uint64_t)offset + sizeof length <= RUN.plain_size) {
+    memcpy(&length, RUN.input + offset, sizeof length);
+    RUN.consumed = offset + sizeof length;
+  } else {
+    length = (uint32_t)take(SLALOM_U32, reader).low;
+  }
+  if (length > max) length = (uint32_t)max;
+  record(outcome, context, length, 0);
+  return length;
+}
+
+/* Reads up to `size` of the bytes that need no check, as far as the log's limit and the end of
+   the page. Returns how many. */
+static inline size_t read_plain_bytes(uint32_t outcome, uint32_t context, uint8_t *to,
+                                      size_t size) {
+  typedef uint64_t pair __attribute__((vector_size(16), aligned(4)));
+  uint32_t offset = RUN.consumed, cursor = REPORT.cursor, limit = REPORT.limit;
+  if (offset >= RUN.plain_size || cursor >= limit) return 0;
+  size_t room = (limit - cursor + EVENT_SIZE - 1) / EVENT_SIZE;
+  size_t count = least(least(size, room), RUN.plain_size - offset);
+  count = least(count, PAGE - (uintptr_t)to % PAGE);
+  const uint8_t *from = RUN.input + offset;
+  memcpy(to, from, count);
+  char *event = (char *)(uintptr_t)cursor;
+  uint64_t head = outcome | (uint64_t)context << 32;
+  for (size_t i = 0; i < count; i++, event += EVENT_SIZE) {
+    memcpy(event, &head, sizeof head);
+    *(pair *)(event + sizeof head) = (pair){from[i], 0};
+  }
+  __atomic_signal_fence(__ATOMIC_RELEASE);
+  REPORT.cursor = (uint32_t)(uintptr_t)event;
+  RUN.consumed = offset + (uint32_t)count;
+  return count;
+}
+
 void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to,
                           size_t size) {
-  for (size_t i = 0; i < size; i++) {
-    ((uint8_t *)to)[i] = (uint8_t)__slalom_read(outcome, context, SLALOM_UNTYPED, reader);
+  uint8_t *bytes = to;
+  for (size_t done = 0; done < size;) {
+    /* The first byte in each page goes alone, so a test holds the value whose store faults. */
+    bool is_alone = !done || (uintptr_t)(bytes + done) % PAGE == 0;
+    size_t count = is_alone ? 0 : read_plain_bytes(outcome, context, bytes + done, size - done);
+    if (!count) bytes[done] = (uint8_t)__slalom_read(outcome, context, SLALOM_UNTYPED, reader);
+    done += count ? count : 1;
     if (REPORT.cursor >= REPORT.limit) __slalom_flush();
   }
   if (__slalom_shadow_input) __slalom_shadow_input(to, size);

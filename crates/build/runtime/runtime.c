@@ -41,6 +41,7 @@
 #include <unistd.h>
 
 #include "abi.h"
+#include "given.h"
 #include "protocol.h"
 #include "state.h"
 
@@ -57,6 +58,8 @@
 #include "endings.c"
 
 #include "libc_state.c"
+
+#include "start.c"
 
 #include "streams.c"
 

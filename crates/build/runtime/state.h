@@ -71,6 +71,7 @@ struct run {
   bool spoiled; /* the worker cannot be reset, though the run is not dirty */
   uint32_t changed_signals, large_sorts;
   char *token;
+  struct bytes streams[SLALOM_STREAMS];
   struct exit_handler *exit_handlers;
 };
 
@@ -139,6 +140,8 @@ static _Noreturn void leave_run(void);
 static inline uintptr_t round_up(uintptr_t value, uintptr_t power_of_two) {
   return (value + power_of_two - 1) & -power_of_two;
 }
+
+static inline size_t least(size_t one, size_t other) { return one < other ? one : other; }
 
 static inline char *page_start(const void *address) { return (char *)((uintptr_t)address & -PAGE); }
 

@@ -147,6 +147,7 @@ impl Plan {
         let calls = CallGraph::new(&functions);
         let state = state::add_sites(module, &prepared.reads, &mut functions, &calls, &mut table);
         let mut program = table.program;
+        program.entry = prepared.entry.clone();
         program.flow = flow::edges(module, &program, &functions, &calls);
         Self { program, functions, calls, state }
     }

@@ -1,11 +1,11 @@
 //! Finds the sites and calls of a block (report §2).
 
 use rustc_hash::FxHashMap;
-use slalom_model::{Comparison, Operands, Predicate, SiteId, SiteKind, ValueType};
+use slalom_model::{Comparison, Length, Operands, Predicate, SiteId, SiteKind, ValueType};
 
 use super::{Step, Steps, Table};
 use crate::ir::{Block, IntPredicate, Opcode, RealPredicate, Value};
-use crate::prepare::Prepared;
+use crate::prepare::{Prepared, length_bound};
 
 /// How the runtime is to compare the arguments of a library call.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,6 +106,8 @@ impl<'a> Scanner<'a> {
         }
         if let Some(&ty) = self.prepared.reads.get(&call) {
             let site = table.add(SiteKind::Read { ty, reader: self.readers }, call);
+            let length = length_bound(call).map(|max| Length { reader: self.readers, max });
+            table.program.lengths.extend(length);
             self.readers += 1;
             return Some(if ty == ValueType::Untyped {
                 Step::ReadMemory(site)

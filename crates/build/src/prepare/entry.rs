@@ -1,50 +1,154 @@
-//! The two functions through which the runtime enters a program.
+//! The ways into a program, and the two functions through which the runtime takes them.
 
+use std::ffi::OsString;
+
+use rustc_hash::FxHashSet;
+use slalom_model::{Entry, Stream};
+
+use super::reads;
 use crate::Error;
 use crate::ir::{Builder, Module, Value};
 
-/// Runs the constructors and `main`.
+/// Reads the streams, and runs the constructors and the program.
 pub const MAIN: &str = "__slalom_main";
 /// Runs the destructors.
 pub const DESTRUCTORS: &str = "__slalom_destructors";
 
+const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
+const FUZZER_SETUP: &str = "LLVMFuzzerInitialize";
+
 /// The streams that were asked for.
 #[derive(Clone, Debug)]
 pub struct Streams {
-    /// Those for a program with a `main`. SKELETON: not used yet.
-    pub wanted: Vec<slalom_model::Stream>,
+    /// Those for a program with a `main`.
+    pub wanted: Vec<Stream>,
     /// The most bytes in each.
     pub max_length: u32,
+    /// The arguments that every run starts with. `@@` in one stands for the file's name.
+    pub arguments: Vec<OsString>,
 }
 
 impl Default for Streams {
     fn default() -> Self {
-        Self { wanted: Vec::new(), max_length: 4096 }
+        Self { wanted: Vec::new(), max_length: 4096, arguments: Vec::new() }
     }
 }
 
-/// The program's `main`.
-pub fn find_main(module: &Module) -> Result<Value, Error> {
-    module.function("main").filter(|main| !main.is_declaration()).ok_or_else(|| {
-        Error::Compile(
-            "the program has no `main` function; add one that calls the code to test".into(),
-        )
-    })
+/// How a program is started.
+pub struct Start<'a> {
+    /// The streams that are read first.
+    pub entry: Entry,
+    streams: &'a Streams,
+    /// `main`, or the fuzzer entry.
+    function: Value,
+    /// What is called before the fuzzer entry.
+    setup: Option<Value>,
 }
 
-/// Defines [`MAIN`] and [`DESTRUCTORS`].
-pub fn add(builder: &Builder, main: Value) {
-    let module = builder.module;
-    let (int, pointer, void) = (module.int(32), module.pointer(), module.void());
-
-    let adapter = module.declare(MAIN, int.function(&[int, pointer, pointer]));
-    let arguments: Vec<_> = adapter.parameters().collect();
-    builder.define(adapter);
-    for constructor in take_list(module, "llvm.global_ctors") {
-        call(builder, constructor, &arguments);
+impl<'a> Start<'a> {
+    /// Chooses between `main` and the fuzzer entry.
+    pub fn find(module: &Module, streams: &'a Streams) -> Result<Self, Error> {
+        let defined = |name| module.function(name).filter(|one| !one.is_declaration());
+        let mut wanted = streams.wanted.clone();
+        wanted.sort();
+        wanted.dedup();
+        let (function, setup) = match (defined("main"), defined(FUZZER_ENTRY)) {
+            (Some(main), None) => (main, None),
+            (Some(main), Some(fuzzer))
+                if !wanted.is_empty() || is_harness(module, main, fuzzer) =>
+            {
+                (main, None)
+            }
+            (_, Some(fuzzer)) if wanted.is_empty() => {
+                wanted.push(Stream::Data);
+                (fuzzer, defined(FUZZER_SETUP))
+            }
+            (_, Some(_)) => {
+                return Err(Error::Compile(format!(
+                    "--input is for a program with a `main`, and this one has only \
+                     `{FUZZER_ENTRY}`: leave out --input"
+                )));
+            }
+            (None, None) => {
+                return Err(Error::Compile(format!(
+                    "the program has no `main` and no `{FUZZER_ENTRY}`. Give it a way in:\n  \
+                     - name a function to test with --function NAME\n  \
+                     - define `int {FUZZER_ENTRY}(const uint8_t *data, size_t size)`\n  \
+                     - add a `main` that reads input, and pass --input stdin, file or argv\n  \
+                     - add a `main` that takes values from slalom.h or `__VERIFIER_nondet_int()`"
+                )));
+            }
+        };
+        Ok(Self { entry: Entry(wanted), streams, function, setup })
     }
-    builder.ret(builder.convert(call(builder, main, &arguments), int, true));
 
+    /// Whether `main` is called with no streams and no arguments.
+    pub fn is_bare(&self) -> bool {
+        self.entry.0.is_empty() && self.streams.arguments.is_empty()
+    }
+
+    /// Defines [`MAIN`].
+    pub fn add_main(&self, builder: &Builder) {
+        let module = builder.module;
+        let (int, pointer) = (module.int(32), module.pointer());
+        let adapter = module.declare(MAIN, int.function(&[int, pointer, pointer]));
+        let mut arguments: Vec<_> = adapter.parameters().collect();
+        builder.define(adapter);
+        let end = builder.ret_zero(int);
+        builder.before(end);
+
+        let buffers: Vec<_> = self.entry.0.iter().map(|&one| self.read(builder, one)).collect();
+        let mut addresses = Vec::new();
+        if !self.is_bare() {
+            addresses = vec![builder.local(int, end), builder.local(pointer, end)];
+            let words = [pointer.zero(), module.word().zero()];
+            builder.run("__slalom_start", &[&words[..], &addresses].concat());
+            arguments[0] = builder.load(int, addresses[0]);
+            arguments[1] = builder.load(pointer, addresses[1]);
+        }
+        for constructor in take_list(module, "llvm.global_ctors") {
+            call(builder, constructor, &arguments);
+        }
+        if self.entry.0 == [Stream::Data] {
+            if let Some(setup) = self.setup {
+                call(builder, setup, &addresses);
+            }
+            call(builder, self.function, &buffers[0]);
+        } else {
+            end.set_operand(
+                0,
+                builder.convert(call(builder, self.function, &arguments), int, true),
+            );
+        }
+    }
+
+    /// Reads a stream, and gives its address and its length.
+    fn read(&self, builder: &Builder, stream: Stream) -> [Value; 2] {
+        let (word, pointer) = (builder.module.word(), builder.module.pointer());
+        let max = word.constant(self.streams.max_length.into());
+        let length = builder.call_named(word, reads::LENGTH, &[max]);
+        let kind = builder.u32(stream as u32);
+        let bytes = builder.call_named(pointer, "__slalom_stream", &[kind, length]);
+        builder.run(reads::MEMORY, &[bytes, length]);
+        [bytes, length]
+    }
+}
+
+/// Whether `main` leads to an input function by calls that do not pass through `fuzzer`.
+fn is_harness(module: &Module, main: Value, fuzzer: Value) -> bool {
+    let is_input = |function: &Value| reads::suffix(&function.name()).is_some();
+    let mut pending: Vec<_> = module.declarations().into_iter().filter(is_input).collect();
+    let mut seen = FxHashSet::from_iter([fuzzer]);
+    while let Some(function) = pending.pop() {
+        let callers = function.calls().into_iter().map(|call| call.block().function());
+        pending.extend(callers.filter(|&caller| seen.insert(caller)));
+    }
+    seen.contains(&main)
+}
+
+/// Defines [`DESTRUCTORS`].
+pub fn add_destructors(builder: &Builder) {
+    let (module, void) = (builder.module, builder.module.void());
     builder.define(module.declare(DESTRUCTORS, void.function(&[])));
     for destructor in take_list(module, "llvm.global_dtors").into_iter().rev() {
         call(builder, destructor, &[]);

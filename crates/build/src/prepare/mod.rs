@@ -9,27 +9,32 @@ mod switches;
 mod symbols;
 
 pub use entry::{DESTRUCTORS, MAIN, Streams};
-pub use reads::Reads;
+pub use reads::{Reads, length_bound};
 pub use switches::Cases;
 pub use symbols::original_name;
 
+use slalom_model::Entry;
+
+use self::entry::Start;
 use crate::ir::{Builder, Module};
 use crate::link::Linker;
 use crate::{Error, Options};
 
 /// What the rewrites leave for the numbering of sites.
 pub struct Prepared {
+    pub entry: Entry,
     pub reads: Reads,
     pub cases: Cases,
     pub warnings: Vec<String>,
 }
 
 /// Prepares a program for instrumentation.
-pub fn for_target(module: &Module, linker: &Linker, _options: &Options) -> Result<Prepared, Error> {
+pub fn for_target(module: &Module, linker: &Linker, options: &Options) -> Result<Prepared, Error> {
     let builder = Builder::new(module);
-    let main = entry::find_main(module)?;
+    let start = Start::find(module, &options.streams)?;
     symbols::rename(module);
-    entry::add(&builder, main);
+    start.add_main(&builder);
+    entry::add_destructors(&builder);
     symbols::drop_unreachable(module, &[MAIN, DESTRUCTORS])?;
     symbols::drop_thread_locals(module);
     arguments::reorder(&builder);
@@ -37,14 +42,20 @@ pub fn for_target(module: &Module, linker: &Linker, _options: &Options) -> Resul
     let reads = reads::lower(&builder);
     let cases = switches::lower(&builder);
     let warnings = missing::define(&builder, linker)?;
-    Ok(Prepared { reads, cases, warnings })
+    Ok(Prepared { entry: start.entry, reads, cases, warnings })
 }
 
 /// Prepares a program for a debugger: it keeps its names, and reads values as a target does.
-pub fn for_debugger(module: &Module, linker: &Linker, _options: &Options) -> Result<(), Error> {
+///
+/// If it has streams or arguments, its own `main` becomes internal, and the one in
+/// `harness/plain.c` calls [`MAIN`].
+pub fn for_debugger(module: &Module, linker: &Linker, options: &Options) -> Result<(), Error> {
     let builder = Builder::new(module);
-    entry::find_main(module)?;
-    symbols::drop_unreachable(module, &["main"])?;
+    let start = Start::find(module, &options.streams)?;
+    if !start.is_bare() {
+        start.add_main(&builder);
+    }
+    symbols::drop_unreachable(module, &[if start.is_bare() { "main" } else { MAIN }])?;
     arguments::reorder(&builder);
     precision::keep_excess(&builder);
     reads::lower(&builder);

@@ -5,7 +5,29 @@ use slalom_model::ValueType;
 
 use crate::ir::{Builder, IntPredicate, Linkage, Module, Opcode, Type, Value};
 
-const PREFIX: &str = "__VERIFIER_nondet_";
+/// `size_t (size_t max)`: reads a length.
+pub const LENGTH: &str = "__slalom_nondet_length";
+/// `__VERIFIER_nondet_memory`, under a name that no program defines.
+pub const MEMORY: &str = "__slalom_nondet_memory";
+const READ_LENGTH: &str = "__slalom_read_length";
+
+/// What the name of an input function says that it reads.
+pub fn suffix(name: &str) -> Option<&str> {
+    name.strip_prefix("__VERIFIER_nondet_").or(name.strip_prefix("__slalom_nondet_"))
+}
+
+/// If a reader's call reads a length, the most that it can give.
+pub fn length_bound(call: Value) -> Option<u32> {
+    let max = || call.operand(2).integer().and_then(|max| u32::try_from(max).ok());
+    (call.callee()?.name() == READ_LENGTH).then(|| max().unwrap_or(u32::MAX))
+}
+
+/// What an input function reads.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Value(ValueType),
+    Length,
+}
 
 /// Every call of a reader, with the type that it reads. Its outcome, context and reader number are
 /// still zero.
@@ -16,15 +38,16 @@ pub fn lower(builder: &Builder) -> Reads {
     let mut reads = Reads::default();
     for function in builder.module.declarations() {
         let name = function.name();
-        let Some(suffix) = name.strip_prefix(PREFIX) else { continue };
+        let Some(suffix) = suffix(&name) else { continue };
         let module = builder.module;
-        let Some(ty) = named_type(module, suffix).or_else(|| returned_type(module, function))
-        else {
-            continue;
+        let wanted = match named_type(module, suffix).or_else(|| returned_type(module, function)) {
+            _ if name == LENGTH => Wanted::Length,
+            Some(ty) => Wanted::Value(ty),
+            None => continue,
         };
         while let Some(call) = function.users().find(|user| user.callee() == Some(function)) {
             let arguments: Vec<_> = call.arguments().collect();
-            if let Some(value) = read(builder, call, ty, call.ty(), &arguments, &mut reads) {
+            if let Some(value) = read(builder, call, wanted, call.ty(), &arguments, &mut reads) {
                 call.replace_with(value);
             }
             call.erase();
@@ -36,7 +59,7 @@ pub fn lower(builder: &Builder) -> Reads {
             function.set_linkage(Linkage::LLVMInternalLinkage);
             builder.define(function);
             let end = builder.ret_zero(result);
-            if let Some(value) = read(builder, end, ty, result, &parameters, &mut reads) {
+            if let Some(value) = read(builder, end, wanted, result, &parameters, &mut reads) {
                 end.set_operand(0, value);
             }
         }
@@ -89,22 +112,29 @@ fn returned_type(module: &Module, function: Value) -> Option<ValueType> {
     })
 }
 
-/// Reads a `ty` before `place`, and gives it as a `result` unless that is `void`.
+/// Reads a value before `place`, and gives it as a `result` unless that is `void`.
 fn read(
     builder: &Builder,
     place: Value,
-    ty: ValueType,
+    wanted: Wanted,
     result: Type,
     arguments: &[Value],
     reads: &mut Reads,
 ) -> Option<Value> {
     let module = builder.before(place).module;
+    let ty = if let Wanted::Value(ty) = wanted { ty } else { ValueType::U32 };
     let (unset, code) = (builder.u32(0), builder.u32(ty as u32));
+    let argument = |index: usize, ty: Type| {
+        arguments.get(index).map_or(ty.zero(), |&value| builder.convert(value, ty, false))
+    };
     let value = match ty {
+        _ if matches!(wanted, Wanted::Length) => {
+            let max = argument(0, module.word());
+            let call = builder.call_named(module.int(64), READ_LENGTH, &[unset, unset, max, unset]);
+            reads.insert(call, ty);
+            call
+        }
         ValueType::Untyped => {
-            let argument = |index: usize, ty: Type| {
-                arguments.get(index).map_or(ty.zero(), |&value| builder.convert(value, ty, false))
-            };
             let (to, size) = (argument(0, module.pointer()), argument(1, module.word()));
             let call = builder.run("__slalom_read_memory", &[unset, unset, unset, to, size]);
             reads.insert(call, ty);
