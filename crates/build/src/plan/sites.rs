@@ -16,6 +16,9 @@ pub struct Library {
     pub is_bounded: bool,
 }
 
+/// Starts the names of a harness's helpers, whose branches are not the program's.
+const HELPER_PREFIX: &str = "slalom_";
+
 /// Library functions that run the program's code, even when no function is named in the call.
 const CALLING_BACK: &[&str] = &[
     "bsearch",
@@ -52,6 +55,7 @@ impl<'a> Scanner<'a> {
     pub(super) fn scan(&mut self, block: Block, table: &mut Table) -> Steps {
         let mut steps = Steps::default();
         let mut after_xor = false;
+        let is_users = !block.function().name().starts_with(HELPER_PREFIX);
         for instruction in block.instructions() {
             if let Some(step) = self.call_step(instruction, table) {
                 steps.body.push((instruction, step));
@@ -70,7 +74,7 @@ impl<'a> Scanner<'a> {
                     (site, false)
                 });
                 let false_is_branch = self.prepared.cases.get(&condition).copied().unwrap_or(true);
-                table.program.sites[site as usize].branches = [false_is_branch, true];
+                table.program.sites[site as usize].branches = [is_users && false_is_branch, is_users];
                 if instruction.is(Opcode::LLVMBr) {
                     steps.exit = Some((site, is_negated));
                 }
