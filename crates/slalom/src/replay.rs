@@ -23,9 +23,8 @@ use crate::text::{branch_share, counted, printable, quoted};
 pub struct ReplayArgs {
     #[command(flatten)]
     pub subject: ProgramArgs,
-    /// One test, a folder or zip of tests, or an output folder
-    #[arg(value_name = "SUITE-OR-TEST")]
-    pub tests: PathBuf,
+    #[command(flatten)]
+    pub tests: crate::subject::Tests,
     /// Let the program's standard output and error through
     #[arg(long, conflicts_with = "json")]
     pub show_output: bool,

@@ -11,7 +11,7 @@ use std::time::Duration;
 use slalom_build::{Source, Streams};
 use slalom_model::DataModel;
 
-pub use self::args::{ClangArgs, ProgramArgs};
+pub use self::args::{ClangArgs, ProgramArgs, Tests};
 use crate::failure::Failure;
 use crate::session::Session;
 use crate::text::quoted;
@@ -30,6 +30,8 @@ pub struct Subject {
     pub harness: Option<String>,
     pub data_model: DataModel,
     pub clang_flags: Vec<OsString>,
+    named: Vec<PathBuf>,
+    user_flags: Vec<OsString>,
 }
 
 impl Subject {
@@ -39,17 +41,24 @@ impl Subject {
         clang: &ClangArgs,
         session: &Session,
     ) -> Result<Self, Failure> {
-        let (sources, stated) = if has_extension(&args.program, &["yml", "yaml"]) {
-            let task = slalom_suite::read_task(&args.program)?;
-            (task.sources, task.data_model)
-        } else {
-            (vec![args.program.clone()], None)
+        let name = args.first().display();
+        let (named, stated) = match &args.files[..] {
+            [task] if is_task(task) => {
+                let task = slalom_suite::read_task(task)?;
+                (task.sources, task.data_model)
+            }
+            files => (files.to_vec(), None),
         };
-        let name = args.program.display();
-        if sources.is_empty() {
+        if named.is_empty() {
             return Err(Failure::Usage(format!("{name} names no input file")));
         }
-        sources.iter().try_for_each(|source| check_source(source))?;
+        named.iter().try_for_each(|file| check_file(file))?;
+        let (sources, libraries): (Vec<_>, Vec<_>) =
+            named.iter().cloned().partition(|file| has_extension(file, &["c", "i"]));
+        if sources.is_empty() {
+            return Err(not_a_program(args.first()));
+        }
+        let libraries = libraries.into_iter().flat_map(|file| ["-Xlinker".into(), file.into()]);
         let data_model = match (stated, args.m32) {
             (Some(DataModel::Lp64), true) => {
                 return Err(Failure::Usage(format!(
@@ -66,20 +75,22 @@ impl Subject {
             streams: args.input.streams(),
             harness: None,
             data_model,
-            clang_flags: clang.flags.clone(),
+            clang_flags: libraries.chain(clang.flags.iter().cloned()).collect(),
+            named,
+            user_flags: clang.flags.clone(),
         };
         args.harness.apply(&mut subject, session)?;
         Ok(subject)
     }
 
-    /// The files that the user named, or that a task file did. SKELETON
+    /// The files that the user named, or that a task file did.
     pub fn named_sources(&self) -> Vec<PathBuf> {
-        self.sources.iter().map(|source| source.path.clone()).collect()
+        self.named.clone()
     }
 
-    /// The flags for the compiler that the user gave. SKELETON
+    /// The flags for the compiler that the user gave.
     pub fn user_flags(&self) -> Vec<OsString> {
-        self.clang_flags.clone()
+        self.user_flags.clone()
     }
 
     /// The options that build it for a run of this length.
@@ -107,7 +118,8 @@ pub fn replay_command(
     extra: &[OsString],
 ) -> String {
     let mut words = vec![OsStr::new("slalom"), "replay".as_ref()];
-    words.extend([args.program.as_os_str(), test.as_os_str()]);
+    words.extend(args.files.iter().map(|file| file.as_os_str()));
+    words.push(test.as_os_str());
     words.extend(args.m32.then_some(OsStr::new("--m32")));
     words.extend(args.no_sandbox.then_some(OsStr::new("--no-sandbox")));
     let more = [args.input.words(), args.harness.words(), extra.to_vec()].concat();
@@ -144,13 +156,22 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|&known| found == known))
 }
 
-fn check_source(path: &Path) -> Result<(), Failure> {
-    let name = path.display();
-    let unreadable = |error| Failure::Usage(format!("cannot read {name}: {error}"));
-    if !fs::metadata(path).map_err(unreadable)?.is_file() || !has_extension(path, &["c", "i"]) {
-        return Err(Failure::Usage(format!(
-            "{name} is not a C program: give a .c or .i file, or a .yml task that names one"
-        )));
+fn is_task(path: &Path) -> bool {
+    has_extension(path, &["yml", "yaml"])
+}
+
+fn check_file(path: &Path) -> Result<(), Failure> {
+    let unreadable = |error| Failure::Usage(format!("cannot read {}: {error}", path.display()));
+    let is_known = has_extension(path, &["c", "i", "a", "o", "so"]);
+    if !fs::metadata(path).map_err(unreadable)?.is_file() || !is_known {
+        return Err(not_a_program(path));
     }
     File::open(path).map(drop).map_err(unreadable)
+}
+
+fn not_a_program(path: &Path) -> Failure {
+    Failure::Usage(format!(
+        "{} is not a C program: give .c or .i files, or one .yml task that names them",
+        path.display()
+    ))
 }

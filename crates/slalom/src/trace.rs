@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
 use slalom_build::Variant;
@@ -26,8 +26,8 @@ const MAX_SOURCE_BYTES: u64 = 256 << 20;
 pub struct TraceArgs {
     #[command(flatten)]
     pub subject: ProgramArgs,
-    /// One Test-Comp test file
-    pub test: PathBuf,
+    #[command(flatten)]
+    pub test: crate::subject::Tests,
     #[command(flatten)]
     pub clang: ClangArgs,
     #[command(flatten)]
