@@ -13,7 +13,7 @@ use crate::{Error, Options, Source};
 pub const CLANG: &str = "clang-19";
 
 /// Accepts the old GNU C that gcc accepts. The user's flags come after these, and so can undo them.
-const DIALECT: &[&str] = &[
+pub const DIALECT: &[&str] = &[
     "-std=gnu11",
     "-Wno-everything",
     "-fcommon",

@@ -22,6 +22,7 @@ use std::time::Duration;
 
 use slalom_model::{DataModel, Program};
 
+pub use crate::clang::{DIALECT, split_flags};
 pub use crate::prepare::Streams;
 
 /// One file of a program.
