@@ -1,4 +1,4 @@
-//! Task files, property files, Test-Comp tests and the output folder.
+//! Task files, property files, Test-Comp tests, corpora, dictionaries and the output folder.
 //!
 //! The `read_*` functions take files as people save them, and name the file, the line and the
 //! cause of what they refuse. [`Output`] is the one type that writes to the output folder.
@@ -13,4 +13,7 @@ pub use output::{
 };
 #[doc(hidden)]
 pub use read::fuzzing;
-pub use read::{Property, ReadError, Task, TestFile, read_property, read_task, read_tests};
+pub use read::{
+    Property, Purpose, ReadError, Seed, Task, TestFile, check_seeds, read_dictionary,
+    read_property, read_seeds, read_task, read_tests,
+};

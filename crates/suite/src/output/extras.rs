@@ -13,7 +13,8 @@ use super::{Folder, OutputError, folder, xml};
 ///
 /// A name is relative to the folder, and may start with one subfolder. Links are never followed.
 /// A file that the user made or has changed is never overwritten or removed. Under `--force`, the
-/// first write removes the earlier results, except for C files.
+/// first write removes the earlier results. `.c` and `.h` files are not results: they stay, and
+/// writing one removes nothing.
 #[derive(Clone, Debug)]
 pub struct Extras {
     folder: Folder,
@@ -104,7 +105,7 @@ impl Extras {
         if self.is_locked {
             return change(&mut store);
         }
-        let mut locked = || {
+        let locked = || {
             let _lock = self.folder.lock()?;
             self.folder.clear_partial()?;
             *store = Store::load(&self.folder)?;

@@ -9,9 +9,9 @@ use std::time::Duration;
 use super::{FORMAT_VERSION, OutputError, xml};
 use crate::read::{is_xml, open_file};
 
-const FORMAT: &str = "slalom-format.json";
+pub const FORMAT: &str = "slalom-format.json";
 const SUMMARY: &str = "summary.json";
-const SUITE: &str = "test-suite";
+pub const SUITE: &str = "test-suite";
 const LEDGER: &str = "slalom-files.sha256";
 const METADATA: &str = "metadata.xml";
 /// Where a file is until it is whole, and where `test-suite` is until it has its metadata.

@@ -24,10 +24,11 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use slalom_model::{Entry, Goal, Termination, Test};
 
+pub(crate) use self::corpus::{CORPUS, stream_folder};
 pub use self::ending::TestEnding;
 pub use self::error::OutputError;
 pub use self::extras::Extras;
-pub(crate) use self::folder::Folder;
+pub(crate) use self::folder::{FORMAT, Folder, SUITE};
 use self::folder::{test_name, test_number};
 use self::goals::{GoalSet, GoalTable};
 use self::hash::Hash;

@@ -34,9 +34,9 @@ pub struct Store {
     pub outdated: Option<Outdated>,
 }
 
-/// Whether `--force` removes a file. C files stay, since the new run may be built from one.
+/// Whether `--force` removes a file. Sources and headers stay, since the new run may be built from them.
 fn is_result(name: &str) -> bool {
-    Path::new(name).extension().is_none_or(|ending| ending != "c")
+    Path::new(name).extension().is_none_or(|ending| ending != "c" && ending != "h")
 }
 
 impl Store {
@@ -109,7 +109,7 @@ impl Store {
         if occupant != Occupant::File(hash) && !self.is_own(name, occupant) {
             return Err(OutputError::Foreign(self.obstacle(name).unwrap_or(path)));
         }
-        if self.outdated.is_some() {
+        if self.outdated.is_some() && is_result(name) {
             self.clear_outdated()?;
             occupant = self.occupant(name)?;
         }

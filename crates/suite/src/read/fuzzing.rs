@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use super::{property, suite, task, testcase};
+use super::{dictionary, property, suite, task, testcase};
 
 /// Reads a task file, without looking for its sources.
 pub fn task(bytes: &[u8]) -> bool {
@@ -18,6 +18,11 @@ pub fn property(bytes: &[u8]) -> bool {
 /// Reads a test and its values.
 pub fn test(bytes: &[u8]) -> bool {
     matches!(testcase::parse(bytes), Ok(testcase::Document::Test(_)))
+}
+
+/// Reads a dictionary.
+pub fn dictionary(bytes: &[u8]) -> bool {
+    dictionary::parse(bytes, u64::MAX).is_ok()
 }
 
 /// Reads a zip of tests.

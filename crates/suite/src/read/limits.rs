@@ -2,6 +2,10 @@
 
 /// The size of a task or property file.
 pub const SETTINGS_BYTES: u64 = 1 << 20;
+/// The size of a dictionary.
+pub const DICTIONARY_BYTES: u64 = 16 << 20;
+/// The bytes in the streams of all seeds at one path together.
+pub const SEED_BYTES: u64 = 1 << 30;
 /// The size of one test.
 pub const TEST_BYTES: u64 = 512 << 20;
 /// The size of a zip, and of the XML files in it once unpacked.

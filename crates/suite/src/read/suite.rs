@@ -1,7 +1,5 @@
 //! Finding the tests in a file, a folder or a zip.
 
-use std::collections::HashSet;
-use std::fs;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
@@ -9,9 +7,10 @@ use slalom_model::Literal;
 use zip::ZipArchive;
 
 use super::error::{Problem, ReadError, quote};
-use super::limits::{DEPTH, ENTRIES, TEST_BYTES, VALUES, ZIP_BYTES, check_size};
+use super::limits::{TEST_BYTES, VALUES, ZIP_BYTES, check_size};
 use super::testcase::{self, Document};
 use super::text::{open_file, read_bytes};
+use super::tree::{self, has_ending};
 use crate::output::Folder;
 
 /// One test that was read.
@@ -58,43 +57,16 @@ pub fn is_xml(path: &Path) -> bool {
     has_ending(path, "xml")
 }
 
-fn has_ending(path: &Path, wanted: &str) -> bool {
-    !is_hidden(path) && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(wanted))
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-}
-
 fn read_folder(root: &Path) -> Result<Vec<TestFile>, ReadError> {
     let folder = Folder::new(root);
     let is_output = folder.check_version().map_err(|error| ReadError::new(root, error))?;
-    let real_root = fs::canonicalize(root).map_err(|error| ReadError::new(root, error))?;
-    let mut found = Found::new(root);
-    let mut pending = vec![(if is_output { folder.suite_dir() } else { root }.to_owned(), 0)];
-    let (mut entries, mut visited, mut zips) = (0, HashSet::new(), Vec::new());
-    while let Some((dir, depth)) = pending.pop() {
-        let failed = |error| ReadError::new(&dir, error);
-        if depth > DEPTH {
-            return Err(ReadError::new(&dir, format!("folders nest more than {DEPTH} deep")));
-        }
-        // Links can lead to one folder in several ways, or up to one that holds the root.
-        let real = fs::canonicalize(&dir).map_err(failed)?;
-        if (depth > 0 && real_root.starts_with(&real)) || !visited.insert(real) {
-            continue;
-        }
-        for entry in fs::read_dir(&dir).map_err(failed)? {
-            entries += 1;
-            found.check_entries(entries)?;
-            let path = entry.map_err(failed)?.path();
-            if path.is_dir() {
-                pending.extend((!is_hidden(&path)).then_some((path, depth + 1)));
-            } else if is_xml(&path) {
-                let name = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
-                found.add(&name, &read_bytes(&path, TEST_BYTES)?)?;
-            } else if has_ending(&path, "zip") {
-                zips.push(path);
-            }
+    let (mut found, mut zips) = (Found::new(root), Vec::new());
+    for path in tree::files(if is_output { folder.suite_dir() } else { root })? {
+        if is_xml(&path) {
+            let name = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
+            found.add(&name, &read_bytes(&path, TEST_BYTES)?)?;
+        } else if has_ending(&path, "zip") {
+            zips.push(path);
         }
     }
     // Test-Comp tools deliver a folder that holds `test-suite.zip`.
@@ -109,7 +81,7 @@ pub fn read_zip(path: &Path, source: impl Read + Seek) -> Result<Vec<TestFile>, 
     let damaged = |error| ReadError::new(path, format_args!("cannot read the zip: {error}"));
     let mut zip = ZipArchive::new(source).map_err(damaged)?;
     let mut found = Found::new(path);
-    found.check_entries(zip.len())?;
+    tree::check_entries(path, zip.len())?;
 
     // Sizes are checked before anything is unpacked, and each entry is then held to its own.
     let mut wanted = Vec::new();
@@ -160,13 +132,6 @@ impl<'a> Found<'a> {
 
     fn path_of(&self, name: &str) -> std::path::PathBuf {
         self.root.join(name.trim_start_matches('/'))
-    }
-
-    fn check_entries(&self, entries: usize) -> Result<(), ReadError> {
-        if entries > ENTRIES {
-            return Err(ReadError::new(self.root, format!("it holds more than {ENTRIES} files")));
-        }
-        Ok(())
     }
 
     /// Takes an XML file, which need not be a test.

@@ -1,0 +1,119 @@
+//! The dictionaries of libFuzzer and AFL++.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::error::{Problem, ReadError, quote};
+use super::limits::DICTIONARY_BYTES;
+use super::text::{self, read_bytes};
+use super::tree;
+
+const FORM: &str = "expected a word in double quotes, as in name=\"word\"";
+
+/// Reads the words of a dictionary, or of a folder that has one word in each file.
+///
+/// As for AFL++, `FILE@N` leaves out the words whose level is above N.
+pub fn read_dictionary(path: &Path) -> Result<Vec<Vec<u8>>, ReadError> {
+    if path.is_dir() {
+        return read_folder(path);
+    }
+    let with_level = || {
+        let (file, level) = path.to_str()?.rsplit_once('@')?;
+        Some((Path::new(file), level.parse().ok()?)).filter(|_| !path.exists())
+    };
+    let (path, max_level) = with_level().unwrap_or((path, u64::MAX));
+    parse(&read_bytes(path, DICTIONARY_BYTES)?, max_level).map_err(|problem| problem.in_file(path))
+}
+
+fn read_folder(root: &Path) -> Result<Vec<Vec<u8>>, ReadError> {
+    let (mut words, mut total) = (Vec::new(), 0);
+    for path in tree::files(root)?.iter().filter(|path| path.is_file()) {
+        let bytes = read_bytes(path, DICTIONARY_BYTES)?;
+        total += bytes.len() as u64;
+        if total > DICTIONARY_BYTES {
+            let cause = format!("it holds more than {} MiB of words", DICTIONARY_BYTES >> 20);
+            return Err(ReadError::new(root, cause));
+        }
+        if tree::has_ending(path, "dict") {
+            words.extend(parse(&bytes, u64::MAX).map_err(|problem| problem.in_file(path))?);
+        } else if !bytes.is_empty() {
+            words.push(bytes);
+        }
+    }
+    Ok(words)
+}
+
+/// Reads the words up to `max_level`. Bytes that are not escaped stand for themselves.
+pub fn parse(bytes: &[u8], max_level: u64) -> Result<Vec<Vec<u8>>, Problem> {
+    let bytes: Cow<'_, [u8]> = match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => text::decode(bytes).into_owned().into_bytes().into(),
+        _ => bytes.into(),
+    };
+    let lines = bytes.split(|&byte| byte == b'\n');
+    let lines = lines.flat_map(|line| line.trim_ascii_end().split(|&byte| byte == b'\r'));
+    let mut words = Vec::new();
+    for (number, line) in (1..).zip(lines) {
+        let line = trim(line);
+        if line.is_empty() || line.starts_with(b"#") {
+            continue;
+        }
+        let (level, word) = entry(line).map_err(|cause| {
+            let line = quote(&String::from_utf8_lossy(line));
+            Problem::new(number, format_args!("cannot read {line}: {cause}"))
+        })?;
+        if level <= max_level && !word.is_empty() {
+            words.push(word);
+        }
+    }
+    Ok(words)
+}
+
+/// `line` without the white space around it, and the byte order mark of a file that was appended.
+fn trim(mut line: &[u8]) -> &[u8] {
+    loop {
+        line = line.trim_ascii();
+        let shorter = ["\u{feff}", "\u{a0}"]
+            .map(str::as_bytes)
+            .into_iter()
+            .find_map(|blank| line.strip_prefix(blank).or_else(|| line.strip_suffix(blank)));
+        match shorter {
+            Some(shorter) => line = shorter,
+            None => return line,
+        }
+    }
+}
+
+/// The level and the word of one line. The word runs from the first quote to the last.
+fn entry(line: &[u8]) -> Result<(u64, Vec<u8>), &'static str> {
+    let start = line.iter().position(|&byte| byte == b'"').ok_or(FORM)?;
+    let (name, quoted) = (String::from_utf8_lossy(&line[..start]), &line[start + 1..]);
+    let Some(word) = quoted.strip_suffix(b"\"") else {
+        return Err(match quoted.contains(&b'"') {
+            true => "the line must end with the closing quote; give a comment a line of its own",
+            false => "the closing quote is missing",
+        });
+    };
+    let level = name.trim_end_matches(|c: char| c == '=' || c.is_whitespace()).rsplit_once('@');
+    Ok((level.and_then(|(_, level)| level.parse().ok()).unwrap_or(0), unescape(word)?))
+}
+
+fn unescape(mut rest: &[u8]) -> Result<Vec<u8>, &'static str> {
+    let digit = |byte: &u8| char::from(*byte).to_digit(16).ok_or(r"\x needs two hex digits");
+    let mut word = Vec::new();
+    loop {
+        let (byte, length) = match rest {
+            [] => return Ok(word),
+            [b'\\', b'x', high, low, ..] => ((digit(high)? * 16 + digit(low)?) as u8, 4),
+            [b'\\', b'x', ..] => return Err(r"\x needs two hex digits"),
+            [b'\\', byte @ (b'\\' | b'"'), ..] => (*byte, 2),
+            [b'\\', b'n', ..] => (b'\n', 2),
+            [b'\\', b'r', ..] => (b'\r', 2),
+            [b'\\', b't', ..] => (b'\t', 2),
+            [b'\\'] => return Err(r"the closing quote is escaped; write a backslash as \\"),
+            [b'\\', ..] => return Err(r#"the escapes are \\, \", \n, \r, \t and \xNN"#),
+            [byte, ..] => (*byte, 1),
+        };
+        word.push(byte);
+        rest = &rest[length..];
+    }
+}

@@ -1,0 +1,7 @@
+//! Dictionaries: no bytes may make their reader panic or hang.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    slalom_suite::fuzzing::dictionary(bytes);
+});
