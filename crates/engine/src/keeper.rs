@@ -14,6 +14,7 @@ use slalom_model::{
     Tail, Termination, Test, Value,
 };
 
+use crate::inspector::Suspects;
 use crate::knowledge::time_for;
 use crate::{Crash, Progress};
 
@@ -97,6 +98,7 @@ pub(crate) struct Keeper<'a> {
     pub progress: Progress,
     pub error_reached: bool,
     pub nondeterministic: bool,
+    pub suspects: Suspects,
 }
 
 impl<'a> Keeper<'a> {
@@ -125,6 +127,7 @@ impl<'a> Keeper<'a> {
             progress: Progress::default(),
             error_reached: false,
             nondeterministic: false,
+            suspects: Suspects::default(),
         }
     }
 
@@ -276,7 +279,12 @@ impl<'a> Keeper<'a> {
             result = Some((test_of(program, run), path));
             ControlFlow::Continue(())
         })?;
-        result.ok_or_else(|| ExecError::Fault("the witness gave no result".into()))
+        let result = result.ok_or_else(|| ExecError::Fault("the witness gave no result".into()))?;
+        // A seed may show a bug though it adds nothing to the suite.
+        if encoding == Encoding::Literals {
+            self.suspects.see_test(&result.0);
+        }
+        Ok(result)
     }
 
     /// Counts a confirmed test's goals. Returns it if it adds to the suite.
@@ -314,7 +322,7 @@ impl<'a> Keeper<'a> {
         }
         self.error_reached |= test.reaches_error;
         self.progress.tests += usize::from(adds);
-        adds.then_some(test)
+        adds.then_some(test).inspect(|test| self.suspects.see_test(test))
     }
 }
 

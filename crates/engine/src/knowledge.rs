@@ -101,6 +101,8 @@ impl<'a> Knowledge<'a> {
             self.keeper.claim(run, rest.iter().map(|event| event.outcome).chain(later))
         };
         self.claims.extend(claim);
+        let is_news = self.corpus_watches && !self.corpus.novelty.finds.is_empty();
+        self.keeper.suspects.see_run(self.program, run, is_news);
 
         let cut = self.note_limits(batch, run);
         if self.tree_watches {

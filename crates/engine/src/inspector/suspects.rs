@@ -1,0 +1,165 @@
+//! The inputs that wait for the inspector.
+
+use std::collections::VecDeque;
+
+use slalom_model::{Event, Limit, Program, Run, Termination, Test};
+
+use crate::knowledge::bytes_of;
+
+/// The most suspects that wait with one way of ending.
+const MAX_WAITING: usize = 256;
+/// The most input bytes that wait in one queue.
+const MAX_BYTES: usize = 32 << 20;
+/// The longest cycle of events that is recognised.
+const MAX_PERIOD: usize = 64;
+
+/// An input whose run did not end well.
+pub(crate) struct Suspect {
+    pub input: Vec<u8>,
+    pub termination: Termination,
+}
+
+/// What the inspector has yet to see.
+#[derive(Default)]
+pub(crate) struct Suspects {
+    /// Whether there is an inspector, and whether it has sanitizers.
+    pub(super) is_watched: bool,
+    pub(super) sanitizes: bool,
+    /// Runs that died, that aborted, and that hit a limit. The likeliest come first.
+    pub(super) queues: [VecDeque<Suspect>; 3],
+    /// Inputs with news, for the sanitizer build.
+    pub(super) promising: Vec<Vec<u8>>,
+    promising_bytes: usize,
+    /// For each outcome, how many runs crashed after it, were cut after it, and went round in
+    /// a circle through it.
+    endings: Vec<[u32; 3]>,
+    /// The steps that suspects have taken.
+    pub(super) spent: u64,
+    /// The search's steps before which there is nothing to do.
+    pub(super) due: u64,
+}
+
+impl Suspects {
+    pub fn watch(&mut self, program: &Program, sanitizes: bool) {
+        (self.is_watched, self.sanitizes) = (true, sanitizes);
+        self.endings = vec![[0; 3]; program.outcomes() + 1];
+    }
+
+    pub fn sanitizes(&self) -> bool {
+        self.sanitizes
+    }
+
+    /// Takes a seed, or a test that is kept.
+    pub fn see_test(&mut self, test: &Test) {
+        let input = || bytes_of(test.values.iter().copied());
+        if self.sanitizes {
+            self.promise(input());
+        }
+        // The abort that ends `reach_error` is the search's goal, and is reported as that.
+        let is_goal = test.reaches_error && test.termination == Termination::Aborted;
+        if self.is_watched && !is_goal {
+            self.add(test.termination, true, input);
+        }
+    }
+
+    /// Takes a run of the fast build. Endings that come in numbers are only sampled.
+    #[inline]
+    pub fn see_run(&mut self, program: &Program, run: &Run<'_>, is_news: bool) {
+        if is_news && self.sanitizes {
+            self.promise(bytes_of(run.values(program)));
+        }
+        if self.is_watched && queue_of(run.ending.termination).is_some() {
+            self.sample(program, run);
+        }
+    }
+
+    fn sample(&mut self, program: &Program, run: &Run<'_>) {
+        let termination = run.ending.termination;
+        let is_stuck = termination == Termination::Limit(Limit::Trace) && repeats(run.events);
+        let counts = &mut self.endings[run.last.map_or(0, |last| last.index() + 1)];
+        let count = &mut counts[usize::from(!termination.is_crash()) + usize::from(is_stuck)];
+        *count = count.saturating_add(1);
+        let is_due = match termination {
+            // The first crash at a place becomes a test, unless only the fast build has it.
+            Termination::Aborted => self.sanitizes && count.is_power_of_two(),
+            Termination::Signal(_) => count.is_power_of_two() && (self.sanitizes || *count > 8),
+            // Nearly all of these would have ended soon, so it takes many to find one that does not.
+            Termination::Limit(Limit::Trace) if !is_stuck => count.isqrt().pow(2) == *count,
+            _ => count.is_power_of_two(),
+        };
+        if is_due {
+            let is_likely = is_stuck || termination != Termination::Limit(Limit::Trace);
+            let is_first = *count == 1;
+            self.add(termination, is_likely && is_first, || bytes_of(run.values(program)));
+        }
+    }
+
+    fn add(&mut self, termination: Termination, is_likely: bool, input: impl FnOnce() -> Vec<u8>) {
+        let Some(queue) = queue_of(termination).map(|index| &mut self.queues[index]) else {
+            return;
+        };
+        let bytes: usize = queue.iter().map(|suspect| suspect.input.len()).sum();
+        if queue.len() >= MAX_WAITING || bytes > MAX_BYTES {
+            if !is_likely {
+                return;
+            }
+            queue.pop_back();
+        }
+        let suspect = Suspect { input: input(), termination };
+        if is_likely {
+            queue.push_front(suspect);
+            self.due = 0;
+        } else {
+            queue.push_back(suspect);
+        }
+    }
+
+    fn promise(&mut self, input: Vec<u8>) {
+        self.promising_bytes += input.len() + size_of::<Vec<u8>>();
+        self.promising.push(input);
+        if self.promising_bytes > MAX_BYTES {
+            self.due = 0;
+        }
+    }
+
+    pub(super) fn take_promising(&mut self) -> Vec<Vec<u8>> {
+        self.promising_bytes = 0;
+        std::mem::take(&mut self.promising)
+    }
+}
+
+#[inline]
+fn queue_of(termination: Termination) -> Option<usize> {
+    match termination {
+        Termination::Signal(_) => Some(0),
+        Termination::Aborted => Some(1),
+        Termination::Limit(limit) if limit != Limit::InputBytes => Some(2),
+        _ => None,
+    }
+}
+
+/// Whether the second half of a trace seems to be one cycle of events, operands and all.
+fn repeats(events: &[Event]) -> bool {
+    let Some((last, earlier)) = events.split_last() else { return false };
+    let Some(gap) = earlier.iter().rev().take(MAX_PERIOD).position(|event| event == last) else {
+        return false;
+    };
+    let period = gap + 1;
+    let start = events.len() - (events.len() / 2).min(4 * MAX_PERIOD);
+    start >= period && (start..events.len()).rev().all(|at| events[at] == events[at - period])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loop_is_stuck_only_if_its_operands_repeat() {
+        let events = |left: fn(u64) -> u64| -> Vec<_> {
+            (0..100).map(|at| Event { left: left(at), ..Event::default() }).collect()
+        };
+        assert!(repeats(&events(|at| at % 3)));
+        assert!(!repeats(&events(|at| at)));
+        assert!(!repeats(&events(|at| if at % 2 == 1 { 7 } else { at })));
+    }
+}
