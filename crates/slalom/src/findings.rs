@@ -52,4 +52,24 @@ impl<'a> Findings<'a> {
     }
 }
 
-impl Inspector for Findings<'_> {}
+impl Inspector for Findings<'_> {
+    fn sanitizes(&self) -> bool {
+        false
+    }
+    fn setup_steps(&self) -> u64 {
+        0
+    }
+    fn urgency(&self, _: slalom_model::Termination) -> slalom_engine::Urgency {
+        slalom_engine::Urgency::Idle
+    }
+    fn inspect(&mut self, _: &[u8]) -> Result<u64, slalom_model::ExecError> {
+        Ok(0)
+    }
+    fn screen(
+        &mut self,
+        _: &slalom_model::Batch,
+        _: u64,
+    ) -> Result<slalom_engine::Screened, slalom_model::ExecError> {
+        Ok(slalom_engine::Screened::default())
+    }
+}
