@@ -45,12 +45,16 @@ pub fn search<'a>(
 ) -> Result<Report, SearchError> {
     let mut probe = Probe::new(program, config, executor, witness, host);
     probe.aids = aids;
+    probe.watch_for_findings();
     let result = probe.start(seeds).and_then(|()| match config.strategy {
         Strategy::Classic => classic::search(&mut probe),
         Strategy::Full => full::search(&mut probe),
     });
     match result {
-        Ok(reason) | Err(Stop::Because(reason)) => Ok(probe.into_report(reason)),
+        Ok(reason) | Err(Stop::Because(reason)) => match probe.inspect_waiting(true) {
+            Ok(()) | Err(slalom_model::ExecError::Interrupted) => Ok(probe.into_report(reason)),
+            Err(error) => Err(SearchError::Executor(error.to_string())),
+        },
         Err(Stop::Error(error)) => Err(error),
     }
 }

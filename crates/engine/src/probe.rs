@@ -80,7 +80,7 @@ pub(crate) struct Probe<'a> {
     pub rng: SmallRng,
     pub known: Knowledge<'a>,
     pub aids: Aids<'a>,
-    executor: &'a mut dyn Executor,
+    pub executor: &'a mut dyn Executor,
     host: &'a mut dyn Host,
     difference: Difference,
     pub executions: u64,
@@ -190,6 +190,7 @@ impl<'a> Probe<'a> {
             tests.iter().try_for_each(|test| self.keep(test))?;
             confirmed?;
         }
+        self.inspect_due()?;
         if out_of_budget { self.check() } else { Ok(()) }
     }
 
@@ -202,11 +203,13 @@ impl<'a> Probe<'a> {
     }
 
     /// Whether the program has branches, all are covered, and no error is still sought. A call
-    /// through a pointer can reach an error without taking a new branch.
+    /// through a pointer can reach an error without taking a new branch, and sanitizers can find
+    /// bugs without one.
     pub fn is_covered(&self) -> bool {
         let keeper = &self.known.keeper;
         let error_sought = self.config.aim == Aim::Error && keeper.open_errors > 0;
-        keeper.open_branches == 0 && keeper.progress.branches > 0 && !error_sought
+        let is_sought = error_sought || keeper.suspects.sanitizes();
+        keeper.open_branches == 0 && keeper.progress.branches > 0 && !is_sought
     }
 
     /// Stops the search if its work is done, its budget is spent or the host says so.

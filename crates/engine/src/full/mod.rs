@@ -30,7 +30,9 @@ const IDLE_TURNS: usize = 10_000;
 pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
     probe.known.tree_watches = false;
     let mut stages = stages::all();
-    stages.retain(|slot| probe.is_enabled(slot.part));
+    let sanitizes = probe.known.keeper.suspects.sanitizes();
+    stages
+        .retain(|slot| probe.is_enabled(slot.part) && (sanitizes || slot.part != Part::Sanitizer));
     let mut scheduler =
         Scheduler::new(stages.iter().map(|slot| slot.weight), probe.is_enabled(Part::Scheduler));
     let mut relevance = Relevance::new(probe.program);
