@@ -12,6 +12,7 @@ mod input;
 mod inspector;
 mod keeper;
 mod knowledge;
+mod obstacles;
 mod probe;
 mod tree;
 
@@ -19,6 +20,7 @@ pub use api::*;
 pub use inspector::*;
 use probe::{Probe, Stop};
 use slalom_model::formula::Tracer;
+use slalom_model::solver::Solver;
 use slalom_model::{Executor, Literal, Program};
 
 /// What a search can use beside its executors. It does without any that is missing.
@@ -28,6 +30,8 @@ pub struct Aids<'a> {
     pub inspector: Option<&'a mut dyn Inspector>,
     /// Records how compared values were computed.
     pub tracer: Option<&'a mut dyn Tracer>,
+    /// Finds values that meet conditions of the tracer's formulas.
+    pub solver: Option<&'a mut dyn Solver>,
 }
 
 /// Searches for tests of `program`, starting from `seeds`, and gives each to `host`.

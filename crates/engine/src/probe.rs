@@ -12,11 +12,13 @@ use slalom_model::{
 };
 
 use crate::difference::Difference;
+use crate::full::DependenceCosts;
 use crate::input::Trace;
 use crate::knowledge::{Knowledge, Unmapped, bytes_of};
+use crate::obstacles::Obstacles;
 use crate::{
     Account, Activation, Aids, Aim, Config, Host, Pace, Part, Report, SearchError, StopReason,
-    Verdict,
+    Strategy, Verdict,
 };
 
 /// What a run and a batch cost beside their events, in steps.
@@ -80,6 +82,8 @@ pub(crate) struct Probe<'a> {
     pub rng: SmallRng,
     pub known: Knowledge<'a>,
     pub aids: Aids<'a>,
+    pub obstacles: Obstacles,
+    pub costs: DependenceCosts,
     pub executor: &'a mut dyn Executor,
     host: &'a mut dyn Host,
     difference: Difference,
@@ -107,6 +111,8 @@ impl<'a> Probe<'a> {
             rng: SmallRng::seed_from_u64(config.seed),
             known: Knowledge::new(program, config, witness),
             aids: Aids::default(),
+            obstacles: Obstacles::default(),
+            costs: DependenceCosts::default(),
             executor,
             host,
             difference: Difference::default(),
@@ -144,7 +150,7 @@ impl<'a> Probe<'a> {
         while !self.known.unmapped.is_empty() {
             for Unmapped { trace, cut, milestone } in std::mem::take(&mut self.known.unmapped) {
                 let trace = if cut { self.whole_trace(&trace.input.bytes)? } else { trace };
-                self.known.tree.map(self.program, &trace, self.executions);
+                self.add_to_tree(&trace);
                 if milestone {
                     self.known.add_milestone(trace.input.bytes);
                 }
@@ -172,6 +178,11 @@ impl<'a> Probe<'a> {
             self.steps += RUN_STEPS + run.steps + unseen_steps(run);
             self.difference.compute(run.events, reference);
             self.known.observe(batch, run, &self.difference);
+            for event in
+                self.known.corpus.novelty.finds.iter().filter_map(|find| run.events.get(find.event))
+            {
+                self.obstacles.see(self.program, event);
+            }
             if self.executions == 1 && self.known.claims.is_empty() {
                 let first = self.known.keeper.stake(run, false);
                 self.known.claims.push(first);
@@ -256,8 +267,19 @@ impl<'a> Probe<'a> {
     /// Runs an input and maps its trace, whether or not it shows anything new.
     pub fn map(&mut self, bytes: &[u8]) -> Result<(), Stop> {
         let trace = self.trace(bytes, self.limits())?;
-        self.known.tree.map(self.program, &trace, self.executions);
+        self.add_to_tree(&trace);
         Ok(())
+    }
+
+    fn add_to_tree(&mut self, trace: &Trace) {
+        self.known.tree.map(self.program, trace, self.executions);
+        // Under the full strategy, the corpus finds the closest events.
+        if self.config.strategy == Strategy::Classic {
+            let keeper = &self.known.keeper;
+            let one_sided =
+                trace.events.iter().filter(|event| keeper.lacks(event.outcome.opposite()));
+            one_sided.for_each(|event| self.obstacles.see(self.program, event));
+        }
     }
 
     /// Runs an input on the witness alone, and keeps it if it adds to the suite.
@@ -371,8 +393,8 @@ impl<'a> Probe<'a> {
             seeds_replayed: self.seeds_replayed,
             unconfirmed_branches: keeper.unconfirmed_branches(),
             nondeterministic: keeper.nondeterministic,
+            obstacles: self.obstacles.list(|outcome| keeper.lacks(outcome)),
             crashes: keeper.crashes,
-            obstacles: Vec::new(),
         }
     }
 }

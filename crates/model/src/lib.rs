@@ -14,6 +14,7 @@ mod limits;
 mod obstacle;
 mod run;
 mod site;
+pub mod solver;
 mod test;
 mod value;
 

@@ -98,6 +98,9 @@ pub struct SearchArgs {
     #[arg(long, value_name = "NAME", default_value = Strategy::default().name())]
     #[arg(value_parser = one_of(Strategy::ALL, Strategy::name))]
     pub strategy: Strategy,
+    /// The SMT solver, for what has no slope [default: z3, or else cvc5]
+    #[arg(long, value_name = "z3|cvc5|none|PATH")]
+    pub solver: Option<PathBuf>,
     /// How to run inputs
     #[arg(long, value_name = "NAME", default_value = "auto")]
     pub executor: ExecutorName,

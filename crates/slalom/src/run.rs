@@ -6,6 +6,7 @@ mod host;
 mod progress;
 mod recap;
 mod record;
+mod solver;
 mod summary;
 mod tracer;
 mod witness;
@@ -17,6 +18,7 @@ use slalom_build::{Build, Variant};
 use slalom_engine::{Aids, Aim, Config};
 use slalom_exec::{Core, Mode, Target};
 use slalom_model::{ExecError, Literal};
+use slalom_solver::{Meter, Smt};
 use slalom_suite::{Metadata, Opening, Output, Property};
 
 use self::host::RunHost;
@@ -43,6 +45,7 @@ struct Plan<'a> {
     subject: Subject,
     config: Config,
     metadata: Metadata,
+    solver: solver::Choice,
     /// When the search must end.
     deadline: Option<Instant>,
 }
@@ -128,7 +131,8 @@ impl<'a> Plan<'a> {
         if let Some(path) = &args.search.record {
             Record::check(path, &args.out)?;
         }
-        Ok(Self { args, subject, config, metadata, deadline })
+        let solver = solver::Choice::new(&args.search)?;
+        Ok(Self { args, subject, config, metadata, solver, deadline })
     }
 
     /// Searches and reduces the suite. There is no summary if the run is stopped before it starts.
@@ -168,6 +172,11 @@ impl<'a> Plan<'a> {
         let mut witness = Witness::new(witness);
 
         let mut tracer = LazyTracer::new(build, options(Mode::Fork), session);
+        let meter = if args.max_executions.is_some() { Meter::Resources } else { Meter::Time };
+        let mut solver = self
+            .solver
+            .program()
+            .map(|program| Smt::new(program.clone(), meter, session.stop_flag()));
 
         let began = Instant::now();
         display.begin_search(program.branches());
@@ -182,7 +191,11 @@ impl<'a> Plan<'a> {
             deadline: self.deadline,
             wrap_up: self.deadline.map(|end| began + end.saturating_duration_since(began) * 9 / 10),
         };
-        let aids = Aids { inspector: Some(&mut findings), tracer: Some(&mut tracer) };
+        let aids = Aids {
+            inspector: Some(&mut findings),
+            tracer: Some(&mut tracer),
+            solver: solver.as_mut().map(|solver| solver as _),
+        };
         let report = slalom_engine::search(
             program,
             &self.config,
@@ -205,6 +218,9 @@ impl<'a> Plan<'a> {
         summary.executor = Some(fast.choice().into());
         summary.warnings.clone_from(&build.warnings);
         summary.warnings.extend(tracer.warning());
+        summary
+            .warnings
+            .extend(self.solver.warning().or(solver.and_then(|solver| solver.warning())));
         summary.findings = findings.finish(&mut summary.warnings)?;
         summary.add_search(program, &report, searched, output);
         recorder.save(&self.subject, program, &report, output)?;

@@ -1,1 +1,143 @@
-//! Puts queries to an SMT solver in a child process.
+//! Puts queries to an SMT solver: a child process that speaks SMT-LIB.
+//!
+//! The child is started at the first query, and again whenever it has to be killed. Whatever it
+//! does, a query costs about its effort and gives at worst [`Answer::Unknown`].
+
+mod cache;
+mod process;
+mod program;
+mod reply;
+mod session;
+mod terms;
+mod text;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use slalom_model::ExecError;
+use slalom_model::solver::{Answer, Query, Solver};
+
+use self::cache::Cache;
+use self::process::Fault;
+pub use self::program::Program;
+use self::session::Session;
+use self::terms::Terms;
+
+/// About what a step of the search takes.
+const NANOSECONDS_A_STEP: u64 = 4;
+/// What starting the child costs, and what looking at one node does, in steps.
+const START_STEPS: u64 = 5_000_000;
+const NODE_STEPS: u64 = 10;
+/// After this many faults in a row, the solver is given up.
+const MAX_FAULTS: u32 = 6;
+
+/// What a query's effort is measured in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meter {
+    /// The time that passes.
+    Time,
+    /// The solver's own count of its work, so that the same queries get the same answers.
+    Resources,
+}
+
+/// A solver program, its current process, and its earlier answers.
+pub struct Smt {
+    program: Program,
+    meter: Meter,
+    stop: Arc<AtomicBool>,
+    session: Option<Session>,
+    cache: Cache,
+    /// The faults since the last answer, and the last of them.
+    faults: u32,
+    last_fault: Option<Fault>,
+}
+
+impl Smt {
+    /// A solver that is not started yet. It is interrupted when `stop` is raised.
+    pub fn new(program: Program, meter: Meter, stop: Arc<AtomicBool>) -> Self {
+        Self {
+            program,
+            meter,
+            stop,
+            session: None,
+            cache: Cache::default(),
+            faults: 0,
+            last_fault: None,
+        }
+    }
+
+    /// What the user should know, if the solver's last answers were all faults.
+    pub fn warning(&self) -> Option<String> {
+        let fault = self.last_fault.as_ref()?;
+        let name = self.program.path().display();
+        Some(format!("the solver {name} {fault}, so the search went on without its answers"))
+    }
+
+    /// Asks the child. `steps` grows by what that costs under [`Meter::Resources`].
+    fn ask(&mut self, query: &Query<'_>, terms: &Terms, steps: &mut u64) -> Result<Answer, Fault> {
+        let mut session = match self.session.take() {
+            Some(session) => session,
+            None => {
+                *steps += START_STEPS;
+                let started = Session::start(&self.program, self.meter, &self.stop);
+                started.inspect_err(|_| self.program.try_other_arguments())?
+            }
+        };
+        match session.ask(query, terms) {
+            Ok((answer, cost)) => {
+                *steps += cost;
+                self.session = Some(session);
+                Ok(answer)
+            }
+            Err(fault) => {
+                *steps += query.effort;
+                // A sound solver too can overrun, or run out of memory, on a query that is too big.
+                let is_excused =
+                    session.has_answered() && matches!(fault, Fault::Late | Fault::Died);
+                if is_excused { Ok(Answer::Unknown) } else { Err(fault) }
+            }
+        }
+    }
+}
+
+impl Solver for Smt {
+    fn is_available(&self) -> bool {
+        self.faults < MAX_FAULTS
+    }
+
+    fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, u64), ExecError> {
+        let start = Instant::now();
+        let terms = Terms::of(query);
+        let mut steps = NODE_STEPS * terms.nodes.len() as u64;
+        let answer = match self.cache.get(&terms.constraints, query.effort) {
+            Some(answer) => answer,
+            None => match self.ask(query, &terms, &mut steps) {
+                Ok(answer) => {
+                    (self.faults, self.last_fault) = (0, None);
+                    self.cache.insert(&terms.constraints, query.effort, &answer);
+                    answer
+                }
+                Err(Fault::Interrupted) => return Err(ExecError::Interrupted),
+                // It has passed its test, so the query may be to blame.
+                Err(Fault::Late) => {
+                    self.cache.insert(&terms.constraints, query.effort, &Answer::Unknown);
+                    Answer::Unknown
+                }
+                Err(fault) => {
+                    (self.faults, self.last_fault) = (self.faults + 1, Some(fault));
+                    Answer::Unknown
+                }
+            },
+        };
+        if self.meter == Meter::Time {
+            steps = start.elapsed().as_nanos() as u64 / NANOSECONDS_A_STEP;
+        }
+        Ok((answer, steps))
+    }
+}
+
+/// About how long this many steps take.
+fn time_of(steps: u64) -> Duration {
+    Duration::from_nanos(steps.saturating_mul(NANOSECONDS_A_STEP))
+}

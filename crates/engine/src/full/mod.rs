@@ -3,6 +3,7 @@
 mod agenda;
 mod corpus;
 mod domains;
+mod exact;
 mod novelty;
 mod pool;
 mod relevance;
@@ -16,6 +17,7 @@ use slalom_model::{Batch, Limits};
 pub(crate) use self::corpus::Corpus;
 use self::relevance::Relevance;
 use self::scheduler::Scheduler;
+pub(crate) use self::solve::DependenceCosts;
 use self::stages::Context;
 use crate::knowledge::time_for;
 use crate::probe::{Probe, Stop};

@@ -1,23 +1,28 @@
-//! Cheap sensitivity: tests groups of values before single ones, so that the cost grows with the
-//! number of values that matter.
+//! Cheap sensitivity: asks the tracer, or tests groups of values before single ones, so that the
+//! cost grows with the number of values that matter.
 
 use std::ops::Range;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use slalom_model::{Batch, Value};
+use rustc_hash::FxHashMap;
+use slalom_model::{Batch, SiteId, SiteKind, Value};
 
 use super::question::Question;
 use crate::Part;
+use crate::full::exact::{self, Path};
 use crate::full::values::{log_uniform, nudged};
 use crate::input::Field;
-use crate::probe::{Halt, Probe};
+use crate::probe::{Halt, Probe, Stop};
 
 /// How many groups are tested in one batch, and into how many parts a group is split.
 const GROUPS: usize = 12;
 const PARTS: usize = 4;
 /// The search ends when it has this many values.
 const ENOUGH: usize = 24;
+/// What a traced run and each of its events are thought to cost until one was seen, in steps.
+const TRACE_STEPS: u64 = 300_000;
+const EVENT_STEPS: u64 = 100;
 
 /// The values that an event depends on, as indices of fields, the latest first.
 #[derive(Debug, Default)]
@@ -28,11 +33,69 @@ pub(crate) struct Dependencies {
     pub pinned: Vec<usize>,
 }
 
-/// Finds what a question depends on, with at most half of its remaining executions.
+/// What the two ways of finding dependencies have cost, in steps.
+#[derive(Default)]
+pub(crate) struct DependenceCosts {
+    /// For each site, the last guess and the last trace.
+    sites: FxHashMap<SiteId, (u64, u64)>,
+    /// What tracing would have saved so far, had the tracer been built.
+    missed: u64,
+}
+
+/// Finds what a question depends on: from the tracer if that is cheaper, and else by guessing.
 pub(crate) fn dependencies(
     probe: &mut Probe<'_>,
     question: &Question,
 ) -> Result<Dependencies, Halt> {
+    let (site, start) = (question.wanted.site(), probe.steps);
+    let (guess, trace) = probe.costs.sites.get(&site).copied().unwrap_or_default();
+    let trace = if trace > 0 { trace } else { TRACE_STEPS + EVENT_STEPS * question.index as u64 };
+    let setup =
+        exact::setup_steps(probe).filter(|_| guess > trace && probe.is_enabled(Part::Tracing));
+    if setup.is_some_and(|setup| probe.costs.missed >= setup) {
+        let found = traced(probe, question)?;
+        // A value that counts only through branches is not in the formula, so that site is guessed.
+        let cost =
+            if found.is_some() { probe.steps - start - setup.unwrap_or(0) } else { u64::MAX };
+        probe.costs.sites.insert(site, (guess, cost));
+        if let Some(found) = found {
+            probe.obstacles.note_dependence(site, true);
+            return Ok(found);
+        }
+    } else if setup.is_some() {
+        probe.costs.missed += guess - trace;
+    }
+    let start = probe.steps;
+    let found = guessed(probe, question)?;
+    probe.costs.sites.entry(site).or_default().0 = probe.steps - start;
+    Ok(found)
+}
+
+/// The values that the operands were computed from, unless there are none or some may be missing.
+fn traced(probe: &mut Probe<'_>, question: &Question) -> Result<Option<Dependencies>, Stop> {
+    let Some(path) = Path::trace(probe, question.bytes(), question.index + 1)? else {
+        return Ok(None);
+    };
+    let formula = &path.formula;
+    let is_exact = formula.exact_until as usize > question.index
+        && formula
+            .events
+            .get(question.index)
+            .is_some_and(|event| event.outcome == question.event().outcome);
+    let Some(decision) = path.decision_at(question.index).filter(|_| is_exact) else {
+        return Ok(None);
+    };
+    let cone = path.cone(formula.conditions[decision].node);
+    let mut direct: Vec<_> = cone.iter().filter_map(|&node| path.input(node)).collect();
+    direct.retain(|&value| value < question.fields().len());
+    direct.sort_unstable_by(|a, b| b.cmp(a));
+    direct.truncate(ENOUGH);
+    Ok(Some(Dependencies { direct, pinned: Vec::new() }).filter(|found| !found.direct.is_empty()))
+}
+
+/// Changes groups of values and watches the distance, with at most half of the question's
+/// remaining executions.
+fn guessed(probe: &mut Probe<'_>, question: &Question) -> Result<Dependencies, Halt> {
     let fields = question.fields();
     let deadline = probe.executions + question.deadline.saturating_sub(probe.executions) / 2;
     // The latest values matter most often, so the groups double in size towards the start.
@@ -69,6 +132,12 @@ pub(crate) fn dependencies(
         if probe.executions >= deadline {
             break;
         }
+    }
+    // Only a comparison shows its operands, and only a complete test shows that nothing moves them.
+    let site = question.wanted.site();
+    let is_comparison = matches!(probe.program.site(question.wanted).kind, SiteKind::Compare(_));
+    if !found.direct.is_empty() || (is_comparison && groups.is_empty() && found.pinned.is_empty()) {
+        probe.obstacles.note_dependence(site, !found.direct.is_empty());
     }
     found.direct.sort_unstable_by(|a, b| b.cmp(a));
     found.pinned.sort_unstable_by(|a, b| b.cmp(a));

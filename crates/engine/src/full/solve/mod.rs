@@ -5,6 +5,6 @@ mod descent;
 mod line;
 mod question;
 
-pub(crate) use self::dependence::{dependencies, earlier_comparison};
-pub(crate) use self::descent::descend;
+pub(crate) use self::dependence::{DependenceCosts, dependencies, earlier_comparison};
+pub(crate) use self::descent::{descend, repair};
 pub(crate) use self::question::{Question, answer, closest_visit};

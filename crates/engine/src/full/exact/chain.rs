@@ -1,0 +1,97 @@
+//! Chains: when a flip reveals the next guard, solving goes on from there.
+
+use slalom_model::Termination;
+use slalom_model::formula::Role;
+
+use super::flip::{Flip, flip};
+use super::path::Path;
+use crate::full::relevance::Relevance;
+use crate::input::Trace;
+use crate::probe::{Probe, Stop};
+
+/// A chain ends after this many links in a row that bring no new outcome.
+const PATIENCE: u32 = 48;
+/// The most new targets that are tried at one link, and the most conditions before its end.
+const TARGETS: usize = 6;
+const GUARDS: usize = 3;
+/// A run that is this long is not pushed on: its guards are endless.
+const MAX_EVENTS: usize = 30_000;
+
+/// Follows a run past one guard after another, and flips the targets that come into view. Events
+/// before `from` have been dealt with. Each query gets `effort`. Returns whether one needed more.
+pub(crate) fn follow(
+    probe: &mut Probe<'_>,
+    relevance: &Relevance,
+    mut trace: Trace,
+    mut from: usize,
+    effort: u64,
+) -> Result<bool, Stop> {
+    let mut idle = 0;
+    while idle < PATIENCE && trace.events.len() < MAX_EVENTS {
+        let Some(path) = Path::trace(probe, &trace.input.bytes, trace.events.len() + 1)? else {
+            break;
+        };
+        let known = probe.known.corpus.outcomes.added;
+        (trace, from) = match link(probe, relevance, &path, from, effort)? {
+            Link::Next(trace, event) => (trace, event + 1),
+            Link::End { too_hard } => return Ok(too_hard),
+        };
+        idle = if probe.known.corpus.outcomes.added > known { 0 } else { idle + 1 };
+    }
+    Ok(false)
+}
+
+enum Link {
+    /// This run gets further, by a flip at this event.
+    Next(Trace, usize),
+    End {
+        too_hard: bool,
+    },
+}
+
+fn link(
+    probe: &mut Probe<'_>,
+    relevance: &Relevance,
+    path: &Path,
+    from: usize,
+    effort: u64,
+) -> Result<Link, Stop> {
+    let (conditions, length) = (&path.formula.conditions, path.formula.events.len());
+    let is_free = path.free_from(0);
+    let fresh = conditions.partition_point(|one| (one.event as usize) < from)..conditions.len();
+    let is_relevant =
+        |at: usize| path.other_outcome(at).is_some_and(|other| relevance.distance(other).is_some());
+    let is_target = |probe: &Probe<'_>, at: usize| {
+        path.other_outcome(at).is_some_and(|other| !probe.known.corpus.novelty.has_seen(other))
+    };
+
+    // The guard that turned the run away is the last that bound it.
+    let has_ended = !matches!(path.formula.termination, Termination::Limit(_));
+    let is_guard = |&at: &usize| match conditions[at].role {
+        Role::Decision => conditions[at].until == u32::MAX && is_relevant(at),
+        Role::Assumption | Role::Division => !path.constraint(at, true).holds,
+        Role::Access => false,
+    };
+    let (mut next, mut too_hard) = (None, false);
+    for at in fresh.clone().rev().filter(is_guard).take(if has_ended { GUARDS } else { 0 }) {
+        match flip(probe, path, at, &is_free, effort)? {
+            Flip::Done(trace) if trace.events.len() >= length => {
+                next = Some(Link::Next(trace, conditions[at].event as usize))
+            }
+            Flip::TooHard => too_hard = true,
+            _ => continue,
+        }
+        break;
+    }
+
+    let targets: Vec<_> =
+        fresh.filter(|&at| is_relevant(at) && is_target(probe, at)).take(TARGETS).collect();
+    for at in targets {
+        if is_target(probe, at)
+            && let Flip::Done(trace) = flip(probe, path, at, &is_free, effort / 4)?
+        {
+            next.get_or_insert(Link::Next(trace, conditions[at].event as usize));
+        }
+    }
+    Ok(next.unwrap_or(Link::End { too_hard }))
+}
