@@ -341,6 +341,7 @@ fn test_of(program: &Program, run: &Run<'_>) -> Test {
         values: run.values(program).collect(),
         goals,
         termination,
+        returned: run.ending.returned,
         reaches_error: run.outcomes().any(is_error),
     }
 }

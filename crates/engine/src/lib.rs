@@ -41,7 +41,7 @@ pub struct Aids<'a> {
 pub fn search<'a>(
     program: &'a Program,
     config: &'a Config,
-    seeds: &[Vec<Literal>],
+    seeds: impl IntoIterator<Item = Vec<Literal>>,
     executor: &'a mut dyn Executor,
     witness: &'a mut dyn Executor,
     host: &'a mut dyn Host,

@@ -292,7 +292,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Has the witness replay every seed, then searches from the empty input and from them.
-    pub fn start(&mut self, seeds: &[Vec<Literal>]) -> Result<(), Stop> {
+    pub fn start(&mut self, seeds: impl IntoIterator<Item = Vec<Literal>>) -> Result<(), Stop> {
         let mut inputs = vec![Vec::new()];
         for seed in seeds {
             self.check()?;

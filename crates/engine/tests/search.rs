@@ -15,7 +15,7 @@ fn run_with(
     log: &mut Log,
 ) -> Report {
     let (mut fast, mut witness) = (Script::new(program, fast), Script::new(program, witness));
-    let report = search(program, config, &[], &mut fast, &mut witness, log, Default::default())
+    let report = search(program, config, [], &mut fast, &mut witness, log, Default::default())
         .expect("no fault");
     assert_eq!(report.progress.executions, fast.runs);
     assert_eq!(report.progress.tests, log.tests.len());

@@ -147,7 +147,9 @@ impl Reader {
             }
             start = end;
             let memory_refused = flags & protocol::RESULT_MEMORY_REFUSED != 0;
-            let ending = Ending { termination, memory_refused, extra_steps: extra_steps.into() };
+            let returned = if termination == Termination::Returned { detail as u8 } else { 0 };
+            let extra_steps = extra_steps.into();
+            let ending = Ending { termination, returned, memory_refused, extra_steps };
             if self.show(ending, flags & protocol::RESULT_DIRTY != 0, each).is_break() {
                 return Some(Drained::Dropped);
             }

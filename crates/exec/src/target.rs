@@ -223,7 +223,7 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
         }
         Turn::Garbled | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
     };
-    Ending { termination, memory_refused: false, extra_steps }
+    Ending { extra_steps, ..termination.into() }
 }
 
 impl Executor for Target {

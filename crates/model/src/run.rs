@@ -81,6 +81,8 @@ impl fmt::Display for Termination {
 pub struct Ending {
     /// How it ended.
     pub termination: Termination,
+    /// What `main` returned, modulo 256, if it did.
+    pub returned: u8,
     /// Whether an allocation failed at the memory limit.
     pub memory_refused: bool,
     /// Work that left no events, in steps: memory that had to be zeroed, and calls that reset
@@ -90,7 +92,7 @@ pub struct Ending {
 
 impl From<Termination> for Ending {
     fn from(termination: Termination) -> Self {
-        Self { termination, memory_refused: false, extra_steps: 0 }
+        Self { termination, returned: 0, memory_refused: false, extra_steps: 0 }
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Test {
     pub goals: Vec<Goal>,
     /// How its run ends.
     pub termination: Termination,
+    /// What `main` returns, modulo 256, if it does.
+    pub returned: u8,
     /// Whether it calls `reach_error`.
     pub reaches_error: bool,
 }

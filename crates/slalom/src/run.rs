@@ -17,9 +17,9 @@ use std::time::{Duration, Instant};
 use slalom_build::{Build, Variant};
 use slalom_engine::{Aids, Aim, Config};
 use slalom_exec::{Core, Mode, Target};
-use slalom_model::{ExecError, Literal};
+use slalom_model::ExecError;
 use slalom_solver::{Meter, Smt};
-use slalom_suite::{Metadata, Opening, Output, Property};
+use slalom_suite::{Metadata, Opening, Output, Property, Seed};
 
 use self::host::RunHost;
 use self::progress::Display;
@@ -32,7 +32,7 @@ use crate::console;
 use crate::failure::Failure;
 use crate::findings::Findings;
 use crate::report::Recorder;
-use crate::seeds::Seeds;
+use crate::seeds;
 use crate::session::{self, Session};
 use crate::subject::Subject;
 
@@ -57,8 +57,7 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
         session.stop_at(deadline)?;
     }
     let mut plan = Plan::new(args, deadline, session)?;
-    let mut given = Seeds::read(&args.seeds)?;
-    plan.config.tokens = std::mem::take(&mut given.tokens);
+    plan.config.tokens = args.seeds.prepare()?;
 
     // `Force` locks and checks the folder, and changes no result until something is written.
     let claim = if args.resume || args.force { Opening::Force } else { Opening::New };
@@ -66,24 +65,20 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
 
     let display = Display::start(args.subject.first(), session.start, deadline)?;
     let options = plan.subject.build_options(args.time(), session);
-    let (mut summary, mut earlier) = (None, Vec::new());
+    let (mut summary, mut earlier) = (None, 0);
     if let Some(build) = session.build(options, &[Variant::Fast, Variant::Witness])? {
-        let mut seeds = given.values(&build.program.entry, plan.subject.streams.max_length)?;
+        let (entry, max_length) = (&build.program.entry, plan.subject.streams.max_length);
+        let mut seeds = args.seeds.read(entry, max_length)?;
         if args.resume {
             drop(output);
             output = Output::open(&args.out, Opening::Resume, &plan.metadata)?;
-            let tests = output.earlier_tests()?.into_iter();
-            seeds.splice(
-                ..0,
-                tests.map(|test| {
-                    earlier.push(test.name);
-                    test.values
-                }),
-            );
+            let tests = output.earlier_tests()?;
+            earlier = tests.len();
+            seeds.splice(..0, tests.into_iter().map(|test| Seed::of_test(test, entry, max_length)));
         }
         output.set_entry(&build.program.entry);
         crate::harness::save(&plan.subject, &output.extras())?;
-        summary = plan.search(&build, &seeds, &earlier, &mut output, session, &display)?;
+        summary = plan.search(&build, &seeds, earlier, &mut output, session, &display)?;
     }
     drop(display);
     let Some(summary) = summary else { return plan.end_before_search(&output, session) };
@@ -137,12 +132,12 @@ impl<'a> Plan<'a> {
 
     /// Searches and reduces the suite. There is no summary if the run is stopped before it starts.
     ///
-    /// `earlier` names the first seeds, which are the output folder's own.
+    /// The first `earlier` seeds are the output folder's own.
     fn search(
         &self,
         build: &Build,
-        seeds: &[Vec<Literal>],
-        earlier: &[String],
+        seeds: &[Seed],
+        earlier: usize,
         output: &mut Output,
         session: &Session,
         display: &Display,
@@ -199,7 +194,7 @@ impl<'a> Plan<'a> {
         let report = slalom_engine::search(
             program,
             &self.config,
-            seeds,
+            seeds.iter().map(|seed| seed.test().values),
             &mut fast,
             &mut witness,
             &mut host,
@@ -210,13 +205,16 @@ impl<'a> Plan<'a> {
         let RunHost { record, recorder, .. } = host;
         record.map(Record::close).transpose()?;
 
-        for (name, _) in earlier.iter().zip(seeds).filter(|(_, seed)| witness.was_limited(seed)) {
-            output.spare(name);
+        for seed in &seeds[..earlier] {
+            if seed.cut_from.is_some() || witness.was_limited(&seed.test().values) {
+                output.spare(&seed.name);
+            }
         }
         let mut summary = Summary::new(self, session, began - session.start);
         summary.tests = output.reduce(report.seeds_replayed)?;
         summary.executor = Some(fast.choice().into());
         summary.warnings.clone_from(&build.warnings);
+        summary.warnings.extend(seeds::cut_warning(seeds, self.subject.streams.max_length));
         summary.warnings.extend(tracer.warning());
         summary
             .warnings

@@ -1,44 +1,72 @@
-//! The inputs and the words that a user gives a search to start from. SKELETON
+//! The inputs and the words that a user gives a search to start from.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use slalom_model::{Entry, Literal};
-use slalom_suite::TestFile;
+use slalom_model::Entry;
+use slalom_suite::{Purpose, Seed, TestFile};
 
+use crate::console;
 use crate::failure::Failure;
+use crate::text::counted;
 
 #[derive(Debug, Args)]
 pub struct SeedArgs {
-    /// Start from these Test-Comp tests: a folder, a zip or one file (repeatable)
+    /// Start from these Test-Comp tests, or this libFuzzer or AFL++ corpus: a folder, a zip or
+    /// one file (repeatable)
     #[arg(long, value_name = "PATH")]
     pub seeds: Vec<PathBuf>,
+    /// Try the words of this libFuzzer or AFL++ dictionary (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub dict: Vec<PathBuf>,
 }
 
-/// The files that the flags name, read before the build so that a mistake shows at once.
-pub struct Seeds {
-    tests: Vec<TestFile>,
-    /// The words of the dictionaries.
-    pub tokens: Vec<Vec<u8>>,
-}
-
-impl Seeds {
-    pub fn read(args: &SeedArgs) -> Result<Self, Failure> {
-        let mut tests = Vec::new();
-        for path in &args.seeds {
-            tests.extend(slalom_suite::read_tests(path)?);
+impl SeedArgs {
+    /// Checks the seeds' paths and reads the dictionaries' words. This comes before the build, so
+    /// that a mistake shows at once.
+    pub fn prepare(&self) -> Result<Vec<Vec<u8>>, Failure> {
+        self.seeds.iter().try_for_each(|path| slalom_suite::check_seeds(path))?;
+        let (mut words, mut seen) = (Vec::new(), HashSet::new());
+        for path in &self.dict {
+            words.extend(slalom_suite::read_dictionary(path)?);
         }
-        Ok(Self { tests, tokens: Vec::new() })
+        words.retain(|word| seen.insert(word.clone()));
+        Ok(words)
     }
 
-    /// The seeds' values for a program, whose streams hold at most `max_length` bytes.
-    pub fn values(self, _entry: &Entry, _max_length: u32) -> Result<Vec<Vec<Literal>>, Failure> {
-        Ok(self.tests.into_iter().map(|test| test.values).collect())
+    /// The seeds for a program, whose streams hold at most `max_length` bytes.
+    pub fn read(&self, entry: &Entry, max_length: u32) -> Result<Vec<Seed>, Failure> {
+        let mut seeds = Vec::new();
+        for path in &self.seeds {
+            seeds.extend(slalom_suite::read_seeds(path, entry, max_length, Purpose::Search)?);
+        }
+        // Of the seeds that reach the same, the search keeps the first.
+        seeds.sort_by_key(Seed::bytes);
+        Ok(seeds)
     }
 }
 
-/// The tests at `path`, for `replay` and `trace`: raw files too, if the program has a stream.
+/// The one warning about all the seeds that were too long.
+pub fn cut_warning(seeds: &[Seed], max_length: u32) -> Option<String> {
+    let lengths = || seeds.iter().filter_map(|seed| seed.cut_from);
+    let longest = lengths().max()?;
+    Some(format!(
+        "{} had to be cut to {}: pass --max-length {longest} to keep every byte",
+        counted(lengths().count(), "input"),
+        counted(max_length as usize, "byte")
+    ))
+}
+
+/// The inputs at `path`, for `replay` and `trace`: raw files too, if the program has a stream.
+pub fn read_inputs(path: &Path, entry: &Entry, max_length: u32) -> Result<Vec<Seed>, Failure> {
+    let seeds = slalom_suite::read_seeds(path, entry, max_length, Purpose::Replay)?;
+    console::warn(cut_warning(&seeds, max_length).as_slice());
+    Ok(seeds)
+}
+
+/// The same as tests, all at once.
 #[allow(dead_code)]
-pub fn read_tests(path: &Path, _entry: &Entry, _max_length: u32) -> Result<Vec<TestFile>, Failure> {
-    Ok(slalom_suite::read_tests(path)?)
+pub fn read_tests(path: &Path, entry: &Entry, max_length: u32) -> Result<Vec<TestFile>, Failure> {
+    Ok(read_inputs(path, entry, max_length)?.iter().map(Seed::test).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use slalom_model::Termination;
+use slalom_model::{Termination, Test};
 
 /// How a test's run ended, seen from outside the process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,10 +21,10 @@ pub enum TestEnding {
 
 const SIGABRT: u8 = 6;
 
-impl From<Termination> for TestEnding {
-    fn from(termination: Termination) -> Self {
-        match termination {
-            Termination::Returned => Self::Exit(0),
+impl From<&Test> for TestEnding {
+    fn from(test: &Test) -> Self {
+        match test.termination {
+            Termination::Returned => Self::Exit(test.returned),
             Termination::Exited(status) => Self::Exit(status as u8),
             Termination::Rejected => Self::Assumption,
             Termination::InputEnded => Self::Input,

@@ -162,7 +162,7 @@ impl Output {
         let covers_error = test.reaches_error && self.property == Property::Error;
         let reused = self.reuse(test, covers_error);
         let (number, recorded) = reused.unwrap_or_else(|| (self.free_number(), None));
-        let ending = Some(test.termination.into());
+        let ending = Some(test.into());
         if recorded != ending {
             self.folder.write(&self.folder.test(number), |out| {
                 xml::write_head(out, &test_name(number), ending)?;
