@@ -105,11 +105,16 @@ impl<'a> Probe<'a> {
         witness: &'a mut dyn Executor,
         host: &'a mut dyn Host,
     ) -> Self {
+        let mut known = Knowledge::new(program, config, witness);
+        // Each byte of a stream is an event, which must not use up the trace.
+        let longest = program.lengths.iter().map(|length| length.max).filter(|&max| max < u32::MAX);
+        let bytes = longest.fold(0, u32::saturating_add).min(config.limits.input_bytes);
+        known.limits.trace = known.limits.trace.saturating_add(bytes);
         Self {
             program,
             config,
             rng: SmallRng::seed_from_u64(config.seed),
-            known: Knowledge::new(program, config, witness),
+            known,
             aids: Aids::default(),
             obstacles: Obstacles::default(),
             costs: DependenceCosts::default(),

@@ -1,6 +1,7 @@
 //! The full strategy: stages around the report's tree, and a scheduler that shares the steps.
 
 mod agenda;
+mod bytes;
 mod corpus;
 mod domains;
 mod exact;
@@ -31,7 +32,7 @@ const IDLE_TURNS: usize = 10_000;
 /// Gives turns to the stages until nothing is left to cover, or the probe stops the search.
 pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
     probe.known.tree_watches = false;
-    let mut stages = stages::all();
+    let mut stages = stages::all(probe.program);
     let sanitizes = probe.known.keeper.suspects.sanitizes();
     stages
         .retain(|slot| probe.is_enabled(slot.part) && (sanitizes || slot.part != Part::Sanitizer));

@@ -50,7 +50,7 @@ pub(crate) struct Slot {
 }
 
 /// Every stage, in the order of their first turns.
-pub(crate) fn all() -> Vec<Slot> {
+pub(crate) fn all(_program: &slalom_model::Program) -> Vec<Slot> {
     fn slot<S: Stage + Default + 'static>(part: Part, weight: f64) -> Slot {
         Slot { part, weight, stage: Box::new(S::default()) }
     }

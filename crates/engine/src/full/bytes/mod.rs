@@ -1,0 +1,1 @@
+//! The means of searching untyped bytes, which several stages share.
