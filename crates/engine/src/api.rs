@@ -75,6 +75,12 @@ named! {
         Walks = "walks",
         /// Typed mutation of kept inputs.
         Mutation = "mutation",
+        /// Mutation of the bytes of kept inputs.
+        Havoc = "havoc",
+        /// Writes into bytes what their comparisons ask for.
+        Replacement = "replacement",
+        /// Descent on the numbers that are inferred among bytes, and on their length.
+        Fields = "fields",
         /// Pushes a run past one guard after another.
         Guards = "guards",
         /// Flips earlier comparisons for the sake of a later one.
@@ -101,6 +107,10 @@ named! {
         States = "states",
         /// Keeps inputs that take a new path between two reads.
         Paths = "paths",
+        /// Puts the words of dictionaries, learned ones and constants among bytes.
+        Tokens = "tokens",
+        /// Mends the checksums and lengths that changed bytes store.
+        Checksums = "checksums",
         /// Tests groups of values before single ones.
         GroupTesting = "group-testing",
         /// Gives more steps to the stages that pay. Without it, all get the same.

@@ -7,6 +7,7 @@ use rand::{Rng, SeedableRng};
 use rustc_hash::FxHashMap;
 use slalom_model::{Outcome, Program, Run, SiteKind};
 
+use super::bytes::{Bytes, Diet};
 use super::domains::Readers;
 use super::novelty::{Find, Kind, Novelty};
 use super::pool::{Entry, Pool};
@@ -49,10 +50,11 @@ pub(crate) struct Corpus {
     /// Inputs with new outcomes that the tree has not seen.
     pub unmapped: Vec<Rc<Input>>,
     pub readers: Readers,
+    pub bytes: Bytes,
     /// A running total of the worth of all news, from which the scheduler tells what pays.
     pub worth: f64,
     library: bool,
-    bytes: usize,
+    size: usize,
     rng: SmallRng,
 }
 
@@ -68,9 +70,10 @@ impl Corpus {
             updates: Vec::new(),
             unmapped: Vec::new(),
             readers: Readers::new(program, config),
+            bytes: Bytes::new(program, config),
             worth: 0.0,
             library: !config.disabled.contains(&Part::Library),
-            bytes: 0,
+            size: 0,
             rng: SmallRng::seed_from_u64(!config.seed),
         }
     }
@@ -79,6 +82,9 @@ impl Corpus {
     #[inline]
     pub fn observe(&mut self, program: &Program, run: &Run<'_>) {
         self.novelty.scan(run.events);
+        if self.bytes.diet != Diet::Values {
+            self.bytes.samples.observe(program, run, &self.novelty);
+        }
         if !self.novelty.finds.is_empty() {
             self.keep(program, run);
         }
@@ -171,9 +177,9 @@ impl Corpus {
     }
 
     fn account(&mut self, input: &Input) {
-        self.bytes += input.bytes.len() + size_of_val(input.fields.as_slice());
-        if self.bytes > MAX_BYTES {
-            self.bytes = MAX_BYTES / 2;
+        self.size += input.bytes.len() + size_of_val(input.fields.as_slice());
+        if self.size > MAX_BYTES {
+            self.size = MAX_BYTES / 2;
             [&mut self.counts, &mut self.states, &mut self.paths].into_iter().for_each(Pool::halve);
             self.targets.values_mut().for_each(|target| target.others.truncate(1));
             self.unmapped.clear();

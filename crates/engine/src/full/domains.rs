@@ -8,6 +8,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use slalom_model::{Domains, Event, Program, Range, SiteKind, ValueType};
 
+use super::bytes::is_length;
 use super::pool::Entry;
 use super::values::{Constants, from_ordinal, log_uniform, operand, ordinal, ordinals};
 use crate::{Config, Part};
@@ -16,10 +17,14 @@ use crate::{Config, Part};
 const KEPT: usize = 64;
 /// How many of the latest values an operand is held against.
 const RECENT: usize = 8;
+/// The size of a length that is guessed. Longer inputs are grown from shorter ones.
+const LENGTH_BITS: u32 = 6;
 
 /// One read site.
 pub(crate) struct Reader {
     pub ty: ValueType,
+    /// Whether it reads the length of a stream or buffer.
+    pub is_length: bool,
     /// An input that comes here, and the index of the value.
     pub example: Option<(Entry, usize)>,
     /// Ranges of ordinals, each of which takes one path to the next read.
@@ -49,6 +54,7 @@ impl Readers {
     pub fn new(program: &Program, config: &Config) -> Self {
         let reader = |ty| Reader {
             ty,
+            is_length: false,
             example: None,
             passing: Vec::new(),
             doubtful: Vec::new(),
@@ -59,6 +65,7 @@ impl Readers {
         for site in &program.sites {
             if let SiteKind::Read { ty, reader } = site.kind {
                 all[reader as usize].ty = ty;
+                all[reader as usize].is_length = is_length(program, reader);
             }
         }
         let take_hints = !config.disabled.contains(&Part::Hints);
@@ -133,12 +140,15 @@ impl Readers {
 
     /// Whether some values of a reader are known to end the run early.
     pub fn is_guarded(&self, reader: u32) -> bool {
-        self.all[reader as usize].guarded
+        self.all[reader as usize].guarded || self.all[reader as usize].is_length
     }
 
     /// The bits of a value for a reader, whether or not it will get past the guards.
     pub fn guess(&self, reader: u32, rng: &mut SmallRng) -> u128 {
         let reader = &self.all[reader as usize];
+        if reader.is_length {
+            return log_uniform(LENGTH_BITS, rng).into();
+        }
         if let Some(range) = reader.doubtful.choose(rng).filter(|_| rng.random()) {
             return from_ordinal(reader.ty, rng.random_range(range.clone()));
         }
@@ -197,6 +207,9 @@ impl Readers {
             _ => Range { low: 0, span: u64::MAX },
         });
         let mut ranges = vec![unknown; self.all.len()];
+        for (choices, _) in ranges.iter_mut().zip(&self.all).filter(|(_, one)| one.is_length) {
+            choices.fill(Range { low: 0, span: 16 });
+        }
         let daring = variety == Domains::CHOICES && rng.random_ratio(1, 3);
         for &reader in &self.reached {
             let choices = &mut ranges[reader as usize];
@@ -234,8 +247,8 @@ impl Readers {
 
     /// One sample, or sometimes the whole of a range.
     fn range(&self, number: u32, wide: bool, rng: &mut SmallRng) -> Range {
-        let Reader { ty, passing, .. } = &self.all[number as usize];
-        if !wide || !rng.random_ratio(1, 5) {
+        let Reader { ty, passing, is_length, .. } = &self.all[number as usize];
+        if !wide || *is_length || !rng.random_ratio(1, 5) {
             return Range { low: self.sample(number, rng) as u64, span: 0 };
         }
         let (mut low, high) =

@@ -1,7 +1,7 @@
 //! What makes a run worth keeping beside coverage: closer operands, hit counts, states and paths.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use slalom_model::{Event, Outcome, Program, SiteKind};
+use slalom_model::{Event, Outcome, Program, SiteKind, ValueType};
 
 use crate::distance::Gauge;
 use crate::{Config, Part};
@@ -57,6 +57,8 @@ enum Role {
     Library,
     State,
     Read,
+    /// A read of one byte of a stream or buffer. No path lies between two of those.
+    Byte,
 }
 
 /// The best that any run has shown.
@@ -71,6 +73,10 @@ pub(crate) struct Novelty {
     /// The distinct outcomes of the last run are the first `touched_len` of these.
     touched: Vec<Outcome>,
     touched_len: usize,
+    /// The class of each one's hit count.
+    classes: Vec<u8>,
+    /// How many bytes of streams and buffers the last run read.
+    pub bytes_read: usize,
     /// The news of the last run.
     pub finds: Vec<Find>,
     new_hashes: usize,
@@ -78,17 +84,22 @@ pub(crate) struct Novelty {
 
 impl Novelty {
     pub fn new(program: &Program, config: &Config) -> Self {
+        let has_streams = !program.lengths.is_empty();
         let slots = program.sites.iter().flat_map(|site| {
             let (role, part, sign) = match (site.kind, Gauge::of(site)) {
                 (SiteKind::Library, _) => (Role::Library, Part::Library, 0),
                 (SiteKind::State, _) => (Role::State, Part::States, 0),
+                (SiteKind::Read { ty: ValueType::Untyped, .. }, _) if has_streams => {
+                    (Role::Byte, Part::Paths, 0)
+                }
                 (SiteKind::Read { .. }, _) => (Role::Read, Part::Paths, 0),
                 (_, Gauge::Float) => (Role::Float, Part::Closeness, 0),
                 (_, Gauge::Signed(bit)) => (Role::Integer, Part::Closeness, bit),
                 (_, Gauge::Unsigned) => (Role::Integer, Part::Closeness, 0),
                 _ => (Role::None, Part::Closeness, 0),
             };
-            let watched = role != Role::None && !config.disabled.contains(&part);
+            let watched =
+                !matches!(role, Role::None | Role::Byte) && !config.disabled.contains(&part);
             let threshold = if watched { u64::MAX } else { 0 };
             [Slot { threshold, sign, role, ..Slot::default() }; 2]
         });
@@ -100,6 +111,8 @@ impl Novelty {
             counts_matter: !config.disabled.contains(&Part::HitCounts),
             touched: vec![Outcome::default(); program.outcomes() + 1],
             touched_len: 0,
+            classes: vec![0; program.outcomes()],
+            bytes_read: 0,
             finds: Vec::new(),
             new_hashes: 0,
         }
@@ -113,6 +126,11 @@ impl Novelty {
     /// The distinct outcomes of the last run.
     pub fn touched(&self) -> &[Outcome] {
         &self.touched[..self.touched_len]
+    }
+
+    /// For each of those, the class of its hit count, from 0 to 15.
+    pub fn classes(&self) -> &[u8] {
+        &self.classes[..self.touched_len]
     }
 
     /// Looks at a run's events, and leaves its news in `finds`. This is the engine's hot loop.
@@ -140,11 +158,14 @@ impl Novelty {
             self.examine(event, index, &mut path);
             index += 1;
         }
-        self.touched_len = touched;
+        (self.touched_len, self.bytes_read) = (touched, 0);
         for at in 0..touched {
             let outcome = self.touched[at];
             let slot = &mut self.slots[outcome.index()];
-            let class = count_class(std::mem::take(&mut slot.count));
+            let count = std::mem::take(&mut slot.count);
+            let class = count_class(count);
+            self.bytes_read += if slot.role == Role::Byte { count as usize } else { 0 };
+            self.classes[at] = if self.counts_matter { class.trailing_zeros() as u8 } else { 0 };
             if slot.classes & class == 0 {
                 self.count_is_new(events, outcome, class);
             }
@@ -156,7 +177,7 @@ impl Novelty {
         let outcome = event.outcome;
         let slot = &mut self.slots[outcome.index()];
         let rank = match slot.role {
-            Role::None => return,
+            Role::None | Role::Byte => return,
             Role::Read => {
                 let path = std::mem::replace(path, outcome.0.into());
                 if !self.paths.contains(&path) && self.new_hashes < MAX_PER_RUN {

@@ -47,6 +47,9 @@ pub(crate) fn dependencies(
     probe: &mut Probe<'_>,
     question: &Question,
 ) -> Result<Dependencies, Halt> {
+    if question.is_recast() {
+        return guessed(probe, question);
+    }
     let (site, start) = (question.wanted.site(), probe.steps);
     let (guess, trace) = probe.costs.sites.get(&site).copied().unwrap_or_default();
     let trace = if trace > 0 { trace } else { TRACE_STEPS + EVENT_STEPS * question.index as u64 };
@@ -136,7 +139,8 @@ fn guessed(probe: &mut Probe<'_>, question: &Question) -> Result<Dependencies, H
     // Only a comparison shows its operands, and only a complete test shows that nothing moves them.
     let site = question.wanted.site();
     let is_comparison = matches!(probe.program.site(question.wanted).kind, SiteKind::Compare(_));
-    if !found.direct.is_empty() || (is_comparison && groups.is_empty() && found.pinned.is_empty()) {
+    let is_complete = groups.is_empty() && found.pinned.is_empty() && !question.is_recast();
+    if !found.direct.is_empty() || (is_comparison && is_complete) {
         probe.obstacles.note_dependence(site, !found.direct.is_empty());
     }
     found.direct.sort_unstable_by(|a, b| b.cmp(a));

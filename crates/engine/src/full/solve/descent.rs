@@ -95,7 +95,9 @@ impl Descent {
             if !consulted.contains(&obstacle) {
                 consulted.push(obstacle);
                 let deadline = self.question.deadline.min(probe.executions + 128);
-                let earlier = Question::new(probe, self.question.trace.clone(), obstacle, deadline)
+                let earlier = self
+                    .question
+                    .other(probe, self.question.trace.clone(), obstacle, deadline)
                     .unflippable();
                 let found = match dependencies(probe, &earlier) {
                     Err(Halt::Stop(stop)) => return Err(stop.into()),
@@ -284,10 +286,10 @@ pub(crate) fn repair(
         {
             break;
         }
-        let trace = Rc::new(probe.trace(&input, batch.limits)?);
+        let trace = Rc::new(question.retrace(probe, &input, batch.limits)?);
         let Some(broken) = last_wrong_turn(question, &trace.events) else { break };
         let earlier =
-            Question::new(probe, trace, broken, question.deadline.min(probe.executions + 300));
+            question.other(probe, trace, broken, question.deadline.min(probe.executions + 300));
         let result = dependencies(probe, &earlier).and_then(|found| {
             Descent::new(earlier.clone(), &[found.direct, found.pinned].concat(), frozen.clone())
                 .run(probe)

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use slalom_model::{Batch, Event, Outcome, Predicate, Site, SiteKind};
+use slalom_model::{Batch, Event, Limits, Outcome, Predicate, Site, SiteKind};
 
 use crate::difference::Difference;
 use crate::distance::{Distance, Gauge};
 use crate::full::agenda::Turn;
 use crate::full::batch_for;
+use crate::full::bytes::{Span, View, resized, spans};
 use crate::full::novelty::library_rank;
 use crate::input::{Field, Trace};
 use crate::probe::{Halt, Probe, Stop};
@@ -57,6 +58,10 @@ pub(crate) struct Question {
     halts: bool,
     /// The indices of the earlier visits of the site in the same context.
     visits: Vec<usize>,
+    /// The input's streams and buffers, which grow and shrink with their lengths.
+    spans: Vec<Span>,
+    /// If the values are inferred ones, what turns them into an input.
+    view: Option<Rc<View>>,
 }
 
 impl Question {
@@ -66,7 +71,10 @@ impl Question {
         let site = probe.program.site(wanted);
         let visits = (0..index).filter(|&at| is_visit(site, &trace.events[at], &event)).collect();
         let is_target = !probe.known.corpus.novelty.has_seen(wanted);
+        let has_lengths = !probe.program.lengths.is_empty();
         Self {
+            spans: if has_lengths { spans(probe.program, &trace.input) } else { Vec::new() },
+            view: None,
             distance: signed_distance(site, &event),
             trace,
             index,
@@ -76,6 +84,64 @@ impl Question {
             halts: true,
             visits,
         }
+    }
+
+    /// A question on the values of a view, if their run lacks `wanted` at the event at `index`.
+    pub fn recast(
+        probe: &mut Probe<'_>,
+        view: Rc<View>,
+        index: usize,
+        wanted: Outcome,
+        deadline: u64,
+    ) -> Result<Option<Self>, Stop> {
+        let trace = Rc::new(view.trace(probe, view.values())?);
+        let reached =
+            trace.events.get(index).is_some_and(|event| event.outcome == wanted.opposite());
+        Ok(reached.then(|| Self { view: Some(view), ..Self::new(probe, trace, index, deadline) }))
+    }
+
+    /// Whether the values are inferred ones, which are no input as they stand.
+    pub fn is_recast(&self) -> bool {
+        self.view.is_some()
+    }
+
+    /// A question on this one's trace, or on one that [`Question::retrace`] has given.
+    pub fn other(&self, probe: &Probe<'_>, trace: Rc<Trace>, index: usize, deadline: u64) -> Self {
+        Self { view: self.view.clone(), ..Self::new(probe, trace, index, deadline) }
+    }
+
+    /// The trace of a copy of the input in which values were changed.
+    pub fn retrace(
+        &self,
+        probe: &mut Probe<'_>,
+        input: &[u8],
+        limits: Limits,
+    ) -> Result<Trace, Stop> {
+        match &self.view {
+            Some(view) => view.trace(probe, input),
+            None => probe.trace(self.resized(input).as_deref().unwrap_or(input), limits),
+        }
+    }
+
+    fn resized(&self, input: &[u8]) -> Option<Vec<u8>> {
+        if input.len() == self.bytes().len() { resized(&self.spans, input) } else { None }
+    }
+
+    /// The batch with as many bytes after each length as that says, if some input needs it.
+    fn well_formed(&self, probe: &Probe<'_>, batch: &Batch) -> Option<Batch> {
+        let requests = (0..batch.len()).map(|index| batch.get(index));
+        if self.spans.is_empty() || requests.clone().all(|one| self.resized(one.bytes).is_none()) {
+            return None;
+        }
+        let (mut mended, mut longest) = (Batch::default(), 0);
+        for one in requests {
+            let input =
+                mended.push(self.resized(one.bytes).as_deref().unwrap_or(one.bytes), one.tail);
+            longest = longest.max(input.len());
+        }
+        let growth = longest.saturating_sub(self.bytes().len());
+        mended.limits = batch_for(probe, batch.limits.trace as usize + 4 * growth).limits;
+        Some(mended)
     }
 
     /// The same question, asked only to see what its distance depends on.
@@ -111,10 +177,10 @@ impl Question {
         input: &[u8],
         index: usize,
     ) -> Result<Option<Self>, Stop> {
-        let trace = probe.trace(input, batch_for(probe, index + 64).limits)?;
+        let trace = self.retrace(probe, input, batch_for(probe, index + 64).limits)?;
         let reached =
             trace.events.get(index).is_some_and(|event| event.outcome == self.wanted.opposite());
-        Ok(reached.then(|| Self::new(probe, Rc::new(trace), index, self.deadline)))
+        Ok(reached.then(|| self.other(probe, Rc::new(trace), index, self.deadline)))
     }
 
     pub fn event(&self) -> &Event {
@@ -152,10 +218,14 @@ impl Question {
         }
         let (program, reference) = (probe.program, &self.trace.events[..=self.index]);
         let site = program.site(self.wanted);
-        let (mut readings, mut flipped) = (Vec::with_capacity(batch.len()), None);
-        probe.run(batch, reference, |input, run, difference| {
-            let index = self.locate(site, run.events, difference);
-            let event = index.map(|index| &run.events[index]);
+        let mended = self.well_formed(probe, batch);
+        let batch = mended.as_ref().unwrap_or(batch);
+        let lost =
+            Reading { distance: Distance::UNKNOWN, index: None, broke: None, changes: vec![] };
+        let (mut readings, mut flipped) = (vec![lost; batch.len()], None);
+        let mut read = |input: usize, events: &[Event], difference: &Difference| {
+            let index = self.locate(site, events, difference);
+            let event = index.map(|index| &events[index]);
             if self.halts && event.is_some_and(|event| event.outcome == self.wanted) {
                 flipped = Some(input);
                 return ControlFlow::Break(());
@@ -164,17 +234,27 @@ impl Question {
             let changed = difference.changed.iter().rev().take(MAX_CHANGES).map(|&at| at as usize);
             let changes =
                 broke.into_iter().chain(changed).take_while(|_| detailed).filter_map(|at| {
-                    let event = difference
-                        .on_path(run.events, reference, at)
-                        .filter(|_| at < self.index)?;
+                    let event =
+                        difference.on_path(events, reference, at).filter(|_| at < self.index)?;
                     let gauge = Gauge::of(program.site(event.outcome));
                     let change = gauge.distance(event).minus(gauge.distance(&reference[at]));
                     (change != 0.0 && change.is_finite()).then_some((at, change))
                 });
             let distance = event.map_or(Distance::UNKNOWN, |event| signed_distance(site, event));
-            readings.push(Reading { distance, index, broke, changes: changes.collect() });
+            readings[input] = Reading { distance, index, broke, changes: changes.collect() };
             ControlFlow::Continue(())
-        })?;
+        };
+        if let Some(view) = &self.view {
+            let mut difference = Difference::default();
+            view.run(probe, batch, |input, events| {
+                difference.compute(events, reference);
+                read(input, events, &difference)
+            })?;
+        } else {
+            probe.run(batch, reference, |input, run, difference| {
+                read(input, run.events, difference)
+            })?;
+        }
         match flipped {
             Some(input) => Err(Halt::Flipped(batch.get(input).bytes.to_vec())),
             None if self.is_target && probe.known.corpus.novelty.has_seen(self.wanted) => {

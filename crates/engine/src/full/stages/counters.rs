@@ -4,7 +4,7 @@
 use std::ops::{ControlFlow, Range};
 
 use rand::Rng;
-use slalom_model::Batch;
+use slalom_model::{Batch, ValueType};
 
 use super::{Context, Stage, work_on_target};
 use crate::distance::Gauge;
@@ -41,12 +41,15 @@ impl Stage for Counters {
 fn meet(probe: &mut Probe<'_>, question: &Question, affordable: usize) -> Result<(), Halt> {
     let fields = &question.trace.input.fields;
     let before = question.fields().len();
+    // Bytes cannot be repeated without their length.
+    let is_in_stream =
+        |at: usize| fields[at].ty == ValueType::Untyped && !probe.program.lengths.is_empty();
     let mut loops: Vec<Range<usize>> = Vec::new();
     for _ in 0..MEASURED {
         let back = log_uniform(before.max(1).ilog2() + 1, &mut probe.rng) as usize % before.max(1);
         let times = if probe.rng.random() { 1 } else { probe.rng.random_range(1..=4) };
         let found = iteration(fields, before.saturating_sub(1 + back), times);
-        loops.extend(found.filter(|found| !loops.contains(found)));
+        loops.extend(found.filter(|found| !loops.contains(found) && !is_in_stream(found.start)));
     }
     let events =
         |found: &Range<usize>| (fields[found.end].event - fields[found.start].event) as usize;

@@ -17,13 +17,16 @@ pub(super) struct Descent {
 impl Stage for Descent {
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
         let turn = context.next_target(probe, &mut self.agenda);
-        work_on_target(probe, context, turn, 400, |probe, question| {
-            let found = dependencies(probe, &question)?;
-            toggle_differing_bits(probe, &question, &found.direct)?;
-            descend(probe, &question, &[found.direct.as_slice(), &found.pinned].concat())?;
-            try_small_values(probe, &question, &found.direct)
-        })
+        work_on_target(probe, context, turn, 400, |probe, question| solve(probe, &question))
     }
+}
+
+/// Finds the values that a question depends on, and tries to flip it with them.
+pub(super) fn solve(probe: &mut Probe<'_>, question: &Question) -> Result<(), Halt> {
+    let found = dependencies(probe, question)?;
+    toggle_differing_bits(probe, question, &found.direct)?;
+    descend(probe, question, &[found.direct.as_slice(), &found.pinned].concat())?;
+    try_small_values(probe, question, &found.direct)
 }
 
 /// For masks, shifts and xors, which have no slope: toggles in a value the bits in which the

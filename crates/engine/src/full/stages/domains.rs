@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::ControlFlow;
 
-use slalom_model::{Event, Limit, Program, SiteKind, Tail, Termination};
+use slalom_model::{Event, Limit, Program, SiteKind, Tail, Termination, ValueType};
 
 use super::{Context, Stage};
 use crate::Verdict;
@@ -51,6 +51,12 @@ impl Stage for Domains {
             self.queue.pop();
             self.queue.push(Reverse((probe.steps.saturating_mul(BACKOFF) + FIRST_WAIT, reader)));
             let corpus = &probe.known.corpus;
+            let read = &corpus.readers.all[reader as usize];
+            if read.is_length
+                || (read.ty == ValueType::Untyped && !probe.program.lengths.is_empty())
+            {
+                continue;
+            }
             let elsewhere =
                 corpus.any(&mut probe.rng).filter(|entry| entry.steps < 20_000).and_then(|entry| {
                     Some((

@@ -30,7 +30,7 @@ impl Stage for Hints {
     }
 }
 
-fn try_hints(probe: &mut Probe<'_>, question: &Question) -> Result<(), Halt> {
+pub(super) fn try_hints(probe: &mut Probe<'_>, question: &Question) -> Result<(), Halt> {
     let SiteKind::Compare(comparison) = &probe.program.site(question.wanted).kind else {
         return Ok(());
     };

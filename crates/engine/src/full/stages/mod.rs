@@ -3,7 +3,9 @@
 mod counters;
 mod descent;
 mod domains;
+mod fields;
 mod guards;
+mod havoc;
 mod hints;
 mod indirect;
 mod inspection;
@@ -11,15 +13,17 @@ mod library;
 mod mutation;
 mod plain;
 mod raised_limits;
+mod replacement;
 mod solver;
 mod tree;
 mod walks;
 
 use std::ops::ControlFlow;
 
-use slalom_model::{Batch, SiteId};
+use slalom_model::{Batch, Program, SiteId};
 
 use super::agenda::{Agenda, Turn};
+use super::bytes::Diet;
 use super::relevance::Relevance;
 use super::solve::{Question, answer};
 use crate::probe::{Halt, Probe, Stop, unseen_steps};
@@ -49,27 +53,41 @@ pub(crate) struct Slot {
     pub stage: Box<dyn Stage>,
 }
 
-/// Every stage, in the order of their first turns.
-pub(crate) fn all(_program: &slalom_model::Program) -> Vec<Slot> {
-    fn slot<S: Stage + Default + 'static>(part: Part, weight: f64) -> Slot {
-        Slot { part, weight, stage: Box::new(S::default()) }
+/// Every stage that suits a program, in the order of their first turns.
+pub(crate) fn all(program: &Program) -> Vec<Slot> {
+    fn row<S: Stage + Default + 'static>(part: Part, weights: [f64; 3]) -> [Slot; 3] {
+        weights.map(|weight| Slot { part, weight, stage: Box::new(S::default()) })
     }
-    vec![
-        slot::<domains::Domains>(Part::Domains, 1.0),
-        slot::<hints::Hints>(Part::Hints, 0.5),
-        slot::<library::Library>(Part::Library, 1.0),
-        slot::<descent::Descent>(Part::Descent, 2.0),
-        slot::<walks::Walks>(Part::Walks, 3.0),
-        slot::<mutation::Mutation>(Part::Mutation, 4.0),
-        slot::<guards::Guards>(Part::Guards, 0.7),
-        slot::<indirect::Indirect>(Part::Indirect, 1.0),
-        slot::<counters::Counters>(Part::Counters, 0.5),
-        slot::<raised_limits::RaisedLimits>(Part::RaisedLimits, 1.0),
-        slot::<tree::Tree>(Part::Tree, 0.5),
-        slot::<plain::Plain>(Part::Plain, 0.2),
-        slot::<solver::Solving>(Part::Solver, 3.0),
-        slot::<inspection::Inspection>(Part::Sanitizer, 4.0),
-    ]
+    // The weights for typed values, for both, and for bytes.
+    let rows = [
+        row::<domains::Domains>(Part::Domains, [1.0, 1.0, 0.0]),
+        row::<hints::Hints>(Part::Hints, [0.5, 0.5, 0.0]),
+        row::<havoc::ByteMutation>(Part::Havoc, [0.0, 8.0, 20.0]),
+        row::<replacement::Replacement>(Part::Replacement, [0.0, 1.5, 3.0]),
+        row::<fields::Fields>(Part::Fields, [0.0, 1.0, 2.0]),
+        row::<library::Library>(Part::Library, [1.0, 0.5, 0.2]),
+        row::<descent::Descent>(Part::Descent, [2.0, 2.0, 0.3]),
+        row::<walks::Walks>(Part::Walks, [3.0, 2.0, 0.0]),
+        row::<mutation::Mutation>(Part::Mutation, [4.0, 4.0, 0.0]),
+        row::<guards::Guards>(Part::Guards, [0.7, 0.7, 0.3]),
+        row::<indirect::Indirect>(Part::Indirect, [1.0, 1.0, 0.3]),
+        row::<counters::Counters>(Part::Counters, [0.5, 0.5, 0.0]),
+        row::<raised_limits::RaisedLimits>(Part::RaisedLimits, [1.0, 1.0, 0.3]),
+        row::<tree::Tree>(
+            Part::Tree,
+            [0.5, if program.lengths.is_empty() { 0.5 } else { 0.0 }, 0.0],
+        ),
+        row::<plain::Plain>(Part::Plain, [0.2, 0.2, 0.1]),
+        row::<solver::Solving>(Part::Solver, [3.0, 3.0, 2.0]),
+        row::<inspection::Inspection>(Part::Sanitizer, [4.0, 6.0, 8.0]),
+    ];
+    let diet = Diet::of(program);
+    let slots = rows.into_iter().map(|[values, mixed, bytes]| match diet {
+        Diet::Values => values,
+        Diet::Mixed => mixed,
+        Diet::Bytes => bytes,
+    });
+    slots.filter(|slot| slot.weight > 0.0).collect()
 }
 
 /// Gives the next target of an agenda to `work`, as one activation. Its question allows

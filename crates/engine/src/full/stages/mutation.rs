@@ -2,11 +2,13 @@
 
 use rand::Rng;
 use rand::rngs::SmallRng;
-use slalom_model::{Tail, ValueType};
+use slalom_model::{Batch, Program, Tail, ValueType};
 
+use super::havoc::byte_mutants;
 use super::{Context, Stage, run_in_bulk};
 use crate::full::agenda::Agenda;
 use crate::full::batch_for;
+use crate::full::bytes::{Diet, Specimen, is_length};
 use crate::full::corpus::Corpus;
 use crate::full::pool::Entry;
 use crate::full::values::{from_ordinal, log_uniform, nudged, ordinal};
@@ -42,27 +44,45 @@ impl Stage for Mutation {
         if entry.fields().is_empty() {
             return Ok(());
         }
-        let domains = corpus.readers.table(probe.steps, Some(&entry), &mut probe.rng);
-        let spare = 60 << (0..8).take_while(|_| probe.rng.random()).count();
-        let mut batch = batch_for(probe, entry.steps + entry.steps / 2 + spare);
-        batch.domains = domains;
-        let fill = probe.fill();
-        let mut mutator = Mutator::new(&entry, &probe.known.corpus, &mut probe.rng);
-        for _ in 0..(TURN_STEPS / (entry.steps + spare / 2 + 40)).clamp(6, 1000) {
-            let tail = if mutator.rng.random_ratio(1, 4) {
-                fill
-            } else {
-                Tail::Draw(mutator.rng.random())
-            };
-            batch.push_with(tail, |bytes| mutator.append_mutant(bytes));
-        }
+        let batch = typed_mutants(probe, &entry, |steps| (TURN_STEPS / steps).clamp(6, 1000));
         run_in_bulk(probe, context, site, &batch, TURN_STEPS)
     }
+}
+
+/// About `count` mutants of an entry, of its values or of its bytes, with checksums mended.
+pub(super) fn mutants(probe: &mut Probe<'_>, entry: &Entry, count: usize) -> Result<Batch, Stop> {
+    let diet = probe.known.corpus.bytes.diet;
+    if (diet == Diet::Bytes || (diet == Diet::Mixed && probe.rng.random()))
+        && let Some(specimen) = Specimen::trace(probe, &entry.input.bytes, entry.steps)?
+    {
+        let batch = byte_mutants(probe, &specimen, count);
+        return specimen.mend_all(probe, batch);
+    }
+    Ok(typed_mutants(probe, entry, |_| count))
+}
+
+/// Mutants of an entry's typed values. `count` says how many, given the likely steps of each.
+fn typed_mutants(probe: &mut Probe<'_>, entry: &Entry, count: impl Fn(usize) -> usize) -> Batch {
+    let domains = probe.known.corpus.readers.table(probe.steps, Some(entry), &mut probe.rng);
+    let spare = 60 << (0..8).take_while(|_| probe.rng.random()).count();
+    let mut batch = batch_for(probe, entry.steps + entry.steps / 2 + spare);
+    batch.domains = domains;
+    let fill = probe.fill();
+    let mutator = Mutator::new(probe.program, entry, &probe.known.corpus, &mut probe.rng);
+    let Some(mut mutator) = mutator else { return batch };
+    for _ in 0..count(entry.steps + spare / 2 + 40) {
+        let tail =
+            if mutator.rng.random_ratio(1, 4) { fill } else { Tail::Draw(mutator.rng.random()) };
+        batch.push_with(tail, |bytes| mutator.append_mutant(bytes));
+    }
+    batch
 }
 
 struct Mutator<'a> {
     fields: &'a [Field],
     bytes: &'a [u8],
+    /// If there are streams or buffers, the indices of the values outside them.
+    typed: Option<Vec<usize>>,
     /// How many values come before the place that the input was kept for.
     focus: usize,
     corpus: &'a Corpus,
@@ -70,15 +90,27 @@ struct Mutator<'a> {
 }
 
 impl<'a> Mutator<'a> {
-    fn new(entry: &'a Entry, corpus: &'a Corpus, rng: &'a mut SmallRng) -> Self {
+    /// `None` if there is no typed value.
+    fn new(
+        program: &Program,
+        entry: &'a Entry,
+        corpus: &'a Corpus,
+        rng: &'a mut SmallRng,
+    ) -> Option<Self> {
         let fields = entry.fields();
-        Self {
+        let is_typed = |&at: &usize| {
+            fields[at].ty != ValueType::Untyped && !is_length(program, fields[at].reader)
+        };
+        let typed: Option<Vec<_>> =
+            (!program.lengths.is_empty()).then(|| (0..fields.len()).filter(is_typed).collect());
+        (typed.as_ref().map_or(fields.len(), Vec::len) > 0).then(|| Self {
             fields,
             bytes: entry.prefix(fields.len()),
+            typed,
             focus: entry.focus().clamp(1, fields.len()),
             corpus,
             rng,
-        }
+        })
     }
 
     fn append_mutant(&mut self, bytes: &mut Vec<u8>) {
@@ -97,6 +129,9 @@ impl<'a> Mutator<'a> {
 
     /// The index of a value: any, or one shortly before or after the focus.
     fn place(&mut self) -> usize {
+        if let Some(typed) = &self.typed {
+            return typed[self.rng.random_range(0..typed.len())];
+        }
         let near = log_uniform(self.fields.len().ilog2() + 1, self.rng) as usize;
         match self.rng.random_range(0..8) {
             0..3 => self.focus - 1 - near % self.focus,
@@ -166,6 +201,8 @@ impl<'a> Mutator<'a> {
             .map_or(self.fields[index].range().end, |run| self.fields[run.end].offset as usize);
         let (end, choice) = (start + end, self.rng.random_range(0..8));
         match choice {
+            // Without one of a pair, say, a length would be read from other bytes.
+            0..4 if self.typed.is_some() && iteration(self.fields, index, times).is_none() => {}
             0 | 1 => drop(bytes.drain(at..end)),
             2 | 3 => {
                 let copies = (1 + log_uniform(6, self.rng) as usize).min(1 + 4096 / (end - at));

@@ -1,0 +1,157 @@
+//! The inputs that bytes are mutated from: for each outcome and class of its hit count, the
+//! cheapest one that has it. Replacing them by cheaper ones is what keeps inputs short.
+
+use std::rc::{Rc, Weak};
+
+use rand::Rng;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use slalom_model::{Outcome, Program, Run, Termination};
+
+use super::sample::Sample;
+use crate::full::novelty::Novelty;
+use crate::full::values::log_uniform;
+use crate::input::Input;
+
+/// The classes of hit counts.
+const CLASSES: usize = 16;
+/// One input byte costs as much as this many steps.
+const BYTE_COST: usize = 16;
+/// How many features compete for one turn.
+const RIVALS: usize = 6;
+
+/// One outcome with one class of hit counts.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// A run must cost less than this to take the feature over. 0 if no run has had it.
+    bar: u32,
+    /// How many runs have had it.
+    runs: u32,
+}
+
+struct Feature {
+    slot: usize,
+    owner: Rc<Sample>,
+    turns: u32,
+}
+
+/// The cheapest input for each feature.
+pub(crate) struct Samples {
+    slots: Vec<Slot>,
+    /// For each slot, its place in `features`.
+    places: Vec<u32>,
+    features: Vec<Feature>,
+    /// The features that were the first of their outcomes.
+    firsts: Vec<u32>,
+    /// Inputs whose comparisons have not been looked at: those with a new outcome, and the others.
+    unstudied: [Vec<Weak<Sample>>; 2],
+    won: Vec<usize>,
+}
+
+impl Samples {
+    pub fn new(outcomes: usize) -> Self {
+        Self {
+            slots: vec![Slot::default(); outcomes * CLASSES],
+            places: vec![0; outcomes * CLASSES],
+            features: Vec::new(),
+            firsts: Vec::new(),
+            unstudied: Default::default(),
+            won: Vec::new(),
+        }
+    }
+
+    /// Counts the features of the run that `novelty` has just scanned, and keeps its input for
+    /// those that are new or that it has cheaper.
+    #[inline]
+    pub fn observe(&mut self, program: &Program, run: &Run<'_>, novelty: &Novelty) {
+        let whole = !matches!(run.ending.termination, Termination::Limit(_))
+            && !run.ending.termination.is_crash();
+        let steps = run.steps.saturating_add(run.ending.extra_steps);
+        let cost = steps.saturating_add((BYTE_COST * novelty.bytes_read) as u64);
+        // A run that did not end well gives way to any that does.
+        let cost = if whole { cost.clamp(1, 1 << 30) as u32 } else { u32::MAX };
+        for (outcome, &class) in novelty.touched().iter().zip(novelty.classes()) {
+            let index = outcome.index() * CLASSES + usize::from(class);
+            let slot = &mut self.slots[index];
+            slot.runs = slot.runs.saturating_add(1);
+            if cost <= slot.bar.wrapping_sub(1) {
+                self.won.push(index);
+            }
+        }
+        if !self.won.is_empty() {
+            self.keep(program, run, cost);
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, program: &Program, run: &Run<'_>, cost: u32) {
+        let input = Input::read_by(program, run.events);
+        let owner = Rc::new(Sample::new(program, &input, run.steps as usize));
+        let (mut new_outcome, mut new_count) = (false, false);
+        for slot in std::mem::take(&mut self.won) {
+            if self.slots[slot].bar == 0 {
+                let siblings = &self.slots[slot - slot % CLASSES..][..CLASSES];
+                if siblings.iter().all(|sibling| sibling.bar == 0) {
+                    new_outcome = true;
+                    self.firsts.push(self.features.len() as u32);
+                }
+                new_count = true;
+                self.places[slot] = self.features.len() as u32;
+                self.features.push(Feature { slot, owner: owner.clone(), turns: 0 });
+            }
+            self.features[self.places[slot] as usize].owner = owner.clone();
+            self.slots[slot].bar = cost - cost / 16;
+        }
+        if new_count {
+            self.unstudied[usize::from(!new_outcome)].push(Rc::downgrade(&owner));
+        }
+    }
+
+    /// How many runs have had an outcome.
+    pub fn runs(&self, outcome: Outcome) -> u64 {
+        self.runs_around(outcome.index() * CLASSES)
+    }
+
+    fn runs_around(&self, slot: usize) -> u64 {
+        self.slots[slot - slot % CLASSES..][..CLASSES].iter().map(|slot| u64::from(slot.runs)).sum()
+    }
+
+    /// An input to mutate: mostly one with a feature that is rare and has had few turns.
+    pub fn next(&mut self, rng: &mut SmallRng) -> Option<Rc<Sample>> {
+        let style = rng.random_range(0..4);
+        let rivals = (0..RIVALS).filter_map(|_| match style {
+            // The latest outcomes are the frontier.
+            0 => {
+                let back = log_uniform(self.firsts.len().max(1).ilog2() + 1, rng);
+                self.firsts.iter().rev().nth(back as usize).map(|&place| place as usize)
+            }
+            _ => rng.random::<u32>().checked_rem(self.features.len() as u32).map(|at| at as usize),
+        });
+        let score = |&place: &usize| {
+            let Feature { slot, turns, .. } = self.features[place];
+            let runs =
+                if style == 1 { self.slots[slot].runs.into() } else { self.runs_around(slot) };
+            u64::from(turns + 1) * (runs + 1).isqrt()
+        };
+        let place = rivals.min_by_key(score)?;
+        self.features[place].turns += 1;
+        Some(self.features[place].owner.clone())
+    }
+
+    /// The latest input whose comparisons have not been looked at.
+    pub fn next_unstudied(&mut self) -> Option<Rc<Sample>> {
+        self.unstudied.iter_mut().find_map(|waiting| {
+            std::iter::from_fn(|| waiting.pop()).find_map(|sample| sample.upgrade())
+        })
+    }
+
+    /// A random input, to take bytes from.
+    #[inline]
+    pub fn any(&self, rng: &mut SmallRng) -> Option<&Sample> {
+        let feature = match self.firsts.choose(rng) {
+            Some(&first) if rng.random() => self.features.get(first as usize),
+            _ => self.features.choose(rng),
+        };
+        feature.map(|feature| &*feature.owner)
+    }
+}
