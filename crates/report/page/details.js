@@ -1,0 +1,131 @@
+// What is known about the chosen line: its findings, and each branch's test or obstacle.
+
+const EXCERPT = { before: 60, after: 50 };
+
+function showDetails({ file, line, branch, finding }) {
+  const panel = byId('details');
+  panel.scrollTop = 0;
+  if (!line) return fill(panel, finding ? findingCard(finding) : introduction(file));
+  const found = findingsOn(file, line).sort((a, b) => (b === finding) - (a === finding));
+  const decisions = decisionsOn(file, line);
+  const isChosen = (decision) => decision.branches.includes(branch);
+  const ordered = [...decisions.filter(isChosen), ...decisions.filter((decision) => !isChosen(decision))];
+  return fill(
+    panel,
+    element('h3', link(viewOfLine({ file, line }), `Line ${line}`)),
+    someOf(found, 5, findingCard),
+    someOf(ordered, 12, (decision) => decisionCard(decision, branch)),
+    decisions.length === 0 && found.length === 0 && element('p.quiet', withoutBranch(file, line)),
+  );
+}
+
+function withoutBranch(file, line) {
+  return isUnmeasured(file, line)
+    ? 'This function is outside the figures: the entry cannot reach it, it was not compiled, ' +
+        'it belongs to the harness, or its conditions are constant.'
+    : 'This line has no branch, so nothing says whether it ran.';
+}
+
+/** With no line chosen: the uncovered branches that most others wait for. */
+function introduction(file) {
+  const open = (file?.branches ?? []).filter((branch) => branch.stuck || (!file.text && !isCovered(branch)));
+  open.sort((a, b) => b.blocks - a.blocks);
+  const entry = (branch) => element(
+    'p.entry',
+    link(viewOfBranch(branch), `Line ${branch.line}`), ' ', element('code', branch.label),
+    element('span.quiet', verdict(branch), branch.blocks > 0 && ` · ${number(branch.blocks)} more behind it`),
+  );
+  if (open.length === 0) return element('p.quiet', 'Choose a line to see its branches, and a test for each.');
+  return [element('h3', 'Where the search stopped'), someOf(open, 20, entry)];
+}
+
+function verdict(branch) {
+  if (isCovered(branch)) return 'Covered';
+  if (!branch.stuck) return 'Never reached';
+  if (branch.stuck.depends === false) return 'Independent of input';
+  const gap = branch.stuck.closest?.gap;
+  return gap ? `Missed by ${gap}` : 'Never taken';
+}
+
+function decisionCard(decision, chosen) {
+  const { file, line, column } = decision.branches[0];
+  const [start, end] = boundsOf(file, line);
+  let from = Math.max(start, decision.offset - EXCERPT.before);
+  const isCut = from > start;
+  while (from < decision.offset && ' \t'.includes(file.text[from])) from += 1;
+  const to = Math.min(end, decision.offset + EXCERPT.after);
+  const rank = (branch) => 2 * (branch !== chosen) + isCovered(branch);
+  const ordered = decision.branches.toSorted((a, b) => rank(a) - rank(b));
+  return element(
+    'section',
+    decision.token
+      ? element('code.excerpt', isCut && '…', codeOf(file, line, from, to, { line, column }), to < end && '…')
+      : element('p.quiet', `Column ${column}`),
+    someOf(ordered, 20, (branch) => branchCard(branch, branch === ordered[0] && (!chosen || branch === chosen))),
+  );
+}
+
+function branchCard(branch, isOpen) {
+  const card = element(
+    `details.branch.${stateOf([branch])}`,
+    element('summary', element('code', branch.label), element('span.verdict', verdict(branch))),
+    isCovered(branch) ? testCard('Taken by ', run.tests[branch.test]) : reason(branch),
+  );
+  card.open = isOpen;
+  return card;
+}
+
+function reason(branch) {
+  if (!branch.stuck) {
+    if (!branch.unreached) return element('p', 'No test came to this decision.');
+    const [blocker, isGuess] = [branches.get(branch.unreached[0]), branch.unreached[1]];
+    return element(
+      'p',
+      `No test came to this decision. ${isGuess ? 'It probably lies' : 'It lies'} behind `,
+      element('code', blocker.label), ' at ', link(viewOfBranch(blocker), position(blocker)), ', which no test takes.',
+    );
+  }
+  const { test, depends, closest } = branch.stuck;
+  const sentences = [
+    'Tests come here, and none goes this way.',
+    depends === true && closest && 'The operands change with the input.',
+    depends === false && 'The search found no input value that changes the outcome or moves the operands.',
+    branch.blocks > 0 && `${counted(branch.blocks, 'more branch lies', 'more branches lie')} behind it.`,
+  ];
+  return [
+    element('p', sentences.filter(Boolean).join(' ')),
+    closest && [
+      element('h4', `The closest operands, as ${closest.type}`),
+      element('p.operands', element('code', closest.left), element('span', element('small', 'must be'), element('code', closest.relation)), element('code', closest.right)),
+    ],
+    testCard('Reached by ', run.tests[test]),
+  ];
+}
+
+function inputList(parts) {
+  if (parts.length === 0) return element('p.quiet', 'It has no input.');
+  return element('dl.input', parts.map(([name, text]) => [element('dt', name), element('dd', element('code', text))]));
+}
+
+function testCard(lead, test) {
+  const name = test.path.split('/').at(-1);
+  return [element('h4', lead, element('code', name), `, which ${test.ending}`), inputList(test.input), commandLine(test.command)];
+}
+
+function findingCard(finding) {
+  const frame = (entry, index) => {
+    const place = finding.frames[index];
+    const where = place ? link(viewOfLine(place), position(place)) : [entry.file, entry.line].filter(Boolean).join(':');
+    return element('p.frame', element('code', entry.function ?? '?'), ' ', where);
+  };
+  const input = [finding.input ?? []].flat().flatMap((text) => String(text).split('\n'));
+  return element(
+    'section.finding',
+    element('p', findingTitle(finding), ' ', element('span.quiet', finding.id)),
+    element('p', finding.message),
+    finding.stack?.length > 0 && [element('h4', 'Stack'), someOf(finding.stack, 8, frame)],
+    input.length > 0 && [element('h4', 'Input'), input.map((text) => element('code.block', text))],
+    finding.command && commandLine(finding.command),
+  );
+}
+

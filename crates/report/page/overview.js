@@ -1,0 +1,89 @@
+// The parts of the page that do not change: figures, findings and the list of files.
+
+const STOP_REASONS = {
+  time: 'the time ran out',
+  executions: 'the executions were done',
+  signal: 'it was interrupted',
+  covered: 'every branch was covered',
+  exhausted: 'nothing was left to try',
+  no_input: 'the program read no input',
+  error_reached: 'reach_error was called',
+};
+
+function showHeader() {
+  const program = summary.config?.program ?? '';
+  fill(byId('program'), program);
+  document.title = `${byId('program').textContent} – Slalom report`;
+  fill(byId('command'), commandLine(run.command));
+  const notice = (text) => element('p.notice', text.charAt(0).toUpperCase(), text.slice(1), '.');
+  fill(byId('warnings'), someOf(summary.warnings ?? [], 3, notice));
+  const reason = STOP_REASONS[summary.stop_reason];
+  fill(
+    byId('footer'),
+    `Slalom ${summary.slalom_version ?? ''}. `,
+    reason && `The search ended because ${reason}. `,
+    'Commands are to be run in ', element('code', run.directory), '.',
+  );
+}
+
+function showFigures() {
+  const outside = listedFiles.reduce((sum, file) => sum + file.unmeasured.length, 0);
+  const rest = [
+    whole.stuck > 0 && `${number(whole.stuck)} reached but not taken`,
+    uncovered.length > whole.stuck && `${number(uncovered.length - whole.stuck)} never reached`,
+    outside > 0 && `${counted(outside, 'function')} outside the figures`,
+  ];
+  fill(
+    byId('headline'),
+    whole.total === 0
+      ? element('p', 'The code that the program can reach has no branches.')
+      : [element('p', element('strong', percent(whole)), ` ${number(whole.covered)} of ${counted(whole.total, 'branch', 'branches')}`), bar(whole)],
+    element('p.quiet', rest.filter(Boolean).join(' · ')),
+  );
+  const figures = {
+    Findings: number(findings.length),
+    Tests: number(summary.tests ?? run.tests.length),
+    Executions: rounded(summary.executions ?? 0),
+    Search: duration(summary.search_seconds ?? 0),
+  };
+  const figure = ([name, value]) => element('div', element('dt', name), element('dd', value));
+  fill(byId('figures'), Object.entries(figures).map(figure));
+}
+
+function findingTitle(finding) {
+  return [element('span.kind', finding.kind), finding.known && element('span.known', 'known')];
+}
+
+function showFindings() {
+  const row = (finding) => {
+    const where = finding.place ? position(finding.place) : [finding.file, finding.line].filter(Boolean).join(':');
+    return link(
+      { finding: finding.id },
+      element('span', findingTitle(finding)),
+      element('span.message', finding.message),
+      element('code', where, finding.function && ` in ${finding.function}`),
+    );
+  };
+  const error = summary.error_test && ['A test calls reach_error: ', element('code', summary.error_test), '.'];
+  fill(
+    byId('findings'),
+    element('h2', 'Findings'),
+    someOf(findings, 8, row),
+    findings.length === 0 && element('p.quiet', error || 'None.'),
+  );
+}
+
+function showFiles() {
+  const entry = (file) => {
+    const share = file.total ? `${number(file.covered)} of ${number(file.total)}` : 'no branch in reach';
+    file.entry = link(
+      { file: file.name },
+      element('span.name', file.name),
+      element('span.share', element('span', share), element('span', percent(file))),
+      bar(file),
+    );
+    return file.entry;
+  };
+  fill(byId('files'), listedFiles.map(entry));
+}
+

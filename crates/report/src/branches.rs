@@ -1,0 +1,99 @@
+//! The state of every branch: a test that takes it, or why none does.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use slalom_model::Outcome;
+
+use crate::blockers::{self, Blocker};
+use crate::data::{Data, Obstacle, Place, Role, Site};
+use crate::functions::Body;
+use crate::operands::{Characters, Closest};
+
+/// Its place, its outcome, what holds when it is taken, and its state.
+#[derive(Debug, Serialize)]
+pub struct Branch(pub Place, pub u32, pub String, pub State);
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// The test with this index takes it.
+    Test(usize),
+    /// Tests came to its decision, which never went this way.
+    Stuck(Box<Stuck>),
+    /// No test came to its decision. The outcome that is in the way, and whether that is a guess.
+    Unreached(Option<(u32, bool)>),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Stuck {
+    /// A test that comes to the decision.
+    test: usize,
+    depends: Option<bool>,
+    closest: Option<Closest>,
+}
+
+/// Every branch, in the order of the source. `bodies` has each file's functions.
+pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
+    let mut tests = vec![None; 2 * data.sites.len()];
+    for (index, test) in data.tests.iter().enumerate() {
+        test.outcomes.iter().for_each(|&outcome| tests[outcome as usize] = Some(index));
+    }
+    let covered: Vec<_> = tests.iter().map(Option::is_some).collect();
+    let blockers = blockers::find(&data.sites, &data.flow, &covered, |site| {
+        let Place(file, line, _) = data.sites[site].0;
+        let bodies = &bodies[file as usize];
+        let index = bodies.partition_point(|body| body.last < line);
+        bodies.get(index).filter(|body| body.first <= line).map(|_| (file, index))
+    });
+    let obstacles: HashMap<_, _> = data.obstacles.iter().map(|one| (one.0, one)).collect();
+    let texts = data.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
+    let characters: Vec<_> = texts.map(Characters::new).collect();
+
+    let mut branches = Vec::new();
+    for (id, site @ &Site(place, _, comparison)) in (0..).zip(&data.sites) {
+        let characters = &characters[place.0 as usize];
+        for direction in [true, false].into_iter().filter(|&direction| site.is_branch(direction)) {
+            let outcome = Outcome::new(id, direction);
+            let state = match (tests[outcome.index()], tests[outcome.opposite().index()]) {
+                (Some(test), _) => State::Test(test),
+                (None, Some(test)) => {
+                    let obstacle = obstacles.get(&outcome.0);
+                    let closest = obstacle.zip(comparison).map(|(&&Obstacle(_, l, r, _), one)| {
+                        one.closest(direction, (l, r), characters)
+                    });
+                    let depends = obstacle.and_then(|obstacle| obstacle.3);
+                    State::Stuck(Box::new(Stuck { test, depends, closest }))
+                }
+                (None, None) => {
+                    let shown = |Blocker { outcome, is_guess }| {
+                        Some((branch_for(&data.sites, Outcome(outcome))?.0, is_guess))
+                    };
+                    State::Unreached(blockers[id as usize].and_then(shown))
+                }
+            };
+            let label = label(&data.sites, outcome, characters);
+            branches.push(Branch(place, outcome.0, label, state));
+        }
+    }
+    branches.sort_by_key(|branch| branch.0);
+    branches
+}
+
+/// The branch that stands for a blocking outcome. A case that always matches has none.
+fn branch_for(sites: &[Site], outcome: Outcome) -> Option<Outcome> {
+    sites[outcome.site() as usize].is_branch(outcome.direction()).then_some(outcome)
+}
+
+fn label(sites: &[Site], outcome: Outcome, characters: &Characters) -> String {
+    let (index, direction) = (outcome.site() as usize, outcome.direction());
+    let Site(place, role, comparison) = sites[index];
+    let Some(comparison) = comparison else { return direction.to_string() };
+    let follows_case =
+        sites[..index].last().is_some_and(|last| last.1 == Role::Case && last.0 == place);
+    match comparison.constant(characters).filter(|_| role == Role::Case || follows_case) {
+        Some(constant) if direction => format!("case {constant}"),
+        Some(_) => "default".into(),
+        None => comparison.label(direction, characters),
+    }
+}
