@@ -31,7 +31,6 @@ use crate::cli::RunArgs;
 use crate::console;
 use crate::failure::Failure;
 use crate::findings::Findings;
-use crate::report::Recorder;
 use crate::seeds;
 use crate::session::{self, Session};
 use crate::subject::Subject;
@@ -181,7 +180,7 @@ impl<'a> Plan<'a> {
             display,
             output,
             record: args.search.record.as_deref().map(Record::create).transpose()?,
-            recorder: Recorder::default(),
+            recorder: crate::report::recorder(args, &self.subject, program, session),
             core,
             deadline: self.deadline,
             wrap_up: self.deadline.map(|end| began + end.saturating_duration_since(began) * 9 / 10),
@@ -221,7 +220,8 @@ impl<'a> Plan<'a> {
             .extend(self.solver.warning().or(solver.and_then(|solver| solver.warning())));
         summary.findings = findings.finish(&mut summary.warnings)?;
         summary.add_search(program, &report, searched, output);
-        recorder.save(&self.subject, program, &report, output)?;
+        let unsaved = crate::report::save(recorder, program, &report.obstacles, &summary, output);
+        summary.warnings.extend(unsaved);
         Ok(Some(summary))
     }
 

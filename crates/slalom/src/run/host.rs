@@ -34,7 +34,7 @@ pub struct RunHost<'a> {
 
 impl Host for RunHost<'_> {
     fn keep(&mut self, test: &Test) -> Result<(), HostError> {
-        self.recorder.keep(self.program, test, self.session.start.elapsed());
+        self.recorder.keep(self.program, test);
         Ok(self.output.add(test)?)
     }
 
