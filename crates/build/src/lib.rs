@@ -86,6 +86,8 @@ pub struct Build {
     pub program: Program,
     /// What the user should know, one line each.
     pub warnings: Vec<String>,
+    /// What had to be defined, beside the usual input functions.
+    pub stand_ins: Vec<slalom_model::StandIn>,
     binaries: Vec<(Variant, PathBuf)>,
 }
 

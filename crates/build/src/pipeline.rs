@@ -124,7 +124,8 @@ pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Resu
             binaries.push((variant, binary));
         }
         links.into_iter().try_for_each(|link| linker.finish(link))?;
-        Ok(Build { program: plan.program, warnings: prepared.warnings, binaries })
+        let prepare::Prepared { warnings, stand_ins, .. } = prepared;
+        Ok(Build { program: plan.program, warnings, stand_ins, binaries })
     })
 }
 

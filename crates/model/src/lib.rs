@@ -15,6 +15,7 @@ mod obstacle;
 mod run;
 mod site;
 pub mod solver;
+mod stand_in;
 mod test;
 mod value;
 
@@ -28,5 +29,6 @@ pub use run::{Ending, Event, Run, Termination};
 pub use site::{
     Comparison, DataModel, Location, Operands, Outcome, Predicate, Program, Site, SiteId, SiteKind,
 };
+pub use stand_in::{StandIn, StandInKind};
 pub use test::{Goal, Test};
 pub use value::{Literal, Value, ValueType};

@@ -1,14 +1,140 @@
-//! `slalom export`. SKELETON
+//! `slalom export`, and what a run saves for it.
+
+mod cases;
+mod save;
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use clap::Args;
+use slalom_export::{Case, Expectation, MARK, Recipe, Regression};
+use slalom_suite::Extras;
 
+pub use self::save::save;
+use crate::console;
 use crate::failure::Failure;
 use crate::session::Session;
+use crate::subject::{check_replaceable, folder_of};
+use crate::text::{counted, quoted};
+
+/// The name in the output folder of what a run saves.
+const RECIPE: &str = "export-data.json";
+/// The name in the output folder of the C file, unless `-o` gives another place.
+const DEFAULT_FILE: &str = "regression.c";
 
 #[derive(Debug, Args)]
-pub struct ExportArgs {}
+pub struct ExportArgs {
+    /// The output folder of a run
+    #[arg(value_name = "OUT", default_value = "slalom-out")]
+    pub out: PathBuf,
+    /// The C file to write [default: OUT/regression.c]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
 
 /// Runs the command.
-pub fn export(_args: &ExportArgs, _session: &Session) -> Result<(), Failure> {
-    Ok(())
+pub fn export(args: &ExportArgs, _session: &Session) -> Result<(), Failure> {
+    let extras = Extras::open(&args.out)?;
+    let file = args.output.clone().unwrap_or_else(|| args.out.join(DEFAULT_FILE));
+    if file.extension().is_none_or(|ending| ending != "c") {
+        return Err(Failure::Usage(format!("-o {}: give a name that ends in .c", file.display())));
+    }
+    let recipe: Recipe = parse(&args.out, RECIPE, extras.read(RECIPE)?)?;
+    let cases = cases::read(&extras, &recipe)?;
+    let (command, binary) = command(&recipe, &cases, &file)?;
+    let text = Regression { recipe: &recipe, cases: &cases, command: &command }.to_string();
+    match args.output {
+        Some(_) => write(&file, &text)?,
+        None => drop(extras.write(DEFAULT_FILE, text.as_bytes())?),
+    }
+
+    let findings = cases.iter().filter(|case| matches!(case.expectation, Expectation::Finding(_)));
+    let findings = findings.count();
+    let mut message = format!(
+        "Wrote {} and {} to {}. Build and run them with:\n  {command}\n  {}",
+        counted(cases.len() - findings, "test"),
+        counted(findings, "finding"),
+        file.display(),
+        quoted(Path::new(".").join(binary).components().as_path())
+    );
+    for binary in &recipe.binaries {
+        message += &format!(
+            "\nFirst set OBJECTS to the objects and libraries that {} is linked from.",
+            binary.display()
+        );
+    }
+    console::say(&message)
+}
+
+/// Reads one of the files that a run writes when it ends.
+fn parse<T: serde::de::DeserializeOwned>(
+    out: &Path,
+    name: &str,
+    bytes: Option<Vec<u8>>,
+) -> Result<T, Failure> {
+    let refuse = |why: String| {
+        let path = out.join(name);
+        Failure::Usage(format!(
+            "{} {why}: run `slalom run` with --resume there first",
+            path.display()
+        ))
+    };
+    let bytes = bytes.ok_or_else(|| refuse("is missing, so no search has ended yet".into()))?;
+    serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
+        .map_err(|error| refuse(format!("cannot be read ({error})")))
+}
+
+/// The shell command that builds `file` from the working folder, and the binary that it makes.
+fn command(recipe: &Recipe, cases: &[Case], file: &Path) -> Result<(String, PathBuf), Failure> {
+    let here = env::current_dir().map_err(|e| Failure::fault("find the working folder", e))?;
+    let there = Path::new(&recipe.directory);
+    // A project that has been moved or copied is built where it is now.
+    let is_here = there == here
+        || !there.is_dir()
+        || (!recipe.files.is_empty()
+            && recipe.files.iter().map(Path::new).all(|file| file.is_relative() && file.exists()));
+    let file = if is_here { file.to_owned() } else { here.join(file) };
+    let binary = file.with_extension("");
+    // The compiler would overwrite what has that name, such as the program itself.
+    let is_taken = |path: &Path| {
+        let is_tested =
+            |name| fs::canonicalize(there.join(name)).ok() == fs::canonicalize(path).ok();
+        path.exists()
+            && (check_replaceable("", path, b"\x7fELF").is_err()
+                || recipe.binaries.iter().any(is_tested))
+    };
+    let binary = if is_taken(&binary) { file.with_extension("test") } else { binary };
+
+    let needs = cases.iter().filter_map(|case| match &case.expectation {
+        Expectation::Finding(finding) => finding.needs,
+        _ => None,
+    });
+    let (before, after) = recipe.command(&file, &binary, &needs.collect::<BTreeSet<_>>());
+    let objects = (!recipe.binaries.is_empty()).then(|| "$OBJECTS".to_owned());
+    let words = before.iter().map(quoted).chain(objects).chain(after.iter().map(quoted));
+    let command = words.collect::<Vec<_>>().join(" ");
+    Ok((if is_here { command } else { format!("(cd {} && {command})", quoted(there)) }, binary))
+}
+
+/// Writes `text` whole or not at all, over nothing but an earlier export.
+fn write(file: &Path, text: &str) -> Result<(), Failure> {
+    check_replaceable("-o", file, MARK.as_bytes())?;
+    if file.symlink_metadata().is_ok_and(|kind| !kind.is_file()) {
+        let why = "this is not a regular file; give another name";
+        return Err(Failure::Usage(format!("-o {}: {why}", file.display())));
+    }
+    let mut partial = tempfile::Builder::new()
+        .prefix(".slalom-partial")
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(folder_of(file))
+        .map_err(|error| {
+            Failure::Usage(format!("cannot write {}: {}", file.display(), error.kind()))
+        })?;
+    partial
+        .write_all(text.as_bytes())
+        .and_then(|()| partial.persist(file).map(drop).map_err(io::Error::from))
+        .map_err(|error| Failure::fault(format_args!("write {}", file.display()), error))
 }

@@ -29,6 +29,7 @@ use self::tracer::LazyTracer;
 use self::witness::Witness;
 use crate::cli::RunArgs;
 use crate::console;
+use crate::export;
 use crate::failure::Failure;
 use crate::findings::Findings;
 use crate::seeds;
@@ -222,6 +223,8 @@ impl<'a> Plan<'a> {
         summary.add_search(program, &report, searched, output);
         let unsaved = crate::report::save(recorder, program, &report.obstacles, &summary, output);
         summary.warnings.extend(unsaved);
+        let limits = self.config.limits;
+        summary.warnings.extend(export::save(&self.subject, build, limits, &output.extras())?);
         Ok(Some(summary))
     }
 

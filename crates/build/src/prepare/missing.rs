@@ -1,6 +1,7 @@
 //! Stands in for the functions and variables that nothing defines.
 
 use rustc_hash::FxHashSet;
+use slalom_model::{StandIn, StandInKind};
 
 use super::symbols::words;
 use crate::ir::{Builder, Linkage, Value};
@@ -12,8 +13,8 @@ const LEAST_BYTES: u64 = 4096;
 /// How many names a warning lists.
 const LISTED: usize = 12;
 
-/// Defines what is missing, and returns the warnings that say so.
-pub fn define(builder: &Builder, linker: &Linker) -> Result<Vec<String>, Error> {
+/// Defines what is missing, and returns the warnings that say so, and what was defined.
+pub fn define(builder: &Builder, linker: &Linker) -> Result<(Vec<String>, Vec<StandIn>), Error> {
     let module = builder.module;
     if let Some(function) = module.function("reach_error").filter(|one| one.is_declaration()) {
         function.set_linkage(Linkage::LLVMInternalLinkage);
@@ -37,6 +38,7 @@ pub fn define(builder: &Builder, linker: &Linker) -> Result<Vec<String>, Error> 
     let undefined = linker.undefined(wanted.iter().map(|(_, name)| name.as_str()))?;
 
     let (mut functions, mut variables) = (Vec::new(), Vec::new());
+    let mut stand_ins = Vec::new();
     for (symbol, name) in wanted.into_iter().filter(|(_, name)| undefined.contains(name)) {
         if symbol.linkage() == Linkage::LLVMExternalWeakLinkage {
             symbol.replace_with(symbol.ty().zero());
@@ -44,9 +46,13 @@ pub fn define(builder: &Builder, linker: &Linker) -> Result<Vec<String>, Error> 
             symbol.set_linkage(Linkage::LLVMInternalLinkage);
             builder.define(symbol);
             builder.ret_zero(symbol.content_type().result());
+            let is_float = symbol.content_type().result().is_float();
+            let kind = if is_float { StandInKind::FloatFunction } else { StandInKind::Function };
+            stand_ins.push(StandIn { name: name.clone(), kind });
             functions.push(name);
         } else {
-            define_variable(builder, symbol);
+            let kind = StandInKind::Variable(define_variable(builder, symbol));
+            stand_ins.push(StandIn { name: name.clone(), kind });
             variables.push(name);
         }
     }
@@ -54,10 +60,11 @@ pub fn define(builder: &Builder, linker: &Linker) -> Result<Vec<String>, Error> 
         warning("these functions are never defined, so they do nothing and return 0", functions),
         warning("these variables are never defined, so they start as 0", variables),
     ];
-    Ok(warnings.into_iter().flatten().collect())
+    Ok((warnings.into_iter().flatten().collect(), stand_ins))
 }
 
-fn define_variable(builder: &Builder, declared: Value) {
+/// Gives a variable storage, and returns its size.
+fn define_variable(builder: &Builder, declared: Value) -> u64 {
     let module = builder.module;
     let bytes = module.size_of(declared.content_type());
     let ty = module.int(128).array(if bytes == 0 { LEAST_BYTES } else { bytes }.div_ceil(16));
@@ -73,6 +80,7 @@ fn define_variable(builder: &Builder, declared: Value) {
         }
     }
     declared.replace_with(storage);
+    module.size_of(ty)
 }
 
 fn warning(text: &str, mut names: Vec<String>) -> Option<String> {

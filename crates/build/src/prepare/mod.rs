@@ -13,7 +13,7 @@ pub use reads::{Reads, length_bound};
 pub use switches::Cases;
 pub use symbols::original_name;
 
-use slalom_model::Entry;
+use slalom_model::{Entry, StandIn};
 
 use self::entry::Start;
 use crate::ir::{Builder, Module};
@@ -26,6 +26,7 @@ pub struct Prepared {
     pub reads: Reads,
     pub cases: Cases,
     pub warnings: Vec<String>,
+    pub stand_ins: Vec<StandIn>,
 }
 
 /// Prepares a program for instrumentation.
@@ -39,10 +40,12 @@ pub fn for_target(module: &Module, linker: &Linker, options: &Options) -> Result
     symbols::drop_thread_locals(module);
     arguments::reorder(&builder);
     precision::keep_excess(&builder);
+    let mut stand_ins = reads::unusual(module);
     let reads = reads::lower(&builder);
     let cases = switches::lower(&builder);
-    let warnings = missing::define(&builder, linker)?;
-    Ok(Prepared { entry: start.entry, reads, cases, warnings })
+    let (warnings, missing) = missing::define(&builder, linker)?;
+    stand_ins.extend(missing);
+    Ok(Prepared { entry: start.entry, reads, cases, warnings, stand_ins })
 }
 
 /// Prepares a program for a debugger: it keeps its names, and reads values as a target does.

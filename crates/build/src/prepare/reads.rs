@@ -1,7 +1,7 @@
 //! Turns calls of `__VERIFIER_nondet_*` into calls of the runtime's readers.
 
 use rustc_hash::FxHashMap;
-use slalom_model::ValueType;
+use slalom_model::{StandIn, StandInKind, ValueType};
 
 use crate::ir::{Builder, IntPredicate, Linkage, Module, Opcode, Type, Value};
 
@@ -65,6 +65,17 @@ pub fn lower(builder: &Builder) -> Reads {
         }
     }
     reads
+}
+
+/// The input functions that only their declarations give a type.
+pub fn unusual(module: &Module) -> Vec<StandIn> {
+    let stand_in = |function: Value| {
+        let name = function.name();
+        let is_usual = named_type(module, suffix(&name)?).is_some() || name == LENGTH;
+        let ty = returned_type(module, function).filter(|_| !is_usual)?;
+        Some(StandIn { name, kind: StandInKind::Read(ty) })
+    };
+    module.declarations().into_iter().filter_map(stand_in).collect()
 }
 
 /// The type that a known name reads, whatever the program declares it to return.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use slalom_model::Value;
 
 use super::store::Store;
-use super::{Folder, OutputError, folder, xml};
+use super::{Folder, OutputError, TestEnding, folder, xml};
 
 /// Reads and writes further files of an output folder.
 ///
@@ -89,6 +89,12 @@ impl Extras {
     /// The bytes of `summary.json`, which is there once a run has ended.
     pub fn summary(&self) -> Result<Option<Vec<u8>>, OutputError> {
         folder::inspect(&self.folder.summary())
+    }
+
+    /// How the test of the suite with this name ended, if Slalom wrote it and recorded that.
+    pub fn ending(&self, test: &str) -> Option<TestEnding> {
+        let path = self.folder.extra(test);
+        xml::own_body(&path, path.file_name()?.to_str()?).ok()??.0
     }
 
     pub(super) fn store(&self) -> MutexGuard<'_, Store> {

@@ -1,0 +1,23 @@
+/* ---- The fuzzer entry ---- */
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerInitialize(int *argc, char ***argv) WEAK;
+
+static int call_fuzzer_entry(void) {
+  /* A sanitizer lets a program read one byte of an empty block, so that is the end of another. */
+  static uint8_t *block;
+  size_t size = current->data.size;
+  block = allocate(size + !size);
+  if (size) memcpy(block, current->data.start, size);
+  if (LLVMFuzzerInitialize) LLVMFuzzerInitialize(&argument_count, &arguments);
+  LLVMFuzzerTestOneInput(block + !size, size);
+  return 0;
+}
+
+int entry_point(void) __asm__("main") __attribute__((weak, alias("call_fuzzer_entry")));
+
+/* If the program has a `main` too, that is not what was tested. */
+__attribute__((constructor)) static void come_before_another_main(void) {
+  int (*volatile linked)(void) = entry_point;
+  if (linked != call_fuzzer_entry) exit(call_fuzzer_entry());
+}

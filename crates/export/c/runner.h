@@ -1,0 +1,224 @@
+/* ---- Running the tests, and judging how they end ---- */
+
+enum verdict { PASSED, FAILED, EXPECTED, SKIPPED, VERDICTS };
+
+/* How a test ended, and the last that it printed. */
+static struct {
+  int status, timed_out;
+  size_t size;
+  char output[16384];
+} result;
+
+static double time_limit = SECONDS;
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int number) { interruption = number; }
+
+static double now(void) {
+  struct timespec moment;
+  clock_gettime(CLOCK_MONOTONIC, &moment);
+  return (double)moment.tv_sec + (double)moment.tv_nsec / 1e9;
+}
+
+static const char *make_folder(void) {
+  static char path[4096];
+  const char *above = getenv("TMPDIR");
+  snprintf(path, sizeof path, "%s/regression-XXXXXX", above && *above ? above : "/tmp");
+  if (!mkdtemp(path)) cannot("make a temporary folder");
+  return path;
+}
+
+static int remove_one(const char *path, const struct stat *about, int kind, struct FTW *place) {
+  (void)about, (void)kind, (void)place;
+  remove(path);
+  return 0;
+}
+
+/* Waits a moment for output, and says whether there was any. */
+static int take_output(struct pollfd *from, int milliseconds) {
+  const size_t half = sizeof result.output / 2;
+  ssize_t count;
+  if (poll(from, 1, milliseconds) <= 0) return 0;
+  if (result.size + 1 == sizeof result.output) {
+    memmove(result.output, result.output + half, half);
+    result.size -= half;
+  }
+  count = read(from->fd, result.output + result.size, sizeof result.output - 1 - result.size);
+  if (count <= 0) from->fd = -1;
+  else result.size += (size_t)count;
+  return count > 0;
+}
+
+static int has_ended(pid_t child) {
+  siginfo_t about;
+  about.si_pid = 0;
+  return waitid(P_PID, (id_t)child, &about, WEXITED | WNOHANG | WNOWAIT) || about.si_pid;
+}
+
+/* Runs a test in a process group and a folder of its own, and leaves neither behind. */
+static void run(const struct test *test) {
+  const char *folder = make_folder();
+  double deadline = now() + (test->is_slow ? time_limit / 5 : time_limit);
+  struct pollfd output = {-1, POLLIN, 0};
+  int ends[2], rounds;
+  pid_t child;
+  memset(&result, 0, sizeof result);
+  fflush(NULL);
+  if (pipe2(ends, O_CLOEXEC) || (child = fork()) < 0) cannot("start a process");
+  if (child == 0) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (dup2(ends[1], STDOUT_FILENO) < 0 || dup2(ends[1], STDERR_FILENO) < 0) cannot("redirect");
+    become(test, folder);
+  }
+  setpgid(child, child);
+  close(ends[1]);
+  output.fd = ends[0];
+  while (!has_ended(child) && !interruption && now() < deadline + 0.5) {
+    take_output(&output, output.fd < 0 ? 1 : 20);
+    /* SIGTERM comes first, so that the test can save its coverage. */
+    if (!result.timed_out && now() >= deadline) result.timed_out = !kill(child, SIGTERM);
+  }
+  result.timed_out |= !has_ended(child);
+  kill(-child, SIGKILL);
+  kill(child, SIGKILL);
+  while (waitpid(child, &result.status, 0) < 0 && errno == EINTR) continue;
+  for (rounds = 0; rounds < 64 && take_output(&output, 0); rounds++) continue;
+  close(ends[0]);
+  nftw(folder, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+  if (interruption) _exit(128 + interruption);
+}
+
+/* Whether the output names the place of a known finding, as a sanitizer's report does. */
+static int shows_known_finding(void) {
+  const struct test *test;
+  for (test = TESTS; test->name; test++) {
+    const char *at = result.output, *end = at + result.size;
+    size_t size = test->expects == KNOWN && test->needs && test->place ? strlen(test->place) : 0;
+    while (size && (at = memmem(at, (size_t)(end - at), test->place, size))) {
+      at += size;
+      if (*at < '0' || *at > '9') return 1;
+    }
+  }
+  return 0;
+}
+
+static enum verdict judge(const struct test *test) {
+  int status = !result.timed_out && WIFEXITED(result.status) ? WEXITSTATUS(result.status) : -1;
+  int death = !result.timed_out && WIFSIGNALED(result.status) ? WTERMSIG(result.status) : 0;
+  if (test->expects == EXITS && status == test->code) return PASSED;
+  if (test->expects == DIES && death == test->code) return PASSED;
+  if (status == CANNOT_START) return FAILED;
+  if (status < 0) {
+    if (test->expects == ANYTHING || test->expects == KNOWN) return EXPECTED;
+    return test->expects != FINDING && death && shows_known_finding() ? EXPECTED : FAILED;
+  }
+  if (test->needs == ADDRESS && !has_address_sanitizer) return SKIPPED;
+  if (test->needs == UNDEFINED && !has_undefined_sanitizer) return SKIPPED;
+  return test->expects == EXITS || test->expects == DIES ? FAILED : PASSED;
+}
+
+/* Prints bytes so that none of them can steer a terminal. */
+static void print_text(const char *text, size_t size) {
+  for (; size > 0; size--, text++) {
+    if (*text == '\n' || *text == '\t' || (*text >= ' ' && *text <= '~')) putchar(*text);
+    else printf("\\x%02x", (unsigned)(unsigned char)*text);
+  }
+}
+
+static void print_ending(int is_signal, int code) {
+  if (is_signal) printf("died of signal %d (%s)", code, strsignal(code));
+  else if (code == BROKEN_ASSUMPTION) printf("broke an assumption");
+  else if (code == OUT_OF_VALUES) printf("ran out of values");
+  else printf("exited with status %d", code);
+}
+
+static void print_result(const struct test *test, enum verdict verdict, int shows_output) {
+  static const char *const labels[] = {"ok   ", "FAIL ", "known", "skip "};
+  printf("%s ", labels[verdict]);
+  print_text(test->name, strlen(test->name));
+  if (test->kind) {
+    printf(" (");
+    print_text(test->kind, strlen(test->kind));
+    if (test->place) printf(" at ");
+    if (test->place) print_text(test->place, strlen(test->place));
+    printf(")");
+  }
+  printf(": ");
+  if (verdict == SKIPPED) printf("needs -fsanitize=%s", test->needs == ADDRESS ? "address" : "undefined");
+  else if (result.timed_out) printf("did not end in time");
+  else if (WIFSIGNALED(result.status)) print_ending(1, WTERMSIG(result.status));
+  else print_ending(0, WEXITSTATUS(result.status));
+  if (verdict == FAILED && (test->expects == EXITS || test->expects == DIES)) {
+    printf("; when it was recorded, it ");
+    print_ending(test->expects == DIES, test->code);
+  }
+  printf("\n");
+  if (result.size && (shows_output || verdict == FAILED)) {
+    print_text(result.output, result.size);
+    if (result.output[result.size - 1] != '\n') printf("\n");
+  }
+}
+
+static int is_being_debugged(void) {
+  FILE *status = fopen("/proc/self/status", "r");
+  char line[256];
+  int is_traced = 0;
+  while (status && fgets(line, sizeof line, status))
+    if (strncmp(line, "TracerPid:\t", 11) == 0) is_traced = line[11] != '0';
+  if (status) fclose(status);
+  return is_traced;
+}
+
+static __attribute__((noreturn)) void leave(int status) {
+  _exit(fflush(NULL) && !status ? 2 : status);
+}
+
+static const struct test *find(const char *name) {
+  const struct test *test;
+  for (test = TESTS; test->name; test++)
+    if (strcmp(test->name, name) == 0) return test;
+  fprintf(stderr, "there is no test called %s\n", name);
+  fprintf(stderr, "arguments: --list, or [--timeout SECONDS] [TEST...]\n");
+  leave(2);
+}
+
+/* Runs the tests that the arguments name, or else all. */
+static __attribute__((noreturn)) void run_tests(char **names) {
+  int counts[VERDICTS] = {0}, i;
+  if (names[0] && strcmp(names[0], "--list") == 0) {
+    for (i = 0; TESTS[i].name; i++) puts(TESTS[i].name);
+    leave(0);
+  }
+  if (names[0] && strcmp(names[0], "--timeout") == 0) {
+    char *end = NULL;
+    if (!names[1] || !((time_limit = strtod(names[1], &end)) > 0) || *end) {
+      fprintf(stderr, "--timeout needs a number of seconds above 0\n");
+      leave(2);
+    }
+    names += 2;
+  }
+  for (i = 0; names[i]; i++) find(names[i]);
+  if (i == 1 && is_being_debugged()) become(find(names[0]), make_folder());
+
+  signal(SIGCHLD, SIG_DFL);
+  signal(SIGINT, note_interruption);
+  signal(SIGTERM, note_interruption);
+  for (i = 0; names[0] ? names[i] != NULL : TESTS[i].name != NULL; i++) {
+    const struct test *test = names[0] ? find(names[i]) : &TESTS[i];
+    enum verdict verdict;
+    run(test);
+    counts[verdict = judge(test)]++;
+    if (verdict != PASSED || names[0] || test->kind) print_result(test, verdict, names[0] != NULL);
+  }
+  printf("%d passed, %d failed, %d known, %d skipped\n", counts[PASSED], counts[FAILED],
+         counts[EXPECTED], counts[SKIPPED]);
+  leave(counts[FAILED] > 0);
+}
+
+/* Comes before the program's own constructors. glibc passes it the arguments of `main`. */
+__attribute__((constructor(101))) static void start(int argc, char **argv) {
+  const char *name = getenv(TEST_VARIABLE);
+  if (!name) run_tests(argv + (argc > 0));
+  enter(find(name), argc, argv);
+}

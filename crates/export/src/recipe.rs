@@ -1,0 +1,71 @@
+//! How to build and start a program without Slalom.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use slalom_model::{DataModel, Entry, StandIn};
+
+use crate::Sanitizer;
+
+/// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recipe {
+    /// The run's working folder, to which the paths below are relative.
+    pub directory: OsString,
+    /// The sources, objects and libraries.
+    pub files: Vec<OsString>,
+    /// The linked programs that were named. Only the user knows what they are made of.
+    pub binaries: Vec<OsString>,
+    /// The user's flags for the compiler and the linker.
+    pub flags: Vec<OsString>,
+    /// The data model that the tests are for.
+    pub data_model: DataModel,
+    /// The program's streams.
+    pub entry: Entry,
+    /// The most bytes in each.
+    pub max_length: u32,
+    /// The arguments that every test starts with.
+    pub arguments: Vec<OsString>,
+    /// What the build had to define.
+    pub stand_ins: Vec<StandIn>,
+    /// The limit on one run's memory, in bytes.
+    pub memory: u64,
+    /// The limit on one run's time.
+    pub time: Duration,
+}
+
+impl Recipe {
+    /// The words of the command that builds `source` and the program into `binary`: those
+    /// before the place for further objects, and those after it.
+    pub fn command(
+        &self,
+        source: &Path,
+        binary: &Path,
+        sanitizers: &BTreeSet<Sanitizer>,
+    ) -> (Vec<OsString>, Vec<OsString>) {
+        let mut words = vec!["cc", "-g", "-std=gnu11", "-fcommon"];
+        words.extend((self.data_model == DataModel::Ilp32).then_some("-m32"));
+        // The tests were recorded with signed numbers that wrap, which would hide an overflow.
+        words.extend((!sanitizers.contains(&Sanitizer::Undefined)).then_some("-fwrapv"));
+        words.extend(sanitizers.iter().map(|sanitizer| sanitizer.flag()));
+        // As in Slalom's build, code that nothing reaches may use what nothing defines.
+        words.extend(["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-o"]);
+
+        let mut words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
+        words.push(operand(binary));
+        words.extend(self.files.iter().map(|file| operand(file.as_ref())));
+        // Constructors run in the order of their files, and the fuzzer entry's must be the last.
+        (words, [&[operand(source)], &self.flags[..], &["-lm".into()]].concat())
+    }
+}
+
+/// A path that a compiler does not take for an option or a response file.
+fn operand(path: &Path) -> OsString {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(path).into(),
+        _ => path.into(),
+    }
+}
