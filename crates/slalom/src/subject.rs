@@ -1,6 +1,7 @@
-//! The program under test, as the command line or a task file gives it.
+//! The program under test, as the command line, a task file or a binary gives it.
 
 mod args;
+mod files;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -21,7 +22,7 @@ const LONG_RUN: Duration = Duration::from_secs(3600);
 
 /// A program and how it is built.
 pub struct Subject {
-    /// The C files; there is at least one.
+    /// The C files that were named, and then those from binaries; there is at least one.
     pub sources: Vec<Source>,
     /// The file that the suite's metadata names.
     pub program: PathBuf,
@@ -35,52 +36,20 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// Reads the task file, if there is one, and checks that the sources can be read.
+    /// Reads the task file or the binaries, and checks that the sources can be read.
     pub fn resolve(
         args: &ProgramArgs,
         clang: &ClangArgs,
         session: &Session,
     ) -> Result<Self, Failure> {
-        let name = args.first().display();
-        let (named, stated) = match &args.files[..] {
-            [task] if is_task(task) => {
-                let task = slalom_suite::read_task(task)?;
-                (task.sources, task.data_model)
-            }
-            files => (files.to_vec(), None),
-        };
-        if named.is_empty() {
-            return Err(Failure::Usage(format!("{name} names no input file")));
-        }
-        named.iter().try_for_each(|file| check_file(file))?;
-        let (sources, libraries): (Vec<_>, Vec<_>) =
-            named.iter().cloned().partition(|file| has_extension(file, &["c", "i"]));
-        if sources.is_empty() {
-            return Err(not_a_program(args.first()));
-        }
-        let libraries = libraries.into_iter().flat_map(|file| ["-Xlinker".into(), file.into()]);
-        let data_model = match (stated, args.m32) {
-            (Some(DataModel::Lp64), true) => {
-                return Err(Failure::Usage(format!(
-                    "{name} asks for the LP64 data model, and --m32 for ILP32: leave out --m32"
-                )));
-            }
-            (Some(stated), _) => stated,
-            (None, true) => DataModel::Ilp32,
-            (None, false) => DataModel::Lp64,
-        };
-        let mut subject = Self {
-            program: sources[0].clone(),
-            sources: sources.into_iter().map(Source::from).collect(),
-            streams: args.input.streams(),
-            harness: None,
-            data_model,
-            clang_flags: libraries.chain(clang.flags.iter().cloned()).collect(),
-            named,
-            user_flags: clang.flags.clone(),
-        };
+        let mut subject = Self::from_files(args, &clang.flags, session)?;
         args.harness.apply(&mut subject, session)?;
         Ok(subject)
+    }
+
+    /// Whether a source was taken from a binary, and so is gone when the session ends.
+    pub fn is_extracted(path: &Path, session: &Session) -> bool {
+        path.starts_with(session.temporary().join(files::EXTRACTED))
     }
 
     /// The files that the user named, or that a task file did.
@@ -150,28 +119,4 @@ pub fn check_replaceable(flag: &str, path: &Path, magic: &[u8]) -> Result<(), Fa
 /// The folder that holds `path`.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|&known| found == known))
-}
-
-fn is_task(path: &Path) -> bool {
-    has_extension(path, &["yml", "yaml"])
-}
-
-fn check_file(path: &Path) -> Result<(), Failure> {
-    let unreadable = |error| Failure::Usage(format!("cannot read {}: {error}", path.display()));
-    let is_known = has_extension(path, &["c", "i", "a", "o", "so"]);
-    if !fs::metadata(path).map_err(unreadable)?.is_file() || !is_known {
-        return Err(not_a_program(path));
-    }
-    File::open(path).map(drop).map_err(unreadable)
-}
-
-fn not_a_program(path: &Path) -> Failure {
-    Failure::Usage(format!(
-        "{} is not a C program: give .c or .i files, or one .yml task that names them",
-        path.display()
-    ))
 }

@@ -98,7 +98,8 @@ impl Files {
             files.pop();
         }
         if files.is_empty() {
-            let message = "name the program first, and then its tests";
+            let message = "name the program first, and then its tests, as in \
+                           `slalom replay a.c slalom-out`";
             return Err(Error::raw(ErrorKind::MissingRequiredArgument, message));
         }
         Ok(Self(files))

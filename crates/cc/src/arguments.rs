@@ -1,0 +1,211 @@
+//! Reads a command line of clang, as far as it matters here.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+/// Flags whose value is the next word, or else the rest of their own.
+const JOINED_OR_SEPARATE: &str = "-o -x -D -U -I -L -l -B -F -T -MF -MT -MQ -MJ -isystem -iquote \
+    -idirafter -iprefix -iwithprefixbefore -iwithprefix -isysroot -include -imacros";
+/// Flags whose value is the next word. Those with two dashes also take it after `=`.
+const SEPARATE: &str = "-Xlinker -Xclang -Xassembler -Xpreprocessor -Xanalyzer -mllvm -target -u \
+    -e -z -arch -rpath -include-pch -ivfsoverlay -resource-dir -dumpdir -serialize-diagnostics \
+    --serialize-diagnostics --sysroot --param --config --output --include --target";
+/// How deeply response files may name each other.
+const MAX_NESTING: u32 = 16;
+
+/// What an input file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    /// C that has been preprocessed.
+    Preprocessed,
+    Header,
+    /// Assembly, C++ and whatever else clang compiles.
+    Other,
+    /// Anything for the linker.
+    Binary,
+}
+
+/// A file to compile or link.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// `-` stands for standard input.
+    pub path: PathBuf,
+    pub language: Language,
+    /// The value of the `-x` that holds for it.
+    pub stated: OsString,
+}
+
+/// What some words of a command line mean.
+#[derive(Clone, Debug)]
+pub enum Meaning {
+    Input(Input),
+    /// A flag that takes a value, and that value.
+    Valued(&'static str, OsString),
+    Switch(String),
+}
+
+/// A flag with its value, or a file.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub words: Vec<OsString>,
+    pub meaning: Meaning,
+}
+
+/// A command line, with its response files read.
+#[derive(Debug)]
+pub struct Arguments(pub Vec<Argument>);
+
+impl Arguments {
+    pub fn parse(words: &[OsString]) -> Self {
+        let mut words = expand(words.to_vec(), MAX_NESTING).into_iter();
+        let (mut arguments, mut stated) = (Vec::new(), OsString::from("none"));
+        while let Some(word) = words.next() {
+            let mut own = vec![word.clone()];
+            let meaning = if word == "-" || !word.as_bytes().starts_with(b"-") {
+                let language = language(Path::new(&word), &stated);
+                Meaning::Input(Input { path: word.into(), language, stated: stated.clone() })
+            } else if let Some((flag, joined)) = valued(&word) {
+                let value = joined.map(OsStr::to_owned).unwrap_or_else(|| {
+                    own.extend(words.next());
+                    own.get(1).cloned().unwrap_or_default()
+                });
+                if flag == "-x" {
+                    stated.clone_from(&value);
+                }
+                Meaning::Valued(flag, value)
+            } else {
+                Meaning::Switch(word.to_string_lossy().into_owned())
+            };
+            arguments.push(Argument { words: own, meaning });
+        }
+        Self(arguments)
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.0.iter().filter_map(|argument| match &argument.meaning {
+            Meaning::Input(input) => Some(input),
+            _ => None,
+        })
+    }
+
+    pub fn switches(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|argument| match &argument.meaning {
+            Meaning::Switch(switch) => Some(switch.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Each use of one of `flags`, with its value.
+    pub fn values(&self, flags: &[&str]) -> impl Iterator<Item = (&'static str, &OsStr)> {
+        self.0.iter().filter_map(move |argument| match &argument.meaning {
+            Meaning::Valued(flag, value) if flags.contains(flag) => Some((*flag, &**value)),
+            _ => None,
+        })
+    }
+
+    pub fn has(&self, switch: &str) -> bool {
+        self.switches().any(|found| found == switch)
+    }
+
+    /// The flags that are handed to the preprocessor past clang's driver.
+    pub fn forwarded(&self) -> Self {
+        let words =
+            self.0.iter().flat_map(|one| one.passed("-Wp,", &["-Xpreprocessor", "-Xclang"]));
+        Self::parse(&words.collect::<Vec<_>>())
+    }
+}
+
+impl Argument {
+    /// The words that this hands to another tool: as a `list` with commas, or by a `single` flag.
+    pub fn passed(&self, list: &str, single: &[&str]) -> Vec<OsString> {
+        match (&self.meaning, strip(&self.words[0], list)) {
+            (Meaning::Valued(flag, value), _) if single.contains(flag) => vec![value.clone()],
+            (_, Some(words)) => split(words, b',').map(OsStr::to_owned).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// `word` without its `start`, if it has that.
+pub fn strip<'a>(word: &'a OsStr, start: &str) -> Option<&'a OsStr> {
+    word.as_bytes().strip_prefix(start.as_bytes()).map(OsStr::from_bytes)
+}
+
+/// The parts of a list that are not empty.
+pub fn split(list: &OsStr, separator: u8) -> impl Iterator<Item = &OsStr> {
+    let parts = list.as_bytes().split(move |&byte| byte == separator);
+    parts.filter(|part| !part.is_empty()).map(OsStr::from_bytes)
+}
+
+/// The flag that `word` starts with, if it takes a value, and the value if `word` has it.
+fn valued(word: &OsStr) -> Option<(&'static str, Option<&OsStr>)> {
+    let (joined, separate) = (JOINED_OR_SEPARATE.split_whitespace(), SEPARATE.split_whitespace());
+    if let Some(flag) = joined.clone().chain(separate.clone()).find(|&flag| word == flag) {
+        return Some((flag, None));
+    }
+    let mut long = separate.filter(|flag| flag.starts_with("--"));
+    (long.find_map(|flag| Some((flag, Some(strip(strip(word, flag)?, "=")?)))))
+        .or_else(|| joined.clone().find_map(|flag| Some((flag, Some(strip(word, flag)?)))))
+}
+
+fn language(path: &Path, stated: &OsStr) -> Language {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    match (&*stated.to_string_lossy(), &*extension) {
+        ("c", _) | ("none", "c") => Language::C,
+        ("cpp-output", _) | ("none", "i") => Language::Preprocessed,
+        ("c-header" | "c++-header", _) | ("none", "h" | "hh" | "hpp" | "hxx") => Language::Header,
+        ("none", "s" | "S" | "cc" | "cpp" | "cxx" | "c++" | "C" | "ii" | "ll" | "bc" | "m") => {
+            Language::Other
+        }
+        ("none", _) => Language::Binary,
+        _ => Language::Other,
+    }
+}
+
+/// Puts the words of each response file in its place. If one cannot be read, clang says so.
+fn expand(words: Vec<OsString>, nesting: u32) -> Vec<OsString> {
+    let read = |word: &OsStr| {
+        // What is read from a pipe would be lost to clang.
+        let path = strip(word, "@").filter(|path| nesting > 0 && Path::new(path).is_file())?;
+        let mut text = fs::read(path).ok()?;
+        text.retain(|&byte| byte != b'\r');
+        let words = shlex::bytes::split(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text))?;
+        Some(expand(words.into_iter().map(OsString::from_vec).collect(), nesting - 1))
+    };
+    words.into_iter().flat_map(|word| read(&word).unwrap_or_else(|| vec![word])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Arguments {
+        Arguments::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn the_values_of_flags_are_not_inputs() {
+        let arguments =
+            parse("-MT a.c -MFb.c -include c.c -o d.c e.c -x c f -x none g.S h.so.1 -o");
+        let inputs: Vec<_> =
+            arguments.inputs().map(|one| (one.path.clone(), one.language)).collect();
+        let expected = [
+            ("e.c", Language::C),
+            ("f", Language::C),
+            ("g.S", Language::Other),
+            ("h.so.1", Language::Binary),
+        ];
+        assert_eq!(inputs, expected.map(|(path, language)| (path.into(), language)));
+    }
+
+    #[test]
+    fn flags_for_the_preprocessor_are_unwrapped() {
+        let line = "-Wp,-DA=1,-MD,x.d -Xclang -include-pch -Xclang p -Xclang -include -Xclang h";
+        let forwarded = parse(line).forwarded();
+        let found: Vec<_> = forwarded.values(&["-D", "-include"]).collect();
+        assert_eq!(found, [("-D", "A=1".as_ref()), ("-include", "h".as_ref())]);
+    }
+}

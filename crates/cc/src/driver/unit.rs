@@ -1,0 +1,81 @@
+//! Makes one self-contained text of a source and its headers.
+//!
+//! Only the `#include`s are expanded. Macros and spacing stay, so lines and columns are the source's.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+
+use super::{Call, markers};
+use crate::arguments::{Input, Language};
+use crate::binary::read_file;
+use crate::record::{self, MAX_BYTES, Packed, Unit};
+use crate::{Error, clang, flags};
+
+/// The flags that say where headers are.
+const SEARCH: &[&str] = &[
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-iprefix",
+    "-iwithprefix",
+    "-iwithprefixbefore",
+    "-isysroot",
+    "--sysroot",
+];
+const NO_SEARCH: &[&str] = &["-nostdinc", "-nostdlibinc", "-nobuiltininc"];
+const INCLUDE: &[&str] = &["-include", "--include", "-imacros"];
+/// clang's own default, which is not that of an instrumented build.
+const STANDARD: &str = "-std=gnu17";
+
+pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
+    let (arguments, forwarded) = (&call.arguments, call.arguments.forwarded());
+    let values = |flags| arguments.values(flags).chain(forwarded.values(flags));
+    let kept = arguments.switches().filter(|switch| flags::is_kept(switch));
+    let flags: Vec<_> = [STANDARD].into_iter().chain(kept).map(str::to_owned).collect();
+    let words: Vec<_> = flags.iter().map(OsString::from).collect();
+    let macros: Vec<_> = match input.language {
+        Language::Preprocessed => {
+            ["linux", "unix", "i386"].map(|name| ("-U", name.as_ref())).into()
+        }
+        _ => values(&["-D", "-U"]).collect(),
+    };
+
+    let mut command = clang::unoptimised(&words, call.data_model);
+    command.args(arguments.switches().filter(|switch| NO_SEARCH.contains(switch)));
+    for (flag, value) in values(SEARCH).chain(macros.iter().copied()) {
+        command.arg(flag).arg(value);
+    }
+    for (_, header) in values(INCLUDE).filter(|_| input.language == Language::C) {
+        // The driver would take a precompiled header in its place.
+        command.args(["-Xclang", "-include", "-Xclang"]).arg(header);
+    }
+    command.args(["-E", "-frewrite-includes", "-x", "c"]).arg(&input.path);
+    call.give_stdin(&mut command)?;
+    let mut text: Vec<u8> =
+        macros.iter().flat_map(|&(flag, value)| directive(flag, value)).collect();
+    text.extend(markers::made_absolute(&clang::output(&mut command)?));
+
+    let path = fs::canonicalize(&input.path).ok().filter(|_| !input.is_stdin()).unwrap_or_default();
+    Ok(Unit {
+        checksum: record::checksum(&read_file(&path, MAX_BYTES).unwrap_or_default()),
+        path: path.into(),
+        spelling: input.path.to_string_lossy().into_owned(),
+        flags,
+        symbols: clang::symbols_of(&call.write("unit.c", &text)?, &words, call.data_model)?,
+        text: Packed::new(&text)?,
+    })
+}
+
+/// The lines that do what `-D` or `-U` does.
+fn directive(flag: &str, value: &OsStr) -> Vec<u8> {
+    let line = value.as_bytes().split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+    let mut parts = line.splitn(2, |&byte| byte == b'=');
+    let (name, body) = (parts.next().unwrap_or_default(), parts.next().unwrap_or(b"1"));
+    match flag {
+        // The empty line ends a body whose last character is a backslash.
+        "-D" => [b"#define ", name, b" ", body, b"\n\n"].concat(),
+        _ => [b"#undef ", name, b"\n"].concat(),
+    }
+}

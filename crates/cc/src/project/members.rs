@@ -1,0 +1,122 @@
+//! Takes from archives the members that define what is still undefined.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::Project;
+use crate::Error;
+use crate::binary::Elf;
+use crate::record::Record;
+
+/// Where a program starts, if it names no function. A harness is preferred.
+const ENTRIES: [&str; 2] = ["LLVMFuzzerTestOneInput", "main"];
+
+pub struct Archive {
+    path: PathBuf,
+    scope: usize,
+    has_sources: bool,
+    /// Those that have not been taken.
+    members: Vec<Option<(String, Elf)>>,
+}
+
+/// The numbers of an archive and of one of its members.
+type Place = (usize, usize);
+
+impl Project {
+    /// Returns whether the archive has foreign members.
+    pub(super) fn add_archive(
+        &mut self,
+        path: &Path,
+        members: Vec<(String, Option<Elf>)>,
+        scope: usize,
+    ) -> Result<bool, Error> {
+        let mut has_foreign = false;
+        let has_sources = members.iter().any(|(_, elf)| elf.as_ref().is_some_and(Elf::has_sources));
+        let mut archive =
+            Archive { path: path.to_owned(), scope, has_sources, members: Vec::new() };
+        for (name, elf) in members {
+            has_foreign |= elf.as_ref().is_none_or(|elf| elf.records.is_empty());
+            if let Some(elf) = elf {
+                self.check_data_model(&elf, path)?;
+                archive.members.push(Some((name, elf)));
+            }
+        }
+        self.archives.push(archive);
+        Ok(has_foreign)
+    }
+
+    /// Takes the members that the program needs, if it starts at `function` or else at its entry.
+    /// As between `--start-group` and `--end-group`, only the order among archives matters.
+    pub(super) fn take_members(&mut self, function: Option<&str>) -> Result<(), Error> {
+        let mut index = HashMap::new();
+        for (place, elf) in self.members() {
+            let units = elf.records.iter().filter_map(|record| match record {
+                Record::Unit(unit) => Some(&unit.symbols),
+                _ => None,
+            });
+            for name in units.chain([&elf.symbols]).flat_map(|symbols| &symbols.defined) {
+                index.entry(name.clone()).or_insert(place);
+            }
+        }
+        match function {
+            Some(name) if self.defines(name) => {}
+            Some(name) if index.contains_key(name) => self.undefined.push(name.to_owned()),
+            Some(name) => self.take_mentions(name)?,
+            None if ENTRIES.iter().any(|entry| self.defines(entry)) => {}
+            None => {
+                let entry = ENTRIES.into_iter().find(|&entry| index.contains_key(entry));
+                self.undefined.extend(entry.map(str::to_owned));
+            }
+        }
+        let mut next = 0;
+        while let Some(name) = self.undefined.get(next) {
+            next += 1;
+            if let Some(&place) = index.get(name).filter(|_| !self.defines(name)) {
+                self.take(place)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether any code that has been taken defines `name`.
+    pub(super) fn defines(&self, name: &str) -> bool {
+        self.scopes.iter().any(|scope| scope.defined.contains(name))
+    }
+
+    fn members(&self) -> impl Iterator<Item = (Place, &Elf)> {
+        self.archives.iter().enumerate().flat_map(|(number, archive)| {
+            let members = archive.members.iter().enumerate();
+            members.filter_map(move |(index, member)| Some(((number, index), &member.as_ref()?.1)))
+        })
+    }
+
+    /// Takes the members that may have a static function called `name`. If there are none, it takes
+    /// all, so that the error for a wrong name can offer the right one.
+    fn take_mentions(&mut self, name: &str) -> Result<(), Error> {
+        let mentions = |record: &Record| {
+            let Record::Unit(unit) = record else { return false };
+            let text = unit.text.unpack().unwrap_or_default();
+            let mut words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+            words.any(|word| word == name.as_bytes())
+        };
+        let ours = || self.members().filter(|(_, elf)| elf.has_sources());
+        let found = ours().filter(|(_, elf)| elf.records.iter().any(mentions));
+        let mut places: Vec<_> = found.map(|(place, _)| place).collect();
+        if places.is_empty() && self.units.is_empty() && self.scopes[0].defined.is_empty() {
+            places = ours().map(|(place, _)| place).collect();
+        }
+        places.into_iter().try_for_each(|place| self.take(place))
+    }
+
+    fn take(&mut self, (archive, member): Place) -> Result<(), Error> {
+        let Archive { path, scope, has_sources, members } = &mut self.archives[archive];
+        let Some((name, elf)) = members[member].take() else { return Ok(()) };
+        let (path, scope, has_sources) = (path.clone(), *scope, *has_sources);
+        if elf.records.is_empty() {
+            let member = if has_sources { format!("({name})") } else { String::new() };
+            self.add_foreign(format!("{}{member}", path.display()), &elf.symbols, scope);
+            return Ok(());
+        }
+        self.add_records(elf.records, &path, scope).map(drop)
+    }
+}

@@ -1,0 +1,76 @@
+//! `slalom-cc` as a compiler.
+
+use std::process::Command;
+
+use crate::support::Desk;
+use crate::{CALLEE, CALLER};
+
+#[test]
+fn it_does_not_load_llvm() {
+    let listed = Command::new("ldd").arg(env!("CARGO_BIN_EXE_slalom-cc")).output().unwrap();
+    let listed = String::from_utf8(listed.stdout).unwrap();
+    assert!(listed.contains("libc.so") && !listed.contains("LLVM"), "{listed}");
+}
+
+#[test]
+fn it_prints_and_fails_as_clang_does() {
+    let desk = Desk::with(CALLEE);
+    desk.write("bad.c", "int main(void) { return }\n");
+    let alike = ["--version", "-E p.c", "-S -o - p.c", "-MM p.c", "-c p.c -o /dev/null"];
+    let failing = ["", "-c bad.c", "bad.c", "p.c", "-c none.c", "-c p.c -o"];
+    for (flags, code) in alike.map(|one| (one, 0)).into_iter().chain(failing.map(|one| (one, 1))) {
+        let [ours, clangs] =
+            ["slalom-cc", "clang-19"].map(|cc| desk.shell(code, &format!("{cc} {flags}")));
+        assert_eq!((ours.stdout, ours.stderr), (clangs.stdout, clangs.stderr), "{flags}");
+    }
+}
+
+#[test]
+fn every_way_to_name_a_source_keeps_it() {
+    let desk = Desk::with(CALLER);
+    desk.write("a folder/f.txt", "int g(int), h(int);\nint f(int x) { return g(x) + h(x); }\n");
+    desk.write("words", "-Werror -flto -O2 -c\r\n-x c \"a folder/f.txt\"\r\n");
+    desk.write(
+        "g.c",
+        "int g(int x) { if (x == KEY && sizeof(enum { A }) == 1) return 7; return 0; }",
+    );
+    desk.write("h.c", "int h(int x) { if (x == 5) return 1; return 0; }\n");
+    desk.write("key.h", "#define KEY (BASE + 1)\n");
+    desk.shell(
+        0,
+        "slalom-cc @words; slalom-cc -E h.c -o h.i; slalom-cc -c p.c h.i
+         slalom-cc -flto -s -fshort-enums -Wp,-DBASE=3 -include key.h p.o f.o h.o -xc - <g.c
+         rm key.h g.c *.o",
+    );
+    desk.covers("a.out", 6);
+}
+
+#[test]
+fn optimisation_and_fortification_leave_the_source_as_it_is() {
+    let desk = Desk::with(
+        "#include <ctype.h>\n#include <string.h>\nint __VERIFIER_nondet_int(void), twice(int);
+         int main(void) {
+           char word[8];
+           strcpy(word, __FILE__);
+           if (toupper(__VERIFIER_nondet_int() & 127) == 'Q' - strcmp(word, \"p.c\")) return 1;
+           return 0;
+         }",
+    );
+    desk.shell(0, "slalom-cc -m32 -O2 -D_FORTIFY_SOURCE=2 p.c");
+    desk.covers("a.out", 2);
+    assert!(desk.summary().to_string().contains("ILP32"));
+}
+
+#[test]
+fn a_harness_links_and_runs_without_slalom() {
+    let desk = Desk::with(
+        "int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+           if (size == 3) __builtin_printf(\"got %.3s\", data);
+           return 0;
+         }",
+    );
+    desk.shell(0, "slalom-cc p.c -o plain; printf abc >input; ./plain input").has("got abc");
+    desk.covers("plain", 2);
+    desk.shell(0, "slalom-cc -fsanitize=fuzzer p.c -o fuzzer");
+    assert!(!desk.covers("fuzzer", 2).stderr.contains("warning"));
+}

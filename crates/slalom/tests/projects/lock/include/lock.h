@@ -1,0 +1,7 @@
+#ifndef LOCK_H
+#define LOCK_H
+
+int lock_opens(int key);
+int lock_turns(int key);
+
+#endif
