@@ -122,7 +122,7 @@ static void catch_deaths(void) {
       sigaction(deaths[i], &action, NULL);
 }
 
-static void lower_limit(int resource, uint64_t most) {
+static void lower_limit(unsigned resource, uint64_t most) {
   struct rlimit limit;
   if (getrlimit(resource, &limit) || limit.rlim_cur <= most) return;
   limit.rlim_cur = (rlim_t)most;

@@ -2,8 +2,12 @@
 
 #![cfg(test)]
 
+mod corpus;
+mod dictionaries;
+mod extras;
 mod output;
 mod reduction;
+mod seeds;
 mod settings;
 mod suites;
 mod support;

@@ -35,7 +35,7 @@ fn contents(path: &Path) -> Vec<(String, Vec<i128>)> {
     tests.map(|test| (test.name, test.values.iter().map(|value| value.integer).collect())).collect()
 }
 
-fn zip(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
+pub fn zip(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated);
     for (name, bytes) in files {
