@@ -2,19 +2,19 @@
 
 const EXCERPT = { before: 60, after: 50 };
 
+const withFirst = (items, isFirst) => [...items.filter(isFirst), ...items.filter((item) => !isFirst(item))];
+
 function showDetails({ file, line, branch, finding }) {
   const panel = byId('details');
   panel.scrollTop = 0;
   if (!line) return fill(panel, finding ? findingCard(finding) : introduction(file));
-  const found = findingsOn(file, line).sort((a, b) => (b === finding) - (a === finding));
-  const decisions = decisionsOn(file, line);
-  const isChosen = (decision) => decision.branches.includes(branch);
-  const ordered = [...decisions.filter(isChosen), ...decisions.filter((decision) => !isChosen(decision))];
+  const found = withFirst(findingsOn(file, line), (one) => one === finding);
+  const decisions = withFirst(decisionsOn(file, line), (decision) => decision.branches.includes(branch));
   return fill(
     panel,
     element('h3', link(viewOfLine({ file, line }), `Line ${line}`)),
     someOf(found, 5, findingCard),
-    someOf(ordered, 12, (decision) => decisionCard(decision, branch)),
+    someOf(decisions, 12, (decision) => decisionCard(decision, branch)),
     decisions.length === 0 && found.length === 0 && element('p.quiet', withoutBranch(file, line)),
   );
 }
@@ -31,9 +31,11 @@ function introduction(file) {
   const open = (file?.branches ?? []).filter((branch) => branch.stuck || (!file.text && !isCovered(branch)));
   open.sort((a, b) => b.blocks - a.blocks);
   const entry = (branch) => element(
-    'p.entry',
-    link(viewOfBranch(branch), `Line ${branch.line}`), ' ', element('code', branch.label),
-    element('span.quiet', verdict(branch), branch.blocks > 0 && ` · ${number(branch.blocks)} more behind it`),
+    `div.entry.${stateOf([branch])}`,
+    element('span.verdict', verdict(branch)),
+    link(viewOfBranch(branch), `Line ${branch.line}`),
+    excerpt(decisionOf(branch)),
+    element('p.quiet', 'Needs ', element('code.label', branch.label), branch.blocks > 0 && `, with ${number(branch.blocks)} more behind it`),
   );
   if (open.length === 0) return element('p.quiet', 'Choose a line to see its branches, and a test for each.');
   return [element('h3', 'Where the search stopped'), someOf(open, 20, entry)];
@@ -47,22 +49,23 @@ function verdict(branch) {
   return gap ? `Missed by ${gap}` : 'Never taken';
 }
 
-function decisionCard(decision, chosen) {
+/** The text around a decision. */
+function excerpt(decision) {
   const { file, line, column } = decision.branches[0];
+  if (!decision.token) return element('p.quiet', `Column ${column}`);
   const [start, end] = boundsOf(file, line);
   let from = Math.max(start, decision.offset - EXCERPT.before);
   const isCut = from > start;
   while (from < decision.offset && ' \t'.includes(file.text[from])) from += 1;
   const to = Math.min(end, decision.offset + EXCERPT.after);
-  const rank = (branch) => 2 * (branch !== chosen) + isCovered(branch);
-  const ordered = decision.branches.toSorted((a, b) => rank(a) - rank(b));
-  return element(
-    'section',
-    decision.token
-      ? element('code.excerpt', isCut && '…', codeOf(file, line, from, to, { line, column }), to < end && '…')
-      : element('p.quiet', `Column ${column}`),
-    someOf(ordered, 20, (branch) => branchCard(branch, branch === ordered[0] && (!chosen || branch === chosen))),
-  );
+  return element('code.excerpt', isCut && '…', codeOf(file, line, from, to, { line, column }), to < end && '…');
+}
+
+function decisionCard(decision, chosen) {
+  const own = decision.branches;
+  const open = chosen ?? own.find((branch) => !isCovered(branch)) ?? own[0];
+  const ordered = own.length > 6 ? withFirst(own, (branch) => branch === open) : own;
+  return element('section', excerpt(decision), someOf(ordered, 20, (branch) => branchCard(branch, branch === open)));
 }
 
 function branchCard(branch, isOpen) {
@@ -82,7 +85,7 @@ function reason(branch) {
     return element(
       'p',
       `No test came to this decision. ${isGuess ? 'It probably lies' : 'It lies'} behind `,
-      element('code', blocker.label), ' at ', link(viewOfBranch(blocker), position(blocker)), ', which no test takes.',
+      element('code.label', blocker.label), ' at ', link(viewOfBranch(blocker), position(blocker)), ', which no test takes.',
     );
   }
   const { test, depends, closest } = branch.stuck;

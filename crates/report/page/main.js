@@ -1,8 +1,10 @@
 // Navigation. The address holds the view, so every view can be linked to.
 
-/** The file, line, branch and finding that the address asks for, as far as they exist. */
-function viewOfAddress() {
-  const asked = new URLSearchParams(location.hash.slice(1));
+let shownAddress;
+
+/** The file, line, branch and finding that an address asks for, as far as they exist. */
+function viewOf(address) {
+  const asked = new URLSearchParams(address.slice(1));
   const finding = findings.find((one) => one.id === asked.get('finding'));
   if (finding) return { file: finding.place?.file ?? source.view.file ?? listedFiles[0], line: finding.place?.line, finding };
   const branch = branches.get(Number(asked.get('branch') ?? NaN));
@@ -16,14 +18,16 @@ function viewOfAddress() {
   return { file, line: file && line > 0 && (named || !asked.has('file')) ? line : undefined };
 }
 
-function showView() {
-  const view = viewOfAddress();
+function showView(address) {
+  if (address === shownAddress) return;
+  shownAddress = address;
+  const view = viewOf(address);
   source.view.file?.entry?.removeAttribute('aria-current');
   view.file?.entry?.setAttribute('aria-current', 'page');
   const list = byId('files');
   const top = view.file?.entry?.offsetTop;
   if (top < list.scrollTop || top > list.scrollTop + list.clientHeight - 50) list.scrollTop = top;
-  fill(byId('file-name'), view.file?.name ?? 'No source');
+  fill(byId('file-name'), view.file ? [view.file.name, ' ', element('span.quiet', shareOf(view.file))] : 'No source');
   source.show(view);
   // The link that led here may be about to go, and the keyboard's place with it.
   if (byId('details').contains(document.activeElement)) source.box.focus({ preventScroll: true });
@@ -33,8 +37,9 @@ function showView() {
 
 /** Moves to a view without adding to the browser's history. */
 function go(view) {
-  location.replace(`#${new URLSearchParams(view)}`);
-  showView();
+  const address = `#${new URLSearchParams(view)}`;
+  showView(address);
+  location.replace(address);
 }
 
 const stops = () => (byId('only-reached').checked ? stuck : uncovered);
@@ -86,10 +91,10 @@ showFigures();
 showFindings();
 showFiles();
 drawChart();
-showView();
+showView(location.hash);
 if (location.hash) showBench();
 
-addEventListener('hashchange', showView);
+addEventListener('hashchange', () => showView(location.hash));
 addEventListener('resize', () => {
   drawChart();
   source.draw();

@@ -69,21 +69,24 @@ function showFindings() {
     byId('findings'),
     element('h2', 'Findings'),
     someOf(findings, 8, row),
-    findings.length === 0 && element('p.quiet', error || 'None.'),
+    error && element('p.quiet', error),
   );
+  byId('findings').hidden = findings.length === 0 && !error;
 }
+
+const shareOf = (file) => (file.total ? `${number(file.covered)} of ${number(file.total)}` : 'no branch in reach');
 
 function showFiles() {
   const entry = (file) => {
-    const share = file.total ? `${number(file.covered)} of ${number(file.total)}` : 'no branch in reach';
     file.entry = link(
       { file: file.name },
       element('span.name', file.name),
-      element('span.share', element('span', share), element('span', percent(file))),
+      element('span.share', element('span', shareOf(file)), element('span', percent(file))),
       bar(file),
     );
     return file.entry;
   };
   fill(byId('files'), listedFiles.map(entry));
+  byId('bench').classList.toggle('one-file', listedFiles.length <= 1);
 }
 

@@ -71,7 +71,8 @@ function decisionsOn(file, line) {
   if (!file.decisions.has(line)) {
     let [offset, end] = boundsOf(file, line);
     let column = 1;
-    const decisions = byColumn(branchesOn(file, line)).map((group) => {
+    const all = branchesOn(file, line);
+    const decisions = byColumn(all).map((group) => {
       for (; column < group[0].column && offset < end; offset += 1) {
         const code = file.text.charCodeAt(offset);
         // U+FFFD stands for one byte that was not UTF-8, and half of a pair for two bytes.
@@ -81,12 +82,13 @@ function decisionsOn(file, line) {
       const token = offset < end ? TOKEN.exec(file.text.slice(offset, Math.min(end, offset + 40)))[0] : '';
       return { branches: group, offset, token, state: stateOf(group) };
     });
-    const all = branchesOn(file, line);
     const tally = all.length > 0 && { state: stateOf(all), text: `${all.filter(isCovered).length}/${all.length}` };
     file.decisions.set(line, Object.assign(decisions, { tally }));
   }
   return file.decisions.get(line);
 }
+
+const decisionOf = (branch) => decisionsOn(branch.file, branch.line).find((one) => one.branches[0].column === branch.column);
 
 /** The nodes of the text from `start` to `end`, which are in `line`, coloured and with decisions marked. */
 function codeOf(file, line, start, end, chosen) {
@@ -140,9 +142,10 @@ const source = {
     }
     byId('extent').style.height = `${Math.min(starts.length * ROW_HEIGHT, MAX_EXTENT)}px`;
     this.box.style.setProperty('--digits', String(lineCount(view.file)).length);
-    const decision = view.branch && decisionsOn(view.file, view.line).find((one) => one.branches.includes(view.branch));
+    const decision = view.branch && decisionOf(view.branch);
     const row = decision?.token ? countWhile(starts, (start) => start <= decision.offset) - 1 : firstRows[view.line];
     if (row !== undefined) this.reveal(row * ROW_HEIGHT);
+    else if (isNewFile) this.reveal((firstRows[view.file.branches[0]?.line] ?? 0) * ROW_HEIGHT);
     this.draw();
     const mark = this.box.querySelector('.decision.chosen');
     if (mark) this.box.scrollLeft = Math.max(0, mark.offsetLeft + 80 - this.box.clientWidth);

@@ -1,4 +1,4 @@
-//! For a site that no test came to, the uncovered outcome that stands in the way.
+//! For a site that no test came to, the uncovered branch that stands in the way.
 //!
 //! The flow graph lets a function return to every caller, so a path through one that has run
 //! proves nothing. Searches therefore keep to code that has not run. Where that leaves a site
@@ -11,7 +11,7 @@ use crate::data::{Role, Site};
 /// A guess can explain a callee that comes earlier, in which more can be guessed.
 const GUESSING_ROUNDS: usize = 8;
 
-/// An outcome that no test has, at a site that tests came to.
+/// A branch that no test takes, at a site that tests came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Blocker {
     pub outcome: u32,
@@ -43,11 +43,13 @@ impl Graph {
     }
 }
 
-/// Each site's blocker. `covered` is by outcome, and `function` identifies a site's function.
+/// Each site's blocker. `covered` is by outcome, `reached` is by site, and `function` identifies
+/// a site's function.
 pub fn find<F: PartialEq>(
     sites: &[Site],
     flow: &[(u32, u32)],
     covered: &[bool],
+    reached: &[bool],
     function: impl Fn(usize) -> Option<F>,
 ) -> Vec<Option<Blocker>> {
     let outcomes = covered.len();
@@ -55,7 +57,7 @@ pub fn find<F: PartialEq>(
     let forward = Graph::new(nodes, flow.iter().copied());
     let backward = Graph::new(nodes, flow.iter().map(|&(from, to)| (to, from)));
     let decides = |node: usize| node < outcomes && sites[node / 2].1 != Role::Other;
-    let was_reached = |node: usize| decides(node) && (covered[node] || covered[node ^ 1]);
+    let was_reached = |node: usize| decides(node) && reached[node / 2];
 
     // What lies between two covered outcomes has probably run.
     let [after, before] = [&forward, &backward].map(|graph| {
@@ -78,7 +80,9 @@ pub fn find<F: PartialEq>(
     };
 
     let mut blockers = vec![None; nodes];
-    let is_open = |node: usize| was_reached(node) && !covered[node];
+    let is_open = |node: usize| {
+        was_reached(node) && !covered[node] && sites[node / 2].is_branch(node % 2 == 1)
+    };
     let open: Vec<_> = (0..outcomes)
         .filter(|&node| is_open(node))
         .map(|node| (node, Blocker { outcome: node as u32, is_guess: false }))
@@ -91,10 +95,7 @@ pub fn find<F: PartialEq>(
         for site in (0..sites.len()).filter(|&site| decides(2 * site)) {
             let both = [2 * site, 2 * site + 1];
             if let Some(blocker) = both.iter().find_map(|&node| blockers[node]) {
-                // The direction of a mere condition leads nowhere that the other does not.
-                if sites[site].1 != Role::Condition || !was_reached(2 * site) {
-                    last = Some((site, blocker));
-                }
+                last = Some((site, blocker));
             } else if let Some((earlier, blocker)) = last
                 && !was_reached(2 * site)
                 && function(site).is_some_and(|own| Some(own) == function(earlier))

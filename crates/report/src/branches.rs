@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use serde::Serialize;
 use slalom_model::Outcome;
 
-use crate::blockers::{self, Blocker};
+use crate::blockers;
 use crate::data::{Data, Obstacle, Place, Role, Site};
 use crate::functions::Body;
-use crate::operands::{Characters, Closest};
+use crate::operands::{Closest, Spellings};
 
 /// Its place, its outcome, what holds when it is taken, and its state.
 #[derive(Debug, Serialize)]
@@ -40,7 +40,9 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
         test.outcomes.iter().for_each(|&outcome| tests[outcome as usize] = Some(index));
     }
     let covered: Vec<_> = tests.iter().map(Option::is_some).collect();
-    let blockers = blockers::find(&data.sites, &data.flow, &covered, |site| {
+    let visitors = visitors(&data.sites, &tests);
+    let reached: Vec<_> = visitors.iter().map(Option::is_some).collect();
+    let blockers = blockers::find(&data.sites, &data.flow, &covered, &reached, |site| {
         let Place(file, line, _) = data.sites[site].0;
         let bodies = &bodies[file as usize];
         let index = bodies.partition_point(|body| body.last < line);
@@ -48,31 +50,28 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
     });
     let obstacles: HashMap<_, _> = data.obstacles.iter().map(|one| (one.0, one)).collect();
     let texts = data.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
-    let characters: Vec<_> = texts.map(Characters::new).collect();
+    let spellings: Vec<_> = texts.map(Spellings::new).collect();
 
     let mut branches = Vec::new();
     for (id, site @ &Site(place, _, comparison)) in (0..).zip(&data.sites) {
-        let characters = &characters[place.0 as usize];
+        let spellings = &spellings[place.0 as usize];
         for direction in [true, false].into_iter().filter(|&direction| site.is_branch(direction)) {
             let outcome = Outcome::new(id, direction);
-            let state = match (tests[outcome.index()], tests[outcome.opposite().index()]) {
+            let state = match (tests[outcome.index()], visitors[id as usize]) {
                 (Some(test), _) => State::Test(test),
                 (None, Some(test)) => {
                     let obstacle = obstacles.get(&outcome.0);
                     let closest = obstacle.zip(comparison).map(|(&&Obstacle(_, l, r, _), one)| {
-                        one.closest(direction, (l, r), characters)
+                        one.closest(direction, (l, r), spellings)
                     });
                     let depends = obstacle.and_then(|obstacle| obstacle.3);
                     State::Stuck(Box::new(Stuck { test, depends, closest }))
                 }
                 (None, None) => {
-                    let shown = |Blocker { outcome, is_guess }| {
-                        Some((branch_for(&data.sites, Outcome(outcome))?.0, is_guess))
-                    };
-                    State::Unreached(blockers[id as usize].and_then(shown))
+                    State::Unreached(blockers[id as usize].map(|one| (one.outcome, one.is_guess)))
                 }
             };
-            let label = label(&data.sites, outcome, characters);
+            let label = label(&data.sites, outcome, spellings);
             branches.push(Branch(place, outcome.0, label, state));
         }
     }
@@ -80,20 +79,27 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
     branches
 }
 
-/// The branch that stands for a blocking outcome. A case that always matches has none.
-fn branch_for(sites: &[Site], outcome: Outcome) -> Option<Outcome> {
-    sites[outcome.site() as usize].is_branch(outcome.direction()).then_some(outcome)
+/// For each site, a test that comes to it. One that comes to a switch comes to all its cases.
+fn visitors(sites: &[Site], tests: &[Option<usize>]) -> Vec<Option<usize>> {
+    let mut visitors: Vec<_> = tests.chunks(2).map(|both| both[0].or(both[1])).collect();
+    for site in (0..sites.len()).filter(|&site| follows_case(sites, site)) {
+        visitors[site] = visitors[site].or(visitors[site - 1]);
+    }
+    visitors
 }
 
-fn label(sites: &[Site], outcome: Outcome, characters: &Characters) -> String {
+fn follows_case(sites: &[Site], site: usize) -> bool {
+    sites[..site].last().is_some_and(|last| last.1 == Role::Case && last.0 == sites[site].0)
+}
+
+fn label(sites: &[Site], outcome: Outcome, spellings: &Spellings) -> String {
     let (index, direction) = (outcome.site() as usize, outcome.direction());
-    let Site(place, role, comparison) = sites[index];
+    let Site(_, role, comparison) = sites[index];
     let Some(comparison) = comparison else { return direction.to_string() };
-    let follows_case =
-        sites[..index].last().is_some_and(|last| last.1 == Role::Case && last.0 == place);
-    match comparison.constant(characters).filter(|_| role == Role::Case || follows_case) {
+    let is_case = role == Role::Case || follows_case(sites, index);
+    match comparison.constant(spellings).filter(|_| is_case) {
         Some(constant) if direction => format!("case {constant}"),
         Some(_) => "default".into(),
-        None => comparison.label(direction, characters),
+        None => comparison.label(direction, spellings),
     }
 }

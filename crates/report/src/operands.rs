@@ -20,38 +20,52 @@ pub struct Closest {
     gap: Option<String>,
 }
 
-/// The characters that a file has literals for. Other numbers are not shown as characters.
-#[derive(Default)]
-pub struct Characters(HashSet<u64>);
+/// The numbers that a file writes as characters, and in hexadecimal. Constants follow it.
+pub struct Spellings {
+    characters: HashSet<u64>,
+    hexadecimal: HashSet<u64>,
+}
 
-impl Characters {
+impl Spellings {
     pub fn new(text: &str) -> Self {
-        let literal = |window: &[u8]| match *window {
+        let character = |window: &[u8]| match *window {
             [b'\'', character @ b' '..=b'~', b'\''] => Some(u64::from(character)),
             _ => None,
         };
-        Self(text.as_bytes().windows(3).filter_map(literal).collect())
+        let hexadecimal = |rest: &str| {
+            let length = rest.bytes().take_while(u8::is_ascii_hexdigit).count();
+            u64::from_str_radix(&rest[..length], 16).ok().filter(|&number| number > 255)
+        };
+        Self {
+            characters: text.as_bytes().windows(3).filter_map(character).collect(),
+            hexadecimal: text.split("0x").skip(1).filter_map(hexadecimal).collect(),
+        }
     }
 }
 
 impl Comparison {
     /// The constant, as the source may have it.
-    pub fn constant(self, characters: &Characters) -> Option<String> {
+    pub fn constant(self, spellings: &Spellings) -> Option<String> {
         let bits = self.2?;
-        let character = character(bits).filter(|_| self.has_character(characters));
+        if self.1.integer(bits).is_some() && spellings.hexadecimal.contains(&bits) {
+            return Some(format!("{bits:#x}"));
+        }
+        let character = character(bits).filter(|_| self.has_character(spellings));
         Some(character.unwrap_or_else(|| self.1.show(bits)))
     }
 
-    fn has_character(self, characters: &Characters) -> bool {
-        self.1.integer(0).is_some() && self.2.is_some_and(|bits| characters.0.contains(&bits))
+    fn has_character(self, spellings: &Spellings) -> bool {
+        self.2.is_some_and(|bits| {
+            self.1.integer(bits).is_some() && spellings.characters.contains(&bits)
+        })
     }
 
     /// What holds when it goes in `direction`.
-    pub fn label(self, direction: bool, characters: &Characters) -> String {
+    pub fn label(self, direction: bool, spellings: &Spellings) -> String {
         let relation = self.relation(direction);
         // Which side the constant is on is not known, and matters to the other relations.
         let is_symmetric = matches!(self.0, Predicate::Equal | Predicate::NotEqual);
-        match self.constant(characters).filter(|_| is_symmetric) {
+        match self.constant(spellings).filter(|_| is_symmetric) {
             Some(constant) => format!("value {relation} {constant}"),
             None => format!("left {relation} right"),
         }
@@ -68,11 +82,11 @@ impl Comparison {
     }
 
     /// Describes operands that did not make it go in `direction`.
-    pub fn closest(self, direction: bool, operands: (u64, u64), known: &Characters) -> Closest {
+    pub fn closest(self, direction: bool, operands: (u64, u64), spellings: &Spellings) -> Closest {
         let Self(predicate, ty, _) = self;
         let show = |bits| {
             let note = match (ty.integer(bits), character(bits)) {
-                (Some(_), Some(character)) if self.has_character(known) => character,
+                (Some(_), Some(character)) if self.has_character(spellings) => character,
                 (Some(number), _) if !(0..256).contains(&number) => format!("{bits:#x}"),
                 _ => return ty.show(bits),
             };
@@ -161,7 +175,7 @@ mod tests {
     fn closest(predicate: Predicate, ty: Type, direction: bool, operands: (u64, u64)) -> String {
         let comparison = Comparison(predicate, ty, Some(operands.1));
         let Closest { left, relation, right, gap, .. } =
-            comparison.closest(direction, operands, &Characters::new("c == 'a'"));
+            comparison.closest(direction, operands, &Spellings::new("c == 'a'"));
         format!("{left} {relation} {right}: {}", gap.unwrap_or_default())
     }
 

@@ -1,0 +1,95 @@
+//! The page in a real browser.
+
+use std::os::unix::fs::MetadataExt;
+use std::process::Command;
+
+use crate::support::Desk;
+
+const NAME: &str = "<img src=x onerror=alert(1)>.c";
+
+/// After these lines come 5,000 empty ones.
+const HOSTILE: &[u8] = b"#include <string.h>
+int mode = 3; /* </script><script>document.body.remove()</script> <!-- <script> */
+int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+  /* \xe2\x80\xae \x1b \xe9 \xc3\xa9 \xf0\x9f\x98\x80 */ if (mode == 4) return 0;
+  if (size == 12 && !memcmp(data, \"</script><b>\", 12)) *(volatile int *)0 = 1;
+  return 0;
+}
+";
+
+/// The markup that the page's script has made for an address, without the scripts themselves.
+fn render(desk: &Desk, address: &str) -> String {
+    let mut command = Command::new("chromium");
+    command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--dump-dom"]);
+    command.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]);
+    command.args(["--enable-logging=stderr", "--window-size=1280,900"]);
+    command.arg(format!("--user-data-dir={}", desk.path("profile").display()));
+    // Chromium refuses to start as root with its sandbox on.
+    if desk.path("p.c").metadata().unwrap().uid() == 0 {
+        command.arg("--no-sandbox");
+    }
+    command.arg(format!("file://{}#{address}", desk.path("slalom-out/report.html").display()));
+    let output = command.output().expect("install the package chromium");
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && !log.contains(":CONSOLE"), "{log}");
+    let page = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(page.matches("<script").count(), 2);
+    between(&page, "<body>", "<script").to_owned()
+}
+
+#[track_caller]
+fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
+    let (_, rest) = text.split_once(start).unwrap_or_else(|| panic!("no {start} in {text}"));
+    rest.split_once(end).unwrap().0
+}
+
+/// The text of some markup, with its entities left as they are.
+fn text(markup: &str) -> String {
+    markup.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text)).collect()
+}
+
+#[track_caller]
+fn assert_shows(markup: &str, expected: &[&str]) {
+    let text = text(markup);
+    expected.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in {text}"));
+}
+
+#[test]
+fn a_link_shows_its_line_and_hostile_text_stays_text() {
+    let desk = Desk::with("");
+    desk.write(NAME, [HOSTILE, &[b'\n'; 5000], b"int last;\n"].concat());
+    desk.write("seeds/a", "</script><b>");
+    desk.expect(0, desk.command("run --max-executions 2000 --seeds seeds").arg(NAME));
+    desk.slalom(0, "report");
+
+    let page = render(&desk, "line=4");
+    assert!(!page.contains("<img") && !page.contains(['\u{202e}', '\u{1b}']));
+    assert_shows(
+        &page,
+        &[
+            "&lt;img src=x onerror=alert(1)&gt;.c",
+            "83.3% 5 of 6 branches",
+            "/* &lt;/script&gt;&lt;script&gt;document.body.remove()&lt;/script&gt; &lt;!-- ",
+            "/* U+202E U+001B \u{fffd} é 😀 */ if (mode == 4)",
+        ],
+    );
+    assert!(page.contains(r#"class="curve""#));
+    assert!(page.matches("data-line=").count() < 100);
+    assert_eq!(between(between(&page, "decision partial", "/span>"), ">", "<"), "==");
+    let details = between(&page, "<aside", "</aside>");
+    assert_shows(details, &["Line 4", "value == 4Independent of input", "3must be==4"]);
+
+    let finding = &desk.summary()["findings"][0];
+    let page = render(&desk, &format!("finding={}", finding["id"].as_str().unwrap()));
+    let details = between(&page, "<aside", "</aside>");
+    assert!(!page.contains("<b>"));
+    assert_shows(details, &["Line 5", finding["kind"].as_str().unwrap(), "LLVMFuzzerTestOneInput"]);
+    assert_shows(details, &["data, 12 bytes\"&lt;/script&gt;&lt;b&gt;\"", "slalom replay"]);
+
+    let page = render(&desk, "line=5008");
+    assert_shows(between(&page, "row chosen", "</div>"), &["5008int last;"]);
+}

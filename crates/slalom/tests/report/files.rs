@@ -1,0 +1,109 @@
+//! The files that `slalom report` reads and writes.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Desk, GATE};
+use crate::{STATES, content};
+
+/// Checks that `lcov` and `genhtml` take the LCOV file, and gives the summary.
+#[track_caller]
+fn summarise(desk: &Desk) -> String {
+    let run = |tool: &str, words: &str| {
+        let mut command = Command::new(tool);
+        let output = command.args(words.split(' ')).current_dir(desk.path("slalom-out")).output();
+        let output = output.expect("install the package lcov");
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(output.status.success(), "{text}");
+        text
+    };
+    run("genhtml", "--branch-coverage -o ../pages coverage.lcov");
+    run("lcov", "--rc lcov_branch_coverage=1 --summary coverage.lcov")
+}
+
+#[test]
+fn lcov_has_records_only_for_lines_that_branch() {
+    let desk = Desk::with(STATES);
+    desk.search("");
+    desk.slalom(0, "report slalom-out")
+        .has("slalom-out/report.html")
+        .has("slalom-out/coverage.lcov");
+    let expected = format!(
+        "TN:slalom SF:{} DA:4,1 BRDA:4,0,0,1 BRDA:4,0,1,1 DA:5,0 BRDA:5,0,0,- BRDA:5,0,1,- \
+         DA:8,1 BRDA:8,0,0,0 BRDA:8,0,1,1 DA:11,0 BRDA:11,0,0,- BRDA:11,0,1,- \
+         DA:13,1 BRDA:13,0,0,0 BRDA:13,0,1,1 DA:14,1 BRDA:14,0,0,1 BRDA:14,0,1,0 BRDA:14,0,2,0 \
+         BRF:13 BRH:5 LF:6 LH:4 end_of_record ",
+        desk.path("p.c").canonicalize().unwrap().display()
+    );
+    assert_eq!(desk.read("slalom-out/coverage.lcov").replace('\n', " "), expected);
+    assert!(summarise(&desk).contains("(5 of 13 branches)"));
+}
+
+#[test]
+fn the_page_shows_the_source_as_it_was_and_needs_no_compiler() {
+    let desk = Desk::with(GATE);
+    desk.search("");
+    desk.write("p.c", "int main(void) {}\n");
+    desk.expect(0, desk.command("report").env("PATH", "")).has("p.c has changed");
+    assert_eq!(content(&desk)["files"][0]["text"], GATE);
+}
+
+#[test]
+fn lines_of_files_that_cannot_be_read_are_shown_in_the_compiled_text() {
+    let desk = Desk::with(
+        "extern int __VERIFIER_nondet_int(void);
+int main(void) {
+#line 700 \"gone.y\"
+  if (__VERIFIER_nondet_int() == 5) return 1;
+#line 1 \"tmp\"
+  if (__VERIFIER_nondet_int() == 6) return 2;
+  return 0;
+}
+",
+    );
+    desk.search("");
+    assert_eq!(desk.slalom(0, "report").stderr, "");
+    let lcov = desk.read("slalom-out/coverage.lcov");
+    assert!(lcov.contains("/p.c\nDA:4,1\n") && lcov.contains("\nDA:6,1\n"), "{lcov}");
+    assert!(summarise(&desk).contains("(4 of 4 branches)"));
+}
+
+#[test]
+fn other_paths_can_be_given_and_nothing_of_the_users_is_overwritten() {
+    let desk = Desk::with(GATE);
+    desk.search("");
+    for _ in 0..2 {
+        desk.slalom(0, "report --html a.html --lcov a.info").has("a.html");
+    }
+    assert!(desk.read("a.html").ends_with("</html>\n") && desk.read("a.info").contains("BRH:6"));
+    assert!(!desk.path("slalom-out/report.html").exists());
+
+    desk.slalom(2, "report --html p.c").has("would overwrite");
+    desk.slalom(2, "report --html b --lcov ./b").has("one file");
+    desk.slalom(2, "report --lcov no/b").has("folder does not exist");
+    desk.write("slalom-out/report.html", "mine");
+    desk.slalom(2, "report").has("in the way");
+    assert_eq!([desk.read("p.c"), desk.read("slalom-out/report.html")], [GATE, "mine"]);
+}
+
+#[test]
+fn a_folder_without_usable_data_says_what_to_do() {
+    const DATA: &str = "slalom-out/report-data.json";
+    let desk = Desk::with(GATE);
+    desk.slalom(2, "report nowhere").has("not an output folder");
+    desk.search("");
+    let data = desk.read(DATA);
+
+    desk.write(DATA, &data[..data.len() / 2]);
+    desk.slalom(2, "report").has("damaged").has("--resume");
+    desk.write(DATA, data.replace(r#""outcomes":["#, r#""outcomes":[9999,"#));
+    desk.slalom(2, "report").has("out of range");
+    desk.write(DATA, r#"{"format_version": 2}"#);
+    desk.slalom(2, "report").has("newer Slalom");
+    fs::remove_file(desk.path(DATA)).unwrap();
+    desk.slalom(2, "report").has("--resume");
+
+    desk.search("--resume");
+    desk.slalom(0, "report");
+    assert!(desk.read("slalom-out/coverage.lcov").contains("BRH:6"));
+}
