@@ -16,9 +16,9 @@ const files = run.files.map((file) => ({
 
 /** Every branch by its id, in the order of the source. */
 const branches = new Map();
-for (const [[index, line, column], id, label, state] of run.branches) {
+for (const [[index, line, column], id, label, { test, stuck, unreached }] of run.branches) {
   const file = files[index];
-  const branch = { file, line, column, id, label, order: branches.size, blocks: 0, ...state };
+  const branch = { file, line, column, id, label, order: branches.size, blocks: 0, test, stuck, unreached };
   branches.set(id, branch);
   file.branches.push(branch);
   file.total += 1;

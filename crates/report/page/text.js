@@ -7,6 +7,7 @@ const DISRUPTIVE = /([^\P{Cc}\t]|[\p{Cf}\p{Cs}\p{Zl}\p{Zp}])/u;
 
 /** Nodes for `text`, with each disruptive character spelled out. */
 function visible(text) {
+  if (!DISRUPTIVE.test(text)) return [String(text)];
   return String(text).split(DISRUPTIVE).map((piece, index) => {
     if (index % 2 === 0) return piece;
     const code = piece.codePointAt(0).toString(16).toUpperCase().padStart(4, '0');
@@ -28,7 +29,7 @@ function fill(parent, ...children) {
 function element(description, ...children) {
   const [tag, ...classes] = description.split('.');
   const made = document.createElement(tag);
-  made.classList.add(...classes.filter(Boolean));
+  if (classes.some(Boolean)) made.className = classes.filter(Boolean).join(' ');
   return fill(made, children);
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use slalom_model::{self as model, Operands, Predicate, SiteKind};
 
 /// The data file's name in the output folder.
@@ -10,9 +11,8 @@ pub const DATA_FILE: &str = "report-data.json";
 pub(crate) const VERSION: u32 = 1;
 
 /// What a run leaves for its report.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct Data {
-    pub(crate) format_version: u32,
     pub(crate) invocation: Invocation,
     /// A copy of `summary.json`.
     pub(crate) summary: serde_json::Value,
@@ -23,6 +23,21 @@ pub struct Data {
     pub(crate) obstacles: Vec<Obstacle>,
     /// Seconds of search, and the branches that were covered by then.
     pub(crate) timeline: Vec<(f64, u32)>,
+}
+
+/// [`Data`] as it is written. The large parts were made JSON before the search, since saving
+/// comes after the deadline.
+#[derive(Serialize)]
+pub(crate) struct Saved {
+    pub format_version: u32,
+    pub invocation: Invocation,
+    pub summary: serde_json::Value,
+    pub files: Vec<Box<RawValue>>,
+    pub sites: Box<RawValue>,
+    pub flow: Box<RawValue>,
+    pub tests: Vec<Test>,
+    pub obstacles: Vec<Obstacle>,
+    pub timeline: Vec<(f64, u32)>,
 }
 
 /// How a run was started.
@@ -169,11 +184,6 @@ impl Data {
         self.sites.iter().all(is_sound)
             && self.flow.iter().all(|&(from, to)| (from.max(to) as usize) < nodes)
             && named.all(|outcome| (outcome as usize) < outcomes)
-    }
-
-    /// The text of the data file.
-    pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(self)
     }
 
     /// How the run was started.

@@ -4,18 +4,23 @@ use std::mem;
 use std::path::Path;
 use std::time::Instant;
 
+use serde_json::value::{RawValue, to_raw_value};
 use slalom_model::{self as model, Goal, Outcome, Program};
 
-use crate::data::{Data, InputPart, Invocation, Obstacle, Site, Test, VERSION};
+use crate::data::{InputPart, Invocation, Obstacle, Saved, Site, Test, VERSION};
 use crate::input;
 use crate::report::places_of_findings;
 use crate::sources::Sources;
+
+type Json = serde_json::Result<Box<RawValue>>;
 
 /// Gathers during a search what the report will need.
 pub struct Recorder {
     invocation: Invocation,
     sources: Sources,
-    sites: Vec<Site>,
+    files: Vec<Json>,
+    sites: Json,
+    flow: Json,
     start: Instant,
     /// The ending and the input of each test, in the order kept.
     kept: Vec<(String, Vec<InputPart>)>,
@@ -37,16 +42,18 @@ impl Recorder {
     ) -> Self {
         let mut sources = Sources::new(temporary);
         let files: Vec<_> = program.files.iter().map(|name| sources.add(name.as_ref())).collect();
-        let mut site = |site: &model::Site| {
+        let site = |site: &model::Site| {
             let known = |file| files.get(file as usize).filter(|_| site.location.line > 0).copied();
             Site::new(site, |file| known(file).unwrap_or_else(|| sources.add("".as_ref())))
         };
-        let sites = program.sites.iter().map(&mut site).collect();
+        let sites: Vec<_> = program.sites.iter().map(site).collect();
         compiled.for_each(|path| sources.add_compiled(path));
         Self {
             invocation,
+            files: sources.files.iter().map(to_raw_value).collect(),
             sources,
-            sites,
+            sites: to_raw_value(&sites),
+            flow: to_raw_value(&program.flow),
             start: Instant::now(),
             kept: Vec::new(),
             tests: Vec::new(),
@@ -80,32 +87,32 @@ impl Recorder {
         self.tests.push(Test { path, ending, input, outcomes });
     }
 
-    /// The data of the finished run.
+    /// The bytes of the data file.
     pub fn finish(
         mut self,
-        program: &Program,
         obstacles: &[model::Obstacle],
         summary: serde_json::Value,
-    ) -> Data {
+    ) -> serde_json::Result<Vec<u8>> {
         // A fault need not be in a file that has a site.
         for (name, ..) in places_of_findings(&summary).flatten().flatten() {
             if name.ends_with(".c") || name.ends_with(".h") {
                 self.sources.add(name.as_ref());
             }
         }
+        self.files.extend(self.sources.files[self.files.len()..].iter().map(to_raw_value));
         let obstacle = |one: &model::Obstacle| {
             Obstacle(one.outcome.0, one.closest.0, one.closest.1, one.depends_on_input)
         };
-        Data {
+        serde_json::to_vec(&Saved {
             format_version: VERSION,
             invocation: self.invocation,
             summary,
-            files: self.sources.files,
-            sites: self.sites,
-            flow: program.flow.clone(),
+            files: self.files.into_iter().collect::<Result<_, _>>()?,
+            sites: self.sites?,
+            flow: self.flow?,
             tests: self.tests,
             obstacles: obstacles.iter().map(obstacle).collect(),
             timeline: self.timeline,
-        }
+        })
     }
 }

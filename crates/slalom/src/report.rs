@@ -181,7 +181,6 @@ pub fn recorder(
 /// summary matters more.
 pub fn save(
     mut recorder: Recorder,
-    program: &Program,
     obstacles: &[Obstacle],
     summary: &impl Serialize,
     output: &Output,
@@ -192,8 +191,8 @@ pub fn save(
         recorder.show(test.order, path.to_string_lossy().into_owned(), &test.outcomes);
     }
     let write = || -> Result<PathBuf, Box<dyn Error>> {
-        let data = recorder.finish(program, obstacles, serde_json::to_value(summary)?);
-        Ok(output.extras().write(DATA_FILE, &data.to_json()?)?)
+        let data = recorder.finish(obstacles, serde_json::to_value(summary)?)?;
+        Ok(output.extras().write(DATA_FILE, &data)?)
     };
     write().err().map(|error| format!("`slalom report` cannot show this run: {error}"))
 }

@@ -221,7 +221,7 @@ impl<'a> Plan<'a> {
             .extend(self.solver.warning().or(solver.and_then(|solver| solver.warning())));
         summary.findings = findings.finish(&mut summary.warnings)?;
         summary.add_search(program, &report, searched, output);
-        let unsaved = crate::report::save(recorder, program, &report.obstacles, &summary, output);
+        let unsaved = crate::report::save(recorder, &report.obstacles, &summary, output);
         summary.warnings.extend(unsaved);
         let limits = self.config.limits;
         summary.warnings.extend(export::save(&self.subject, build, limits, &output.extras())?);
