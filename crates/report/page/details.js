@@ -119,15 +119,15 @@ function findingCard(finding) {
   const frame = (entry, index) => {
     const place = finding.frames[index];
     const where = place ? link(viewOfLine(place), position(place)) : [entry.file, entry.line].filter(Boolean).join(':');
-    return element('p.frame', element('code', entry.function ?? '?'), ' ', where);
+    return element('p.frame', element('code', entry.function || '?'), ' ', where);
   };
-  const input = [finding.input ?? []].flat().flatMap((text) => String(text).split('\n'));
   return element(
     'section.finding',
     element('p', findingTitle(finding), ' ', element('span.quiet', finding.id)),
     element('p', finding.message),
+    finding.source && !finding.place?.file.text && element('code.block', finding.source),
     finding.stack?.length > 0 && [element('h4', 'Stack'), someOf(finding.stack, 8, frame)],
-    input.length > 0 && [element('h4', 'Input'), input.map((text) => element('code.block', text))],
+    finding.input && [element('h4', 'Input'), finding.input.split('\n').map((text) => element('code.block', text))],
     finding.command && commandLine(finding.command),
   );
 }

@@ -68,7 +68,11 @@ pub(crate) fn places_of_findings(
     }
     fn place(item: &Value) -> Option<(&str, u32, u32)> {
         let number = |name| u32::try_from(item.get(name)?.as_u64()?).ok();
-        Some((item["file"].as_str()?, number("line")?, number("column").unwrap_or(0)))
+        Some((
+            item["file"].as_str()?,
+            number("line").filter(|&line| line > 0)?,
+            number("column").unwrap_or(0),
+        ))
     }
     items(&summary["findings"])
         .map(|finding| std::iter::once(finding).chain(items(&finding["stack"])).map(place))
