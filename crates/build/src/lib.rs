@@ -13,6 +13,8 @@ mod plan;
 mod prepare;
 mod process;
 mod runtime;
+pub mod script;
+mod tracing;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -24,6 +26,7 @@ use slalom_model::{DataModel, Program};
 
 pub use crate::clang::{DIALECT, split_flags};
 pub use crate::prepare::Streams;
+pub use crate::tracing::{Recipe, Tracing};
 
 /// One file of a program.
 #[derive(Clone, Debug)]
@@ -88,6 +91,8 @@ pub struct Build {
     pub warnings: Vec<String>,
     /// What had to be defined, beside the usual input functions.
     pub stand_ins: Vec<slalom_model::StandIn>,
+    /// How to make the tracing build, if that is ever needed.
+    pub tracing: Recipe,
     binaries: Vec<(Variant, PathBuf)>,
 }
 

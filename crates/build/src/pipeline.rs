@@ -6,15 +6,17 @@
 
 use std::path::Path;
 use std::sync::atomic::Ordering;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
 
 use crate::clang::{self, Purpose, operand};
 use crate::ir::Module;
 use crate::link::Linker;
 use crate::plan::Plan;
 use crate::process::Job;
-use crate::{Build, Error, Options, Variant, emit, prepare, runtime};
+use crate::{Build, Error, Options, Recipe, Variant, emit, prepare, runtime};
 
 /// LLVM and the walks over graphs recurse as deeply as the program nests.
 const STACK_BYTES: usize = 512 << 20;
@@ -34,19 +36,31 @@ pub(crate) fn with_module<T: Send>(
     dir: &Path,
     work: impl FnOnce(&Module, &Path) -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
+    let scratch = scratch_in(dir)?;
+    let bitcodes = clang::compile_all(options, purpose, scratch.path())?;
+    with_bitcode(options, &bitcodes, |module| work(module, scratch.path()))
+}
+
+pub(crate) fn scratch_in(dir: &Path) -> Result<TempDir, Error> {
     let in_dir = |error| Error::Fault(format!("cannot build in {}: {error}", dir.display()));
     std::fs::create_dir_all(dir).map_err(in_dir)?;
-    let scratch = tempfile::Builder::new().prefix("build").tempdir_in(dir).map_err(in_dir)?;
-    let bitcodes = clang::compile_all(options, purpose, scratch.path())?;
+    tempfile::Builder::new().prefix("build").tempdir_in(dir).map_err(in_dir)
+}
 
+/// Links compiled sources, and hands their module to `work`.
+pub(crate) fn with_bitcode<T: Send>(
+    options: &Options,
+    bitcodes: &[Vec<u8>],
+    work: impl FnOnce(&Module) -> Result<T, Error> + Send,
+) -> Result<T, Error> {
     let load_and_work = || {
         let _alone = USING_LLVM.lock().unwrap_or_else(PoisonError::into_inner);
         let mut module = Module::new();
         for bitcode in bitcodes {
-            module.add_bitcode(&bitcode)?;
+            module.add_bitcode(bitcode)?;
             check_stop(options)?;
         }
-        work(&module, scratch.path())
+        work(&module)
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
@@ -55,7 +69,7 @@ pub(crate) fn with_module<T: Send>(
     })
 }
 
-fn check_stop(options: &Options) -> Result<(), Error> {
+pub(crate) fn check_stop(options: &Options) -> Result<(), Error> {
     if options.stop.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
 }
 
@@ -81,7 +95,10 @@ pub(crate) fn finish_generating(
 
 /// See [`crate::build`].
 pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Result<Build, Error> {
-    with_module(options, Purpose::Search, dir, |module, scratch| {
+    let folder = scratch_in(dir)?;
+    let scratch = folder.path();
+    let bitcodes: Arc<[_]> = clang::compile_all(options, Purpose::Search, scratch)?.into();
+    with_bitcode(options, &bitcodes, |module| {
         let linker = Linker::new(options, scratch);
         let prepared = prepare::for_target(module, &linker, options)?;
         check_stop(options)?;
@@ -125,7 +142,9 @@ pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Resu
         }
         links.into_iter().try_for_each(|link| linker.finish(link))?;
         let prepare::Prepared { warnings, stand_ins, .. } = prepared;
-        Ok(Build { program: plan.program, warnings, stand_ins, binaries })
+        let instructions = plan.functions.iter().map(|function| function.size).sum();
+        let tracing = Recipe { options: options.clone(), bitcodes: bitcodes.clone(), instructions };
+        Ok(Build { program: plan.program, warnings, stand_ins, tracing, binaries })
     })
 }
 

@@ -7,6 +7,7 @@ mod hash;
 mod locals;
 mod log;
 mod optimise;
+pub mod shadow;
 
 pub use optimise::estimate;
 

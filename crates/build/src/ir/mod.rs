@@ -16,6 +16,7 @@ macro_rules! llvm {
 }
 
 mod builder;
+mod layout;
 mod module;
 mod types;
 mod value;

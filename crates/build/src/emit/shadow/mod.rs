@@ -1,0 +1,72 @@
+//! The tracing build: the unoptimised fast build with notes, and the script that reads them.
+
+mod calls;
+mod constants;
+mod notes;
+mod operations;
+mod routine;
+
+use rustc_hash::FxHashMap;
+
+use self::constants::Constants;
+use self::notes::AfterCall;
+use super::{externals, function, hardware, locals, log};
+use crate::ir::{Builder, Module, Value};
+use crate::plan::Plan;
+use crate::script::{Outside, Script};
+use crate::{Error, Variant};
+
+/// What the translations of all functions share.
+struct Shared<'a> {
+    builder: &'a Builder<'a>,
+    /// The index of each function.
+    routines: FxHashMap<Value, u32>,
+    constants: Constants,
+    outside: Vec<Outside>,
+    late: LateNotes,
+}
+
+/// The notes that are added last, since they must come between a call and its events.
+#[derive(Default)]
+pub struct LateNotes(Vec<AfterCall>);
+
+/// Writes the module's script, and adds most of its notes.
+pub fn script(module: &Module, plan: &Plan) -> (Script, LateNotes) {
+    let builder = Builder::new(module);
+    let mut shared = Shared {
+        builder: &builder,
+        routines: plan.functions.iter().map(|function| function.value).zip(0..).collect(),
+        constants: Constants::new(module),
+        outside: Vec::new(),
+        late: LateNotes::default(),
+    };
+    let mut routines = Vec::new();
+    for (index, function) in plan.functions.iter().enumerate() {
+        locals::zero(&builder, function.value);
+        let is_entered = function.is_root
+            || plan.calls.is_address_taken(index)
+            || !function.value.calls().into_iter().all(|call| calls::fits(call, function.value));
+        routines.push(routine::translate(&mut shared, function, index as u32, is_entered));
+    }
+    notes::start(&builder, &plan.program, &shared.constants.noted);
+    let address_width = if module.is_64_bit() { 64 } else { 32 };
+    let Shared { constants, outside, late, .. } = shared;
+    (Script { routines, constants: constants.all, outside, address_width }, late)
+}
+
+/// Instruments a module whose script is written, and generates its code.
+pub fn object(module: &Module, plan: &Plan, late: &LateNotes) -> Result<Vec<u8>, Error> {
+    let builder = Builder::new(module);
+    let globals = log::Globals::new(module);
+    externals::redirect(module, Variant::Fast);
+    let instrumenter = function::Instrumenter::new(&builder, plan, &globals, Variant::Fast, false);
+    for (index, function) in plan.functions.iter().enumerate() {
+        hardware::pin(&builder, function.value, &globals, false);
+        instrumenter.instrument(index);
+    }
+    late.0.iter().for_each(|note| note.add(&builder));
+    if cfg!(debug_assertions) {
+        module.verify()?;
+    }
+    module.object(false)
+}

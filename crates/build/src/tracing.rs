@@ -1,0 +1,74 @@
+//! The tracing build, which is made later than the others and from the same bitcode.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use slalom_model::DataModel;
+
+use crate::clang::operand;
+use crate::emit::shadow;
+use crate::link::Linker;
+use crate::pipeline::{check_stop, finish_generating, generate, scratch_in, with_bitcode};
+use crate::plan::Plan;
+use crate::script::Script;
+use crate::{Error, Options, prepare, runtime};
+
+/// All that is needed to make a program's tracing build. It is cheap to clone.
+#[derive(Clone)]
+pub struct Recipe {
+    pub(crate) options: Options,
+    pub(crate) bitcodes: Arc<[Vec<u8>]>,
+    pub(crate) instructions: usize,
+}
+
+/// A finished tracing build.
+#[derive(Debug)]
+pub struct Tracing {
+    /// The executable. It has the fast build's events, and notes between them.
+    pub binary: PathBuf,
+    /// What the notes mean.
+    pub script: Script,
+}
+
+impl fmt::Debug for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recipe").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+fn notes_object(model: DataModel) -> &'static [u8] {
+    match model {
+        DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/shadow32.o")),
+        DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/shadow64.o")),
+    }
+}
+
+impl Recipe {
+    /// The size of the program, with which the time to build it grows.
+    pub fn instructions(&self) -> usize {
+        self.instructions
+    }
+
+    /// Makes the build, and leaves its executable in `dir`.
+    pub fn build(&self, dir: &Path) -> Result<Tracing, Error> {
+        let (options, scratch) = (&self.options, scratch_in(dir)?);
+        with_bitcode(options, &self.bitcodes, |module| {
+            let linker = Linker::new(options, scratch.path());
+            let prepared = prepare::for_target(module, &linker, options)?;
+            check_stop(options)?;
+            let plan = Plan::new(module, &prepared);
+            module.strip_debug_info();
+            let (script, late_notes) = shadow::script(module, &plan);
+
+            let objects = ["program.o", "runtime.o", "notes.o"].map(|one| scratch.path().join(one));
+            let job = generate(&objects[0], || shadow::object(module, &plan, &late_notes))?;
+            std::fs::write(&objects[1], runtime::target_object(options.data_model))?;
+            std::fs::write(&objects[2], notes_object(options.data_model))?;
+            finish_generating(job, options, None)?;
+            let binary = std::path::absolute(dir.join("tracing"))?;
+            linker.finish(linker.start(&objects.map(|one| operand(&one).into()), &binary)?)?;
+            Ok(Tracing { binary, script })
+        })
+    }
+}
