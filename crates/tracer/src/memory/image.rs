@@ -1,0 +1,34 @@
+//! What an executable's global variables hold when it starts.
+
+use std::error::Error;
+use std::ops::Range;
+use std::path::Path;
+
+use elf::ElfBytes;
+use elf::abi::PT_LOAD;
+use elf::endian::LittleEndian;
+
+/// The segments of an executable that is not position-independent.
+#[derive(Default)]
+pub struct Image {
+    /// The addresses of each, and its first bytes. The rest are zero.
+    segments: Vec<(Range<u64>, Vec<u8>)>,
+}
+
+impl Image {
+    pub fn read(path: &Path) -> Result<Self, Box<dyn Error>> {
+        let bytes = std::fs::read(path)?;
+        let file = ElfBytes::<LittleEndian>::minimal_parse(&bytes)?;
+        let mut segments = Vec::new();
+        for header in file.segments().into_iter().flatten().filter(|one| one.p_type == PT_LOAD) {
+            let addresses = header.p_vaddr..header.p_vaddr.saturating_add(header.p_memsz);
+            segments.push((addresses, file.segment_data(&header)?.to_vec()));
+        }
+        Ok(Self { segments })
+    }
+
+    pub fn byte(&self, address: u64) -> Option<u8> {
+        let (addresses, bytes) = self.segments.iter().find(|one| one.0.contains(&address))?;
+        Some(bytes.get((address - addresses.start) as usize).copied().unwrap_or(0))
+    }
+}
