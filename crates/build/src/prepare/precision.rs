@@ -10,6 +10,7 @@ pub fn keep_excess(builder: &Builder) {
     if builder.module.is_64_bit() {
         return;
     }
+    round_variadic_arguments(builder);
     let instructions = builder.module.definitions().into_iter().flat_map(Value::instructions);
     let casts: Vec<_> = instructions.filter(|one| one.is(Opcode::LLVMFPTrunc)).collect();
     for cast in casts {
@@ -29,6 +30,21 @@ pub fn keep_excess(builder: &Builder) {
             }
         }
         cast.erase();
+    }
+}
+
+/// Clang passes a `double` to `...` in all its 80 bits, and the callee would read garbage.
+fn round_variadic_arguments(builder: &Builder) {
+    let (module, double) = (builder.module, builder.module.double());
+    for function in module.functions().into_iter().filter(|one| !one.is_intrinsic()) {
+        for call in function.calls() {
+            for (index, value) in (0..).zip(call.arguments()).skip(function.parameters().count()) {
+                let is_wide = value.ty().is_float() && module.size_of(value.ty()) > 8;
+                if is_wide && has_type(builder, value, double) {
+                    call.set_operand(index, builder.before(call).convert(value, double, true));
+                }
+            }
+        }
     }
 }
 
