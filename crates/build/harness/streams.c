@@ -2,6 +2,9 @@
 
    A source of values includes this file, after it has defined _GNU_SOURCE. It may call
    __slalom_main many times: each call starts anew. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <stdlib.h>
 
 #include "../runtime/given.h"

@@ -15,6 +15,8 @@
 int __slalom_main(int argc, char **argv, char **envp);
 /* Runs the program's destructors. */
 void __slalom_destructors(void);
+/* Exists if the program calls libc's allocator, and not the runtime's. */
+__attribute__((weak)) extern const char __slalom_keeps_allocator;
 
 /* ---- The event log ---- */
 
@@ -46,9 +48,14 @@ extern uint32_t __slalom_context, __slalom_depth;
 extern uint32_t __slalom_max_depth;
 _Noreturn void __slalom_too_deep(void);
 
-/* Set to 1 on the way to any external function that is neither hooked nor in pure.txt. A call of
-   the external NAME goes to __slalom_hook_NAME where the runtime defines that. */
+/* A call of the external NAME goes to __slalom_hook_NAME where the runtime defines that. Before one
+   that is not in pure.txt either, __slalom_make_dirty is called unless the flag is set already. It
+   keeps the registers that hold arguments. */
 extern uint8_t __slalom_dirty;
+#ifdef __x86_64__
+__attribute__((preserve_all))
+#endif
+void __slalom_make_dirty(void);
 
 /* ---- Input ---- */
 

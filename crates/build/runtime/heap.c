@@ -286,3 +286,8 @@ static void *move_to_libc(void *pointer) {
   HOOK(free)(pointer);
   return moved;
 }
+
+/* A block that the program will pass to its `free`, whichever that is in this build. */
+static void *reallocate_for_program(void *pointer, size_t size) {
+  return &__slalom_keeps_allocator ? realloc(pointer, size) : HOOK(realloc)(pointer, size);
+}

@@ -23,7 +23,7 @@ static COLD void undo_libc_calls(void) {
     setstate((char *)WORKER.random_table);
   }
   if (RUN.used & USED_RAND48) seed48((unsigned short[3]){0});
-  if (RUN.used & USED_STDIN) clearerr(FIXED.in);
+  if (RUN.used & USED_FILES) renew_file(FIXED.files[0], STDIN_FILENO);
   if (RUN.used & USED_ENVIRONMENT) restore_snapshot(&FIXED.environment);
   for (uint32_t left = RUN.changed_signals; left; left &= left - 1)
     signal(__builtin_ctz(left), SIG_DFL);
@@ -75,12 +75,12 @@ char *HOOK(strerror)(int error) {
 }
 
 /* Makes a run's first scan forget the last run's. `optind` and its kin are restored as globals. */
-static void prepare_getopt(const char *options) {
+static void prepare_getopt(__typeof__(getopt) *scan, const char *options) {
   if (RUN.used & USED_GETOPT) return;
   RUN.used |= USED_GETOPT;
   int index = optind, option = optopt;
   optind = 0;
-  getopt(1, (char *[]){"", NULL}, options);
+  scan(1, (char *[]){"", NULL}, options);
   optind = index, optopt = option;
 }
 
@@ -92,14 +92,21 @@ static int settle_getopt(int result) {
 }
 
 int HOOK(getopt)(int count, char *const *words, const char *options) {
-  prepare_getopt(options);
+  prepare_getopt(getopt, options);
   return settle_getopt(getopt(count, words, options));
+}
+
+int __posix_getopt(int count, char *const *words, const char *options);
+
+int HOOK(__posix_getopt)(int count, char *const *words, const char *options) {
+  prepare_getopt(__posix_getopt, options);
+  return settle_getopt(__posix_getopt(count, words, options));
 }
 
 #define LONG_GETOPT(name)                                                                        \
   int HOOK(name)(int count, char *const *words, const char *options, const struct option *longs, \
                  int *index) {                                                                   \
-    prepare_getopt(options);                                                                     \
+    prepare_getopt(getopt, options);                                                             \
     return settle_getopt(name(count, words, options, longs, index));                             \
   }
 
@@ -108,7 +115,7 @@ LONG_GETOPT(getopt_long_only)
 
 char *HOOK(setlocale)(int category, const char *locale) {
   char *name = setlocale(category, locale);
-  if (name && strcmp(name, "C")) DIRTY = 1;
+  if (name && strcmp(name, "C")) make_dirty();
   return name;
 }
 
@@ -116,16 +123,24 @@ char *HOOK(setlocale)(int category, const char *locale) {
 void HOOK(qsort)(void *items, size_t count, size_t size,
                  int (*compare)(const void *, const void *)) {
   bool large = count * size >= 1024;
-  RUN.large_sorts += large;
+  RUN.in_libc += large;
   qsort(items, count, size, compare);
-  RUN.large_sorts -= large;
+  RUN.in_libc -= large;
+}
+
+void HOOK(qsort_r)(void *items, size_t count, size_t size,
+                   int (*compare)(const void *, const void *, void *), void *argument) {
+  bool large = count * size >= 1024;
+  RUN.in_libc += large;
+  qsort_r(items, count, size, compare, argument);
+  RUN.in_libc -= large;
 }
 
 /* A handler can be taken back, unless it replaces an action of the runtime's or the sandbox's. */
 static void note_handler(int number) {
   charge(2 * SYSTEM_CALL_STEPS);
   if (number <= 0 || number >= 32 || number == SIGXFSZ || FATAL_SIGNALS >> number & 1)
-    DIRTY = 1;
+    make_dirty();
   else
     RUN.changed_signals |= 1u << number;
 }
@@ -160,12 +175,6 @@ int HOOK(sigaction)(int number, const struct sigaction *action, struct sigaction
     return name arguments;                         \
   }
 
-FILLS(status, stat, (const char *path, struct stat *status), (path, status))
-FILLS(status, lstat, (const char *path, struct stat *status), (path, status))
-FILLS(status, fstat, (int descriptor, struct stat *status), (descriptor, status))
-FILLS(status, stat64, (const char *path, struct stat64 *status), (path, status))
-FILLS(status, lstat64, (const char *path, struct stat64 *status), (path, status))
-FILLS(status, fstat64, (int descriptor, struct stat64 *status), (descriptor, status))
 FILLS(now, gettimeofday, (struct timeval *now, void *zone), (now, zone))
 FILLS(now, clock_gettime, (clockid_t clock, struct timespec *now), (clock, now))
 FILLS(usage, getrusage, (int who, struct rusage *usage), (who, usage))
@@ -173,6 +182,7 @@ FILLS(names, uname, (struct utsname *names), (names))
 
 ssize_t HOOK(readlink)(const char *path, char *buffer, size_t size) {
   charge(SYSTEM_CALL_STEPS);
+  if (stream_named(path)) make_dirty();
   expose(buffer, size);
   return readlink(path, buffer, size);
 }
@@ -194,6 +204,6 @@ char *HOOK(getcwd)(char *buffer, size_t size) {
   if (buffer)
     expose(buffer, size);
   else
-    DIRTY = 1;
+    make_dirty();
   return getcwd(buffer, size);
 }

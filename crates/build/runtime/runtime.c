@@ -7,6 +7,7 @@
 #endif
 
 #include <ctype.h>
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -24,6 +25,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -34,11 +36,13 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "abi.h"
 #include "given.h"
@@ -57,11 +61,23 @@
 
 #include "endings.c"
 
-#include "libc_state.c"
+#include "reader.c"
 
 #include "start.c"
 
-#include "streams.c"
+#include "dirty.c"
+
+#include "descriptors.c"
+
+#include "files.c"
+
+#include "reading.c"
+
+#include "scan.c"
+
+#include "output.c"
+
+#include "libc_state.c"
 
 #include "waiting.c"
 

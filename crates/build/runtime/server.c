@@ -61,7 +61,10 @@ int main(void) {
   map_memory();
   catch_fatal_signals();
   on_exit(on_libc_exit, NULL);
-  FIXED.in = stdin, FIXED.out = stdout, FIXED.err = stderr;
+  FIXED.out = stdout, FIXED.err = stderr;
+  FIXED.user = geteuid(), FIXED.group = getegid();
+  make_files();
+  make_scanner();
   if (ORDERS.show_output) setvbuf(stdout, NULL, _IONBF, 0);
   /* The kernel stores 64 bits in both data models. */
   uint64_t thread_id = 0;

@@ -13,5 +13,6 @@ void *__slalom_stream(uint32_t stream, size_t size) {
 }
 
 void __slalom_start(const char *words, size_t size, int *argc, char ***argv) {
+  if (RUN.streams[SLALOM_FILE].start || RUN.streams[SLALOM_STDIN].start) use_files();
   *argv = make_arguments(words, size, RUN.streams, allocate_or_end, argc);
 }

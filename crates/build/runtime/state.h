@@ -7,6 +7,20 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COLD __attribute__((cold, noinline))
 
+/* A hook that passes its `...`, which follows `format`, to a call as `arguments`. */
+#define VARIADIC(name, parameters, call) \
+  int HOOK(name) parameters {            \
+    va_list arguments;                   \
+    va_start(arguments, format);         \
+    int result = call;                   \
+    va_end(arguments);                   \
+    return result;                       \
+  }
+
+/* A second name for a hook. */
+#define ALIAS(name, other) \
+  extern __typeof__(HOOK(other)) HOOK(name) __attribute__((alias("__slalom_hook_" #other)));
+
 #define PAGE ((size_t)4096)
 #define MEGABYTE ((size_t)1 << 20)
 
@@ -32,11 +46,14 @@ enum {
   USED_RAND48 = 2,
   USED_GETOPT = 4,
   USED_BAD_OPTION = 8,
-  USED_STDIN = 16,
+  USED_FILES = 16,
   USED_ENVIRONMENT = 32
 };
 
 enum { SIZE_CLASSES = 384, MAX_SPANS = 2048, RANDOM_WORDS = 32 };
+
+/* The readers are stdin, then those for files, then those for `fmemopen`. */
+enum { MAX_DESCRIPTORS = 16, MEMORY_READERS = 9, MAX_READERS = 13, MAX_PUSHED = 16 };
 
 /* A piece of memory, and what it held at the start. */
 struct snapshot {
@@ -51,7 +68,10 @@ struct fixed {
   char *globals_end; /* from the snapshot's end to here, all was zero */
   bool globals_are_large;
   char *heap;
-  FILE *in, *out, *err;
+  FILE *out, *err;
+  FILE *files[MAX_READERS], *scanner; /* see reader.c and scan.c */
+  uid_t user;
+  gid_t group;
   pid_t *thread_id; /* where libc keeps the main thread's id, if the kernel tells */
   int32_t random_table[RANDOM_WORDS];
 };
@@ -69,7 +89,8 @@ struct run {
   uint8_t flags, used;
   bool active, destructed;
   bool spoiled; /* the worker cannot be reset, though the run is not dirty */
-  uint32_t changed_signals, large_sorts;
+  uint32_t changed_signals;
+  uint32_t in_libc; /* calls in progress that a reset cannot undo if the run ends in them */
   char *token;
   struct bytes streams[SLALOM_STREAMS];
   struct exit_handler *exit_handlers;
@@ -81,6 +102,36 @@ struct heap {
   uint64_t in_use;
   uint32_t lock, classes_used;
   char *free[SIZE_CLASSES];
+};
+
+/* What a descriptor or `fmemopen` reads. */
+struct source {
+  struct bytes bytes;
+  int64_t offset;
+  int flags;
+  uint8_t stream; /* SLALOM_FILE or SLALOM_STDIN; 0 if it is in memory */
+};
+
+/* A FILE that is being read. */
+struct reader {
+  const uint8_t *base, *next, *end; /* the part of the source that libc would have in its buffer */
+  struct source *source;
+  FILE *file;
+  int64_t known_offset; /* what libc would take the source's offset to be, or -1 */
+  size_t buffer_size;
+  bool has_read;
+  uint8_t pushed_count, pushed[MAX_PUSHED]; /* from `ungetc`, at the array's end */
+};
+
+/* Valid in a clean run that has USED_FILES. */
+struct files {
+  uint32_t open_descriptors, open_readers; /* a bit for each entry that is in use */
+  struct source descriptors[MAX_DESCRIPTORS], memories[MAX_READERS - MEMORY_READERS];
+  struct reader readers[MAX_READERS];
+  struct reader *scanned;
+  bool scanned_pushed; /* the scanner's latest bytes came from `ungetc` */
+  char scan_buffer[128];
+  ino64_t inodes[SLALOM_STREAMS]; /* of the real files, once the run is dirty */
 };
 
 struct span {
@@ -104,6 +155,7 @@ struct private_memory {
   _Alignas(4096) struct fixed fixed;
   _Alignas(4096) struct run run;
   struct heap heap;
+  struct files files;
   struct worker worker;
 };
 
@@ -112,6 +164,7 @@ struct private_memory {
 #define FIXED (PRIVATE->fixed)
 #define RUN (PRIVATE->run)
 #define HEAP (PRIVATE->heap)
+#define FILES (PRIVATE->files)
 #define WORKER (PRIVATE->worker)
 
 #define SHARED(offset) ((uintptr_t)SHARED_ADDRESS + (offset))
@@ -136,6 +189,15 @@ _Static_assert(offsetof(struct private_memory, run) == 8192, "the symbols above"
 static _Noreturn void finish(enum ending ending, int detail);
 /* Leaves the run with no record, and goes on with the next one. */
 static _Noreturn void leave_run(void);
+
+/* Comes before anything that a reset cannot undo. The input's files become real. */
+static void make_dirty(void);
+
+/* Fails as a system call does. */
+static inline int fail(int error) {
+  errno = error;
+  return -1;
+}
 
 static inline uintptr_t round_up(uintptr_t value, uintptr_t power_of_two) {
   return (value + power_of_two - 1) & -power_of_two;

@@ -8,7 +8,7 @@ enum { NAP_NANOSECONDS = 100000, NAP_STEPS = 50000 };
 #define TIMED_WAIT(has_timeout, call)                 \
   __extension__({                                     \
     uint32_t timed = (has_timeout);                   \
-    DIRTY = 1;                                        \
+    make_dirty();                                     \
     __sync_add_and_fetch(&REPORT.timed_waits, timed); \
     int result = call;                                \
     __sync_sub_and_fetch(&REPORT.timed_waits, timed); \

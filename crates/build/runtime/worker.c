@@ -35,7 +35,7 @@ static _Noreturn void start_run(void) {
   set_limit((int64_t)ORDERS.max_steps);
   REPORT.started = index + 1;
   errno = 0;
-  char name[] = "program";
+  char name[] = PROGRAM_NAME;
   char *arguments[] = {name, NULL};
   exit_normally(END_RETURNED, __slalom_main(1, arguments, environ));
 }
@@ -53,7 +53,7 @@ static _Noreturn void reset_and_go_on(void) {
 
 static _Noreturn void leave_run(void) {
   RUN.active = false;
-  if (LIKELY(WORKER.resets && !DIRTY && !RUN.spoiled && !RUN.large_sorts))
+  if (LIKELY(WORKER.resets && !DIRTY && !RUN.spoiled && !RUN.in_libc))
     call_on_program_stack(reset_and_go_on);
   if (ORDERS.mode == MODE_SPAWN) hand_over(PAUSE_STRAYS_LEFT);
   _exit(0);

@@ -7,17 +7,21 @@ use std::path::Path;
 
 use clap::Args;
 use slalom_build::Variant;
-use slalom_model::{Event, Location, Operands, Program, Run, SiteKind, ValueType};
+use slalom_model::{Event, Location, Operands, Program, Run, SiteKind, Stream, ValueType};
 
 use crate::cli::{ClangArgs, LimitArgs, ProgramArgs, with_generous_limit};
 use crate::failure::Failure;
 use crate::playback::Player;
+use crate::seeds::read_inputs;
 use crate::session::Session;
 use crate::subject::Subject;
 use crate::text::{counted, printable};
 
 /// The most bytes of a source line that are shown.
 const EXCERPT: usize = 100;
+/// A stream is shown in at most this many lines, of at most `LINE_BYTES` each.
+const STREAM_LINES: usize = 12;
+const LINE_BYTES: usize = 32;
 /// A `#line` directive can name any file, so larger ones than this are not read.
 const MAX_SOURCE_BYTES: u64 = 256 << 20;
 
@@ -37,14 +41,16 @@ pub struct TraceArgs {
 /// Runs the command.
 pub fn trace(args: &TraceArgs, session: &Session) -> Result<(), Failure> {
     let subject = Subject::resolve(&args.subject, &args.clang, session)?;
-    let tests = slalom_suite::read_tests(&args.test)?;
-    let [test] = &tests[..] else {
-        let (name, tests) = (args.test.display(), counted(tests.len(), "test"));
-        return Err(Failure::Usage(format!("{name} holds {tests}: give one test file")));
-    };
+    slalom_suite::check_seeds(&args.test)?;
     let (variant, limits) = (&[Variant::Trace], args.limits.get());
     let mut player = Player::build(session, &subject, &args.subject, variant, limits, false)?;
-    let written = player.play(test, |program, run| {
+    let inputs = read_inputs(&args.test, &player.program().entry, subject.streams.max_length)?;
+    let [input] = &inputs[..] else {
+        let (name, tests) = (args.test.display(), counted(inputs.len(), "test"));
+        return Err(Failure::Usage(format!("{name} holds {tests}: give one test file")));
+    };
+    let test = input.test();
+    let written = player.play(&test, |program, run| {
         write_run(&mut BufWriter::new(io::stdout().lock()), program, run, test.values.len())
     })?;
     written.map_err(Failure::of_stdout)
@@ -59,8 +65,11 @@ fn write_run(
     let mut sources = Sources::default();
     let mut width = 0;
     let mut rows = Vec::new();
-    for event in run.events {
-        let Some(what) = describe(event, program) else { continue };
+    let events = write_streams(out, program, run.events)?;
+    for group in events.chunk_by(|one, next| one.outcome == next.outcome && is_byte(one, program)) {
+        let event = &group[0];
+        let what = if group.len() > 1 { Some(buffer(group)) } else { describe(event, program) };
+        let Some(what) = what else { continue };
         let location = program.site(event.outcome).location;
         let file = program.files.get(location.file as usize).map_or("?", String::as_str);
         let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
@@ -79,6 +88,51 @@ fn write_run(
     let (read, values) = (run.values(program).count(), counted(values, "value"));
     writeln!(out, "The program read {read} of {values} and {}.", run.ending.termination)?;
     out.flush()
+}
+
+fn is_byte(event: &Event, program: &Program) -> bool {
+    matches!(program.site(event.outcome).kind, SiteKind::Read { ty: ValueType::Untyped, .. })
+}
+
+/// Shows the streams that a run starts with, and returns the events after them.
+fn write_streams<'e>(
+    out: &mut impl Write,
+    program: &Program,
+    mut events: &'e [Event],
+) -> io::Result<&'e [Event]> {
+    for stream in &program.entry.0 {
+        let Some((length, rest)) = events.split_first() else { break };
+        let bytes;
+        (bytes, events) = rest.split_at(rest.len().min(length.left as usize));
+        let name = match stream {
+            Stream::Data => "data",
+            Stream::Argv => "argv",
+            Stream::File => "file",
+            Stream::Stdin => "stdin",
+        };
+        writeln!(out, "{name}: {}", counted(length.left as usize, "byte"))?;
+        let lines = bytes.split_inclusive(|byte| byte.left as u8 == b'\n');
+        let mut left = length.left as usize;
+        for line in lines.flat_map(|line| line.chunks(LINE_BYTES)).take(STREAM_LINES) {
+            writeln!(out, "  \"{}\"", escaped(line))?;
+            left -= line.len();
+        }
+        if left > 0 {
+            writeln!(out, "  ... and {}", counted(left, "more byte"))?;
+        }
+    }
+    Ok(events)
+}
+
+fn escaped(bytes: &[Event]) -> String {
+    bytes.iter().flat_map(|byte| (byte.left as u8).escape_ascii()).map(char::from).collect()
+}
+
+/// Bytes that one site has read in a row.
+fn buffer(bytes: &[Event]) -> String {
+    let (shown, rest) = bytes.split_at(bytes.len().min(LINE_BYTES));
+    let more = if rest.is_empty() { "" } else { "..." };
+    format!("read {} bytes \"{}\"{more}", bytes.len(), escaped(shown))
 }
 
 /// What happened at an event, unless it is one that only counts steps.

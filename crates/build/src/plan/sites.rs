@@ -74,7 +74,8 @@ impl<'a> Scanner<'a> {
                     (site, false)
                 });
                 let false_is_branch = self.prepared.cases.get(&condition).copied().unwrap_or(true);
-                table.program.sites[site as usize].branches = [is_users && false_is_branch, is_users];
+                table.program.sites[site as usize].branches =
+                    [is_users && false_is_branch, is_users];
                 if instruction.is(Opcode::LLVMBr) {
                     steps.exit = Some((site, is_negated));
                 }

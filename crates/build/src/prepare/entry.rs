@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use rustc_hash::FxHashSet;
 use slalom_model::{Entry, Stream};
 
-use super::reads;
+use super::{hint, reads};
 use crate::Error;
 use crate::ir::{Builder, Module, Value};
 
@@ -13,6 +13,9 @@ use crate::ir::{Builder, Module, Value};
 pub const MAIN: &str = "__slalom_main";
 /// Runs the destructors.
 pub const DESTRUCTORS: &str = "__slalom_destructors";
+
+/// The fixed arguments.
+const WORDS: &str = "__slalom_words";
 
 const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
 const FUZZER_SETUP: &str = "LLVMFuzzerInitialize";
@@ -101,7 +104,8 @@ impl<'a> Start<'a> {
         let mut addresses = Vec::new();
         if !self.is_bare() {
             addresses = vec![builder.local(int, end), builder.local(pointer, end)];
-            let words = [pointer.zero(), module.word().zero()];
+            let size = module.word().constant(self.words().len() as u64);
+            let words = [module.add_variable(WORDS, module.int(8).array(0)), size];
             builder.run("__slalom_start", &[&words[..], &addresses].concat());
             arguments[0] = builder.load(int, addresses[0]);
             arguments[1] = builder.load(pointer, addresses[1]);
@@ -122,6 +126,27 @@ impl<'a> Start<'a> {
         }
     }
 
+    fn words(&self) -> Vec<u8> {
+        let words = self.streams.arguments.iter();
+        words.flat_map(|word| [word.as_encoded_bytes(), &[0]].concat()).collect()
+    }
+
+    /// Defines the fixed arguments. This comes last, so that the assembly is not taken for the
+    /// program's.
+    pub fn add_words(&self, module: &Module) {
+        if !self.is_bare() {
+            let bytes: String = self.words().iter().map(|byte| format!(".byte {byte}\n")).collect();
+            module
+                .append_assembly(&format!(".pushsection .rodata\n{WORDS}:\n{bytes}.popsection\n"));
+        }
+    }
+
+    /// A warning if `main` looks for input where it is given none.
+    pub fn hint(&self, module: &Module) -> Option<String> {
+        let has_arguments = !self.streams.arguments.is_empty();
+        self.entry.0.is_empty().then(|| hint::find(module, self.function, has_arguments))?
+    }
+
     /// Reads a stream, and gives its address and its length.
     fn read(&self, builder: &Builder, stream: Stream) -> [Value; 2] {
         let (word, pointer) = (builder.module.word(), builder.module.pointer());
@@ -136,8 +161,7 @@ impl<'a> Start<'a> {
 
 /// Whether `main` leads to an input function by calls that do not pass through `fuzzer`.
 fn is_harness(module: &Module, main: Value, fuzzer: Value) -> bool {
-    let is_input = |function: &Value| reads::suffix(&function.name()).is_some();
-    let mut pending: Vec<_> = module.declarations().into_iter().filter(is_input).collect();
+    let mut pending = reads::input_functions(module);
     let mut seen = FxHashSet::from_iter([fuzzer]);
     while let Some(function) = pending.pop() {
         let callers = function.calls().into_iter().map(|call| call.block().function());

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod entry;
+mod hint;
 mod missing;
 mod precision;
 mod reads;
@@ -37,14 +38,17 @@ pub fn for_target(module: &Module, linker: &Linker, options: &Options) -> Result
     start.add_main(&builder);
     entry::add_destructors(&builder);
     symbols::drop_unreachable(module, &[MAIN, DESTRUCTORS])?;
+    let hint = start.hint(module);
     symbols::drop_thread_locals(module);
     arguments::reorder(&builder);
     precision::keep_excess(&builder);
     let mut stand_ins = reads::unusual(module);
     let reads = reads::lower(&builder);
     let cases = switches::lower(&builder);
-    let (warnings, missing) = missing::define(&builder, linker)?;
+    let (mut warnings, missing) = missing::define(&builder, linker)?;
+    warnings.extend(hint);
     stand_ins.extend(missing);
+    start.add_words(module);
     Ok(Prepared { entry: start.entry, reads, cases, warnings, stand_ins })
 }
 
@@ -62,5 +66,7 @@ pub fn for_debugger(module: &Module, linker: &Linker, options: &Options) -> Resu
     arguments::reorder(&builder);
     precision::keep_excess(&builder);
     reads::lower(&builder);
-    missing::define(&builder, linker).map(drop)
+    missing::define(&builder, linker)?;
+    start.add_words(module);
+    Ok(())
 }

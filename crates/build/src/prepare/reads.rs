@@ -12,8 +12,13 @@ pub const MEMORY: &str = "__slalom_nondet_memory";
 const READ_LENGTH: &str = "__slalom_read_length";
 
 /// What the name of an input function says that it reads.
-pub fn suffix(name: &str) -> Option<&str> {
+fn suffix(name: &str) -> Option<&str> {
     name.strip_prefix("__VERIFIER_nondet_").or(name.strip_prefix("__slalom_nondet_"))
+}
+
+/// The input functions that the program declares.
+pub fn input_functions(module: &Module) -> Vec<Value> {
+    module.declarations().into_iter().filter(|one| suffix(&one.name()).is_some()).collect()
 }
 
 /// If a reader's call reads a length, the most that it can give.
