@@ -21,8 +21,7 @@ function showDetails({ file, line, branch, finding }) {
 
 function withoutBranch(file, line) {
   return isUnmeasured(file, line)
-    ? 'This function is outside the figures: the entry cannot reach it, it was not compiled, ' +
-        'it belongs to the harness, or its conditions are constant.'
+    ? 'This function is outside the figures: the entry cannot reach it, it was not compiled, or its conditions are constant.'
     : 'This line has no branch, so nothing says whether it ran.';
 }
 
@@ -112,7 +111,7 @@ function inputList(parts) {
 
 function testCard(lead, test) {
   const name = test.path.split('/').at(-1);
-  return [element('h4', lead, element('code', name), `, which ${test.ending}`), inputList(test.input), commandLine(test.command)];
+  return [element('h4', lead, element('code', name), test.ending !== 'returned from main' && `, which ${test.ending}`), inputList(test.input), commandLine(test.command)];
 }
 
 function findingCard(finding) {

@@ -31,7 +31,6 @@ function showFigures() {
   const rest = [
     whole.stuck > 0 && `${number(whole.stuck)} reached but not taken`,
     uncovered.length > whole.stuck && `${number(uncovered.length - whole.stuck)} never reached`,
-    outside > 0 && `${counted(outside, 'function')} outside the figures`,
   ];
   fill(
     byId('headline'),
@@ -39,6 +38,7 @@ function showFigures() {
       ? element('p', 'The code that the program can reach has no branches.')
       : [element('p', element('strong', percent(whole)), ` ${number(whole.covered)} of ${counted(whole.total, 'branch', 'branches')}`), bar(whole)],
     element('p.quiet', rest.filter(Boolean).join(' · ')),
+    outside > 0 && element('p.quiet', `Not counted: ${counted(outside, 'function')} out of the program's reach`),
   );
   const figures = {
     Findings: number(findings.length),
