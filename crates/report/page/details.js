@@ -91,7 +91,8 @@ function reason(branch) {
   const sentences = [
     'Tests come here, and none goes this way.',
     depends === true && closest && 'The operands change with the input.',
-    depends === false && 'The search found no input value that changes the outcome or moves the operands.',
+    depends === null && 'The search did not learn whether input moves the operands.',
+    depends === false && 'The search found no input value that moves the operands.',
     branch.blocks > 0 && `${counted(branch.blocks, 'more branch lies', 'more branches lie')} behind it.`,
   ];
   return [

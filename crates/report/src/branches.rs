@@ -6,7 +6,7 @@ use serde::Serialize;
 use slalom_model::Outcome;
 
 use crate::blockers;
-use crate::data::{Data, Obstacle, Place, Role, Site};
+use crate::data::{Comparison, Data, Obstacle, Place, Role, Site};
 use crate::functions::Body;
 use crate::operands::{Closest, Spellings};
 
@@ -48,7 +48,7 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
         let index = bodies.partition_point(|body| body.last < line);
         bodies.get(index).filter(|body| body.first <= line).map(|_| (file, index))
     });
-    let obstacles: HashMap<_, _> = data.obstacles.iter().map(|one| (one.0, one)).collect();
+    let obstacles = obstacles(data, &covered);
     let texts = data.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
     let spellings: Vec<_> = texts.map(Spellings::new).collect();
 
@@ -61,7 +61,10 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
                 (Some(test), _) => State::Test(test),
                 (None, Some(test)) => {
                     let obstacle = obstacles.get(&outcome.0);
-                    let closest = obstacle.zip(comparison).map(|(&&Obstacle(_, l, r, _), one)| {
+                    // The last case's operands say nothing of how near the default was.
+                    let is_default = !direction && follows_case(&data.sites, id as usize);
+                    let comparison = comparison.filter(|_| !is_default);
+                    let closest = obstacle.zip(comparison).map(|(&Obstacle(_, l, r, _), one)| {
                         one.closest(direction, (l, r), spellings)
                     });
                     let depends = obstacle.and_then(|obstacle| obstacle.3);
@@ -86,6 +89,26 @@ fn visitors(sites: &[Site], tests: &[Option<usize>]) -> Vec<Option<usize>> {
         visitors[site] = visitors[site].or(visitors[site - 1]);
     }
     visitors
+}
+
+/// The obstacles by outcome. Where a switch always takes an earlier case, the search has none for
+/// the later ones, whose value is the same.
+fn obstacles(data: &Data, covered: &[bool]) -> HashMap<u32, Obstacle> {
+    let mut obstacles: HashMap<_, _> = data.obstacles.iter().map(|&one| (one.0, one)).collect();
+    for (site, &Site(_, _, comparison)) in (0..).zip(&data.sites) {
+        let [passed, matched] = [false, true].map(|direction| Outcome::new(site, direction));
+        if follows_case(&data.sites, site as usize)
+            && !covered[passed.index()]
+            && !covered[matched.index()]
+            && let Some(&Obstacle(_, value, _, depends)) = obstacles.get(&(passed.0 - 2))
+            && let Some(Comparison(_, _, Some(case))) = comparison
+        {
+            obstacles.extend(
+                [passed, matched].map(|one| (one.0, Obstacle(one.0, value, case, depends))),
+            );
+        }
+    }
+    obstacles
 }
 
 fn follows_case(sites: &[Site], site: usize) -> bool {
