@@ -6,6 +6,7 @@ use std::process::Command;
 
 use slalom_model::DataModel;
 
+use crate::inspection::Sanitizers;
 use crate::process::Job;
 use crate::{Error, Options, Source};
 
@@ -36,6 +37,9 @@ const SEMANTICS: &[&str] = &[
     "-fno-pic",
     "-fno-pie",
 ];
+
+/// Those of [`SEMANTICS`] that define what UBSan is to report.
+const DEFINING: &[&str] = &["-fwrapv", "-fno-delete-null-pointer-checks"];
 
 /// Computes with the precision of the x87, as gcc does, but rounds where optimisation cannot move it.
 const ILP32: &[&str] = &["-m32", "-msse2", "-mfpmath=sse", "-ffp-eval-method=extended"];
@@ -98,6 +102,8 @@ pub enum Purpose {
     Search,
     /// It has all that a debugger needs.
     Debugger,
+    /// It has line tables, and is ready for these sanitizers.
+    Inspection(Sanitizers),
 }
 
 /// Compiles every source.
@@ -123,7 +129,19 @@ fn compile(
     if source.extension().is_some_and(|extension| extension == "i") {
         command.args(["-Ulinux", "-Uunix", "-Ui386"]);
     }
-    command.args(flags).args(split_flags(&options.clang_flags).0).args(SEMANTICS);
+    let sanitizers = match purpose {
+        Purpose::Inspection(sanitizers) => sanitizers,
+        _ => Sanitizers::default(),
+    };
+    if sanitizers.any() {
+        // Calls through a pointer of another type are common in C, and harmless on x86.
+        command.arg(format!("-fsanitize={}", sanitizers.names())).arg("-fno-sanitize=function");
+        // AddressSanitizer's pass is for the linked module.
+        command.args(["-Xclang", "-disable-llvm-passes"]);
+    }
+    command.args(flags).args(split_flags(&options.clang_flags).0);
+    command.args(SEMANTICS.iter().filter(|flag| !(sanitizers.undefined && DEFINING.contains(flag))));
+    command.args(matches!(purpose, Purpose::Inspection(_)).then_some("-fno-omit-frame-pointer"));
     command.args(if options.data_model == DataModel::Ilp32 { ILP32 } else { &["-m64"] });
     let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
     command.args(if purpose == Purpose::Debugger { &["-g"][..] } else { &lines });

@@ -63,15 +63,8 @@ impl<'a> Linker<'a> {
     /// Starts a link. `inputs` are objects, or options for `ld`.
     pub fn start(&self, inputs: &[OsString], output: &Path) -> Result<Job, Error> {
         let is_32_bit = self.options.data_model == DataModel::Ilp32;
-        let output = operand(output);
         let Some((libc, gcc)) = &self.layout else {
-            let mut command = Command::new(CLANG);
-            command.args([if is_32_bit { "-m32" } else { "-m64" }, "-no-pie", "-Wl,-z,now", "-o"]);
-            command
-                .arg(output)
-                .args(inputs.iter().flat_map(|one| ["-Xlinker".as_ref(), one.as_os_str()]));
-            command.args(&self.flags).arg("-lm");
-            return Job::spawn(command, CLANG);
+return self.start_with_clang(inputs, &[], output);
         };
         let (emulation, loader) = match is_32_bit {
             true => ("elf_i386", "/lib/ld-linux.so.2"),
@@ -88,7 +81,7 @@ impl<'a> Linker<'a> {
             "-z",
             "noexecstack",
         ]);
-        command.args(["--hash-style=gnu", "--eh-frame-hdr", "-o"]).arg(output);
+        command.args(["--hash-style=gnu", "--eh-frame-hdr", "-o"]).arg(operand(output));
         command.arg("-L").arg(gcc).arg("-L").arg(libc);
         command
             .args([libc.join("crt1.o"), libc.join("crti.o"), gcc.join("crtbegin.o")])
@@ -96,6 +89,16 @@ impl<'a> Linker<'a> {
         command.args(["--as-needed", "-lm", "-lgcc", "-lc"]);
         command.args([gcc.join("crtend.o"), libc.join("crtn.o")]);
         Job::spawn(command, "binutils")
+    }
+
+    /// Starts a link through clang, which takes longer but adds the libraries that `flags` imply.
+    pub fn start_with_clang(&self, inputs: &[OsString], flags: &[String], output: &Path) -> Result<Job, Error> {
+        let machine = if self.options.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" };
+        let mut command = Command::new(CLANG);
+        command.args([machine, "-no-pie", "-Wl,-z,now", "-o"]).arg(operand(output)).args(flags);
+        command.args(inputs.iter().flat_map(|one| ["-Xlinker".as_ref(), one.as_os_str()]));
+        command.args(&self.flags).arg("-lm");
+        Job::spawn(command, CLANG)
     }
 
     fn wait(&self, job: Job) -> Result<Finished, Error> {

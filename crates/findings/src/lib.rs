@@ -1,1 +1,27 @@
-//! Groups, minimises and describes the bugs that a search finds.
+//! Confirms, groups, minimises and describes the bugs that a search finds.
+//!
+//! A [`Lab`] runs inputs on the inspection build and says which [`Bug`]s they show. A [`Ledger`]
+//! keeps each bug once, with a small input. A [`Finding`] is what users are told about one.
+
+#![forbid(unsafe_code)]
+
+mod bug;
+mod decode;
+mod finding;
+mod known;
+mod lab;
+mod ledger;
+mod message;
+mod minimise;
+mod protocol;
+mod runner;
+mod sarif;
+mod symbols;
+
+pub use bug::Bug;
+pub use decode::decode;
+pub use finding::{Finding, Frame, Sanitizer};
+pub use known::Known;
+pub use lab::{Lab, Settings, Trial};
+pub use ledger::{Case, Ledger};
+pub use sarif::{SARIF_START, sarif};

@@ -9,6 +9,8 @@ use slalom_suite::{OutputError, ReadError};
 /// Why a command did not finish.
 #[derive(Debug)]
 pub enum Failure {
+    /// The run has findings that are not known, and was asked to fail then.
+    Findings(String),
     /// Bad usage or input.
     Usage(String),
     /// The program does not build. This is the compiler's message.
@@ -39,6 +41,7 @@ impl Failure {
     pub fn exit_code(&self) -> i32 {
         match self {
             Self::ClosedPipe => 0,
+            Self::Findings(_) => 1,
             Self::Usage(_) => 2,
             Self::Build(_) => 3,
             Self::Fault(_) => 4,
@@ -49,7 +52,7 @@ impl Failure {
     /// What to tell the user, if anything.
     pub fn message(&self) -> Option<String> {
         match self {
-            Self::Usage(text) | Self::Fault(text) => Some(text.clone()),
+            Self::Findings(text) | Self::Usage(text) | Self::Fault(text) => Some(text.clone()),
             Self::Build(text) => Some(format!("the program does not build\n{}", text.trim_end())),
             Self::Signal(_) | Self::ClosedPipe => None,
         }

@@ -1,75 +1,209 @@
-//! The findings of a run, and the flags about them. SKELETON
+//! The findings of a run: when their build is made, and how they get into the output folder.
 
-use clap::Args;
-use serde::Serialize;
-use slalom_engine::Inspector;
-use slalom_model::Program;
+mod args;
+mod describe;
+mod files;
+mod setup;
+
+use std::ffi::OsString;
+
+use slalom_engine::{Inspector, Screened, Urgency};
+pub use slalom_findings::Finding;
+use slalom_findings::{Case, Ledger, Sanitizer};
+use slalom_model::{Batch, ExecError, Limits, Program, Termination};
 use slalom_suite::Extras;
 
+pub use self::args::{FindingArgs, SanitizeArgs};
+pub use self::describe::{describe, finding_of};
+use self::files::Files;
+pub use self::setup::Setup;
 use crate::cli::RunArgs;
 use crate::failure::Failure;
 use crate::session::Session;
-use crate::subject::Subject;
+use crate::subject::{Subject, replay_command};
 
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Findings")]
-pub struct FindingArgs {}
-
-impl FindingArgs {
-    /// Checks the flags' files before the build.
-    pub fn check(&self) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    /// Writes what the flags ask for, and fails if they say that these findings must.
-    pub fn conclude(&self, _findings: &[Finding]) -> Result<(), Failure> {
-        Ok(())
-    }
-}
-
-/// One entry of the summary's `findings`.
-#[derive(Serialize)]
-pub struct Finding {}
+/// About what a build takes, in steps: at least, and for each site.
+const BUILD_STEPS: u64 = 30_000_000;
+const SITE_STEPS: u64 = 25_000;
 
 /// Gathers the findings of one search.
-pub struct Findings<'a>(std::marker::PhantomData<&'a ()>);
+pub struct Findings<'a> {
+    args: &'a RunArgs,
+    program: &'a Program,
+    setup: Setup<'a>,
+    files: Files<'a>,
+    state: State<'a>,
+    /// The findings of an earlier run that this one has no means to check.
+    unchecked: Vec<Finding>,
+}
+
+enum State<'a> {
+    /// Nothing has needed the build yet.
+    Waiting,
+    Ready(Box<Ledger<'a>>),
+    /// The search goes on without findings, for this reason.
+    Failed(String),
+}
 
 impl<'a> Findings<'a> {
     /// Called once the program is built, before the search is pinned to a core.
     pub fn new(
-        _args: &'a RunArgs,
-        _subject: &'a Subject,
-        _program: &'a Program,
-        _session: &'a Session,
-        _extras: Extras,
+        args: &'a RunArgs,
+        subject: &'a Subject,
+        program: &'a Program,
+        session: &'a Session,
+        extras: Extras,
     ) -> Result<Self, Failure> {
-        Ok(Self(std::marker::PhantomData))
+        let (sanitizers, limits) = (args.findings.sanitize.get(), args.limits.get());
+        let mut findings = Self {
+            args,
+            program,
+            setup: Setup::new(&args.subject, subject, program, session, sanitizers, limits),
+            
+            files: Files::new(extras, &program.entry),
+            state: State::Waiting,
+            unchecked: Vec::new(),
+        };
+        if sanitizers.any() {
+            findings.build()?;
+        }
+        if args.resume {
+            findings.recall()?;
+        }
+        Ok(findings)
+    }
+
+    fn build(&mut self) -> Result<(), Failure> {
+        let files = self.files.clone();
+        self.state = match self.setup.open()? {
+            Some(lab) => State::Ready(Box::new(Ledger::new(lab, move |case| files.save(case)))),
+            None => State::Failed("the run ended before their build was ready".into()),
+        };
+        Ok(())
+    }
+
+    /// Does some work with the ledger, and gives its result and its steps.
+    fn with_ledger<T: Default>(
+        &mut self,
+        work: impl FnOnce(&mut Ledger<'a>) -> Result<T, ExecError>,
+    ) -> Result<(T, u64), ExecError> {
+        let setup = self.setup_steps();
+        if let State::Waiting = self.state
+            && let Err(failure) = self.build()
+        {
+            self.state = State::Failed(failure.message().unwrap_or_default());
+        }
+        let State::Ready(ledger) = &mut self.state else { return Ok((T::default(), setup)) };
+        let before = ledger.spent();
+        Ok((work(ledger)?, setup + (ledger.spent() - before)))
+    }
+
+    /// Runs the output folder's findings again, and forgets those that are fixed.
+    fn recall(&mut self) -> Result<(), Failure> {
+        let mut listed = self.files.listed()?;
+        let sanitizers = self.args.findings.sanitize.get();
+        for (id, literals) in self.files.inputs() {
+            let entry = listed.iter().position(|finding| finding.id == id).map(|at| listed.remove(at));
+            let has_run = match self.with_ledger(|ledger| ledger.recall(&literals).map(|()| true)) {
+                Err(ExecError::Interrupted) => false,
+                result => result?.0,
+            };
+            let is_checked = has_run
+                && match entry.as_ref().map(|finding| finding.sanitizer) {
+                    Some(None) => true,
+                    Some(Some(Sanitizer::Address)) => sanitizers.address,
+                    Some(Some(Sanitizer::Undefined)) => sanitizers.undefined,
+                    // The run that wrote the file was killed before its summary.
+                    None => sanitizers.address && sanitizers.undefined,
+                };
+            if is_checked {
+                self.files.drop_unless_saved(&id);
+            } else {
+                self.unchecked.extend(entry);
+            }
+        }
+        Ok(())
     }
 
     /// The findings, once the search has ended.
-    pub fn finish(self, _warnings: &mut Vec<String>) -> Result<Vec<Finding>, Failure> {
-        Ok(Vec::new())
+    pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<Vec<Finding>, Failure> {
+        let cases = match std::mem::replace(&mut self.state, State::Waiting) {
+            State::Ready(ledger) => ledger.into_cases(),
+            State::Waiting => Vec::new(),
+            State::Failed(cause) => {
+                warnings.push(format!("findings could not be looked for: {cause}"));
+                Vec::new()
+            }
+        };
+        let mut findings: Vec<_> = cases.iter().map(|case| self.finding(case)).collect();
+        self.unchecked.retain(|earlier| findings.iter().all(|found| found.id != earlier.id));
+        if !self.unchecked.is_empty() {
+            let ids: Vec<_> = self.unchecked.iter().map(|finding| finding.id.as_str()).collect();
+            warnings.push(format!(
+                "these earlier findings are kept unchecked, since checking them needs the same \
+                 --sanitize and time to run: {}",
+                ids.join(", ")
+            ));
+        }
+        findings.append(&mut self.unchecked);
+        for finding in &mut findings {
+finding.known = self.args.findings.accepts(&finding.id);
+}
+        findings.sort_by_key(|finding| finding.known);
+        self.files.close(warnings)?;
+        Ok(findings)
+    }
+
+    fn finding(&self, case: &Case) -> Finding {
+        let args = self.args;
+        let (limits, usual) = (args.limits.get(), Limits::default());
+        let mut flags = args.findings.sanitize.words();
+        let mut add = |flag: &str, value: String| flags.extend([OsString::from(flag), value.into()]);
+        // Replay has more generous limits of its own.
+        if case.bug.is_hang() {
+            add("--max-steps", limits.steps.to_string());
+            add("--run-timeout", format!("{}ms", limits.time.as_millis().max(1)));
+        } else if limits.steps > usual.steps {
+            add("--max-steps", limits.steps.to_string());
+        }
+        if limits.memory != usual.memory {
+            add("--max-memory", limits.memory.to_string());
+        }
+        let test = files::test_name(&case.bug.id);
+        let command = replay_command(&args.subject, &args.clang, &args.out.join(&test), &flags);
+        finding_of(&case.bug, &self.program.entry, &case.values, test, command)
     }
 }
 
 impl Inspector for Findings<'_> {
     fn sanitizes(&self) -> bool {
-        false
+        self.args.findings.sanitize.get().any()
     }
+
     fn setup_steps(&self) -> u64 {
-        0
+        match self.state {
+            State::Waiting => BUILD_STEPS + SITE_STEPS * self.program.sites.len() as u64,
+            _ => 0,
+        }
     }
-    fn urgency(&self, _: slalom_model::Termination) -> slalom_engine::Urgency {
-        slalom_engine::Urgency::Idle
+
+    fn urgency(&self, termination: Termination) -> Urgency {
+        // A competition's task is searched for its coverage, unless a flag asks for findings.
+        let is_task = self.setup.has_reach_error() && !self.args.findings.are_sought();
+        match termination {
+            Termination::Signal(_) if is_task => Urgency::Soon,
+            _ if is_task => Urgency::Idle,
+            Termination::Limit(_) => Urgency::Soon,
+            _ => Urgency::Now,
+        }
     }
-    fn inspect(&mut self, _: &[u8]) -> Result<u64, slalom_model::ExecError> {
-        Ok(0)
+
+    fn inspect(&mut self, input: &[u8]) -> Result<u64, ExecError> {
+        Ok(self.with_ledger(|ledger| ledger.inspect(input))?.1)
     }
-    fn screen(
-        &mut self,
-        _: &slalom_model::Batch,
-        _: u64,
-    ) -> Result<slalom_engine::Screened, slalom_model::ExecError> {
-        Ok(slalom_engine::Screened::default())
+
+    fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError> {
+        let (runs, steps) = self.with_ledger(|ledger| ledger.screen(batch, allowance))?;
+        Ok(Screened { runs, steps })
     }
 }

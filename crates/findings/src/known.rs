@@ -1,0 +1,79 @@
+//! The list of accepted findings: an id on each line, and comments after `#`.
+
+use std::collections::HashSet;
+
+use crate::Finding;
+
+const ID_LENGTH: usize = 10;
+
+/// The ids of accepted findings.
+#[derive(Clone, Debug, Default)]
+pub struct Known(HashSet<String>);
+
+impl Known {
+    /// Reads a list. The error is the number of a line that is not an id, and what is wrong.
+    pub fn parse(bytes: &[u8]) -> Result<Self, (usize, String)> {
+        let mut ids = HashSet::new();
+        for (index, line) in text_of(bytes).replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+            let id = line.split('#').next().unwrap_or_default().trim();
+            if id.len() == ID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                ids.insert(id.to_ascii_lowercase());
+            } else if !id.is_empty() {
+                let start: String = id.chars().take(40).collect();
+                return Err((
+                    index + 1,
+                    format!(
+                        "{start:?} is not a finding's id; put one id of {ID_LENGTH} hexadecimal \
+                         digits on each line, and `#` before a comment"
+                    ),
+                ));
+            }
+        }
+        Ok(Self(ids))
+    }
+
+    /// Whether the finding with this id is accepted.
+    pub fn has(&self, id: &str) -> bool {
+        self.0.contains(id)
+    }
+
+    /// The line that accepts a finding.
+    pub fn line(finding: &Finding) -> String {
+        let Finding { id, kind, place, .. } = finding;
+        let line = format!("{id}  # {kind} in {}, {}", place.function, place.file);
+        line.replace(char::is_control, " ")
+    }
+}
+
+/// Text in UTF-8, or in UTF-16 with a byte order mark, as some editors and shells write it.
+fn text_of(bytes: &[u8]) -> String {
+    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_are_read_as_editors_save_them() {
+        let text = "\u{feff}# ours\r\n\r\n  00FF00ff00\t# why\r\n0123456789";
+        let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.as_bytes(), &wide] {
+            let known = Known::parse(bytes).expect("the list is good");
+            assert!(known.has("00ff00ff00") && known.has("0123456789") && known.0.len() == 2);
+        }
+    }
+
+    #[test]
+    fn a_line_that_is_no_id_is_named() {
+        let (line, cause) = Known::parse(b"0123456789\np.c:12\n").expect_err("line 2 is bad");
+        assert!(line == 2 && cause.contains("\"p.c:12\""), "{line}: {cause}");
+    }
+}

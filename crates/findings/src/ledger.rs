@@ -1,0 +1,128 @@
+//! Keeps each bug once, with the smallest input that is known to show it.
+
+use slalom_model::{Batch, Encoding, ExecError, Request, Tail, Value};
+
+use crate::minimise::minimise;
+use crate::{Bug, Lab, Trial};
+
+/// The steps of a first look at a run that may hang.
+pub(crate) const GLANCE_STEPS: u64 = 400_000;
+/// Minimising one of the first few findings may cost as much as this many processes.
+const FIRST_FEW: usize = 8;
+const PROCESSES: u64 = 600;
+
+/// A bug, and the values that show it in a fresh process.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// As that process showed it.
+    pub bug: Bug,
+    /// All that the program reads.
+    pub values: Vec<Value>,
+}
+
+/// The bugs that have been confirmed.
+pub struct Ledger<'a> {
+    lab: Lab,
+    cases: Vec<Case>,
+    /// Called when a case is added, and when it gets a better input.
+    save: Box<dyn FnMut(&Case) + 'a>,
+}
+
+impl<'a> Ledger<'a> {
+    /// A ledger with no cases.
+    pub fn new(lab: Lab, save: impl FnMut(&Case) + 'a) -> Self {
+        Self { lab, cases: Vec::new(), save: Box::new(save) }
+    }
+
+    /// The cases, in the order found.
+    pub fn into_cases(self) -> Vec<Case> {
+        self.cases
+    }
+
+    /// The work so far, in steps.
+    pub fn spent(&self) -> u64 {
+        self.lab.spent()
+    }
+
+    /// Files what the encoded literals of an earlier finding show, without changing them.
+    pub fn recall(&mut self, literals: &[u8]) -> Result<(), ExecError> {
+        let trial = self.lab.confirm(literals, Encoding::Literals)?;
+        self.file(trial);
+        Ok(())
+    }
+
+    /// Confirms, files and minimises what the bytes of some values show.
+    pub fn inspect(&mut self, bytes: &[u8]) -> Result<(), ExecError> {
+        let mut trial = self.lab.glance(Request { bytes, tail: Tail::Stop }, GLANCE_STEPS)?;
+        // Waiting for a hang is costly, so a run is believed to be in one that is known.
+        if trial.bugs.iter().any(|bug| bug.is_hang() && self.is_news(bug)) {
+            trial = self.lab.confirm(bytes, Encoding::Bytes)?;
+        }
+        self.file_and_minimise(trial)
+    }
+
+    /// Runs inputs quickly, and inspects those that seem to show something new. Returns how many
+    /// were run.
+    pub fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<usize, ExecError> {
+        let (runs, sightings) = self.lab.screen(batch, allowance)?;
+        let mut inspected = None;
+        for (index, bug) in sightings {
+            // Only a thorough run shows how precise an ASan report is.
+            let is_news = self.find(&bug).is_none_or(|case| case.bug.precision().min(3) < bug.precision().min(3));
+            if is_news && inspected.replace(index) != Some(index) {
+                let mut trial = self.lab.glance(batch.get(index), steps_to_show(&bug))?;
+                trial.bugs.retain(|bug| !bug.is_hang());
+                self.file_and_minimise(trial)?;
+            }
+        }
+        Ok(runs)
+    }
+
+    fn find(&self, bug: &Bug) -> Option<&Case> {
+        self.cases.iter().find(|case| case.bug.id == bug.id)
+    }
+
+    fn is_news(&self, bug: &Bug) -> bool {
+        self.find(bug).is_none_or(|case| case.bug.precision() < bug.precision())
+    }
+
+    /// Returns the indices of the cases that are new or better.
+    fn file(&mut self, trial: Trial) -> Vec<usize> {
+        let mut changed = Vec::new();
+        for bug in &trial.bugs {
+            if !self.is_news(bug) {
+                continue;
+            }
+            let case = Case { bug: bug.clone(), values: trial.values.clone() };
+            (self.save)(&case);
+            let earlier = self.cases.iter().position(|other| other.bug.id == bug.id);
+            changed.push(earlier.unwrap_or(self.cases.len()));
+            match earlier {
+                Some(index) => self.cases[index] = case,
+                None => self.cases.push(case),
+            }
+        }
+        changed
+    }
+
+    fn file_and_minimise(&mut self, trial: Trial) -> Result<(), ExecError> {
+        let company = trial.bugs.len();
+        for index in self.file(trial) {
+            let processes = PROCESSES * FIRST_FEW as u64 / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
+            let budget = processes * self.lab.process_steps();
+            let case = &mut self.cases[index];
+            let before = case.values.clone();
+            let result = minimise(&mut self.lab, case, company, budget);
+            if case.values != before {
+                (self.save)(case);
+            }
+            result?;
+        }
+        Ok(())
+    }
+}
+
+/// A limit under which inputs like a bug's own get to it.
+pub(crate) fn steps_to_show(bug: &Bug) -> u64 {
+    if bug.is_hang() { GLANCE_STEPS } else { bug.report.steps.saturating_mul(2).saturating_add(20_000) }
+}

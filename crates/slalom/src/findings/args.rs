@@ -1,0 +1,133 @@
+//! The flags about findings, and what they do at the end of a run.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use clap::{Args, ValueEnum};
+use slalom_build::inspection::Sanitizers;
+use slalom_findings::{Finding, Known, SARIF_START};
+
+use crate::failure::Failure;
+use crate::subject::{check_replaceable, folder_of};
+use crate::text::counted;
+
+/// The largest list of known findings.
+const MAX_KNOWN_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Sanitizer {
+    Address,
+    Undefined,
+}
+
+#[derive(Debug, Args)]
+pub struct SanitizeArgs {
+    /// Look for memory errors, undefined behaviour, or both: address,undefined
+    #[arg(long, value_name = "LIST", value_delimiter = ',', hide_possible_values = true)]
+    sanitize: Vec<Sanitizer>,
+}
+
+impl SanitizeArgs {
+    pub fn get(&self) -> Sanitizers {
+        Sanitizers {
+            address: self.sanitize.contains(&Sanitizer::Address),
+            undefined: self.sanitize.contains(&Sanitizer::Undefined),
+        }
+    }
+
+    /// The flag again, for a command that repeats it.
+    pub fn words(&self) -> Vec<OsString> {
+        let sanitizers = self.get();
+        if sanitizers.any() { vec!["--sanitize".into(), sanitizers.names().into()] } else { Vec::new() }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Findings")]
+pub struct FindingArgs {
+    #[command(flatten)]
+    pub sanitize: SanitizeArgs,
+    /// Exit with 1 if there is a finding that is not known
+    #[arg(long)]
+    fail_on_finding: bool,
+    /// The findings that are accepted: an id on each line, and comments after #
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Write the findings as SARIF 2.1.0
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    #[arg(skip)]
+    read: OnceLock<Known>,
+}
+
+impl FindingArgs {
+    /// Checks the flags' files before the build.
+    pub fn check(&self) -> Result<(), Failure> {
+        if let Some(path) = &self.known {
+            let known = read_known(path)?;
+            self.read.get_or_init(|| known);
+        }
+        self.sarif.as_deref().map_or(Ok(()), check_sarif)
+    }
+
+    /// Whether a flag shows that findings are what the run is for.
+    pub fn are_sought(&self) -> bool {
+        self.sanitize.get().any() || self.fail_on_finding || self.known.is_some() || self.sarif.is_some()
+    }
+
+    /// Whether the list that [`Self::check`] has read accepts the finding with this id.
+    pub fn accepts(&self, id: &str) -> bool {
+        self.read.get().is_some_and(|known| known.has(id))
+    }
+
+    /// Writes what the flags ask for, and fails if they say that these findings must.
+    pub fn conclude(&self, findings: &[Finding]) -> Result<(), Failure> {
+        if let Some(path) = &self.sarif {
+            let root = std::env::current_dir().unwrap_or_default();
+            let log = slalom_findings::sarif(findings, env!("CARGO_PKG_VERSION"), &root);
+            fs::create_dir_all(folder_of(path))
+                .and_then(|()| fs::write(path, log))
+                .map_err(|error| Failure::fault(format!("write {}", path.display()), error))?;
+        }
+        let new = findings.iter().filter(|finding| !finding.known);
+        let lines: Vec<_> = new.map(Known::line).collect();
+        if !self.fail_on_finding || lines.is_empty() {
+            return Ok(());
+        }
+        let list = match &self.known {
+            Some(path) => path.display().to_string(),
+            None => "a file, and name that with --known".to_owned(),
+        };
+        Err(Failure::Findings(format!(
+            "{}. To accept one, add its line to {list}:\n{}",
+            counted(lines.len(), "new finding"),
+            lines.join("\n")
+        )))
+    }
+}
+
+fn read_known(path: &Path) -> Result<Known, Failure> {
+    let name = path.display();
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(MAX_KNOWN_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Failure::Usage(format!("--known: cannot read {name}: {error}")))?;
+    if bytes.len() as u64 > MAX_KNOWN_BYTES {
+        return Err(Failure::Usage(format!("--known: {name} is too large for a list of findings")));
+    }
+    Known::parse(&bytes).map_err(|(line, cause)| Failure::Usage(format!("{name}:{line}: {cause}")))
+}
+
+/// Its folder may be one that does not exist yet, such as the output folder.
+fn check_sarif(path: &Path) -> Result<(), Failure> {
+    check_replaceable("--sarif", path, SARIF_START.as_bytes())?;
+    let attempt = match path.ancestors().find(|place| place.exists()).unwrap_or(Path::new(".")) {
+        file if file == path && !file.is_file() => Ok(()),
+        file if file == path => fs::File::options().append(true).open(file).map(drop),
+        folder => tempfile::tempfile_in(folder).map(drop),
+    };
+    attempt.map_err(|error| Failure::Usage(format!("--sarif: cannot write {}: {error}", path.display())))
+}

@@ -1,0 +1,64 @@
+//! A finding in a few lines for the terminal.
+
+use std::fmt::Write;
+
+use slalom_findings::{Bug, Finding};
+use slalom_model::{Entry, Value};
+
+use crate::text::{counted, printable};
+
+/// The most callers, and the most characters of the source and the input, that are shown.
+const CALLERS: usize = 4;
+const WIDTH: usize = 160;
+
+/// The entry for a bug that `values` show.
+pub fn finding_of(bug: &Bug, entry: &Entry, values: &[Value], test: String, command: String) -> Finding {
+    Finding {
+        id: bug.id.clone(),
+        kind: bug.kind.clone(),
+        message: bug.message.clone(),
+        place: bug.place.clone(),
+        source: bug.source.clone(),
+        stack: bug.stack.clone(),
+        input: slalom_findings::decode(entry, values),
+        test,
+        command,
+        known: false,
+        sanitizer: bug.sanitizer(),
+    }
+}
+
+/// A heading and some rows. A known finding gets only the heading.
+pub fn describe(finding: &Finding) -> String {
+    let Finding { id, kind, place, .. } = finding;
+    let label = if finding.known { "Known finding" } else { "Finding" };
+    let mut text = printable(&format!("{label} {id}: {kind} at {place}"));
+    if finding.known {
+        return text;
+    }
+    let mut row = |label: &str, value: &str| {
+        if !value.is_empty() {
+            let _ = write!(text, "\n  {label:<10} {}", printable(value));
+        }
+    };
+    row("What", &finding.message);
+    row("Source", &shortened(&finding.source));
+    let mut callers: Vec<_> = finding.stack.iter().skip_while(|frame| *frame != place).collect();
+    callers.dedup();
+    for (index, caller) in callers.iter().skip(1).take(CALLERS).enumerate() {
+        row(if index == 0 { "Called at" } else { "" }, &caller.to_string());
+    }
+    if let Some(more @ 1..) = callers.len().checked_sub(CALLERS + 1) {
+        row("", &format!("and {}", counted(more, "more call")));
+    }
+    row("Input", &shortened(&finding.input));
+    row("Reproduce", &finding.command);
+    text
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(WIDTH) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
