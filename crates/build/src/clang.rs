@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use slalom_model::DataModel;
 
@@ -106,19 +108,38 @@ pub enum Purpose {
     Inspection(Sanitizers),
 }
 
-/// Compiles every source.
+/// Compiles every source, on the cores that are available. The first error is the one returned.
 pub fn compile_all(options: &Options, purpose: Purpose, dir: &Path) -> Result<Vec<Vec<u8>>, Error> {
-    options.sources.iter().map(|source| compile(options, source, purpose, dir)).collect()
+    let (sources, next) = (&options.sources, AtomicUsize::new(0));
+    let results: Vec<_> = sources.iter().map(|_| OnceLock::new()).collect();
+    let work = || {
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for number in numbers.take_while(|&number| number < sources.len()) {
+            let output = dir.join(format!("source{number}.bc"));
+            let compile = || compile(options, &sources[number], purpose, &output);
+            if results[number].get_or_init(compile).is_err() {
+                next.store(sources.len(), Ordering::Relaxed);
+            }
+        }
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        for _ in 1..cores.min(sources.len()) {
+            // If a thread cannot start, the others do its share.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 
 fn compile(
     options: &Options,
     source: &Source,
     purpose: Purpose,
-    dir: &Path,
+    output: &Path,
 ) -> Result<Vec<u8>, Error> {
     let Source { path: source, flags } = source;
-    let output = dir.join("source.bc");
     let mut command = Command::new(CLANG);
     command.args(DIALECT);
     // If the source cannot be read, clang says so.
@@ -140,12 +161,13 @@ fn compile(
         command.args(["-Xclang", "-disable-llvm-passes"]);
     }
     command.args(flags).args(split_flags(&options.clang_flags).0);
-    command.args(SEMANTICS.iter().filter(|flag| !(sanitizers.undefined && DEFINING.contains(flag))));
+    command
+        .args(SEMANTICS.iter().filter(|flag| !(sanitizers.undefined && DEFINING.contains(flag))));
     command.args(matches!(purpose, Purpose::Inspection(_)).then_some("-fno-omit-frame-pointer"));
     command.args(if options.data_model == DataModel::Ilp32 { ILP32 } else { &["-m64"] });
     let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
     command.args(if purpose == Purpose::Debugger { &["-g"][..] } else { &lines });
-    command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(&output));
+    command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(output));
     command.args(["-x", "c"]).arg(operand(source));
 
     let finished = Job::spawn(command, CLANG)?.wait(&options.stop, None)?;
@@ -157,7 +179,7 @@ fn compile(
         return Err(missing_library(options.data_model));
     }
     finished.check(CLANG)?;
-    std::fs::read(&output)
+    std::fs::read(output)
         .map_err(|_| Error::Compile("clang wrote no bitcode; check its flags".into()))
 }
 

@@ -64,7 +64,7 @@ impl<'a> Linker<'a> {
     pub fn start(&self, inputs: &[OsString], output: &Path) -> Result<Job, Error> {
         let is_32_bit = self.options.data_model == DataModel::Ilp32;
         let Some((libc, gcc)) = &self.layout else {
-return self.start_with_clang(inputs, &[], output);
+            return self.start_with_clang(inputs, &[], output);
         };
         let (emulation, loader) = match is_32_bit {
             true => ("elf_i386", "/lib/ld-linux.so.2"),
@@ -92,7 +92,12 @@ return self.start_with_clang(inputs, &[], output);
     }
 
     /// Starts a link through clang, which takes longer but adds the libraries that `flags` imply.
-    pub fn start_with_clang(&self, inputs: &[OsString], flags: &[String], output: &Path) -> Result<Job, Error> {
+    pub fn start_with_clang(
+        &self,
+        inputs: &[OsString],
+        flags: &[String],
+        output: &Path,
+    ) -> Result<Job, Error> {
         let machine = if self.options.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" };
         let mut command = Command::new(CLANG);
         command.args([machine, "-no-pie", "-Wl,-z,now", "-o"]).arg(operand(output)).args(flags);

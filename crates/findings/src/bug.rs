@@ -119,7 +119,10 @@ impl Bug {
         match (first.cause, next.cause) {
             _ if is_crash && is_same_function && self.place.line == later.place.line => true,
             (Cause::Asan, Cause::Asan) if first.freed.is_empty() && next.freed.is_empty() => {
-                first.object == next.object || first.address.abs_diff(next.address) < NEAR && self.kind == later.kind && is_same_function
+                first.object == next.object
+                    || first.address.abs_diff(next.address) < NEAR
+                        && self.kind == later.kind
+                        && is_same_function
             }
             (Cause::Asan, Cause::Asan) => first.freed == next.freed,
             (Cause::Asan, _) => is_same_function || (is_crash && first.is_write),
@@ -132,7 +135,12 @@ impl Bug {
 }
 
 /// Whether a run's end is the competitions' way to reach their goal or to reject an input.
-fn is_deliberate(report: &Report, stack: &[Place], symbols: &mut Symbols, settings: &Settings) -> bool {
+fn is_deliberate(
+    report: &Report,
+    stack: &[Place],
+    symbols: &mut Symbols,
+    settings: &Settings,
+) -> bool {
     let is_plain_abort = report.cause == Cause::Abort && report.text.is_empty();
     let Some(Place { frame: caller, .. }) = stack.first() else {
         return is_plain_abort && settings.has_reach_error;
@@ -146,7 +154,9 @@ fn is_deliberate(report: &Report, stack: &[Place], symbols: &mut Symbols, settin
     };
     match report.cause {
         Cause::Assertion => is_goal,
-        _ if is_plain_abort => is_goal || caller.function.contains("assume") || follows_convention(),
+        _ if is_plain_abort => {
+            is_goal || caller.function.contains("assume") || follows_convention()
+        }
         _ => false,
     }
 }

@@ -13,7 +13,8 @@ pub(crate) fn blocks(values: &[Value]) -> impl Iterator<Item = Range<usize>> {
     let lengths = values.iter().enumerate().filter(|(_, value)| value.ty == ValueType::U32);
     lengths.filter_map(|(index, length)| {
         let block = index + 1..index + 1 + length.bits as usize;
-        let are_bytes = values.get(block.clone())?.iter().all(|value| value.ty == ValueType::Untyped);
+        let are_bytes =
+            values.get(block.clone())?.iter().all(|value| value.ty == ValueType::Untyped);
         (are_bytes && !block.is_empty()).then_some(block)
     })
 }

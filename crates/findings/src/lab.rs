@@ -112,7 +112,8 @@ impl Lab {
         let requests: Vec<_> = (0..batch.len()).map(|index| batch.get(index)).collect();
         let is_endless = requests.iter().any(|request| request.tail != Tail::Stop);
         let orders = self.brief_orders(batch.step_limit().0, is_endless);
-        let results = self.run(&Orders { allowance: allowance / self.prices.step, ..orders }, &requests)?;
+        let results =
+            self.run(&Orders { allowance: allowance / self.prices.step, ..orders }, &requests)?;
         let mut sightings = Vec::new();
         // Only a thorough run can tell which reports follow from others, so each stands alone.
         for report in results.reports.iter().filter(|report| (report.run as usize) < batch.len()) {
@@ -143,7 +144,10 @@ impl Lab {
         let most = requests.len() as u64;
         let count = |count: u32| u64::from(count).min(most);
         let costs = [
-            results.steps.min(orders.steps.saturating_mul(2 * most)).saturating_mul(self.prices.step),
+            results
+                .steps
+                .min(orders.steps.saturating_mul(2 * most))
+                .saturating_mul(self.prices.step),
             count(results.runs) * self.prices.run,
             count(results.processes) * self.prices.process,
             count(results.stalls) * STALL_STEPS,

@@ -68,7 +68,9 @@ impl<'a> Ledger<'a> {
         let mut inspected = None;
         for (index, bug) in sightings {
             // Only a thorough run shows how precise an ASan report is.
-            let is_news = self.find(&bug).is_none_or(|case| case.bug.precision().min(3) < bug.precision().min(3));
+            let is_news = self
+                .find(&bug)
+                .is_none_or(|case| case.bug.precision().min(3) < bug.precision().min(3));
             if is_news && inspected.replace(index) != Some(index) {
                 let mut trial = self.lab.glance(batch.get(index), steps_to_show(&bug))?;
                 trial.bugs.retain(|bug| !bug.is_hang());
@@ -108,7 +110,8 @@ impl<'a> Ledger<'a> {
     fn file_and_minimise(&mut self, trial: Trial) -> Result<(), ExecError> {
         let company = trial.bugs.len();
         for index in self.file(trial) {
-            let processes = PROCESSES * FIRST_FEW as u64 / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
+            let processes = PROCESSES * FIRST_FEW as u64
+                / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
             let budget = processes * self.lab.process_steps();
             let case = &mut self.cases[index];
             let before = case.values.clone();
@@ -124,5 +127,9 @@ impl<'a> Ledger<'a> {
 
 /// A limit under which inputs like a bug's own get to it.
 pub(crate) fn steps_to_show(bug: &Bug) -> u64 {
-    if bug.is_hang() { GLANCE_STEPS } else { bug.report.steps.saturating_mul(2).saturating_add(20_000) }
+    if bug.is_hang() {
+        GLANCE_STEPS
+    } else {
+        bug.report.steps.saturating_mul(2).saturating_add(20_000)
+    }
 }

@@ -9,7 +9,12 @@ use crate::ledger::steps_to_show;
 use crate::{Bug, Case, Lab, Trial};
 
 /// Improves `case` within `budget` steps. Its run shows `company` bugs, and is to show no more.
-pub fn minimise(lab: &mut Lab, case: &mut Case, company: usize, budget: u64) -> Result<(), ExecError> {
+pub fn minimise(
+    lab: &mut Lab,
+    case: &mut Case,
+    company: usize,
+    budget: u64,
+) -> Result<(), ExecError> {
     let (deadline, steps) = (lab.spent().saturating_add(budget), steps_to_show(&case.bug));
     let mut best = Shrinker { case: case.clone(), company, lab, deadline, steps };
     let result = best.shrink();
@@ -70,7 +75,8 @@ impl Shrinker<'_> {
         }
         let request = Request { bytes: &bytes_of(values), tail: Tail::Stop };
         let trial = self.lab.glance(request, self.steps).map_err(Halt::Error)?;
-        let company = trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
+        let company =
+            trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
         let Some(bug) = same_bug(&trial, &self.case.bug).cloned() else { return Ok(false) };
         if company > self.company || weight(&trial.values) >= weight(&self.case.values) {
             return Ok(false);
@@ -98,7 +104,9 @@ impl Shrinker<'_> {
                 let simplest = Value::new(ValueType::Untyped, byte.into());
                 let piece = values.iter_mut().skip(start).take(size);
                 let bytes = piece.filter(|value| value.ty == ValueType::Untyped);
-                bytes.filter(|value| rank(**value) > rank(simplest)).for_each(|value| *value = simplest);
+                bytes
+                    .filter(|value| rank(**value) > rank(simplest))
+                    .for_each(|value| *value = simplest);
                 values
             };
             if !self.attempt(&with(&self.case.values, 0))? {
@@ -129,10 +137,15 @@ impl Shrinker<'_> {
         if value.ty == ValueType::Untyped || value.ty.is_float() || self.case.bug.is_hang() {
             return Ok(());
         }
-        let signed = |size: u128| if value.integer() < 0 && value.ty.is_signed() { size.wrapping_neg() } else { size };
+        let signed = |size: u128| {
+            if value.integer() < 0 && value.ty.is_signed() { size.wrapping_neg() } else { size }
+        };
         let (mut fails, mut shows) = (1, magnitude(value));
         // A value that must be just so is known after two tries.
-        if shows <= 2 || !(self.replace(index, signed(shows / 2))? || self.replace(index, signed(shows - 1))?) {
+        if shows <= 2
+            || !(self.replace(index, signed(shows / 2))?
+                || self.replace(index, signed(shows - 1))?)
+        {
             return Ok(());
         }
         shows = self.case.values.get(index).map_or(0, |&value| magnitude(value));
@@ -223,7 +236,8 @@ mod tests {
 
     #[test]
     fn removing_values_keeps_streams_well_formed() {
-        let values: Vec<_> = Entry::stream_values(b"abc").chain(Entry::stream_values(b"de")).collect();
+        let values: Vec<_> =
+            Entry::stream_values(b"abc").chain(Entry::stream_values(b"de")).collect();
         let entry = Entry(vec![Stream::Argv, Stream::Stdin]);
         let streams = |piece| entry.split(&without(&values, &piece)).0;
         assert_eq!(streams(2..6), [(Stream::Argv, b"a".to_vec()), (Stream::Stdin, b"e".to_vec())]);

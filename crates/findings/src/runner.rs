@@ -74,12 +74,13 @@ impl Runner {
         orders: &Orders,
         requests: &[Request<'_>],
     ) -> Result<Option<Results>, ExecError> {
-        let fault = |error| ExecError::Fault(format!("cannot run the program for a finding: {error}"));
+        let fault =
+            |error| ExecError::Fault(format!("cannot run the program for a finding: {error}"));
         let mut server = self.server.take().map_or_else(|| self.spawn(), Ok).map_err(fault)?;
         self.jail.clean_scratch().map_err(fault)?;
-        let each = orders.time.saturating_add(Duration::from_nanos(
-            orders.steps.saturating_mul(orders.step_time),
-        ));
+        let each = orders
+            .time
+            .saturating_add(Duration::from_nanos(orders.steps.saturating_mul(orders.step_time)));
         let patience = PATIENCE.saturating_add(each.saturating_mul(16));
         let wait = Wait { stop: &self.stop, deadline: Instant::now().checked_add(patience) };
         match server.exchange(&orders.encode(requests), &wait) {
@@ -96,7 +97,8 @@ impl Runner {
         let (channel, theirs) = UnixStream::pair()?;
         channel.set_read_timeout(Some(POLL))?;
         channel.set_write_timeout(Some(POLL))?;
-        let env = ["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name.as_ref(), OsStr::new(&self.options)));
+        let env = ["ASAN_OPTIONS", "UBSAN_OPTIONS"]
+            .map(|name| (name.as_ref(), OsStr::new(&self.options)));
         let (binary, descriptor) = (&self.binary, theirs.as_fd());
         let launch = Launch { binary, args: &[], env: &env, descriptor, show_output: false };
         Ok(Server { channel, _process: self.jail.spawn(&launch)? })
@@ -111,16 +113,23 @@ struct Wait<'a> {
 
 impl Wait<'_> {
     /// Repeats `step`, which is told how many bytes are done, until all are.
-    fn transfer(&self, size: usize, mut step: impl FnMut(usize) -> io::Result<usize>) -> io::Result<()> {
+    fn transfer(
+        &self,
+        size: usize,
+        mut step: impl FnMut(usize) -> io::Result<usize>,
+    ) -> io::Result<()> {
         let mut done = 0;
         while done < size {
-            if self.stop.load(Ordering::Relaxed) || self.deadline.is_some_and(|end| Instant::now() > end) {
+            if self.stop.load(Ordering::Relaxed)
+                || self.deadline.is_some_and(|end| Instant::now() > end)
+            {
                 return Err(ErrorKind::TimedOut.into());
             }
             match step(done) {
                 Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
                 Ok(count) => done += count,
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
                 Err(error) => return Err(error),
             }
         }
@@ -136,7 +145,8 @@ impl Server {
             wait.transfer(size, |done| self.channel.read(&mut bytes[done..])).map(|()| bytes)
         };
         let (mut results, reports, values) = Results::decode(&receive(RESULTS_SIZE)?);
-        results.reports = receive(reports)?.chunks(REPORT_SIZE).filter_map(Report::decode).collect();
+        results.reports =
+            receive(reports)?.chunks(REPORT_SIZE).filter_map(Report::decode).collect();
         results.values = protocol::decode_values(&receive(values)?);
         Ok(results)
     }

@@ -57,7 +57,8 @@ fn location(frame: &Frame, root: &Path) -> Value {
         location["logicalLocations"] = json!([{ "name": frame.function, "kind": "function" }]);
     }
     if !frame.file.is_empty() {
-        location["physicalLocation"] = json!({ "artifactLocation": { "uri": uri(&frame.file, root) } });
+        location["physicalLocation"] =
+            json!({ "artifactLocation": { "uri": uri(&frame.file, root) } });
         if frame.line > 0 {
             location["physicalLocation"]["region"] =
                 json!({ "startLine": frame.line, "startColumn": frame.column.max(1) });

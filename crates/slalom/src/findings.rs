@@ -2,19 +2,20 @@
 
 mod args;
 mod describe;
+mod examiner;
 mod files;
 mod setup;
-
-use std::ffi::OsString;
 
 use slalom_engine::{Inspector, Screened, Urgency};
 pub use slalom_findings::Finding;
 use slalom_findings::{Case, Ledger, Sanitizer};
-use slalom_model::{Batch, ExecError, Limits, Program, Termination};
+use slalom_model::{Batch, ExecError, Program, Termination};
 use slalom_suite::Extras;
 
 pub use self::args::{FindingArgs, SanitizeArgs};
-pub use self::describe::{describe, finding_of};
+pub use self::describe::describe;
+use self::describe::{finding_of, replay_flags};
+pub use self::examiner::Examiner;
 use self::files::Files;
 pub use self::setup::Setup;
 use crate::cli::RunArgs;
@@ -59,7 +60,7 @@ impl<'a> Findings<'a> {
             args,
             program,
             setup: Setup::new(&args.subject, subject, program, session, sanitizers, limits),
-            
+
             files: Files::new(extras, &program.entry),
             state: State::Waiting,
             unchecked: Vec::new(),
@@ -103,7 +104,8 @@ impl<'a> Findings<'a> {
         let mut listed = self.files.listed()?;
         let sanitizers = self.args.findings.sanitize.get();
         for (id, literals) in self.files.inputs() {
-            let entry = listed.iter().position(|finding| finding.id == id).map(|at| listed.remove(at));
+            let entry =
+                listed.iter().position(|finding| finding.id == id).map(|at| listed.remove(at));
             let has_run = match self.with_ledger(|ledger| ledger.recall(&literals).map(|()| true)) {
                 Err(ExecError::Interrupted) => false,
                 result => result?.0,
@@ -147,8 +149,8 @@ impl<'a> Findings<'a> {
         }
         findings.append(&mut self.unchecked);
         for finding in &mut findings {
-finding.known = self.args.findings.accepts(&finding.id);
-}
+            finding.known = self.args.findings.accepts(&finding.id);
+        }
         findings.sort_by_key(|finding| finding.known);
         self.files.close(warnings)?;
         Ok(findings)
@@ -156,19 +158,7 @@ finding.known = self.args.findings.accepts(&finding.id);
 
     fn finding(&self, case: &Case) -> Finding {
         let args = self.args;
-        let (limits, usual) = (args.limits.get(), Limits::default());
-        let mut flags = args.findings.sanitize.words();
-        let mut add = |flag: &str, value: String| flags.extend([OsString::from(flag), value.into()]);
-        // Replay has more generous limits of its own.
-        if case.bug.is_hang() {
-            add("--max-steps", limits.steps.to_string());
-            add("--run-timeout", format!("{}ms", limits.time.as_millis().max(1)));
-        } else if limits.steps > usual.steps {
-            add("--max-steps", limits.steps.to_string());
-        }
-        if limits.memory != usual.memory {
-            add("--max-memory", limits.memory.to_string());
-        }
+        let flags = replay_flags(&case.bug, &args.findings.sanitize, args.limits.get());
         let test = files::test_name(&case.bug.id);
         let command = replay_command(&args.subject, &args.clang, &args.out.join(&test), &flags);
         finding_of(&case.bug, &self.program.entry, &case.values, test, command)

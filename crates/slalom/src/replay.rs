@@ -13,7 +13,9 @@ use slalom_suite::{FORMAT_VERSION, TestFile};
 use crate::cli::{ClangArgs, LimitArgs, ProgramArgs, with_generous_limit};
 use crate::console;
 use crate::failure::Failure;
+use crate::findings::{self, Examiner, Finding, SanitizeArgs, Setup};
 use crate::playback::{Coverage, Player, Share, ending_name, interrupted};
+use crate::seeds;
 use crate::session::Session;
 use crate::subject::{Subject, check_replaceable, folder_of};
 use crate::text::{branch_share, counted, printable, quoted};
@@ -35,6 +37,8 @@ pub struct ReplayArgs {
     #[arg(long, value_name = "PATH")]
     pub keep_binary: Option<PathBuf>,
     #[command(flatten)]
+    pub sanitize: SanitizeArgs,
+    #[command(flatten)]
     pub clang: ClangArgs,
     #[command(flatten)]
     pub limits: LimitArgs,
@@ -44,14 +48,15 @@ pub struct ReplayArgs {
 struct Replay<'a> {
     format_version: u32,
     coverage: Coverage,
-    tests: Vec<Played<'a>>,
+    tests: Vec<Played>,
     branches: Vec<Branch<'a>>,
+    findings: Vec<Finding>,
 }
 
 /// What one test did.
 #[derive(Serialize)]
-struct Played<'a> {
-    name: &'a str,
+struct Played {
+    name: String,
     #[serde(skip)]
     termination: Termination,
     ending: String,
@@ -59,6 +64,8 @@ struct Played<'a> {
     position: Option<String>,
     error_reached: bool,
     values_read: usize,
+    /// The ids of the findings that it shows.
+    findings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -73,7 +80,7 @@ struct Branch<'a> {
 /// Runs the command.
 pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
     let subject = Subject::resolve(&args.subject, &args.clang, session)?;
-    let tests = slalom_suite::read_tests(&args.tests)?;
+    slalom_suite::check_seeds(&args.tests)?;
     if let Some(binary) = &args.keep_binary {
         keep_binary(binary, &subject, session)?;
     }
@@ -81,20 +88,35 @@ pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
     let mut player =
         Player::build(session, &subject, &args.subject, variant, limits, args.show_output)?;
     let mut reached = vec![false; player.program().outcomes()];
+    let program = player.program();
+    let inputs = seeds::read_inputs(&args.tests, &program.entry, subject.streams.max_length)?;
+    let setup = Setup::new(&args.subject, &subject, program, session, args.sanitize.get(), limits);
+    let mut examiner = Examiner::new(args, session, setup);
     let mut played = Vec::new();
-    for test in &tests {
-        let result = player.play(test, |program, run| {
+    for input in &inputs {
+        let test = &input.test();
+        let mut result = player.play(test, |program, run| {
             run.outcomes().for_each(|outcome| reached[outcome.index()] = true);
             Played::new(test, program, run)
         })?;
+        let earlier = examiner.findings.len();
+        result.findings = match args.sanitize.get().any() || result.is_suspect() {
+            true => {
+                examiner.examine(test, locate(&args.tests, &test.name), &player.program().entry)?
+            }
+            false => Vec::new(),
+        };
         if !args.json {
             console::say(&result.describe())?;
+            for finding in &examiner.findings[earlier..] {
+                console::say(&format!("\n{}\n", findings::describe(finding)))?;
+            }
         }
         played.push(result);
     }
 
     let debug = args.keep_binary.as_deref().map(|binary| debug_hint(binary, &args.tests, &played));
-    let replay = Replay::new(player.program(), &reached, played);
+    let replay = Replay::new(player.program(), &reached, played, examiner.findings);
     if args.json {
         debug.inspect(|hint| console::note(hint));
         let json = serde_json::to_string(&replay).map_err(|e| Failure::fault("write JSON", e))?;
@@ -104,16 +126,26 @@ pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
     debug.map_or(Ok(()), |hint| console::say(&hint))
 }
 
-impl<'a> Played<'a> {
-    fn new(test: &'a TestFile, program: &Program, run: &Run<'_>) -> Self {
+impl Played {
+    fn new(test: &TestFile, program: &Program, run: &Run<'_>) -> Self {
         let is_error = |outcome| program.site(outcome).kind == SiteKind::Error;
         Self {
-            name: &test.name,
+            name: test.name.clone(),
             termination: run.ending.termination,
             ending: ending_name(run.ending.termination),
             position: run.last.map(|outcome| program.position(outcome.site())),
             error_reached: run.outcomes().any(is_error),
             values_read: run.values(program).count(),
+            findings: Vec::new(),
+        }
+    }
+
+    /// Whether its ending may be a bug's doing.
+    fn is_suspect(&self) -> bool {
+        match self.termination {
+            Termination::Aborted => !self.error_reached,
+            Termination::Signal(_) | Termination::Limit(_) => true,
+            _ => false,
         }
     }
 
@@ -123,12 +155,21 @@ impl<'a> Played<'a> {
             Some(position) if self.termination.is_crash() => format!(" after {position}"),
             _ => String::new(),
         };
-        printable(&format!("{}: {error}{}{place}", self.name, self.termination))
+        let findings = match self.findings.is_empty() {
+            true => String::new(),
+            false => format!("; shows {}", self.findings.join(", ")),
+        };
+        printable(&format!("{}: {error}{}{place}{findings}", self.name, self.termination))
     }
 }
 
 impl<'a> Replay<'a> {
-    fn new(program: &'a Program, reached: &[bool], tests: Vec<Played<'a>>) -> Self {
+    fn new(
+        program: &'a Program,
+        reached: &[bool],
+        tests: Vec<Played>,
+        findings: Vec<Finding>,
+    ) -> Self {
         let outcomes = || (0..program.outcomes() as u32).map(Outcome);
         let share = |counts: &dyn Fn(Outcome) -> bool| Share {
             covered: outcomes().filter(|&o| counts(o) && reached[o.index()]).count(),
@@ -149,7 +190,7 @@ impl<'a> Replay<'a> {
             }
         };
         let branches = outcomes().filter(|&o| program.is_branch(o)).map(branch).collect();
-        Self { format_version: FORMAT_VERSION, coverage, tests, branches }
+        Self { format_version: FORMAT_VERSION, coverage, tests, branches, findings }
     }
 
     fn describe(&self, program: &Program) -> String {
@@ -180,9 +221,10 @@ fn keep_binary(path: &Path, subject: &Subject, session: &Session) -> Result<(), 
 }
 
 /// The command that debugs the first test that crashes, or else the first test.
-fn debug_hint(binary: &Path, tests: &Path, played: &[Played<'_>]) -> String {
-    let crashed = played.iter().find(|test| test.termination.is_crash());
-    let file = crashed.or(played.first()).and_then(|test| locate(tests, test.name));
+fn debug_hint(binary: &Path, tests: &Path, played: &[Played]) -> String {
+    let crashed =
+        played.iter().find(|test| test.termination.is_crash() || !test.findings.is_empty());
+    let file = crashed.or(played.first()).and_then(|test| locate(tests, &test.name));
     let (note, file) = match file {
         Some(file) => ("", file),
         None => (", with a test file that is not in a zip", PathBuf::from("TEST.xml")),

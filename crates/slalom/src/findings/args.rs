@@ -41,7 +41,11 @@ impl SanitizeArgs {
     /// The flag again, for a command that repeats it.
     pub fn words(&self) -> Vec<OsString> {
         let sanitizers = self.get();
-        if sanitizers.any() { vec!["--sanitize".into(), sanitizers.names().into()] } else { Vec::new() }
+        if sanitizers.any() {
+            vec!["--sanitize".into(), sanitizers.names().into()]
+        } else {
+            Vec::new()
+        }
     }
 }
 
@@ -75,7 +79,10 @@ impl FindingArgs {
 
     /// Whether a flag shows that findings are what the run is for.
     pub fn are_sought(&self) -> bool {
-        self.sanitize.get().any() || self.fail_on_finding || self.known.is_some() || self.sarif.is_some()
+        self.sanitize.get().any()
+            || self.fail_on_finding
+            || self.known.is_some()
+            || self.sarif.is_some()
     }
 
     /// Whether the list that [`Self::check`] has read accepts the finding with this id.
@@ -129,5 +136,7 @@ fn check_sarif(path: &Path) -> Result<(), Failure> {
         file if file == path => fs::File::options().append(true).open(file).map(drop),
         folder => tempfile::tempfile_in(folder).map(drop),
     };
-    attempt.map_err(|error| Failure::Usage(format!("--sarif: cannot write {}: {error}", path.display())))
+    attempt.map_err(|error| {
+        Failure::Usage(format!("--sarif: cannot write {}: {error}", path.display()))
+    })
 }

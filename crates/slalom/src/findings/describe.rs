@@ -1,10 +1,12 @@
 //! A finding in a few lines for the terminal.
 
+use std::ffi::OsString;
 use std::fmt::Write;
 
 use slalom_findings::{Bug, Finding};
-use slalom_model::{Entry, Value};
+use slalom_model::{Entry, Limits, Value};
 
+use super::SanitizeArgs;
 use crate::text::{counted, printable};
 
 /// The most callers, and the most characters of the source and the input, that are shown.
@@ -12,7 +14,13 @@ const CALLERS: usize = 4;
 const WIDTH: usize = 160;
 
 /// The entry for a bug that `values` show.
-pub fn finding_of(bug: &Bug, entry: &Entry, values: &[Value], test: String, command: String) -> Finding {
+pub fn finding_of(
+    bug: &Bug,
+    entry: &Entry,
+    values: &[Value],
+    test: String,
+    command: String,
+) -> Finding {
     Finding {
         id: bug.id.clone(),
         kind: bug.kind.clone(),
@@ -26,6 +34,23 @@ pub fn finding_of(bug: &Bug, entry: &Entry, values: &[Value], test: String, comm
         known: false,
         sanitizer: bug.sanitizer(),
     }
+}
+
+/// The flags that `replay` needs to show a bug which was seen under these limits.
+pub fn replay_flags(bug: &Bug, sanitize: &SanitizeArgs, limits: Limits) -> Vec<OsString> {
+    let (usual, mut flags) = (Limits::default(), sanitize.words());
+    let mut add = |flag: &str, value: String| flags.extend([flag.into(), value.into()]);
+    // Replay's own limits are a few times the usual ones.
+    if bug.is_hang() || limits.steps > 4 * usual.steps {
+        add("--max-steps", limits.steps.to_string());
+    }
+    if bug.is_hang() || limits.time > 5 * usual.time {
+        add("--run-timeout", humantime::format_duration(limits.time).to_string().replace(' ', ""));
+    }
+    if limits.memory != usual.memory {
+        add("--max-memory", limits.memory.to_string());
+    }
+    flags
 }
 
 /// A heading and some rows. A known finding gets only the heading.

@@ -64,7 +64,8 @@ impl<'a> Files<'a> {
         let read = |name: String| {
             let id = name.strip_prefix(FOLDER)?.strip_prefix('/')?.strip_suffix(".xml")?;
             let tests = slalom_suite::read_tests(&self.extras.dir().join(&name));
-            let tests = tests.map_err(|error| self.log.borrow_mut().warnings.insert(error.to_string()));
+            let tests =
+                tests.map_err(|error| self.log.borrow_mut().warnings.insert(error.to_string()));
             let mut literals = Vec::new();
             tests.ok()?.first()?.values.iter().for_each(|literal| literal.encode(&mut literals));
             Some((id.to_owned(), literals))

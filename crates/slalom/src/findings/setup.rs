@@ -37,7 +37,8 @@ impl<'a> Setup<'a> {
             limits,
             sandbox: !args.no_sandbox,
             sanitizes: sanitizers.any(),
-            has_reach_error: program.sites.iter().any(|site| site.kind == SiteKind::Error) || is_named(),
+            has_reach_error: program.sites.iter().any(|site| site.kind == SiteKind::Error)
+                || is_named(),
             stop: session.stop_flag(),
         };
         Self { subject, session, sanitizers, settings }

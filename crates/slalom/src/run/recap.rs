@@ -6,16 +6,22 @@ use slalom_model::Termination;
 
 use super::summary::{SUITE_DIR, SUMMARY_FILE, StopReason, Summary};
 use crate::cli::RunArgs;
+use crate::findings;
 use crate::subject::replay_command;
-use crate::text::{branch_share, counted, printable, rounded};
+use crate::text::{branch_share, counted, printable, quoted, rounded};
 
-/// The most crashes that are listed; the summary file has them all.
+/// The most crashes and findings that are listed; the summary file has them all.
 const LISTED_CRASHES: usize = 5;
+const LISTED_FINDINGS: usize = 10;
 
 /// What the run found, and where its files are.
 pub fn describe(summary: &Summary, args: &RunArgs) -> String {
     let seconds = summary.build_seconds + summary.search_seconds;
-    let mut text = format!("Stopped after {seconds:.1} s: {}.", reason(summary.stop_reason));
+    let mut text = String::new();
+    for finding in summary.findings.iter().take(LISTED_FINDINGS) {
+        text += &(findings::describe(finding) + "\n\n");
+    }
+    let _ = write!(text, "Stopped after {seconds:.1} s: {}.", reason(summary.stop_reason));
     let mut row = |label: &str, value: String| {
         let _ = write!(text, "\n  {label:<10} {}", printable(&value));
     };
@@ -44,10 +50,15 @@ pub fn describe(summary: &Summary, args: &RunArgs) -> String {
         row("", replay(test));
     }
 
-    // The abort that ends `reach_error` is the error above. Other aborts are often a program's
-    // way to reject an input, so signals come first.
+    if !summary.findings.is_empty() {
+        row("Findings", tally(&summary.findings));
+    }
+
+    // Findings say more than crashes do. The abort that ends `reach_error` is the error above.
+    // Other aborts are often a program's way to reject an input, so signals come first.
     let aborted = |termination| termination == Termination::Aborted;
-    let mut crashes: Vec<_> = summary.crashes.iter().collect();
+    let mut crashes: Vec<_> =
+        summary.crashes.iter().filter(|_| summary.findings.is_empty()).collect();
     crashes.retain(|crash| !(crash.after_error && aborted(crash.termination)));
     crashes.sort_by_key(|crash| aborted(crash.termination));
     for crash in crashes.iter().take(LISTED_CRASHES) {
@@ -62,6 +73,18 @@ pub fn describe(summary: &Summary, args: &RunArgs) -> String {
     }
     row("Tests", format!("{} in {}", summary.tests, args.out.join(SUITE_DIR).display()));
     row("Summary", args.out.join(SUMMARY_FILE).display().to_string());
+    row("Report", format!("slalom report {}", quoted(&args.out)));
+    text
+}
+
+fn tally(findings: &[findings::Finding]) -> String {
+    let mut text = findings.len().to_string();
+    if let known @ 1.. = findings.iter().filter(|finding| finding.known).count() {
+        let _ = write!(text, ", of which {known} known");
+    }
+    if findings.len() > LISTED_FINDINGS {
+        let _ = write!(text, "; the first {LISTED_FINDINGS} are above");
+    }
     text
 }
 
