@@ -1,0 +1,105 @@
+//! Reads what a function's body does with its parameters.
+
+use std::collections::HashMap;
+
+use clang::{Entity, EntityKind, EntityVisitResult, TypeKind};
+
+use crate::types::Uses;
+
+/// Library functions that read their pointer arguments up to a terminator.
+const STRING_READERS: &str = "strlen strcmp strcasecmp strchr strrchr strstr strspn strcspn strpbrk \
+                              strdup strtok strtol strtoul strtoll strtoull strtod atoi atol atof \
+                              sscanf puts fputs";
+/// Those that read only their second argument so.
+const STRING_COPIERS: &str = "strcpy strcat";
+const BLOCK_USERS: &str = "memcpy memmove memset memcmp memchr qsort";
+
+/// The variable that an expression is, apart from casts and parentheses.
+pub fn named_variable(mut expression: Entity<'_>) -> Option<Entity<'_>> {
+    use EntityKind::*;
+    while matches!(expression.get_kind(), UnexposedExpr | ParenExpr | CStyleCastExpr) {
+        expression = expression.get_children().pop()?;
+    }
+    (expression.get_kind() == DeclRefExpr).then(|| expression.get_reference())?
+}
+
+/// The names of the variables in a declaration or an expression.
+pub fn variables_in(entity: Entity<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    entity.visit_children(|child, _| {
+        if child.get_kind() == EntityKind::DeclRefExpr {
+            names.extend(child.get_name());
+        }
+        EntityVisitResult::Recurse
+    });
+    names
+}
+
+/// How each variable is used.
+pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
+    let mut uses = HashMap::<_, Uses>::new();
+    let is_pointer = |ty: clang::Type<'_>| ty.get_canonical_type().get_kind() == TypeKind::Pointer;
+    // For each variable, how many of its mentions may hand it on.
+    let mut escapes = HashMap::<_, isize>::new();
+    definition.visit_children(|node, _| {
+        use EntityKind::{BinaryOperator, DeclRefExpr, UnaryOperator};
+        if let (DeclRefExpr, Some(variable)) = (node.get_kind(), node.get_reference()) {
+            *escapes.entry(variable).or_default() += 1;
+        }
+        let is_test = node.get_kind() == EntityKind::IfStmt;
+        let gives_scalar = matches!(node.get_kind(), UnaryOperator | BinaryOperator)
+            && !node.get_type().is_some_and(is_pointer);
+        for operand in (is_test || gives_scalar).then(|| node.get_children()).unwrap_or_default() {
+            let is_uncast = |variable: &Entity<'_>| variable.get_type() == operand.get_type();
+            if let Some(variable) = named_variable(operand).filter(is_uncast) {
+                *escapes.entry(variable).or_default() -= 1;
+            }
+        }
+        let (mut strings, mut arrays) = (Vec::new(), Vec::new());
+        match node.get_kind() {
+            EntityKind::CallExpr => {
+                let callee = node.get_name().unwrap_or_default();
+                let is_in = |list: &str| list.split_whitespace().any(|name| name == callee);
+                let arguments = node.get_arguments().unwrap_or_default();
+                if is_in(STRING_READERS) {
+                    strings = arguments;
+                } else if is_in(STRING_COPIERS) {
+                    strings.extend(arguments.get(1));
+                } else if is_in(BLOCK_USERS) {
+                    arrays = arguments;
+                }
+            }
+            EntityKind::ArraySubscriptExpr => arrays = node.get_children(),
+            EntityKind::MemberRefExpr => {
+                for variable in node.get_children().into_iter().filter_map(named_variable) {
+                    uses.entry(variable).or_default().as_object = true;
+                }
+            }
+            // Arithmetic or an assignment, which keeps the pointer's type. `*p` does not.
+            EntityKind::BinaryOperator
+            | EntityKind::CompoundAssignOperator
+            | EntityKind::UnaryOperator
+                if node.get_type().is_some_and(is_pointer) =>
+            {
+                let operands = node.get_children();
+                let steps = operands.get(1).is_none_or(|by| !by.get_type().is_some_and(is_pointer));
+                arrays.extend(
+                    operands.first().filter(|one| steps && one.get_type() == node.get_type()),
+                );
+            }
+            _ => {}
+        }
+        for variable in strings.into_iter().filter_map(named_variable) {
+            uses.entry(variable).or_default().as_string = true;
+        }
+        for variable in arrays.into_iter().filter_map(named_variable) {
+            uses.entry(variable).or_default().as_array = true;
+        }
+        EntityVisitResult::Recurse
+    });
+    for (variable, _) in escapes.into_iter().filter(|&(_, count)| count == 0) {
+        let uses = uses.entry(variable).or_default();
+        uses.as_single = !uses.as_array;
+    }
+    uses
+}
