@@ -1,6 +1,6 @@
 //! `--function`, `slalom header`, and what any harness needs in order to build.
 
-mod includes;
+pub mod includes;
 
 use std::ffi::OsString;
 use std::fs;

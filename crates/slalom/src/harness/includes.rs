@@ -88,19 +88,28 @@ fn has_function(text: &str, name: &str) -> bool {
     })
 }
 
-/// Finds the harness among the sources: the first that includes `slalom.h` and has a `main`. The
-/// sources that it includes are not compiled again, and the others lose their own entries.
+fn is_harness(text: &str) -> bool {
+    included(text).any(|name| name.ends_with("slalom.h")) && has_function(text, "main")
+}
+
+/// The names of the sources that a file includes, if it is a harness.
+pub fn included_sources(path: &Path) -> Vec<PathBuf> {
+    let text = Some(text_of(path)).filter(|text| is_harness(text)).unwrap_or_default();
+    let is_source = |name: &&Path| name.extension().is_some_and(|end| end == "c" || end == "i");
+    included(&text).filter(is_source).map(Path::to_owned).collect()
+}
+
+/// Finds the first harness among the sources. Those that it includes are not compiled again, and
+/// the others lose their own entries.
 pub fn resolve(sources: &mut Vec<Source>, session: &Session) -> Result<(), Failure> {
     let harness = sources.iter().enumerate().find_map(|(place, source)| {
         let text = text_of(&source.path);
-        let has_header = included(&text).any(|name| name.ends_with("slalom.h"));
-        (has_header && has_function(&text, "main")).then_some((place, text))
+        is_harness(&text).then_some((place, text))
     });
     let Some((place, text)) = harness else { return Ok(()) };
     let mut harness = sources.remove(place);
-    let is_source = |name: &&Path| name.extension().is_some_and(|end| end == "c" || end == "i");
-    for name in included(&text).filter(is_source) {
-        let flags = take_in(name, &harness.path, sources, session)?;
+    for name in included_sources(&harness.path) {
+        let flags = take_in(&name, &harness.path, sources, session)?;
         harness.flags.splice(..0, flags);
     }
     let hidden = ENTRIES.iter().filter(|&&name| name == "main" || !has_function(&text, name));

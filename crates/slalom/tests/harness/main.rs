@@ -44,7 +44,10 @@ fn correct_code_passes_on_every_shape_of_argument() {
         let (summary, harness) = (desk.summary(), desk.read(HARNESS));
         assert!(findings(&summary).is_empty(), "{harness}\n{summary:#}");
         let mut gcc = Command::new("gcc");
-        desk.expect(0, gcc.args(["-fsyntax-only", "-Werror", "-I.", HARNESS]).current_dir(desk.path("")));
+        desk.expect(
+            0,
+            gcc.args(["-fsyntax-only", "-Werror", "-I.", HARNESS]).current_dir(desk.path("")),
+        );
     }
 }
 
