@@ -42,6 +42,8 @@ pub enum Command {
     Report(ReportArgs),
     /// Write a run's tests as a C file that needs no Slalom
     Export(ExportArgs),
+    /// Print slalom.h, the header for harnesses
+    Header,
 }
 
 #[derive(Debug, Args)]

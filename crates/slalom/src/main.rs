@@ -54,6 +54,7 @@ fn dispatch(command: &Command, start: Instant) -> Result<(), Failure> {
         Command::Trace(args) => trace::trace(args, &session),
         Command::Report(args) => report::report(args, &session),
         Command::Export(args) => export::export(args, &session),
+        Command::Header => harness::print_header(),
     }
 }
 

@@ -62,6 +62,7 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
     // `Force` locks and checks the folder, and changes no result until something is written.
     let claim = if args.resume || args.force { Opening::Force } else { Opening::New };
     let mut output = Output::open(&args.out, claim, &plan.metadata)?;
+    crate::harness::save(&mut plan.subject, args, &output.extras())?;
 
     let display = Display::start(args.subject.first(), session.start, deadline)?;
     let options = plan.subject.build_options(args.time(), session);
@@ -77,7 +78,6 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
             seeds.splice(..0, tests.into_iter().map(|test| Seed::of_test(test, entry, max_length)));
         }
         output.set_entry(&build.program.entry);
-        crate::harness::save(&plan.subject, &output.extras())?;
         summary = plan.search(&build, &seeds, earlier, &mut output, session, &display)?;
     }
     drop(display);
@@ -214,6 +214,7 @@ impl<'a> Plan<'a> {
         summary.tests = output.reduce(report.seeds_replayed)?;
         summary.executor = Some(fast.choice().into());
         summary.warnings.clone_from(&build.warnings);
+        summary.warnings.extend(self.subject.harness.iter().flat_map(|one| one.warnings()));
         summary.warnings.extend(seeds::cut_warning(seeds, self.subject.streams.max_length));
         summary.warnings.extend(tracer.warning());
         summary

@@ -27,8 +27,8 @@ pub struct Subject {
     /// The file that the suite's metadata names.
     pub program: PathBuf,
     pub streams: Streams,
-    /// The text of the harness that was generated, if one was.
-    pub harness: Option<String>,
+    /// The harness that was generated, if one was.
+    pub harness: Option<crate::harness::Generated>,
     pub data_model: DataModel,
     pub clang_flags: Vec<OsString>,
     named: Vec<PathBuf>,
