@@ -195,6 +195,8 @@ pub struct Program {
     pub entry: Entry,
     /// The sites that read a length.
     pub lengths: Vec<Length>,
+    /// The string constants that may be keywords or magic numbers, without their closing zeros.
+    pub words: Vec<Vec<u8>>,
 }
 
 impl Program {

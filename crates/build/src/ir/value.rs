@@ -79,6 +79,16 @@ impl Value {
         Some(llvm!(LLVMConstRealGetDouble(self.0, &mut 0)))
     }
 
+    /// The bytes, if this is a constant array of them that are not all zero.
+    pub fn bytes(self) -> Option<Vec<u8>> {
+        Self::present(llvm!(LLVMIsAConstantDataArray(self.0)))?;
+        (llvm!(LLVMIsConstantString(self.0)) != 0).then(|| {
+            let mut length = 0;
+            let start = llvm!(LLVMGetAsString(self.0, &mut length));
+            llvm!(std::slice::from_raw_parts(start.cast(), length)).to_vec()
+        })
+    }
+
     /// The text, if this is inline assembly.
     pub fn assembly(self) -> Option<String> {
         Self::present(llvm!(LLVMIsAInlineAsm(self.0)))?;

@@ -5,6 +5,7 @@ mod cfg;
 mod flow;
 mod sites;
 mod state;
+mod words;
 
 use rustc_hash::FxHashMap;
 use slalom_model::{Location, Program, Site, SiteId, SiteKind};
@@ -148,6 +149,7 @@ impl Plan {
         let state = state::add_sites(module, &prepared.reads, &mut functions, &calls, &mut table);
         let mut program = table.program;
         program.entry = prepared.entry.clone();
+        program.words = words::find(module);
         program.flow = flow::edges(module, &program, &functions, &calls);
         Self { program, functions, calls, state }
     }
