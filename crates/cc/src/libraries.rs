@@ -9,6 +9,8 @@ use crate::binary::is_binary;
 
 /// The only one of the system's folders where a project's own libraries are expected.
 const INSTALLED: &str = "/usr/local/lib";
+/// The linker looks here before it looks in [`INSTALLED`].
+const SYSTEM: &str = "/usr/lib/x86_64-linux-gnu";
 
 /// What an argument asks of the linker.
 #[derive(Debug)]
@@ -32,7 +34,7 @@ pub fn requests(arguments: &Arguments) -> Vec<(usize, Request)> {
     };
     let folders = pairs().filter_map(|((_, word), next)| value("-L", word, next));
     let mut folders: Vec<_> = folders.map(PathBuf::from).collect();
-    folders.extend(folders_in("LIBRARY_PATH"));
+    folders.extend(folders_in("LIBRARY_PATH").into_iter().chain([SYSTEM.into(), INSTALLED.into()]));
 
     let (mut is_static, mut requests) = (arguments.has("-static"), Vec::new());
     let mut previous = OsStr::new("");
@@ -71,13 +73,13 @@ fn linker_words(argument: &Argument) -> Vec<OsString> {
     }
 }
 
-/// The folders in an environment variable, and then that for installed libraries.
+/// The folders in an environment variable.
 fn folders_in(variable: &str) -> Vec<PathBuf> {
     let list = env::var_os(variable).unwrap_or_default();
-    split(&list, b':').map(PathBuf::from).chain([INSTALLED.into()]).collect()
+    split(&list, b':').map(PathBuf::from).collect()
 }
 
-/// The file that `-lNAME` stands for, unless that is a linker script.
+/// The file that `-lNAME` stands for, unless that is the system's, or a linker script.
 fn find(name: &OsStr, folders: &[PathBuf], is_static: bool) -> Option<PathBuf> {
     let with = |end: &str| OsString::from_iter(["lib".as_ref(), name, end.as_ref()]);
     let names = match strip(name, ":") {
@@ -86,7 +88,7 @@ fn find(name: &OsStr, folders: &[PathBuf], is_static: bool) -> Option<PathBuf> {
         None => vec![with(".so"), with(".a")],
     };
     let mut paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    paths.find(|path| path.is_file()).filter(|path| is_binary(path))
+    paths.find(|path| path.is_file()).filter(|path| !path.starts_with(SYSTEM) && is_binary(path))
 }
 
 /// The shared library that `user` needs by `name`. `linked` is where it was at the link.
@@ -104,7 +106,10 @@ pub fn find_needed(
         }
     });
     // The library of the link comes first: libtool's run path names an installed, older one.
-    let others = folders.chain([origin.to_owned()]).chain(folders_in("LD_LIBRARY_PATH"));
+    let others = folders
+        .chain([origin.to_owned()])
+        .chain(folders_in("LD_LIBRARY_PATH"))
+        .chain([INSTALLED.into()]);
     let mut paths = linked.map(Path::to_owned).into_iter().chain(others.map(|one| one.join(name)));
     paths.find(|path| is_binary(path))
 }

@@ -61,7 +61,15 @@ fn makes_code(arguments: &Arguments) -> bool {
     };
     let has_code = arguments.inputs().any(|input| input.language != Language::Header)
         || arguments.values(&["-l"]).next().is_some();
-    has_code && !arguments.switches().any(stops)
+    let matters = |input: &Input| {
+        input.language != Language::Binary
+            || input.path.as_os_str().as_encoded_bytes().starts_with(b"@")
+    };
+    // A pipe can be read only once, and a response file that is still here was not understood.
+    let is_plain = |input: &Input| input.is_stdin() || input.path.is_file();
+    has_code
+        && arguments.inputs().filter(|input| matters(input)).all(is_plain)
+        && !arguments.switches().any(stops)
 }
 
 /// There is none if the code is for another processor.

@@ -3,7 +3,7 @@
 mod extract;
 mod members;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -41,7 +41,8 @@ struct Scope {
 pub struct Project {
     data_model: Option<(DataModel, PathBuf)>,
     program: Option<PathBuf>,
-    seen: HashSet<PathBuf>,
+    /// Each file that has been read, and whether the linker needs it.
+    seen: HashMap<PathBuf, bool>,
     /// The first is that of the sources, objects and archives on the command line.
     scopes: Vec<Scope>,
     units: Vec<(usize, Unit)>,
@@ -108,11 +109,19 @@ impl Project {
     /// Adds a file, and returns whether the linker still needs it.
     fn add_file(&mut self, path: &Path, scope: usize) -> Result<bool, Error> {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        if !self.seen.insert(real.clone()) {
-            return Ok(false);
-        } else if self.seen.len() > MAX_FILES {
+        if let Some(&is_needed) = self.seen.get(&real) {
+            return Ok(is_needed);
+        } else if self.seen.len() >= MAX_FILES {
             return Err(damaged(path, format!("it is one of more than {MAX_FILES} libraries")));
         }
+        // Shared libraries can need each other.
+        self.seen.insert(real.clone(), false);
+        let is_needed = self.add_new_file(path, &real, scope)?;
+        self.seen.insert(real, is_needed);
+        Ok(is_needed)
+    }
+
+    fn add_new_file(&mut self, path: &Path, real: &Path, scope: usize) -> Result<bool, Error> {
         let elf = match Binary::read(path)? {
             Binary::Elf(elf) => elf,
             Binary::Archive(members) => return self.add_archive(path, members, scope),
@@ -123,13 +132,13 @@ impl Project {
             Kind::Program if !elf.has_sources() => refuse(
                 "has no sources in it: build it from clean with CC=slalom-cc, and do not strip it",
             ),
-            Kind::Program if self.program.replace(real.clone()).is_some() => {
+            Kind::Program if self.program.replace(real.to_owned()).is_some() => {
                 refuse("is a second program: give only one")
             }
             Kind::Object if !elf.records.is_empty() => {
                 self.add_records(elf.records, path, scope).map(|_| false)
             }
-            _ if elf.has_sources() => self.add_linked(elf, path, &real).map(|()| false),
+            _ if elf.has_sources() => self.add_linked(elf, path, real).map(|()| false),
             _ => {
                 let symbols = match elf.kind {
                     Kind::Object => elf.symbols,
@@ -163,7 +172,10 @@ impl Project {
     }
 
     fn link_as_it_is(&mut self, path: &Path) -> Result<(), Error> {
-        self.foreign.files.push(path::absolute(path)?);
+        let path = path::absolute(path)?;
+        if !self.foreign.files.contains(&path) {
+            self.foreign.files.push(path);
+        }
         Ok(())
     }
 

@@ -26,6 +26,12 @@ fn it_prints_and_fails_as_clang_does() {
 }
 
 #[test]
+fn a_source_in_a_pipe_is_left_for_clang_to_read() {
+    let desk = Desk::with("int main(void) { return 42; }");
+    desk.shell(42, "bash -c 'slalom-cc -x c <(cat p.c)'; ./a.out");
+}
+
+#[test]
 fn every_way_to_name_a_source_keeps_it() {
     let desk = Desk::with(CALLER);
     desk.write("a folder/f.txt", "int g(int), h(int);\nint f(int x) { return g(x) + h(x); }\n");
@@ -48,7 +54,7 @@ fn every_way_to_name_a_source_keeps_it() {
 #[test]
 fn optimisation_and_fortification_leave_the_source_as_it_is() {
     let desk = Desk::with(
-        "#include <ctype.h>\n#include <string.h>\nint __VERIFIER_nondet_int(void), twice(int);
+        "#include <ctype.h>\n#include <string.h>\nint __VERIFIER_nondet_int(void);
          int main(void) {
            char word[8];
            strcpy(word, __FILE__);

@@ -62,3 +62,13 @@ fn tentative_inline_and_wrapped_definitions_link() {
     );
     desk.covers("a.out", 4);
 }
+
+#[test]
+fn a_foreign_archive_that_is_named_twice_is_searched_twice() {
+    let desk = Desk::with(CALLER);
+    desk.write("f.c", "int g(int);\nint f(int x) { return g(x); }\n");
+    desk.write("g.c", "int h(int);\nint g(int x) { return h(x); }\n");
+    desk.write("h.c", "int h(int x) { return x; }\n");
+    desk.shell(0, "clang-19 -c f.c g.c h.c; ar rc liba.a f.o h.o; ar rc libb.a g.o");
+    desk.covers("p.c -L . -l a -l b -l a", 2).has("liba.a");
+}
