@@ -182,7 +182,12 @@ impl<'a> Probe<'a> {
             self.executions += 1;
             self.steps += RUN_STEPS + run.steps + unseen_steps(run);
             self.difference.compute(run.events, reference);
+            let claims = self.known.claims.len();
             self.known.observe(batch, run, &self.difference);
+            if self.known.claims.len() > claims {
+                self.obstacles
+                    .survey(self.program, run.events, |other| self.known.keeper.lacks(other));
+            }
             for event in
                 self.known.corpus.novelty.finds.iter().filter_map(|find| run.events.get(find.event))
             {
@@ -280,10 +285,8 @@ impl<'a> Probe<'a> {
         self.known.tree.map(self.program, trace, self.executions);
         // Under the full strategy, the corpus finds the closest events.
         if self.config.strategy == Strategy::Classic {
-            let keeper = &self.known.keeper;
-            let one_sided =
-                trace.events.iter().filter(|event| keeper.lacks(event.outcome.opposite()));
-            one_sided.for_each(|event| self.obstacles.see(self.program, event));
+            self.obstacles
+                .survey(self.program, &trace.events, |other| self.known.keeper.lacks(other));
         }
     }
 

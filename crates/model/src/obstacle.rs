@@ -9,7 +9,7 @@ pub struct Obstacle {
     pub outcome: Outcome,
     /// The left and the right operand when they were closest, as an event holds them.
     pub closest: (u64, u64),
-    /// Whether the operands were seen to change with the input. `false` means that the search
-    /// looked and found no value that moves them; nothing means that it did not look.
+    /// Whether the operands were seen to change with the input. `false` means that no value
+    /// moved them when the search tried, or that they were the same on many different paths.
     pub depends_on_input: Option<bool>,
 }

@@ -53,6 +53,7 @@ struct Config {
     program: String,
     sources: Vec<String>,
     max_length: u32,
+    arguments: Vec<String>,
     data_model: DataModel,
     clang_flags: Vec<String>,
     goal: &'static str,
@@ -239,6 +240,7 @@ impl Config {
             program: lossy(args.subject.first()),
             sources: plan.subject.named_sources().iter().map(lossy).collect(),
             max_length: plan.subject.streams.max_length,
+            arguments: plan.subject.streams.arguments.iter().map(lossy).collect(),
             data_model: plan.subject.data_model,
             clang_flags: plan.subject.user_flags().iter().map(lossy).collect(),
             goal: match config.aim {
