@@ -7,7 +7,24 @@ static inline struct source *find_source(int number) {
   return FILES.descriptors[number].bytes.start ? &FILES.descriptors[number] : NULL;
 }
 
-/* The stream that a path names, or 0. A descriptor's name that is not modelled makes the run dirty. */
+static inline int output_number(const FILE *file) {
+  return file == FIXED.out ? STDOUT_FILENO : file == FIXED.err ? STDERR_FILENO : -1;
+}
+
+static inline bool is_open_output(int number) {
+  return (number == STDOUT_FILENO || number == STDERR_FILENO) &&
+         !(RUN.closed_outputs >> number & 1);
+}
+
+/* Whether stdout's or stderr's descriptor has been closed in the model alone. */
+static bool close_output(int number) {
+  if (!is_open_output(number) || ORDERS.show_output || !use_files()) return false;
+  RUN.closed_outputs |= 1u << number;
+  return true;
+}
+
+/* The stream that a path names, or 0. A descriptor's name that is not modelled makes the run dirty.
+ */
 static uint8_t stream_named(const char *path) {
   if (DIRTY || !(RUN.used & USED_FILES) || !path || *path != '/') return 0;
   if (RUN.streams[SLALOM_FILE].start && !strcmp(path, FILE_NAME)) return SLALOM_FILE;
@@ -23,7 +40,8 @@ static uint8_t stream_named(const char *path) {
 /* Opens a stream under the lowest free number. Without one, or with odd flags, the run is dirty. */
 static struct source *open_stream(uint8_t stream, int flags) {
   int number = __builtin_ctz(~FILES.open_descriptors);
-  if (number < MAX_DESCRIPTORS && !(flags & ~(O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_LARGEFILE)))
+  bool is_usual = !(flags & ~(O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_LARGEFILE));
+  if (number < MAX_DESCRIPTORS && is_usual && !RUN.closed_outputs)
     return open_descriptor(number, stream, flags);
   make_dirty();
   return NULL;
@@ -63,6 +81,7 @@ static int readers_of(const struct source *source) {
 }
 
 int HOOK(close)(int number) {
+  if (close_output(number)) return 0;
   struct source *source = find_source(number);
   /* A stdin that has not been used is left to libc, if it ever is. */
   if (source && FILES.open_readers & 1 && FILES.readers[0].source == source &&
@@ -146,10 +165,10 @@ off_t HOOK(lseek)(int number, off_t offset, int whence) {
   return short_offset(HOOK(lseek64)(number, offset, whence));
 }
 
-#define ADVISES(name, offset_type)                                                 \
-  int HOOK(name)(int number, offset_type offset, offset_type size, int advice) {   \
+#define ADVISES(name, offset_type)                                                                 \
+  int HOOK(name)(int number, offset_type offset, offset_type size, int advice) {                   \
     if (find_source(number) && size >= 0 && advice >= 0 && advice <= POSIX_FADV_NOREUSE) return 0; \
-    return make_dirty(), name(number, offset, size, advice);                       \
+    return make_dirty(), name(number, offset, size, advice);                                       \
   }
 
 ADVISES(posix_fadvise, off_t)
@@ -158,47 +177,43 @@ ADVISES(posix_fadvise64, off64_t)
 /* ---- Questions ---- */
 
 /* What the kernel says of a file in memory, apart from its times and its identity. */
-#define DESCRIBE(status, stream)                                                 \
-  ((void)(*status = (__typeof__(*status)){                                       \
-              .st_dev = 1,                                                       \
-              .st_ino = stream,                                                  \
-              .st_mode = S_IFREG | ACCESSPERMS,                                  \
-              .st_uid = FIXED.user,                                              \
-              .st_gid = FIXED.group,                                             \
-              .st_size = (off_t)RUN.streams[stream].size,                        \
-              .st_blksize = FILE_BLOCK,                                          \
-              .st_blocks = (blkcnt_t)(round_up(RUN.streams[stream].size, PAGE) / 512)}), \
-   0)
+#define DESCRIPTION(type, stream)                                                                \
+  (type) {                                                                                       \
+    .st_dev = 1, .st_ino = stream, .st_mode = S_IFREG | ACCESSPERMS, .st_uid = FIXED.user,       \
+    .st_gid = FIXED.group, .st_size = (off_t)RUN.streams[stream].size, .st_blksize = FILE_BLOCK, \
+    .st_blocks = (blkcnt_t)(round_up(RUN.streams[stream].size, PAGE) / 512)                      \
+  }
 
 static inline void before_asking(void *answer, size_t size) {
   charge(SYSTEM_CALL_STEPS);
   expose(answer, size);
 }
 
-#define STATS(bits)                                                   \
-  int HOOK(stat##bits)(const char *path, struct stat##bits *status) { \
-    uint8_t stream = stream_named(path);                              \
-    if (stream) return DESCRIBE(status, stream);                      \
-    before_asking(status, sizeof *status);                            \
-    return stat##bits(path, status);                                  \
-  }                                                                   \
-  int HOOK(lstat##bits)(const char *path, struct stat##bits *status) { \
-    if (stream_named(path)) make_dirty();                             \
-    before_asking(status, sizeof *status);                            \
-    return lstat##bits(path, status);                                 \
-  }                                                                   \
-  int HOOK(fstat##bits)(int number, struct stat##bits *status) {      \
-    const struct source *source = find_source(number);                \
-    if (source) return DESCRIBE(status, source->stream);              \
-    if (is_closed(number)) return fail(EBADF);             \
-    before_asking(status, sizeof *status);                            \
-    return fstat##bits(number, status);                               \
-  }
-
 /* Whether the model has closed a descriptor that is really open. */
 static inline bool is_closed(int number) {
-  return number == STDIN_FILENO && use_files() && !(FILES.open_descriptors & 1);
+  if (number < 0 || number > STDERR_FILENO || !use_files()) return false;
+  return (~FILES.open_descriptors | RUN.closed_outputs) >> number & 1;
 }
+
+#define STATS(bits)                                                                 \
+  int HOOK(stat##bits)(const char *path, struct stat##bits *status) {               \
+    uint8_t stream = stream_named(path);                                            \
+    if (stream) return *status = DESCRIPTION(struct stat##bits, stream), 0;         \
+    before_asking(status, sizeof *status);                                          \
+    return stat##bits(path, status);                                                \
+  }                                                                                 \
+  int HOOK(lstat##bits)(const char *path, struct stat##bits *status) {              \
+    if (stream_named(path)) make_dirty();                                           \
+    before_asking(status, sizeof *status);                                          \
+    return lstat##bits(path, status);                                               \
+  }                                                                                 \
+  int HOOK(fstat##bits)(int number, struct stat##bits *status) {                    \
+    const struct source *source = find_source(number);                              \
+    if (source) return *status = DESCRIPTION(struct stat##bits, source->stream), 0; \
+    if (is_closed(number)) return fail(EBADF);                                      \
+    before_asking(status, sizeof *status);                                          \
+    return fstat##bits(number, status);                                             \
+  }
 
 STATS()
 STATS(64)
@@ -249,10 +264,10 @@ int HOOK(munmap)(void *address, size_t size) {
   return size ? 0 : fail(EINVAL);
 }
 
-#define ADVISES_ON_MEMORY(name)                                                \
-  int HOOK(name)(void *address, size_t size, int advice) {                     \
+#define ADVISES_ON_MEMORY(name)                                                      \
+  int HOOK(name)(void *address, size_t size, int advice) {                           \
     if (is_mapped_copy(address) && advice >= 0 && advice <= MADV_WILLNEED) return 0; \
-    return make_dirty(), name(address, size, advice);                          \
+    return make_dirty(), name(address, size, advice);                                \
   }
 
 ADVISES_ON_MEMORY(madvise)

@@ -61,6 +61,12 @@ static COLD void make_files_real(void) {
     if (FILES.open_descriptors >> number & 1) make_descriptor_real(number);
   }
   close(STDIN_DESCRIPTOR);
+  for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++) {
+    if (RUN.closed_output_files >> number & 1)
+      fclose(number == STDOUT_FILENO ? FIXED.out : FIXED.err);
+    else if (RUN.closed_outputs >> number & 1)
+      close(number);
+  }
   for (uint32_t left = FILES.open_readers; left; left &= left - 1)
     make_reader_real(&FILES.readers[__builtin_ctz(left)]);
   errno = saved_errno;
@@ -103,7 +109,8 @@ static const uint8_t *origin(int number, int64_t end, const void *bytes, size_t 
   return NULL;
 }
 
-/* `file` is null for a read from the descriptor itself, and `end` is negative if it is not known. */
+/* `file` is null for a read from the descriptor itself, and `end` is negative if it is not known.
+ */
 static const uint8_t *find_origin(FILE *file, int number, int64_t end, const void *bytes,
                                   size_t count) {
   int saved_errno = errno;

@@ -43,7 +43,8 @@ FILE *HOOK(fmemopen)(void *start, size_t size, const char *mode) {
   return open_reader(index, source);
 }
 
-static FILE *reopen_file(const char *path, const char *mode, FILE *file, __typeof__(freopen) *real) {
+static FILE *reopen_file(const char *path, const char *mode, FILE *file,
+                         __typeof__(freopen) *real) {
   uint8_t stream = stream_named(path);
   struct reader *reader = stream ? find_reader(file) : NULL;
   if (!reader || !reader->source->stream || readers_of(reader->source) > 1 ||
@@ -62,6 +63,10 @@ FILE *HOOK(freopen64)(const char *path, const char *mode, FILE *file) {
 }
 
 int HOOK(fclose)(FILE *file) {
+  if (close_output(output_number(file))) {
+    RUN.closed_output_files |= 1u << output_number(file);
+    return 0;
+  }
   struct reader *reader = find_reader(file);
   if (!reader || readers_of(reader->source) > 1) return make_dirty(), fclose(file);
   FILES.open_readers &= ~(1u << (reader - FILES.readers));
@@ -123,16 +128,16 @@ long HOOK(ftell)(FILE *file) { return short_offset(HOOK(ftello64)(file)); }
 ALIAS(fseeko, fseek)
 ALIAS(ftello, ftell)
 
-#define POSITIONS(bits)                                                    \
-  int HOOK(fgetpos##bits)(FILE *file, fpos##bits##_t *position) {          \
-    if (!reader_or_dirty(file)) return fgetpos##bits(file, position);      \
-    off##bits##_t offset = HOOK(ftello##bits)(file);                       \
-    if (offset >= 0) position->__pos = offset;                             \
-    return offset >= 0 ? 0 : -1;                                           \
-  }                                                                        \
-  int HOOK(fsetpos##bits)(FILE *file, const fpos##bits##_t *position) {    \
-    if (!reader_or_dirty(file)) return fsetpos##bits(file, position);      \
-    return HOOK(fseeko64)(file, position->__pos, SEEK_SET);                \
+#define POSITIONS(bits)                                                  \
+  int HOOK(fgetpos##bits)(FILE * file, fpos##bits##_t * position) {      \
+    if (!reader_or_dirty(file)) return fgetpos##bits(file, position);    \
+    off##bits##_t offset = HOOK(ftello##bits)(file);                     \
+    if (offset >= 0) position->__pos = offset;                           \
+    return offset >= 0 ? 0 : -1;                                         \
+  }                                                                      \
+  int HOOK(fsetpos##bits)(FILE * file, const fpos##bits##_t *position) { \
+    if (!reader_or_dirty(file)) return fsetpos##bits(file, position);    \
+    return HOOK(fseeko64)(file, position->__pos, SEEK_SET);              \
   }
 
 POSITIONS()

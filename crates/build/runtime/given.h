@@ -12,7 +12,8 @@
 
 #include "abi.h"
 
-/* The file's name is that of a descriptor, so it is the same everywhere and leaves nothing behind. */
+/* The file's name is that of a descriptor, so it is the same everywhere and leaves nothing behind.
+ */
 #define FILE_DESCRIPTOR 63
 #define FILE_NAME "/dev/fd/63"
 #define PROGRAM_NAME "program"

@@ -4,7 +4,7 @@
 /* Whether output to `stream` can be dropped. If not, the real call is about to be made. */
 static inline bool discards(FILE *stream) {
   if (DIRTY) return false;
-  if (stream != FIXED.out && stream != FIXED.err) make_dirty();
+  if (!is_open_output(output_number(stream))) make_dirty();
   return !DIRTY && !ORDERS.show_output;
 }
 
@@ -36,11 +36,11 @@ int HOOK(vprintf)(const char *format, va_list arguments) {
 }
 
 VARIADIC(printf, (const char *format, ...), HOOK(vfprintf)(stdout, format, arguments))
-VARIADIC(fprintf, (FILE *stream, const char *format, ...),
+VARIADIC(fprintf, (FILE * stream, const char *format, ...),
          HOOK(vfprintf)(stream, format, arguments))
 VARIADIC(__printf_chk, (int level, const char *format, ...),
          ((void)level, HOOK(vfprintf)(stdout, format, arguments)))
-VARIADIC(__fprintf_chk, (FILE *stream, int level, const char *format, ...),
+VARIADIC(__fprintf_chk, (FILE * stream, int level, const char *format, ...),
          ((void)level, HOOK(vfprintf)(stream, format, arguments)))
 
 #define WRITES(stream, type, name, parameters, pretended, real) \
@@ -60,13 +60,14 @@ BOTH_WRITE(stream, int, fputs, (const char *text, FILE *stream),
            ((void)*(const volatile char *)text, 1), (text, stream))
 BOTH_WRITE(stream, size_t, fwrite, (const void *items, size_t size, size_t count, FILE *stream),
            size ? count : 0, (items, size, count, stream))
-WRITES(stream, int, __overflow, (FILE *stream, int byte), (uint8_t)byte, __overflow(stream, byte))
+WRITES(stream, int, __overflow, (FILE * stream, int byte), (uint8_t)byte, __overflow(stream, byte))
 
 /* A null stream means all that are written to. */
 int HOOK(fflush)(FILE *stream) {
   struct reader *reader = find_reader(stream);
   if (reader && give_back(reader)) return 0;
-  return discards(stream ? stream : FIXED.out) ? 0 : fflush(stream);
+  if (!stream && !DIRTY && !ORDERS.show_output) return 0;
+  return stream && discards(stream) ? 0 : fflush(stream);
 }
 
 int HOOK(fflush_unlocked)(FILE *stream) { return HOOK(fflush)(stream); }
@@ -75,22 +76,22 @@ void HOOK(perror)(const char *text) {
   if (!discards(stderr)) perror(text);
 }
 
-#define COMPLAINS(warns, ends)                                         \
-  void HOOK(v##warns)(const char *format, va_list arguments) {         \
-    if (!discards(stderr)) v##warns(format, arguments);                \
-  }                                                                    \
-  void HOOK(warns)(const char *format, ...) {                          \
-    va_list arguments;                                                 \
-    va_start(arguments, format);                                       \
-    HOOK(v##warns)(format, arguments);                                 \
-    va_end(arguments);                                                 \
-  }                                                                    \
-  _Noreturn void HOOK(ends)(int status, const char *format, ...) {     \
-    va_list arguments;                                                 \
-    va_start(arguments, format);                                       \
-    HOOK(v##warns)(format, arguments);                                 \
-    va_end(arguments);                                                 \
-    HOOK(exit)(status);                                                \
+#define COMPLAINS(warns, ends)                                     \
+  void HOOK(v##warns)(const char *format, va_list arguments) {     \
+    if (!discards(stderr)) v##warns(format, arguments);            \
+  }                                                                \
+  void HOOK(warns)(const char *format, ...) {                      \
+    va_list arguments;                                             \
+    va_start(arguments, format);                                   \
+    HOOK(v##warns)(format, arguments);                             \
+    va_end(arguments);                                             \
+  }                                                                \
+  _Noreturn void HOOK(ends)(int status, const char *format, ...) { \
+    va_list arguments;                                             \
+    va_start(arguments, format);                                   \
+    HOOK(v##warns)(format, arguments);                             \
+    va_end(arguments);                                             \
+    HOOK(exit)(status);                                            \
   }
 
 COMPLAINS(warn, err)
@@ -109,5 +110,5 @@ VARIADIC(asprintf, (char **text, const char *format, ...), HOOK(vasprintf)(text,
 
 ssize_t HOOK(write)(int number, const void *buffer, size_t size) {
   if (DIRTY || ORDERS.show_output) return write(number, buffer, size);
-  return number == STDOUT_FILENO || number == STDERR_FILENO ? (ssize_t)size : fail(EBADF);
+  return is_open_output(number) ? (ssize_t)size : fail(EBADF);
 }

@@ -38,7 +38,9 @@ static inline struct bytes read_source(struct source *source, size_t size) {
 
 static int64_t seek_source(struct source *source, int64_t offset, int whence) {
   int64_t size = (int64_t)source->bytes.size;
-  offset = wrapping_sum(offset, whence == SEEK_CUR ? source->offset : whence == SEEK_END ? size : 0);
+  offset = wrapping_sum(offset, whence == SEEK_CUR   ? source->offset
+                                : whence == SEEK_END ? size
+                                                     : 0);
   if (offset < 0 || (!source->stream && offset > size)) return fail(EINVAL);
   return source->offset = offset;
 }

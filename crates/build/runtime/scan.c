@@ -49,11 +49,12 @@ static int scan(scan_file *real, FILE *file, const char *format, va_list argumen
   return result;
 }
 
-/* Each standard has its own functions. An older libc lacks the newest, and no program calls them. */
+/* Each standard has its own functions. An older libc lacks the newest, and no program calls them.
+ */
 #define SCANS(prefix)                                                                         \
   __attribute__((weak)) scan_file real##prefix##vfscanf __asm__(#prefix "vfscanf");           \
   __attribute__((weak)) scan_text real##prefix##vsscanf __asm__(#prefix "vsscanf");           \
-  int HOOK(prefix##vfscanf)(FILE *file, const char *format, va_list arguments) {              \
+  int HOOK(prefix##vfscanf)(FILE * file, const char *format, va_list arguments) {             \
     return scan(real##prefix##vfscanf, file, format, arguments);                              \
   }                                                                                           \
   int HOOK(prefix##vscanf)(const char *format, va_list arguments) {                           \
@@ -64,7 +65,7 @@ static int scan(scan_file *real, FILE *file, const char *format, va_list argumen
     return real##prefix##vsscanf(text, format, arguments);                                    \
   }                                                                                           \
   VARIADIC(prefix##scanf, (const char *format, ...), HOOK(prefix##vscanf)(format, arguments)) \
-  VARIADIC(prefix##fscanf, (FILE *file, const char *format, ...),                             \
+  VARIADIC(prefix##fscanf, (FILE * file, const char *format, ...),                            \
            HOOK(prefix##vfscanf)(file, format, arguments))                                    \
   VARIADIC(prefix##sscanf, (const char *text, const char *format, ...),                       \
            HOOK(prefix##vsscanf)(text, format, arguments))

@@ -89,6 +89,7 @@ struct run {
   uint8_t flags, used;
   bool active, destructed;
   bool spoiled; /* the worker cannot be reset, though the run is not dirty */
+  uint8_t closed_outputs, closed_output_files; /* a bit for each descriptor: stdout's and stderr's */
   uint32_t changed_signals;
   uint32_t in_libc; /* calls in progress that a reset cannot undo if the run ends in them */
   char *token;

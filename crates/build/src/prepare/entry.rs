@@ -14,9 +14,6 @@ pub const MAIN: &str = "__slalom_main";
 /// Runs the destructors.
 pub const DESTRUCTORS: &str = "__slalom_destructors";
 
-/// The fixed arguments.
-const WORDS: &str = "__slalom_words";
-
 const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
 const FUZZER_SETUP: &str = "LLVMFuzzerInitialize";
 
@@ -104,8 +101,9 @@ impl<'a> Start<'a> {
         let mut addresses = Vec::new();
         if !self.is_bare() {
             addresses = vec![builder.local(int, end), builder.local(pointer, end)];
-            let size = module.word().constant(self.words().len() as u64);
-            let words = [module.add_variable(WORDS, module.int(8).array(0)), size];
+            let ended = |word: &OsString| [word.as_encoded_bytes(), &[0]].concat();
+            let text: Vec<_> = self.streams.arguments.iter().flat_map(ended).collect();
+            let words = [module.constant_bytes(&text), module.word().constant(text.len() as u64)];
             builder.run("__slalom_start", &[&words[..], &addresses].concat());
             arguments[0] = builder.load(int, addresses[0]);
             arguments[1] = builder.load(pointer, addresses[1]);
@@ -123,21 +121,6 @@ impl<'a> Start<'a> {
                 0,
                 builder.convert(call(builder, self.function, &arguments), int, true),
             );
-        }
-    }
-
-    fn words(&self) -> Vec<u8> {
-        let words = self.streams.arguments.iter();
-        words.flat_map(|word| [word.as_encoded_bytes(), &[0]].concat()).collect()
-    }
-
-    /// Defines the fixed arguments. This comes last, so that the assembly is not taken for the
-    /// program's.
-    pub fn add_words(&self, module: &Module) {
-        if !self.is_bare() {
-            let bytes: String = self.words().iter().map(|byte| format!(".byte {byte}\n")).collect();
-            module
-                .append_assembly(&format!(".pushsection .rodata\n{WORDS}:\n{bytes}.popsection\n"));
         }
     }
 

@@ -48,7 +48,6 @@ pub fn for_target(module: &Module, linker: &Linker, options: &Options) -> Result
     let (mut warnings, missing) = missing::define(&builder, linker)?;
     warnings.extend(hint);
     stand_ins.extend(missing);
-    start.add_words(module);
     Ok(Prepared { entry: start.entry, reads, cases, warnings, stand_ins })
 }
 
@@ -66,7 +65,5 @@ pub fn for_debugger(module: &Module, linker: &Linker, options: &Options) -> Resu
     arguments::reorder(&builder);
     precision::keep_excess(&builder);
     reads::lower(&builder);
-    missing::define(&builder, linker)?;
-    start.add_words(module);
-    Ok(())
+    missing::define(&builder, linker).map(drop)
 }

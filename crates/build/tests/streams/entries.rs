@@ -114,7 +114,7 @@ fn what_parsers_call_keeps_a_run_clean() {
           asprintf(&copy, "%g", pow(strtod(line, NULL), 2));
           copy = realloc(copy, 500);
           qsort(copy, strlen(copy), 1, by_byte);
-          fflush(stdin), fclose(stdin);
+          fflush(stdin), fclose(stdin), fclose(stdout), close(2);
           exit(whole + strtol(copy, NULL, 10));
         }"#;
     let cases = [(values(&[b"-v", b"9\nrest"]), 27), (values(&[b"", b""]), 2)];
@@ -134,6 +134,12 @@ fn a_child_process_reads_on_where_the_model_was() {
           exit(first + (status >> 8) + getchar());
         }";
     assert_exits(text, &asking(&[Stdin], &[]), false, &[(values(&[&[1, 10, 0, 100]]), 113)]);
+}
+
+#[test]
+fn what_was_closed_in_the_model_is_closed_for_real() {
+    let text = "int main(void) { close(0), fclose(stdout); int first = dup(2); exit(10 * dup(2) + first); }";
+    assert_exits(text, &asking(&[Stdin], &[]), false, &[(values(&[b"x"]), 10)]);
 }
 
 #[test]

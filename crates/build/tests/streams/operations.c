@@ -31,9 +31,6 @@ static uint32_t below(uint32_t limit) {
 
 static void mix(long long value) {
   hash = (hash ^ (uint32_t)value ^ (uint32_t)(value >> 32) * 31) * 16777619;
-#ifdef VERBOSE
-  printf(" %lld", value);
-#endif
 }
 
 /* A result, and errno if it is a failure. */
@@ -150,9 +147,6 @@ static void step(FILE **slot) {
   fpos_t position;
   size_t size = any_size();
   uint32_t choice = below(20);
-#ifdef VERBOSE
-  printf("\n%d: %u(%zu)", (int)(slot - files), choice, size);
-#endif
   errno = 0;
   switch (choice) {
   case 0: mix(file == stdin ? getchar() : fgetc(file)); break;
@@ -187,7 +181,8 @@ static void step(FILE **slot) {
   }
   case 12: below(2) ? rewind(file) : clearerr(file); break;
   case 13:
-    if (ftell(file) >= 0 && !fgetpos(file, &position)) mix(getc(file)), see(fsetpos(file, &position));
+    if (ftell(file) >= 0 && !fgetpos(file, &position))
+      mix(getc(file)), see(fsetpos(file, &position));
     break;
   case 14:
     if (mode & MIXES && fileno(file) >= 0) see(fflush(file));
@@ -231,9 +226,6 @@ int main(int argc, char **argv) {
   files[0] = stdin;
   for (int i = 0; i < STEPS; i++) step(&files[below(FILES)]);
   free(line);
-#ifdef VERBOSE
-  printf("\n");
-#endif
   printf("%d\n", (int)hash);
   exit((int)hash);
 }
