@@ -1,0 +1,64 @@
+//! `--input`, `--arg` and `--max-length`, through the real binary.
+
+#[allow(dead_code, reason = "other tests use the rest")]
+#[path = "cli/support.rs"]
+mod support;
+
+use support::{Desk, Printed};
+
+/// Crashes only with the fixed argument, a searched one, and the right file and stdin.
+const TOOL: &str = r#"#include <stdio.h>
+#include <string.h>
+int main(int argc, char **argv) {
+  char magic[4];
+  if (argc < 4 || strcmp(argv[1], "-d") || argv[2][0] != 'q') return 1;
+  FILE *file = fopen(argv[argc - 1], "rb");
+  if (fread(magic, 1, 4, file) != 4 || memcmp(magic, "TOOL", 4)) return 2;
+  if (getchar() == '!') return *(volatile int *)0;
+  return 0;
+}
+"#;
+
+const FUZZER: &str =
+    "int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return size > 7; }";
+
+fn slalom(desk: &Desk, words: &str, code: i32) -> Printed {
+    Printed::of(desk.command(words).output().unwrap(), code)
+}
+
+#[test]
+fn a_crash_behind_three_streams_is_found_and_its_command_replays_it() {
+    let desk = Desk::with(TOOL);
+    let flags = "--input stdin,argv --input file --arg -d --max-length 16";
+    let printed = slalom(&desk, &format!("run p.c --seed 1 --max-executions 30000 {flags}"), 0);
+    let text = printed.stdout + &printed.stderr;
+    let command = text.lines().find_map(|line| line.split_once("slalom replay ")).expect(&text).1;
+    assert!(command.contains("--input stdin,argv,file --arg=-d --max-length 16"), "{command}");
+    let replayed = desk.command(&format!("replay {command}")).output().unwrap();
+    assert!(String::from_utf8_lossy(&replayed.stdout).contains("SIGSEGV"), "{replayed:?}");
+}
+
+#[test]
+fn a_trace_shows_a_raw_file_as_a_few_escaped_lines() {
+    let desk = Desk::with(FUZZER);
+    desk.write("raw", [&b"one\n\x1b[2J\"\xff\n"[..], &[b'x'; 1000]].concat());
+    let printed = slalom(&desk, "trace p.c raw", 0);
+    printed.has("data: 1011 bytes\n  \"one\\n\"\n  \"\\x1b[2J\\\"\\xff\\n\"\n");
+    printed.has("... and 680 more bytes").has("1011 > 7 is true");
+    assert!(printed.stdout.lines().count() < 20);
+}
+
+#[test]
+fn an_argument_that_names_the_file_asks_for_one() {
+    let desk = Desk::with(TOOL);
+    desk.write("raw", "TOOL");
+    let printed = slalom(&desk, "trace p.c raw --arg -d --arg q --arg @@", 0);
+    printed.has("file: 4 bytes").has("-1 == 33 is false");
+}
+
+#[test]
+fn bad_flags_say_what_is_allowed() {
+    let desk = Desk::with(FUZZER);
+    slalom(&desk, "run p.c --input socket", 2).has("stdin, file, argv");
+    slalom(&desk, "run p.c --max-length 0", 2).has("1..=1048576");
+}
