@@ -210,8 +210,9 @@ fn the_examples_are_clean_c_and_have_tests() {
     for entry in std::fs::read_dir(in_repository("examples")).unwrap() {
         let example = entry.unwrap().path();
         if example.extension().is_some_and(|extension| extension == "c") {
-            let desk = Desk::with(&std::fs::read_to_string(&example).unwrap());
-            let summary = desk.search("-- -Wall -Wextra -Werror");
+            let text = std::fs::read_to_string(&example).unwrap();
+            let input = if text.contains("--input stdin") { "--input stdin " } else { "" };
+            let summary = Desk::with(&text).search(&format!("{input}-- -Wall -Wextra -Werror"));
             assert!(summary["tests"].as_u64().unwrap() > 1, "{}", example.display());
         }
     }
