@@ -171,7 +171,7 @@ fn expand(words: Vec<OsString>, nesting: u32) -> Vec<OsString> {
         // What is read from a pipe would be lost to clang.
         let path = strip(word, "@").filter(|path| nesting > 0 && Path::new(path).is_file())?;
         let mut text = fs::read(path).ok()?;
-        text.retain(|&byte| byte != b'\r');
+        text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         let words = shlex::bytes::split(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text))?;
         Some(expand(words.into_iter().map(OsString::from_vec).collect(), nesting - 1))
     };

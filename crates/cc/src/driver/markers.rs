@@ -45,11 +45,13 @@ fn marker(line: &[u8]) -> Option<(&[u8], Vec<u8>, &[u8])> {
     }
 }
 
-/// The absolute path of `name`, escaped for a string.
+/// The absolute path of `name`, escaped as far as a string needs.
 fn absolute(name: &[u8]) -> Vec<u8> {
     let path = PathBuf::from(OsString::from_vec(name.to_vec()));
     let path = fs::canonicalize(&path).or_else(|_| path::absolute(&path)).unwrap_or(path);
+    let is_text = path.to_str().is_some();
     let escape = |&byte: &u8| match byte {
+        0x80.. if is_text => vec![byte],
         b' '..=b'~' if !b"\"\\?".contains(&byte) => vec![byte],
         _ => format!("\\{byte:03o}").into_bytes(),
     };
@@ -62,7 +64,7 @@ mod tests {
 
     #[test]
     fn only_the_paths_of_markers_change() {
-        let here = String::from_utf8(absolute(b".")).expect("ASCII");
+        let here = String::from_utf8(absolute(b".")).expect("UTF-8");
         let text =
             "# 1 \"<built-in>\"\n# 2 \"a\\\"\\303.c\" 1\n#line 3 \"g.y\"\n#if 4 \"b\"\n# 5 \"";
         let expected = format!(

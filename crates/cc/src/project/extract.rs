@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 
 use super::{CXX_RUNTIMES, Project};
 use crate::Error;
@@ -15,6 +15,7 @@ use crate::record::{self, MAX_BYTES, Unit};
 const MAX_TOTAL_BYTES: usize = 3 << 30;
 /// How many files a warning names.
 const LISTED: usize = 6;
+const UNREADABLE: &str = "the source that slalom-cc kept is damaged or too large";
 
 /// What it takes to build the code of a [`Project`].
 #[derive(Debug)]
@@ -28,6 +29,24 @@ pub struct Extracted {
 }
 
 impl Project {
+    /// Takes the source that a harness includes by `name`, which starts at the working folder or at
+    /// the root. Returns the flags with which clang finds it in `folder`, if the project has it.
+    pub fn include(&mut self, name: &Path, folder: &Path) -> Result<Vec<OsString>, Error> {
+        if !name.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Ok(Vec::new());
+        }
+        let undone = self.undone_macros();
+        for original in [path::absolute(name)?, Path::new("/").join(name)] {
+            let Some(unit) = self.take_source(&original)? else { continue };
+            let text = unit.text.unpack().ok_or_else(|| damaged(&original, UNREADABLE))?;
+            let copy = folder.join(name);
+            fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+            fs::write(copy, [undone.as_bytes(), &text].concat())?;
+            return Ok([flags(unit), vec!["-iquote".into(), folder.into()]].concat());
+        }
+        Ok(Vec::new())
+    }
+
     /// Writes what a program needs to `folder`. It starts at `function`, or else at its entry.
     pub fn extract(mut self, function: Option<&str>, folder: &Path) -> Result<Extracted, Error> {
         self.take_members(function)?;
@@ -62,7 +81,7 @@ impl Project {
 
     fn too_large(&self, scope: usize, source: &Path) -> Error {
         let file = if scope == 0 { source } else { &self.scopes[scope].file };
-        damaged(file, "the source that slalom-cc kept is damaged or too large")
+        damaged(file, UNREADABLE)
     }
 
     /// Keeps the macros that were meant for the command line's sources out of compiled code.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Project;
 use crate::Error;
 use crate::binary::Elf;
-use crate::record::Record;
+use crate::record::{Record, Unit};
 
 /// Where a program starts, if it names no function. A harness is preferred.
 const ENTRIES: [&str; 2] = ["LLVMFuzzerTestOneInput", "main"];
@@ -76,6 +76,17 @@ impl Project {
             }
         }
         Ok(())
+    }
+
+    /// The source that was at `path`. If it is in an archive, its member is taken.
+    pub(super) fn take_source(&mut self, path: &Path) -> Result<Option<&Unit>, Error> {
+        let is_it = |record: &Record| matches!(record, Record::Unit(unit) if unit.path == path);
+        let found = self.members().find(|(_, elf)| elf.records.iter().any(is_it));
+        let is_taken = self.units.iter().any(|(_, unit)| unit.path == path);
+        if let Some(place) = found.map(|(place, _)| place).filter(|_| !is_taken) {
+            self.take(place)?;
+        }
+        Ok(self.units.iter().map(|(_, unit)| unit).find(|unit| unit.path == path))
     }
 
     /// Whether any code that has been taken defines `name`.

@@ -9,9 +9,9 @@ use slalom_cc::{Project, is_binary};
 use slalom_model::DataModel;
 
 use super::{ProgramArgs, Subject, folder_of};
-use crate::console;
 use crate::failure::Failure;
 use crate::session::Session;
+use crate::{console, harness};
 
 /// Where in the session's temporary folder the sources from binaries are put.
 pub const EXTRACTED: &str = "sources";
@@ -41,15 +41,20 @@ impl Subject {
 
         if project.data_model().is_some() {
             for source in &sources {
-                let symbols = slalom_cc::symbols_of(source, user_flags, data_model);
+                let mut flags = Vec::new();
+                for name in harness::includes::included_sources(source) {
+                    flags.extend(project.include(&name, &session.temporary().join("included"))?);
+                    flags.extend(["-idirafter".into(), ".".into()]);
+                }
+                flags.extend([user_flags.to_vec(), harness::header_flags(session)?].concat());
+                let symbols = slalom_cc::symbols_of(source, &flags, data_model);
                 // Ctrl-C reaches the compiler too, and its death is not the program's fault.
                 session.signal().map_or(Ok(()), |signal| Err(Failure::Signal(signal)))?;
                 project.add_source(&symbols?);
             }
         }
         let folder = session.temporary().join(EXTRACTED);
-        let function = args.harness.words().into_iter().skip_while(|w| w != "--function").nth(1);
-        let extracted = project.extract(function.as_ref().and_then(|f| f.to_str()), &folder)?;
+        let extracted = project.extract(args.harness.function(), &folder)?;
         if sources.is_empty() && extracted.sources.is_empty() {
             return Err(Failure::Usage(format!(
                 "{name} has no code to start from: if slalom-cc built it, name a harness beside \

@@ -67,3 +67,15 @@ fn cmake_builds_a_program_whose_shared_library_is_searched() {
     desk.shell(0, "rm moved/liblock.so*");
     desk.slalom(2, "run moved/door").has("liblock.so.1.2.3, which is gone");
 }
+
+#[test]
+fn a_function_of_a_library_gets_a_harness_that_can_be_run_again() {
+    let desk = lock_project();
+    desk.shell(0, "make -C 'the lock' CC=slalom-cc; cp the\\ lock/liblock.a the\\ lock/lock .");
+    desk.shell(0, "rm -r 'the lock'");
+    for binary in ["liblock.a", "lock"] {
+        desk.covers(&format!("{binary} --function lock_opens"), 2);
+        desk.covers(&format!("slalom-out/harness.c {binary} --out again"), 2);
+    }
+    desk.slalom(2, "run liblock.a --force --function lock_open").has("lock_opens");
+}
