@@ -57,7 +57,7 @@ impl Follower<'_> {
             Some(value) => value,
             None => {
                 let value = match seen {
-                    Some(seen) => self.memory.loaded(&mut self.terms, address.bits as u64, seen),
+                    Some(seen) => self.loaded(address.bits as u64, seen),
                     None => self.read(address.bits as u64, sort).ok_or(Stop::Unknown)?,
                 };
                 self.pin(address);
@@ -65,6 +65,13 @@ impl Follower<'_> {
             }
         };
         Ok(self.terms.assuming(self.guard, true, value))
+    }
+
+    fn loaded(&mut self, address: u64, seen: Term) -> Term {
+        self.memory.loaded(&mut self.terms, address, seen).unwrap_or_else(|| {
+            self.lose();
+            seen
+        })
     }
 
     pub(super) fn read(&mut self, address: u64, sort: Sort) -> Option<Term> {
@@ -101,7 +108,7 @@ impl Follower<'_> {
         }
         let (table, index) = (self.table(window)?, self.index_in(window, address, step));
         let entry = self.terms.lookup(table, index)?;
-        if seen.is_some_and(|seen| seen.bits != entry.bits) {
+        if seen.is_some_and(|seen| !entry.agrees_with(seen)) {
             return None;
         }
         self.keep_inside(window, index);

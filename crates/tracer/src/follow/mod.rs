@@ -198,7 +198,7 @@ impl Follower<'_> {
     /// `computed`, if it is what the run really had.
     fn checked(&mut self, computed: Term, seen: Term) -> Term {
         let adapted = self.terms.cast(computed, seen.sort);
-        if adapted.bits == seen.bits {
+        if adapted.agrees_with(seen) {
             return adapted;
         }
         if !computed.is_concrete() {

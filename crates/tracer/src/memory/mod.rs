@@ -195,21 +195,33 @@ impl<'a> Memory<'a> {
         (cells, is_sure)
     }
 
-    /// The value that the program has just loaded.
-    pub fn loaded(&mut self, terms: &mut Terms, address: u64, seen: Term) -> Term {
-        let (size, values) = (size_of(seen.sort), seen.bits.to_le_bytes());
-        let mut cells = values.map(|value| Cell { value, ..UNWRITTEN });
+    /// The value that the program has just loaded. There is none if bytes that depended on input
+    /// have been overwritten unseen; the picture then gets what was loaded.
+    pub fn loaded(&mut self, terms: &mut Terms, address: u64, seen: Term) -> Option<Term> {
+        if seen.is_nan() {
+            let (cells, _) = self.cells(address..address.checked_add(size_of(seen.sort))?);
+            let stored = join(terms, &cells, seen.sort);
+            if stored.is_nan() && !stored.is_concrete() {
+                return Some(stored);
+            }
+        }
+        let (size, mut is_stale, mut is_lost) = (size_of(seen.sort), false, false);
+        let mut cells = seen.bits.to_le_bytes().map(|value| Cell { value, ..UNWRITTEN });
         for (address, cell) in span(address, size).zip(&mut cells) {
             let old = self.cell(address);
             if old.value == cell.value {
                 *cell = old;
-            } else if old.time != 0 {
-                self.time += 1;
-                self.put(address, *cell);
+            } else {
+                is_stale |= old.time != 0;
+                is_lost |= old.node != CONCRETE;
             }
         }
         self.work += size;
-        join(terms, &cells[..size as usize], seen.sort)
+        let value = (!is_lost).then(|| join(terms, &cells[..size as usize], seen.sort));
+        if is_stale {
+            self.write(terms, address, value.unwrap_or(seen));
+        }
+        value
     }
 
     /// What a load would give, if that is known.

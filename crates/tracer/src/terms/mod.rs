@@ -6,7 +6,7 @@ mod bits;
 mod operations;
 
 use rustc_hash::FxHashMap;
-use slalom_model::formula::{Binary, Condition, Formula, Node, NodeId, Op, Sort, Unary};
+use slalom_model::formula::{Binary, Condition, Formula, Node, NodeId, Op, Relation, Sort, Unary};
 
 /// In place of the node of a term that depends on no input.
 pub const CONCRETE: NodeId = NodeId::MAX;
@@ -49,6 +49,15 @@ impl Term {
 
     pub fn is_float(self) -> bool {
         matches!(self.sort, Sort::Float(_))
+    }
+
+    pub fn is_nan(self) -> bool {
+        self.is_float() && Relation::Unordered.holds(self.sort, self.bits, self.bits)
+    }
+
+    /// Whether it has the value that the run had. Which NaN an operation gives is up to the compiler.
+    pub fn agrees_with(self, seen: Self) -> bool {
+        self.bits == seen.bits || self.is_nan() && seen.is_nan()
     }
 }
 
