@@ -11,6 +11,8 @@ mod memory;
 mod terms;
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use slalom_build::Tracing;
 use slalom_build::script::{NOTE_BUDGET, Note, Script};
@@ -32,6 +34,7 @@ pub struct Traced {
     program: Program,
     script: Script,
     image: Image,
+    stop: Arc<AtomicBool>,
 }
 
 impl Traced {
@@ -46,7 +49,8 @@ impl Traced {
         let for_notes = Site { kind, location, after_xor: false, branches: [false; 2] };
         let mut extended = program.clone();
         extended.sites.extend(vec![for_notes; Note::ALL.len().div_ceil(2)]);
-        Ok(Self { target: Target::start(&binary, &extended, options)?, program, script, image })
+        let target = Target::start(&binary, &extended, options)?;
+        Ok(Self { target, program, script, image, stop: options.stop.clone() })
     }
 
     /// Traces the batch's first input, if it has one. The run ends at the limit on its trace, even
@@ -70,11 +74,12 @@ impl Traced {
                 other => other,
             };
             let log = Log::new(&self.program, run.events, most);
-            let mut traced = follow::formula(&self.script, &self.image, log, termination);
-            traced.steps += RUN_STEPS + 2 * run.steps + run.ending.extra_steps;
+            let mut traced =
+                follow::formula(&self.script, &self.image, log, termination, &self.stop);
+            traced.steps += RUN_STEPS + 10 * run.steps + run.ending.extra_steps;
             formula = Some(traced);
             ControlFlow::Continue(())
         })?;
-        Ok(formula)
+        if self.stop.load(Ordering::Relaxed) { Err(ExecError::Interrupted) } else { Ok(formula) }
     }
 }

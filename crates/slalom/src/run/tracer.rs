@@ -9,8 +9,8 @@ use crate::failure::Failure;
 use crate::session::Session;
 
 /// What building costs in steps: for any program, and for each of its instructions.
-const LINKING_STEPS: u64 = 15_000_000;
-const INSTRUCTION_STEPS: u64 = 2_000;
+const LINKING_STEPS: u64 = 12_000_000;
+const INSTRUCTION_STEPS: u64 = 3_500;
 
 enum State {
     Unbuilt,

@@ -36,7 +36,7 @@ impl Follower<'_> {
                 return Ok((kind, entry));
             }
             self.log.advance();
-            self.check_size()?;
+            self.check_bounds()?;
         }
     }
 

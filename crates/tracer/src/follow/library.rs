@@ -4,60 +4,32 @@ use slalom_build::script::Outside;
 use slalom_model::formula::{Role, Sort};
 
 use super::{Follower, Stop, pure, strings};
-use crate::memory::span;
+use crate::memory::{LARGEST_BLOCK, span};
 use crate::terms::{TRUTH, Term};
 
 /// Functions that the run's path does not depend on, unless it uses their result.
-const OUTPUT: &[&str] = &[
-    "__assert_fail",
-    "_Exit",
-    "_exit",
-    "dprintf",
-    "exit",
-    "fflush",
-    "fprintf",
-    "fputc",
-    "fputs",
-    "fwrite",
-    "llvm.lifetime.end",
-    "llvm.lifetime.start",
-    "llvm.prefetch",
-    "llvm.stackrestore",
-    "perror",
-    "printf",
-    "putc",
-    "putchar",
-    "puts",
-    "vfprintf",
-    "vprintf",
-    "write",
-];
+const OUTPUT: &str = "\
+    __assert_fail _Exit _exit dprintf exit fflush fprintf fputc fputs fwrite llvm.lifetime.end \
+    llvm.lifetime.start llvm.prefetch llvm.stackrestore perror printf putc putchar puts vfprintf \
+    vprintf write";
 
 /// Other functions that write to none of their arguments.
-const READING: &[&str] = &[
-    "atof",
-    "atoi",
-    "atol",
-    "atoll",
-    "fopen",
-    "getenv",
-    "memmem",
-    "memrchr",
-    "open",
-    "strcasestr",
-    "strcspn",
-    "strndup",
-    "strpbrk",
-    "strrchr",
-    "strspn",
-    "strstr",
-];
+const READING: &str = "\
+    atof atoi atol atoll fopen getenv memmem memrchr open strcasestr strcspn strndup strpbrk \
+    strrchr strspn strstr";
 
 /// Functions that look at a stream's bytes, which are none of their arguments.
 const SCANNING: &[&str] = &["fgets", "getdelim", "getline", "gets", "scanf"];
 
+/// The runtime's `SLALOM_ARGV`.
+const ARGUMENTS: u128 = 1;
+
 /// How many of an object's bytes are searched for input when a library is given its address.
 const SEARCHED_BYTES: u64 = 1 << 16;
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}
 
 impl Follower<'_> {
     fn arguments(&self, call: &Outside) -> Vec<Term> {
@@ -65,13 +37,13 @@ impl Follower<'_> {
     }
 
     /// Does what a call does before it returns, if it ever does.
-    pub(super) fn leave(&mut self, call: &Outside) -> Result<(), Stop> {
+    pub(super) fn leave(&mut self, call: &Outside) {
         (self.returned, self.library_event) = (None, None);
         self.steps_done += 10;
         let (name, arguments) = (call.name.as_str(), self.arguments(call));
         let plain = name.strip_prefix("llvm.").unwrap_or(name);
         match (plain.trim_start_matches("__").trim_end_matches("_chk"), &arguments[..]) {
-            ("VERIFIER_assume", &[holds, ..]) => return self.assume(holds),
+            ("VERIFIER_assume", &[holds, ..]) => self.assume(holds),
             ("memcpy" | "memcpy.inline" | "memmove" | "mempcpy", &[to, from, size, ..]) => {
                 let [to, from, size] = [to, from, size].map(|argument| self.pin(argument));
                 self.copy(to, from, size);
@@ -93,15 +65,14 @@ impl Follower<'_> {
             _ if name.starts_with("__slalom_")
                 || pure::is_known(name)
                 || strings::is_known(name) => {}
-            _ if OUTPUT.contains(&name) && call.result.is_none() => {}
+            _ if lists(OUTPUT, name) && call.result.is_none() => {}
             _ => {
                 if !self.inputs.is_empty() && SCANNING.iter().any(|one| name.contains(one)) {
                     self.lose();
                 }
-                self.hand_over(&arguments, !OUTPUT.contains(&name) && !READING.contains(&name));
+                self.hand_over(&arguments, !lists(OUTPUT, name) && !lists(READING, name));
             }
         }
-        Ok(())
     }
 
     /// Takes the note of a call's result.
@@ -131,7 +102,9 @@ impl Follower<'_> {
         match (name, arguments) {
             ("malloc", &[size]) => self.allocate(block, &[size]),
             ("calloc", _) => self.allocate(block, arguments),
-            ("__slalom_stream", &[_, size]) => self.allocate(block, &[size.like(size.bits)]),
+            ("__slalom_stream", &[kind, size]) => {
+                self.stream(block, kind.is(ARGUMENTS), size.bits as u64)
+            }
             ("realloc", &[old, size]) if block != 0 => self.reallocate(block, old, size),
             ("strdup", &[from]) if block != 0 => self.duplicate(seen, from),
             _ if pure::is_known(name) || strings::is_known(name) => {
@@ -168,18 +141,17 @@ impl Follower<'_> {
         }
     }
 
-    fn assume(&mut self, argument: Term) -> Result<(), Stop> {
+    fn assume(&mut self, argument: Term) {
         // The runtime takes an `int`, whatever the program declares.
         let int = self.terms.resize(argument, 32);
         let fails = self.terms.equals(int, 0);
         let holds = self.terms.not(fails);
         self.require(Role::Assumption, holds);
-        Ok(())
     }
 
     fn fill(&mut self, to: Term, byte: Term, size: Term) {
         let (to, size, byte) = (self.pin(to), self.pin(size), self.terms.resize(byte, 8));
-        if size > crate::memory::LARGEST_BLOCK && !byte.is_concrete() {
+        if size > LARGEST_BLOCK && !byte.is_concrete() {
             self.lose();
         }
         self.memory.fill(span(to, size), byte);
@@ -194,6 +166,14 @@ impl Follower<'_> {
             let size = factors.iter().fold(1_u64, |size, one| size.saturating_mul(one.bits as u64));
             self.memory.create(span(block, size));
         }
+    }
+
+    fn stream(&mut self, block: u64, is_arguments: bool, size: u64) {
+        // The runtime splits arguments at their zero bytes, and adds one at the end.
+        if is_arguments && size > 0 {
+            self.lose();
+        }
+        self.memory.create(span(block, size.saturating_add(is_arguments.into())));
     }
 
     fn reallocate(&mut self, block: u64, old: Term, size: Term) {

@@ -10,6 +10,9 @@ mod pure;
 mod steps;
 mod strings;
 
+use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_build::script::{Operand, Register, Script};
 use slalom_model::Termination;
@@ -25,7 +28,7 @@ use crate::terms::{Term, Terms};
 /// and the work in steps.
 const MAX_NODES: usize = 500_000;
 const MAX_MEMORY: u64 = 8 << 20;
-const MAX_STEPS: u64 = 100_000_000;
+const MAX_STEPS: u64 = 250_000_000;
 
 /// Why a step of the script was not completed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +47,7 @@ enum Stop {
 struct Follower<'a> {
     script: &'a Script,
     log: Log<'a>,
+    stop: &'a AtomicBool,
     terms: Terms,
     memory: Memory<'a>,
     constants: Vec<Term>,
@@ -73,11 +77,18 @@ struct Follower<'a> {
     steps_done: u64,
 }
 
-/// The formula of the run that left `log`.
-pub fn formula(script: &Script, image: &Image, log: Log, termination: Termination) -> Formula {
+/// The formula of the run that left `log`. It is cut short if `stop` is raised.
+pub fn formula(
+    script: &Script,
+    image: &Image,
+    log: Log,
+    termination: Termination,
+    stop: &AtomicBool,
+) -> Formula {
     let mut follower = Follower {
         script,
         log,
+        stop,
         terms: Terms::default(),
         memory: Memory::new(image),
         constants: Vec::new(),
@@ -97,9 +108,9 @@ pub fn formula(script: &Script, image: &Image, log: Log, termination: Terminatio
         exact_until: u32::MAX,
         steps_done: 0,
     };
-    let Err(stop) = follower.run();
+    let Err(end) = follower.run();
     let (events, followed) = (follower.log.events(), follower.log.events_read);
-    if stop != Stop::Ended && (followed as usize) < events.len() {
+    if end != Stop::Ended && (followed as usize) < events.len() {
         follower.lose();
     }
     let mut formula = Formula {
@@ -117,7 +128,7 @@ pub fn formula(script: &Script, image: &Image, log: Log, termination: Terminatio
 }
 
 impl Follower<'_> {
-    fn run(&mut self) -> Result<std::convert::Infallible, Stop> {
+    fn run(&mut self) -> Result<Infallible, Stop> {
         for constant in &self.script.constants {
             let value = match constant.bits {
                 Some(bits) => Term::constant(constant.sort, bits),
@@ -131,18 +142,19 @@ impl Follower<'_> {
                 Ok(()) | Err(Stop::Diverted) => {}
                 Err(stop) => return Err(stop),
             }
-            self.check_size()?;
+            self.check_bounds()?;
         }
     }
 
-    fn check_size(&self) -> Result<(), Stop> {
+    fn check_bounds(&self) -> Result<(), Stop> {
         let is_too_large = self.terms.size() > MAX_NODES || self.memory.size() > MAX_MEMORY;
-        if is_too_large || self.cost() > MAX_STEPS { Err(Stop::Lost) } else { Ok(()) }
+        let is_too_long = self.cost() > MAX_STEPS || self.stop.load(Ordering::Relaxed);
+        if is_too_large || is_too_long { Err(Stop::Lost) } else { Ok(()) }
     }
 
     /// The work so far, in steps.
     fn cost(&self) -> u64 {
-        4 * self.steps_done + 2 * self.memory.work + 40 * self.terms.size() as u64
+        12 * self.steps_done + 4 * self.memory.work + 100 * self.terms.size() as u64
     }
 
     fn get(&self, operand: Operand) -> Term {

@@ -1,6 +1,7 @@
 //! What each step of a script does.
 
 use slalom_build::script::{Edge, Note, Register, Step};
+use slalom_model::Event;
 use slalom_model::formula::{Binary, Role, Unary};
 
 use super::{Follower, Stop};
@@ -28,7 +29,10 @@ impl Follower<'_> {
             Step::Tick => self.tick(),
             Step::Call(routine, ref call) => self.call(routine.into(), call),
             Step::CallAddress(address, ref call) => self.call_address(address, call),
-            Step::Leave(index) => self.leave(&self.script.outside[index as usize]),
+            Step::Leave(index) => {
+                self.leave(&self.script.outside[index as usize]);
+                Ok(())
+            }
             Step::Resume(index) => self.resume(&self.script.outside[index as usize]),
             Step::Enter => self.take_place(Note::Enter, 0),
             Step::Mark => self.take_place(Note::Mark, self.frame.next - 1),
@@ -36,7 +40,9 @@ impl Follower<'_> {
             Step::Branch(condition, ref edges) => self.branch(self.get(condition), edges),
             Step::Return(value) => self.end_call(value.map(|value| self.get(value))),
             Step::Wait(address) => {
-                address.map(|address| self.pin(self.get(address)));
+                if let Some(address) = address {
+                    self.pin(self.get(address));
+                }
                 self.wait()
             }
             _ => Ok(()),
@@ -141,7 +147,7 @@ impl Follower<'_> {
     /// Takes the note that the run is at a step of the current routine.
     fn take_place(&mut self, note: Note, step: u32) -> Result<(), Stop> {
         let place = (self.frame.routine.into(), step.into());
-        let is_here = |kind, entry: slalom_model::Event| {
+        let is_here = |kind, entry: Event| {
             matches!(kind, Kind::Note(found) if found == note) && (entry.left, entry.right) == place
         };
         self.take(is_here).map(drop)

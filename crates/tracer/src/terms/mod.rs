@@ -65,7 +65,8 @@ impl Term {
 #[derive(Default)]
 pub struct Terms {
     nodes: Vec<Node>,
-    ids: FxHashMap<Node, NodeId>,
+    operations: FxHashMap<(Op, Sort), NodeId>,
+    constants: FxHashMap<(u128, Sort), NodeId>,
     tables: Vec<Vec<NodeId>>,
     table_ids: FxHashMap<Vec<NodeId>, u32>,
     entries: usize,
@@ -113,10 +114,14 @@ impl Terms {
     }
 
     fn add(&mut self, op: Op, sort: Sort, value: u128) -> Term {
-        let node = *self.ids.entry(Node { op, sort, value }).or_insert_with_key(|&node| {
-            self.nodes.push(node);
-            self.nodes.len() as NodeId - 1
-        });
+        let new = self.nodes.len() as NodeId;
+        let node = *match op {
+            Op::Constant => self.constants.entry((value, sort)).or_insert(new),
+            _ => self.operations.entry((op, sort)).or_insert(new),
+        };
+        if node == new {
+            self.nodes.push(Node { op, sort, value });
+        }
         Term { bits: value, node, sort }
     }
 

@@ -1,7 +1,7 @@
 //! What the tracer makes of particular kinds of code.
 
 use slalom_model::formula::{Condition, Formula, Op, Role};
-use slalom_model::{DataModel, Domains, Limit, Range, Tail, Termination};
+use slalom_model::{DataModel, Domains, Limit, Range, Stream, Tail, Termination};
 
 use crate::support::{MODELS, Subject, batch};
 
@@ -193,6 +193,24 @@ fn the_bytes_of_a_stream_are_inputs() {
         return 0;
     }";
     assert_follows(text, [b"\x03\0\0\0abc", b"\x03\0\0\0xyz"], 1);
+}
+
+#[test]
+fn what_is_read_from_stdin_is_followed() {
+    let text = "#include <stdio.h>
+    int main(void) {
+        char block[2], line[8];
+        SHOW(getchar());
+        if (fread(block, 1, 2, stdin) == 2) SHOW(block[0] ^ block[1]);
+        if (fgets(line, sizeof line, stdin)) SHOW(line[1]);
+    }";
+    for model in MODELS {
+        let mut subject =
+            Subject::with(text, model, |all| all.streams.wanted = vec![Stream::Stdin]);
+        let formula = subject.trace(b"\x05\0\0\0abcde");
+        assert_eq!(subject.predict(&formula, b"\x05\0\0\0vwzyx"), (3, 3));
+        assert!(formula.exact_until < formula.followed, "where a line ends is not followed");
+    }
 }
 
 #[test]

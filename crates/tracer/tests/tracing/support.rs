@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use slalom_build::{Options, Variant};
 use slalom_exec::{Mode, Target};
-use slalom_model::formula::{Formula, NodeId, Op, Relation, Role, Sort, Unary};
+use slalom_model::formula::{Condition, Formula, NodeId, Op, Relation, Role, Sort, Unary};
 use slalom_model::{
     Batch, DataModel, Event, Executor, Limits, Operands, Program, SiteKind, Tail, Termination,
 };
@@ -42,7 +42,7 @@ pub struct Subject {
     _dir: TempDir,
 }
 
-pub fn limits() -> Limits {
+fn limits() -> Limits {
     Limits { time: Duration::from_secs(60), ..Limits::default() }
 }
 
@@ -123,7 +123,7 @@ impl Subject {
         events.iter().filter_map(|event| Some(event.value(&self.program)?.bits)).collect()
     }
 
-    /// The indices of the comparisons in `SHOW`, which is the first function with a site.
+    /// The indices of the comparisons in `SHOW`.
     fn shows(&self, events: &[Event]) -> Vec<usize> {
         let line = PRELUDE.lines().position(|line| line.contains("SHOW")).map(|at| at as u32 + 1);
         let is_show = |&at: &usize| {
@@ -160,7 +160,7 @@ impl Subject {
 
 /// The node that the comparison in `SHOW` at an event compares with the latest input.
 fn shown_expression(formula: &Formula, event: usize) -> NodeId {
-    let is_there = |one: &&_| matches!(one, &&slalom_model::formula::Condition { role: Role::Decision, event: at, .. } if at as usize == event);
+    let is_there = |one: &&Condition| one.role == Role::Decision && one.event as usize == event;
     let condition = formula.conditions.iter().find(is_there).expect("a condition");
     let Op::Compare(Relation::Equal, left, right) = formula.nodes[condition.node as usize].op
     else {
