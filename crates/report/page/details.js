@@ -92,7 +92,7 @@ function reason(branch) {
     'Tests come here, and none goes this way.',
     depends === true && closest && 'The operands change with the input.',
     depends === null && 'The search did not learn whether input moves the operands.',
-    depends === false && 'The search found no input value that moves the operands.',
+    depends === false && 'No input was seen to change the operands.',
     branch.blocks > 0 && `${counted(branch.blocks, 'more branch lies', 'more branches lie')} behind it.`,
   ];
   return [

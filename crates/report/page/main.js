@@ -15,7 +15,8 @@ function viewOf(address) {
   }
   const named = files.find((file) => file.name === asked.get('file'));
   const file = named ?? listedFiles.reduce((best, next) => (next.total > best.total ? next : best), listedFiles[0]);
-  return { file, line: file && line > 0 && (named || !asked.has('file')) ? line : undefined };
+  const hasLine = file && (named || !asked.has('file')) && line > 0 && (!file.text || line <= lineCount(file));
+  return { file, line: hasLine ? line : undefined };
 }
 
 function showView(address) {

@@ -80,7 +80,7 @@ function showFiles() {
   const entry = (file) => {
     file.entry = link(
       { file: file.name },
-      element('span.name', file.name),
+      element('span.name', file.name.split(/(?<=\/)/).map((piece) => [piece, element('wbr')])),
       element('span.share', element('span', shareOf(file)), element('span', percent(file))),
       bar(file),
     );

@@ -63,7 +63,7 @@ fn a_link_shows_its_line_and_hostile_text_stays_text() {
     let desk = Desk::with("");
     desk.write(NAME, [HOSTILE, &[b'\n'; 5000], b"int last;\n"].concat());
     desk.write("seeds/a", "</script><b>");
-    desk.expect(0, desk.command("run --max-executions 2000 --seeds seeds").arg(NAME));
+    desk.expect(0, desk.command("run --max-executions 10000 --seeds seeds").arg(NAME));
     desk.slalom(0, "report");
 
     let page = render(&desk, "line=4");

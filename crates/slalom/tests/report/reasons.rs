@@ -17,7 +17,8 @@ fn branch<'a>(content: &'a Value, line: u32, label: &str) -> (&'a Value, &'a Val
 #[test]
 fn each_uncovered_branch_has_its_reason() {
     let desk = Desk::with(STATES);
-    let summary = desk.search("");
+    desk.slalom(0, "run p.c --max-executions 50000");
+    let summary = desk.summary();
     desk.slalom(0, "report");
     let content = content(&desk);
 
@@ -31,7 +32,7 @@ fn each_uncovered_branch_has_its_reason() {
     // The second lies after a call of a function that other code has run.
     assert_eq!(branch(&content, 5, "value == 'k'").1["unreached"], json!([gate, false]));
     assert_eq!(branch(&content, 11, "left > right").1["unreached"], json!([gate, true]));
-    assert!(branch(&content, 14, "case 8").1["stuck"].is_object());
+    assert_eq!(branch(&content, 14, "case 8").1["stuck"]["closest"]["gap"], "5");
     assert!(branch(&content, 14, "default").1["stuck"].is_object());
     assert_eq!(content["files"][0]["unmeasured"], json!([[3, 3]]));
 
