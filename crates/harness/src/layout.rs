@@ -281,7 +281,6 @@ impl<'a> Layout<'a> {
                 is_generic
                     && other.is_some_and(|other| {
                         other.name == element.name
-                            || (!other.is_byte() && !element.is_byte() && slot.uses.as_array)
                             || (self.scope != Scope::Parameters && !element.is_byte())
                     })
             };

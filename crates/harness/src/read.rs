@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use clang::{Entity, EntityKind, Linkage, TypeKind};
 
-use crate::types::{Callback, Extent, Function, Integer, Kind, Record, Slot, Type, Uses};
+use crate::types::{
+    Callback, Extent, Function, Integer, Kind, Record, Slot, Type, Uses, is_nameless,
+};
 use crate::uses::{self, named_variable, variables_in};
 
 /// Describes a function's definition.
@@ -176,7 +178,12 @@ fn unqualified_name(ty: clang::Type<'_>) -> String {
             name = rest.map_or(name, str::trim);
         }
     }
-    name.to_owned()
+    let written = ty.get_display_name();
+    match is_nameless(name) && !is_nameless(&written) {
+        // A value has no qualifiers, and the comma operator makes one.
+        true => format!("__typeof__(((void)0, *({written} *)0))"),
+        false => name.to_owned(),
+    }
 }
 
 fn enumerators(ty: clang::Type<'_>) -> Option<Kind> {

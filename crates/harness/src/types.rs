@@ -133,7 +133,7 @@ impl Type {
 
     /// Whether C has a way to write its name.
     pub fn is_named(&self) -> bool {
-        !self.name.contains("(unnamed ") && !self.name.contains("(anonymous ")
+        !is_nameless(&self.name)
     }
 }
 
@@ -144,6 +144,11 @@ impl Slot {
         let bits = self.width.unwrap_or(integer.bits).saturating_sub(integer.is_signed.into());
         u64::MAX.checked_shr(64 - bits.min(64)).unwrap_or(0)
     }
+}
+
+/// Whether this is how clang describes a type that has no name.
+pub fn is_nameless(name: &str) -> bool {
+    name.contains("(unnamed ") || name.contains("(anonymous ")
 }
 
 /// Declares `name` to be of the type that is called `ty`.

@@ -238,7 +238,7 @@ impl<'a> Writer<'a> {
         let noun = subject.split('/').next().unwrap_or_default().replace('*', " pointer ");
         let words = noun.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         let words =
-            words.filter(|word| !["", "struct", "enum", "const", "__typeof__"].contains(word));
+            words.filter(|word| !["", "struct", "enum", "const", "__typeof__", "0"].contains(word));
         let stem = ["slalom", verb].into_iter().chain(words).collect::<Vec<_>>().join("_");
         let name = unused(&stem, |name| self.helpers.values().any(|other| other == name));
         self.helpers.insert(purpose.clone(), name.clone());
@@ -273,7 +273,7 @@ pub fn unused(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
 }
 
 pub fn pointer_to(ty: &Type) -> String {
-    declaration(&ty.name, "*").replace("(**)", "(* *)")
+    declaration(&ty.name, "*")
 }
 
 /// `count` searched bytes, and a zero in case they are read as a string.

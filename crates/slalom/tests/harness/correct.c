@@ -104,6 +104,17 @@ int counted(int n, int *result, const struct family *family) {
   return n < -1000 && family->n_members == 3 && family->members[2]->n_members;
 }
 
+typedef const struct {
+  int port;
+} options;
+typedef struct {
+  char *host;
+} *handle;
+
+int nameless(options by_value, options *by_pointer, handle h) {
+  return by_value.port + by_pointer->port + (int)strlen(h->host);
+}
+
 int visit(const char *path, int (*each)(void *, const char *), void *user) {
   return each(user, path);
 }

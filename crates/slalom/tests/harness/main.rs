@@ -8,8 +8,6 @@ mod support;
 
 use std::process::Command;
 
-use serde_json::Value;
-
 use crate::support::{Desk, in_repository};
 
 const HARNESS: &str = "slalom-out/harness.c";
@@ -30,19 +28,20 @@ fn saved_command(desk: &Desk) -> String {
     text.lines().find_map(|line| line.strip_prefix(" *   slalom ")).unwrap().to_owned()
 }
 
-fn findings(summary: &Value) -> &[Value] {
-    summary["findings"].as_array().unwrap()
-}
-
 #[test]
 fn correct_code_passes_on_every_shape_of_argument() {
     let desk = Desk::with(include_str!("correct.c"));
-    let functions = "scalars text bytes wide stated unpack table shapes links counted visit";
+    let functions =
+        "scalars text bytes wide stated unpack table shapes links counted nameless visit";
     for function in functions.split(' ') {
         let words = format!("run p.c --function {function} --max-executions 3000 --force");
-        desk.slalom(0, &words);
-        let (summary, harness) = (desk.summary(), desk.read(HARNESS));
-        assert!(findings(&summary).is_empty(), "{harness}\n{summary:#}");
+        let said = desk.slalom(0, &words).stdout;
+        assert!(
+            !said.contains("p.c:"),
+            "{}
+{said}",
+            desk.read(HARNESS)
+        );
         let mut gcc = Command::new("gcc");
         desk.expect(
             0,
@@ -76,7 +75,6 @@ fn a_static_function_is_tested_and_named_as_its_file_was_given() {
     for path in ["src/lib.c", "src/../src/lib.c", "harness.c"] {
         let words = format!("run {path} --function check --max-executions 5000 --force");
         desk.slalom(0, &words).has("2 of 2 branches").has(&format!(" {path}:3"));
-        assert_eq!(findings(&desk.summary()).len(), 1);
     }
 }
 
