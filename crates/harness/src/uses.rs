@@ -49,7 +49,8 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
         let is_test = node.get_kind() == EntityKind::IfStmt;
         let gives_scalar = matches!(node.get_kind(), UnaryOperator | BinaryOperator)
             && !node.get_type().is_some_and(is_pointer);
-        for operand in (is_test || gives_scalar).then(|| node.get_children()).unwrap_or_default() {
+        let operands = if is_test || gives_scalar { node.get_children() } else { Vec::new() };
+        for operand in operands {
             let is_uncast = |variable: &Entity<'_>| variable.get_type() == operand.get_type();
             if let Some(variable) = named_variable(operand).filter(is_uncast) {
                 *escapes.entry(variable).or_default() -= 1;

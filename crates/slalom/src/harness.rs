@@ -187,6 +187,7 @@ fn command(subject: &Subject, args: &RunArgs, harness: &Path) -> String {
     words.extend((subject.data_model == DataModel::Ilp32).then(|| "--m32".into()));
     words.extend(args.subject.no_sandbox.then(|| "--no-sandbox".into()));
     words.extend(args.subject.input.words());
+    words.extend(args.findings.sanitize.words());
     let flags = subject.user_flags();
     words.extend((!flags.is_empty()).then(|| "--".into()));
     words.into_iter().chain(flags).map(quoted).collect::<Vec<_>>().join(" ")

@@ -142,6 +142,20 @@ fn the_header_is_strict_c99_and_keeps_its_promises() {
 }
 
 #[test]
+fn an_overrun_is_seen_in_a_binary_and_again_through_the_saved_harness() {
+    let desk = Desk::with(
+        "static int last(const char *data, unsigned size) { return size == 7 ? data[size] : 0; }
+         int main(void) { return last(\"\", 0); }",
+    );
+    let mut compiler = Command::new(env!("CARGO_BIN_EXE_slalom-cc"));
+    desk.expect(0, compiler.args(["p.c", "-o", "program"]).current_dir(desk.path("")));
+    let first = "run program --function last --sanitize address --max-executions 3000";
+    desk.slalom(0, first).has("heap-buffer-overflow").has("p.c:1");
+    let again = saved_command(&desk) + " --max-executions 3000";
+    desk.slalom(0, &again).has("heap-buffer-overflow").has("p.c:1");
+}
+
+#[test]
 fn the_example_harness_finds_its_overflow() {
     let desk = Desk::with(&std::fs::read_to_string(in_repository("examples/ring.c")).unwrap());
     desk.slalom(0, "run p.c --sanitize address --max-executions 20000")
