@@ -158,7 +158,8 @@ fn an_overrun_is_seen_in_a_binary_and_again_through_the_saved_harness() {
 #[test]
 fn the_example_harness_finds_its_overflow() {
     let desk = Desk::with(&std::fs::read_to_string(in_repository("examples/ring.c")).unwrap());
-    desk.slalom(0, "run p.c --sanitize address --max-executions 20000")
+    desk.slalom(0, "run p.c --max-executions 20000");
+    desk.slalom(0, "replay p.c slalom-out --sanitize address")
         .has("heap-buffer-overflow")
         .has("p.c:18");
 }
