@@ -78,7 +78,7 @@ static void add_options(const char *variable, const char *options) {
 /* Turns this process into `test`, with `folder` to work in. */
 static __attribute__((noreturn)) void become(const struct test *test, const char *folder) {
   static char self[4096];
-  char options[160];
+  char options[200];
   if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) cannot("find this program");
   give_file(test->input, STDIN_FILENO);
   if (test->file.start) give_file(test->file, FILE_DESCRIPTOR);
@@ -88,8 +88,9 @@ static __attribute__((noreturn)) void become(const struct test *test, const char
   setenv("LC_ALL", "C", 1);
   setenv(TEST_VARIABLE, test->name, 1);
   snprintf(options, sizeof options,
-           "abort_on_error=1:allocator_may_return_null=1:max_allocation_size_mb=%lu:detect_leaks=%d",
-           (unsigned long)MEMORY_MIB, test->kind && strstr(test->kind, "leak"));
+           "abort_on_error=1:detect_leaks=0:detect_stack_use_after_return=1:"
+           "allocator_may_return_null=1:max_allocation_size_mb=%lu",
+           (unsigned long)MEMORY_MIB);
   add_options("ASAN_OPTIONS", options);
   add_options("UBSAN_OPTIONS", "abort_on_error=1:halt_on_error=1:print_stacktrace=1");
   execv(self, make_arguments(test));

@@ -1,6 +1,6 @@
 /* ---- Running the tests, and judging how they end ---- */
 
-enum verdict { PASSED, FAILED, EXPECTED, SKIPPED, VERDICTS };
+enum verdict { PASSED, FAILED, ACCEPTED, UNCHANGED, SKIPPED, VERDICTS };
 
 /* How a test ended, and the last that it printed. */
 static struct {
@@ -89,18 +89,18 @@ static void run(const struct test *test) {
   if (interruption) _exit(128 + interruption);
 }
 
-/* Whether the output names the place of a known finding, as a sanitizer's report does. */
-static int shows_known_finding(void) {
+/* The finding whose place a sanitizer's report names, if the test died with one. */
+static const struct test *reported_finding(void) {
   const struct test *test;
-  for (test = TESTS; test->name; test++) {
+  for (test = TESTS; test->name && WIFSIGNALED(result.status); test++) {
     const char *at = result.output, *end = at + result.size;
-    size_t size = test->expects == KNOWN && test->needs && test->place ? strlen(test->place) : 0;
+    size_t size = test->needs && test->place ? strlen(test->place) : 0;
     while (size && (at = memmem(at, (size_t)(end - at), test->place, size))) {
       at += size;
-      if (*at < '0' || *at > '9') return 1;
+      if (*at < '0' || *at > '9') return test;
     }
   }
-  return 0;
+  return NULL;
 }
 
 static enum verdict judge(const struct test *test) {
@@ -110,8 +110,9 @@ static enum verdict judge(const struct test *test) {
   if (test->expects == DIES && death == test->code) return PASSED;
   if (status == CANNOT_START) return FAILED;
   if (status < 0) {
-    if (test->expects == ANYTHING || test->expects == KNOWN) return EXPECTED;
-    return test->expects != FINDING && death && shows_known_finding() ? EXPECTED : FAILED;
+    const struct test *finding = test->kind ? test : reported_finding();
+    if (test->expects == ANYTHING) return UNCHANGED;
+    return finding && finding->expects == KNOWN ? ACCEPTED : FAILED;
   }
   if (test->needs == ADDRESS && !has_address_sanitizer) return SKIPPED;
   if (test->needs == UNDEFINED && !has_undefined_sanitizer) return SKIPPED;
@@ -134,7 +135,8 @@ static void print_ending(int is_signal, int code) {
 }
 
 static void print_result(const struct test *test, enum verdict verdict, int shows_output) {
-  static const char *const labels[] = {"ok   ", "FAIL ", "known", "skip "};
+  static const char *const labels[] = {"ok   ", "FAIL ", "known", "same ", "skip "};
+  const struct test *cause = test->kind ? NULL : reported_finding();
   printf("%s ", labels[verdict]);
   print_text(test->name, strlen(test->name));
   if (test->kind) {
@@ -145,16 +147,18 @@ static void print_result(const struct test *test, enum verdict verdict, int show
     printf(")");
   }
   printf(": ");
-  if (verdict == SKIPPED) printf("needs -fsanitize=%s", test->needs == ADDRESS ? "address" : "undefined");
+  if (verdict == SKIPPED && test->needs == ADDRESS) printf("needs -fsanitize=address");
+  else if (verdict == SKIPPED) printf("needs -fsanitize=undefined");
+  else if (cause) printf("runs into %s", cause->name);
   else if (result.timed_out) printf("did not end in time");
   else if (WIFSIGNALED(result.status)) print_ending(1, WTERMSIG(result.status));
   else print_ending(0, WEXITSTATUS(result.status));
-  if (verdict == FAILED && (test->expects == EXITS || test->expects == DIES)) {
+  if (verdict == FAILED && !cause && (test->expects == EXITS || test->expects == DIES)) {
     printf("; when it was recorded, it ");
     print_ending(test->expects == DIES, test->code);
   }
   printf("\n");
-  if (result.size && (shows_output || verdict == FAILED)) {
+  if (result.size && (shows_output || (verdict == FAILED && !cause))) {
     print_text(result.output, result.size);
     if (result.output[result.size - 1] != '\n') printf("\n");
   }
@@ -211,8 +215,11 @@ static __attribute__((noreturn)) void run_tests(char **names) {
     counts[verdict = judge(test)]++;
     if (verdict != PASSED || names[0] || test->kind) print_result(test, verdict, names[0] != NULL);
   }
-  printf("%d passed, %d failed, %d known, %d skipped\n", counts[PASSED], counts[FAILED],
-         counts[EXPECTED], counts[SKIPPED]);
+  printf("%d passed, %d failed", counts[PASSED], counts[FAILED]);
+  if (counts[ACCEPTED]) printf(", %d known", counts[ACCEPTED]);
+  if (counts[UNCHANGED]) printf(", %d crashed or hung as recorded", counts[UNCHANGED]);
+  if (counts[SKIPPED]) printf(", %d skipped", counts[SKIPPED]);
+  printf("\n");
   leave(counts[FAILED] > 0);
 }
 

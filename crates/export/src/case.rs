@@ -57,7 +57,8 @@ impl Sanitizer {
     pub(crate) fn flag(self) -> &'static str {
         match self {
             Self::Address => "-fsanitize=address",
-            Self::Undefined => "-fsanitize=undefined",
+            // gcc leaves the second out of the first, and clang does not.
+            Self::Undefined => "-fsanitize=undefined,float-cast-overflow",
         }
     }
 }

@@ -19,14 +19,16 @@ pub struct Recipe {
     pub files: Vec<OsString>,
     /// The linked programs that were named. Only the user knows what they are made of.
     pub binaries: Vec<OsString>,
-    /// The user's flags for the compiler and the linker.
+    /// The flags for the compiler and the linker: the user's, and those that a harness needs.
     pub flags: Vec<OsString>,
+    /// Whether a source includes `slalom.h`.
+    pub uses_header: bool,
+    /// Whether the harness includes a source of a project, whose own flags are not known.
+    pub lacks_flags: bool,
     /// The data model that the tests are for.
     pub data_model: DataModel,
     /// The program's streams.
     pub entry: Entry,
-    /// The most bytes in each.
-    pub max_length: u32,
     /// The arguments that every test starts with.
     pub arguments: Vec<OsString>,
     /// What the build had to define.
@@ -39,16 +41,18 @@ pub struct Recipe {
 
 impl Recipe {
     /// The words of the command that builds `source` and the program into `binary`: those
-    /// before the place for further objects, and those after it.
+    /// before the place for further objects, and those after it. `out` has `slalom.h`.
     pub fn command(
         &self,
         source: &Path,
         binary: &Path,
+        out: &Path,
         sanitizers: &BTreeSet<Sanitizer>,
     ) -> (Vec<OsString>, Vec<OsString>) {
-        let mut words = vec!["cc", "-g", "-std=gnu11", "-fcommon"];
+        let mut words = vec!["cc", "-g", "-std=gnu11"];
         words.extend((self.data_model == DataModel::Ilp32).then_some("-m32"));
-        // The tests were recorded with signed numbers that wrap, which would hide an overflow.
+        // The tests were recorded with these two, but each hides bugs from one sanitizer.
+        words.extend((!sanitizers.contains(&Sanitizer::Address)).then_some("-fcommon"));
         words.extend((!sanitizers.contains(&Sanitizer::Undefined)).then_some("-fwrapv"));
         words.extend(sanitizers.iter().map(|sanitizer| sanitizer.flag()));
         // As in Slalom's build, code that nothing reaches may use what nothing defines.
@@ -58,7 +62,12 @@ impl Recipe {
         words.push(operand(binary));
         words.extend(self.files.iter().map(|file| operand(file.as_ref())));
         // Constructors run in the order of their files, and the fuzzer entry's must be the last.
-        (words, [&[operand(source)], &self.flags[..], &["-lm".into()]].concat())
+        let mut after = [&[operand(source)], &self.flags[..]].concat();
+        if self.uses_header {
+            after.extend(["-idirafter".into(), operand(out)]);
+        }
+        after.push("-lm".into());
+        (words, after)
     }
 }
 

@@ -24,6 +24,7 @@ use crate::text::{counted, quoted};
 const RECIPE: &str = "export-data.json";
 /// The name in the output folder of the C file, unless `-o` gives another place.
 const DEFAULT_FILE: &str = "regression.c";
+const HEADER_FILE: &str = "slalom.h";
 
 #[derive(Debug, Args)]
 pub struct ExportArgs {
@@ -44,7 +45,10 @@ pub fn export(args: &ExportArgs, _session: &Session) -> Result<(), Failure> {
     }
     let recipe: Recipe = parse(&args.out, RECIPE, extras.read(RECIPE)?)?;
     let cases = cases::read(&extras, &recipe)?;
-    let (command, binary) = command(&recipe, &cases, &file)?;
+    if recipe.uses_header && !extras.is_users(HEADER_FILE)? {
+        extras.write(HEADER_FILE, slalom_harness::HEADER.as_bytes())?;
+    }
+    let (command, binary) = command(&recipe, &cases, &args.out, &file)?;
     let text = Regression { recipe: &recipe, cases: &cases, command: &command }.to_string();
     match args.output {
         Some(_) => write(&file, &text)?,
@@ -65,6 +69,10 @@ pub fn export(args: &ExportArgs, _session: &Session) -> Result<(), Failure> {
             "\nFirst set OBJECTS to the objects and libraries that {} is linked from.",
             binary.display()
         );
+    }
+    if recipe.lacks_flags {
+        message +=
+            "\nThe harness includes a source of the project: add the -I and -D that it needs.";
     }
     console::say(&message)
 }
@@ -88,7 +96,12 @@ fn parse<T: serde::de::DeserializeOwned>(
 }
 
 /// The shell command that builds `file` from the working folder, and the binary that it makes.
-fn command(recipe: &Recipe, cases: &[Case], file: &Path) -> Result<(String, PathBuf), Failure> {
+fn command(
+    recipe: &Recipe,
+    cases: &[Case],
+    out: &Path,
+    file: &Path,
+) -> Result<(String, PathBuf), Failure> {
     let here = env::current_dir().map_err(|e| Failure::fault("find the working folder", e))?;
     let there = Path::new(&recipe.directory);
     // A project that has been moved or copied is built where it is now.
@@ -96,7 +109,8 @@ fn command(recipe: &Recipe, cases: &[Case], file: &Path) -> Result<(String, Path
         || !there.is_dir()
         || (!recipe.files.is_empty()
             && recipe.files.iter().map(Path::new).all(|file| file.is_relative() && file.exists()));
-    let file = if is_here { file.to_owned() } else { here.join(file) };
+    let [out, file] =
+        [out, file].map(|path| if is_here { path.to_owned() } else { here.join(path) });
     let binary = file.with_extension("");
     // The compiler would overwrite what has that name, such as the program itself.
     let is_taken = |path: &Path| {
@@ -112,7 +126,7 @@ fn command(recipe: &Recipe, cases: &[Case], file: &Path) -> Result<(String, Path
         Expectation::Finding(finding) => finding.needs,
         _ => None,
     });
-    let (before, after) = recipe.command(&file, &binary, &needs.collect::<BTreeSet<_>>());
+    let (before, after) = recipe.command(&file, &binary, &out, &needs.collect::<BTreeSet<_>>());
     let objects = (!recipe.binaries.is_empty()).then(|| "$OBJECTS".to_owned());
     let words = before.iter().map(quoted).chain(objects).chain(after.iter().map(quoted));
     let command = words.collect::<Vec<_>>().join(" ");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use slalom_model::Entry;
-use slalom_suite::{Purpose, Seed, TestFile};
+use slalom_suite::{Purpose, Seed};
 
 use crate::console;
 use crate::failure::Failure;
@@ -63,10 +63,4 @@ pub fn read_inputs(path: &Path, entry: &Entry, max_length: u32) -> Result<Vec<Se
     let seeds = slalom_suite::read_seeds(path, entry, max_length, Purpose::Replay)?;
     console::warn(cut_warning(&seeds, max_length).as_slice());
     Ok(seeds)
-}
-
-/// The same as tests, all at once.
-#[allow(dead_code)]
-pub fn read_tests(path: &Path, entry: &Entry, max_length: u32) -> Result<Vec<TestFile>, Failure> {
-    Ok(read_inputs(path, entry, max_length)?.iter().map(Seed::test).collect())
 }

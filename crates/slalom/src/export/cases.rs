@@ -19,8 +19,9 @@ struct Summary {
 struct Listed {
     id: String,
     kind: String,
-    file: Option<String>,
-    line: Option<u32>,
+    /// Empty if it is not known.
+    file: String,
+    line: u32,
     test: String,
     known: bool,
     sanitizer: Option<String>,
@@ -30,15 +31,17 @@ struct Listed {
 pub fn read(extras: &Extras, recipe: &Recipe) -> Result<Vec<Case>, Failure> {
     let out = extras.dir();
     let summary: Summary = super::parse(out, "summary.json", extras.summary()?)?;
-    // A resumed suite may hold tests from a run with longer streams. They are cut as its replay was.
-    let read = |path: &Path| {
-        slalom_suite::read_seeds(path, &recipe.entry, recipe.max_length, Purpose::Replay)
-    };
+    let read =
+        |path: &Path| slalom_suite::read_seeds(path, &recipe.entry, u32::MAX, Purpose::Replay);
     let mut cases = Vec::new();
     for seed in read(out)? {
         let expectation = match extras.ending(&seed.name) {
             // Fixing the bug must not make this test fail.
-            Some(TestEnding::Signal(_)) if !summary.findings.is_empty() => Expectation::Anything,
+            Some(TestEnding::Signal(signal))
+                if summary.findings.iter().any(|one| one.may_cause(signal)) =>
+            {
+                Expectation::Anything
+            }
             Some(ending) => Expectation::Recorded(ending),
             None => Expectation::Finishes,
         };
@@ -62,11 +65,18 @@ pub fn read(extras: &Extras, recipe: &Recipe) -> Result<Vec<Case>, Failure> {
 }
 
 impl Listed {
+    /// Whether this bug may be why a test died of `signal`. An abort can be deliberate.
+    fn may_cause(&self, signal: u8) -> bool {
+        let aborts =
+            !self.kind.starts_with("SIG") && self.sanitizer.as_deref() != Some("undefined");
+        self.kind != "hang" && (i32::from(signal) != libc::SIGABRT || aborts)
+    }
+
     fn finding(&self) -> Finding {
-        let file = self.file.as_deref().and_then(|file| file.rsplit('/').next());
+        let file = self.file.rsplit('/').next().filter(|file| !file.is_empty());
         Finding {
             kind: self.kind.clone(),
-            place: file.zip(self.line).map(|(file, line)| format!("{file}:{line}")),
+            place: file.map(|file| format!("{file}:{}", self.line)),
             needs: match self.sanitizer.as_deref() {
                 Some("address") => Some(Sanitizer::Address),
                 Some("undefined") => Some(Sanitizer::Undefined),

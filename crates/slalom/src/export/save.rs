@@ -1,18 +1,19 @@
 //! What a run leaves in its output folder for `slalom export`.
 
 use std::env;
-use std::fs::File;
+use std::ffi::OsString;
+use std::fs::{self, File};
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use slalom_build::Build;
+use slalom_build::{Build, Source};
 use slalom_export::Recipe;
 use slalom_model::Limits;
 use slalom_suite::{Extras, OutputError};
 
 use super::RECIPE;
 use crate::failure::Failure;
-use crate::subject::Subject;
+use crate::subject::{Subject, folder_of};
 
 /// Saves how the program is built and started. It gives a warning if a file is in the way.
 pub fn save(
@@ -21,16 +22,46 @@ pub fn save(
     limits: Limits,
     extras: &Extras,
 ) -> Result<Option<String>, Failure> {
-    let (binaries, files): (Vec<_>, Vec<_>) =
-        subject.named_sources().into_iter().partition(|file| is_executable(file));
+    let named = subject.named_sources();
+    let is_source = |file: &&PathBuf| file.extension().is_some_and(|end| end == "c" || end == "i");
+    let (libraries, binaries): (Vec<_>, Vec<_>) =
+        named.iter().filter(|file| !is_source(file)).cloned().partition(|file| can_be_linked(file));
+    // The other sources were taken from those binaries.
+    let (generated, others) = subject.sources.split_at(subject.harness.is_some().into());
+    let others = others.iter().filter(|source| named.contains(&source.path));
+    let mut sources: Vec<_> = generated.iter().chain(others).collect();
+    // The linker takes the first of two definitions, which must be the harness's.
+    sources.sort_by_key(|source| has_flag(source, "-Dmain="));
+
+    let uses_header = sources.iter().any(|source| {
+        String::from_utf8_lossy(&fs::read(&source.path).unwrap_or_default()).contains("slalom.h")
+    });
+    let lacks_flags = sources.iter().any(|source| has_flag(source, "-iquote"));
+    let mut flags = subject.user_flags();
+    if lacks_flags || sources.iter().any(|source| has_flag(source, "-idirafter")) {
+        flags.extend(["-idirafter", "."].map(OsString::from));
+    }
+    if lacks_flags {
+        flags.extend(["-idirafter", "/"].map(OsString::from));
+    }
+    if uses_header && sources.len() + libraries.len() + binaries.len() > 1 {
+        flags.push("-Wl,-z,muldefs".into());
+    }
+    for library in libraries.iter().filter(|file| is_shared_library(file)) {
+        let folder = path::absolute(folder_of(library)).unwrap_or_default();
+        flags.extend(["-Xlinker".into(), "-rpath".into(), "-Xlinker".into(), folder.into()]);
+    }
+
+    let files = sources.iter().map(|source| source.path.clone()).chain(libraries);
     let recipe = Recipe {
         directory: env::current_dir().unwrap_or_default().into(),
-        files: files.into_iter().map(PathBuf::into_os_string).collect(),
+        files: files.map(PathBuf::into_os_string).collect(),
         binaries: binaries.into_iter().map(PathBuf::into_os_string).collect(),
-        flags: subject.user_flags(),
+        flags,
+        uses_header,
+        lacks_flags,
         data_model: subject.data_model,
         entry: build.program.entry.clone(),
-        max_length: subject.streams.max_length,
         arguments: subject.streams.arguments.clone(),
         stand_ins: build.stand_ins.clone(),
         memory: limits.memory,
@@ -47,12 +78,20 @@ pub fn save(
     }
 }
 
-/// Whether a file is a linked program, which a linker does not take as input.
-fn is_executable(path: &Path) -> bool {
-    const RELOCATABLE: u8 = 1;
+fn has_flag(source: &Source, start: &str) -> bool {
+    source.flags.iter().any(|flag| flag.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+fn is_shared_library(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_library = name.ends_with(".so") || name.contains(".so.");
+    name.ends_with(".so") || name.contains(".so.")
+}
+
+/// Whether a file is an object or a library, and not a program or one of libtool's scripts.
+fn can_be_linked(path: &Path) -> bool {
+    const RELOCATABLE: u8 = 1;
     let mut head = [0; 17];
     let is_read = File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok();
-    is_read && head.starts_with(b"\x7fELF") && head[16] != RELOCATABLE && !is_library
+    let is_program = is_read && head.starts_with(b"\x7fELF") && head[16] != RELOCATABLE;
+    is_shared_library(path) || (slalom_cc::is_binary(path) && !is_program)
 }
