@@ -38,7 +38,7 @@ static void note(enum note kind, size_t size, uint64_t left, uint64_t right) {
   report.counted += sizeof(struct slalom_event);
 }
 
-/* The executor has added the budget to the run's steps, so that it accepts that many more events. */
+/* The executor has added the budget to the steps, so that it accepts that many more events. */
 void __slalom_note_start(void) {
   report.steps_left -= __slalom_note_budget;
   __slalom_flush();

@@ -55,7 +55,7 @@ impl Term {
         self.is_float() && Relation::Unordered.holds(self.sort, self.bits, self.bits)
     }
 
-    /// Whether it has the value that the run had. Which NaN an operation gives is up to the compiler.
+    /// Whether it has the value that the run had. Any NaN will do: the compiler chooses which.
     pub fn agrees_with(self, seen: Self) -> bool {
         self.bits == seen.bits || self.is_nan() && seen.is_nan()
     }

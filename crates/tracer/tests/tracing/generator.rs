@@ -44,9 +44,11 @@ static int (*const operations[2])(int, int) = {add, least};
 static unsigned fold(unsigned x, int depth) { return depth ? fold(x * 31 + depth, depth - 1) : x; }
 static void bump(int *place, int by) { *place += by; }
 static int whole(double x) { return x > -1e9 && x < 1e9 ? (int)x : 0; }
+/* The bits of a NaN are up to the compiler, so none is ever looked at. */
+static double number(double x) { if (x != x) x = 0; return x; }
 static unsigned long long bits(double x) {
   unsigned long long result = 0;
-  if (x != x) x = 0;
+  x = number(x);
   memcpy(&result, &x, sizeof x);
   return result;
 }
@@ -96,12 +98,14 @@ impl Generator {
             ("f", _) => return format!("f{}", self.0.random_range(0..FLOATS.len())),
             ("T", _) => return INTEGERS[self.0.random_range(0..INTEGERS.len())].0.to_owned(),
             ("n", _) => return self.0.random_range(0..8).to_string(),
-            ("k", _) => &["0", "1", "(-1)", "3", "15", "128", "255", "0xff00", "(-77)", "0x80000000u",
+            ("k", _) => &["0", "1", "(-1)", "3", "15", "128", "255", "0xff00", "(-77)",
+                          "0x80000000u",
                           "0x123456789abcdefLL"],
             ("o", _) => &["+", "-", "*", "&", "|", "^", "&", "|", "^"],
             ("c", _) => &["==", "!=", "<", "<=", ">", ">="],
             // Something that can be assigned to.
-            ("L", _) => &["$i", "$i", "$i", "$i", "$i", "$i", "bytes[$n]", "heap[$n & 3]", "small.a",
+            ("L", _) => &["$i", "$i", "$i", "$i", "$i", "$i", "bytes[$n]", "heap[$n & 3]",
+                          "small.a",
                           "large.rest", "large.a", "both.parts[$n & 3]", "both.whole", "counted"],
             // An integer.
             ("I", 0) => &["$L", "$L", "$L", "$L", "$k", "large.bits", "large.bytes[$n]", "small.c"],
@@ -131,11 +135,13 @@ impl Generator {
                 "switch ($I & 3) { case 0: $A case 1: $A break; default: $A }",
             ],
             ("S", _) => &[
-                "$A", "$A", "$A", "$A $A", "$i = IN(int);", "$i ^= IN(ulonglong);", "$f = IN(float);",
+                "$A", "$A", "$A", "$A $A", "$i = IN(int);", "$i ^= IN(ulonglong);",
+                "$f = IN(float);",
                 "for (int k = 0; k < $n; k++) { $A }", "memcpy(bytes + $n, &both, $n);",
                 "memmove(bytes + $n, bytes + $n, 8);", "memset(large.bytes + 1, $I, $n);",
                 "memcpy(&both, bytes + $n, sizeof both);", "small = shift(small, $I);",
-                "large = turn(large);", "pair.y = $F; pair = swap(pair);", "bump(&counted, $I);",
+                "large = turn(large);", "pair.y = number($F); pair = swap(pair);",
+                "bump(&counted, $I);",
                 "$L = __builtin_mul_overflow((int)$I, (int)$I, &counted);", "grid[1][$n & 3] = $I;",
                 "if (($I & 31) == 5) SHOW($I);",
             ],
