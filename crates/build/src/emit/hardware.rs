@@ -1,12 +1,11 @@
 //! Makes operations that C leaves undefined do what the hardware does, as in a plain build.
 
-use super::log::Globals;
 use crate::ir::{Builder, Opcode, Value};
 
 /// Pins down a function's shifts, divisions, conversions and dead ends, and marks its system calls.
 ///
 /// Without optimisation, only constant operands are at risk.
-pub fn pin(builder: &Builder, function: Value, globals: &Globals, optimise: bool) {
+pub fn pin(builder: &Builder, function: Value, optimise: bool) {
     use Opcode::*;
     let mut slot = None;
     // A round trip through volatile memory: its result is unknown, and its operand is needed.
@@ -44,8 +43,7 @@ pub fn pin(builder: &Builder, function: Value, globals: &Globals, optimise: bool
                 builder.before(instruction).run("llvm.trap", &[]);
             }
             Some(LLVMCall | LLVMCallBr) if enters_kernel(instruction) => {
-                let set = builder.module.int(8).constant(1);
-                builder.before(instruction).store(set, globals.dirty).volatile();
+                builder.before(instruction).run("__slalom_make_dirty", &[]);
             }
             _ => {}
         }

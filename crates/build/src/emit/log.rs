@@ -14,7 +14,6 @@ pub struct Globals {
     pub context: Value,
     pub depth: Value,
     pub max_depth: Value,
-    pub dirty: Value,
     log_tag: Value,
     pub program_tag: Value,
 }
@@ -37,7 +36,6 @@ impl Globals {
             context: variable("context", 32),
             depth: variable("depth", 32),
             max_depth: variable("max_depth", 32),
-            dirty: variable("dirty", 8),
             log_tag: tag("log"),
             program_tag: tag("program"),
         }

@@ -33,7 +33,7 @@ pub fn object(
         if variant == Variant::Fast {
             locals::zero(&builder, function.value);
         }
-        hardware::pin(&builder, function.value, &globals, optimise);
+        hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);
     }
     if cfg!(debug_assertions) {

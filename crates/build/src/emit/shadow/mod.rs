@@ -61,7 +61,7 @@ pub fn object(module: &Module, plan: &Plan, late: &LateNotes) -> Result<Vec<u8>,
     externals::redirect(module, Variant::Fast);
     let instrumenter = function::Instrumenter::new(&builder, plan, &globals, Variant::Fast, false);
     for (index, function) in plan.functions.iter().enumerate() {
-        hardware::pin(&builder, function.value, &globals, false);
+        hardware::pin(&builder, function.value, false);
         instrumenter.instrument(index);
     }
     late.0.iter().for_each(|note| note.add(&builder));
