@@ -1,5 +1,7 @@
 //! `--input`, `--arg` and `--max-length`, through the real binary.
 
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "cli/support.rs"]
 mod support;
