@@ -70,16 +70,18 @@ pub fn build(options: &Options, sanitizers: Sanitizers, binary: &Path) -> Result
     sanitizers.check(options.data_model)?;
     let purpose = Purpose::Inspection(sanitizers);
     with_module(options, purpose, &std::env::temp_dir(), |module, scratch| {
-        let linker = Linker::new(options, scratch);
+        // The harness takes stacks with libgcc's unwinder.
+        let mut linker = Linker::new(options, scratch).with("-static-libgcc");
+        if sanitizers.any() {
+            linker = linker.with(format!("-fsanitize={}", sanitizers.names()));
+        }
         prepare::for_target(module, &linker, options)?;
         let (object, harness) = (scratch.join("program.o"), scratch.join("harness.o"));
         let job = generate(&object, || instrument(module, sanitizers))?;
         finish_generating(job, options, None)?;
         std::fs::write(&harness, harness_object(options.data_model))?;
-        let mut flags = vec!["-static-libgcc".to_owned()];
-        flags.extend(sanitizers.any().then(|| format!("-fsanitize={}", sanitizers.names())));
         let objects = [operand(&object).into(), operand(&harness).into()];
-        linker.finish(linker.start_with_clang(&objects, &flags, binary)?)
+        linker.finish(linker.start(&objects, binary)?)
     })
 }
 

@@ -60,11 +60,24 @@ impl<'a> Linker<'a> {
         Self { options, dir, flags, layout }
     }
 
+    /// The same linker with a further flag for clang, which adds the libraries that it implies.
+    pub fn with(mut self, flag: impl Into<OsString>) -> Self {
+        self.flags.push(flag.into());
+        Self { layout: None, ..self }
+    }
+
     /// Starts a link. `inputs` are objects, or options for `ld`.
     pub fn start(&self, inputs: &[OsString], output: &Path) -> Result<Job, Error> {
         let is_32_bit = self.options.data_model == DataModel::Ilp32;
-        let Some((libc, gcc)) = &self.layout else {
-            return self.start_with_clang(inputs, &[], output);
+        let output = operand(output);
+let Some((libc, gcc)) = &self.layout else {
+            let mut command = Command::new(CLANG);
+            command.args([if is_32_bit { "-m32" } else { "-m64" }, "-no-pie", "-Wl,-z,now", "-o"]);
+            command
+                .arg(output)
+                .args(inputs.iter().flat_map(|one| ["-Xlinker".as_ref(), one.as_os_str()]));
+            command.args(&self.flags).arg("-lm");
+            return Job::spawn(command, CLANG);
         };
         let (emulation, loader) = match is_32_bit {
             true => ("elf_i386", "/lib/ld-linux.so.2"),
@@ -81,7 +94,7 @@ impl<'a> Linker<'a> {
             "-z",
             "noexecstack",
         ]);
-        command.args(["--hash-style=gnu", "--eh-frame-hdr", "-o"]).arg(operand(output));
+        command.args(["--hash-style=gnu", "--eh-frame-hdr", "-o"]).arg(output);
         command.arg("-L").arg(gcc).arg("-L").arg(libc);
         command
             .args([libc.join("crt1.o"), libc.join("crti.o"), gcc.join("crtbegin.o")])
@@ -89,21 +102,6 @@ impl<'a> Linker<'a> {
         command.args(["--as-needed", "-lm", "-lgcc", "-lc"]);
         command.args([gcc.join("crtend.o"), libc.join("crtn.o")]);
         Job::spawn(command, "binutils")
-    }
-
-    /// Starts a link through clang, which takes longer but adds the libraries that `flags` imply.
-    pub fn start_with_clang(
-        &self,
-        inputs: &[OsString],
-        flags: &[String],
-        output: &Path,
-    ) -> Result<Job, Error> {
-        let machine = if self.options.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" };
-        let mut command = Command::new(CLANG);
-        command.args([machine, "-no-pie", "-Wl,-z,now", "-o"]).arg(operand(output)).args(flags);
-        command.args(inputs.iter().flat_map(|one| ["-Xlinker".as_ref(), one.as_os_str()]));
-        command.args(&self.flags).arg("-lm");
-        Job::spawn(command, CLANG)
     }
 
     fn wait(&self, job: Job) -> Result<Finished, Error> {
@@ -125,7 +123,8 @@ impl<'a> Linker<'a> {
         &self,
         names: impl Iterator<Item = &'n str>,
     ) -> Result<FxHashSet<String>, Error> {
-        let doubtful = names.filter(|name| !is_in_libc(name));
+        // The compiler calls UBSan's handlers only in a build that is linked with them.
+        let doubtful = names.filter(|name| !name.starts_with("__ubsan_handle_") && !is_in_libc(name));
         let demands: Vec<OsString> =
             doubtful.map(|name| format!("--require-defined={name}").into()).collect();
         if demands.is_empty() {

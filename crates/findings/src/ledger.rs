@@ -1,12 +1,14 @@
 //! Keeps each bug once, with the smallest input that is known to show it.
 
+use std::cmp::Ordering;
+
 use slalom_model::{Batch, Encoding, ExecError, Request, Tail, Value};
 
 use crate::minimise::minimise;
 use crate::{Bug, Lab, Trial};
 
 /// The steps of a first look at a run that may hang.
-pub(crate) const GLANCE_STEPS: u64 = 400_000;
+const GLANCE_STEPS: u64 = 400_000;
 /// Minimising one of the first few findings may cost as much as this many processes.
 const FIRST_FEW: usize = 8;
 const PROCESSES: u64 = 600;
@@ -55,7 +57,7 @@ impl<'a> Ledger<'a> {
     pub fn inspect(&mut self, bytes: &[u8]) -> Result<(), ExecError> {
         let mut trial = self.lab.glance(Request { bytes, tail: Tail::Stop }, GLANCE_STEPS)?;
         // Waiting for a hang is costly, so a run is believed to be in one that is known.
-        if trial.bugs.iter().any(|bug| bug.is_hang() && self.is_news(bug)) {
+        if trial.bugs.iter().any(|bug| bug.is_hang() && self.is_news(bug, &trial)) {
             trial = self.lab.confirm(bytes, Encoding::Bytes)?;
         }
         self.file_and_minimise(trial)
@@ -68,9 +70,10 @@ impl<'a> Ledger<'a> {
         let mut inspected = None;
         for (index, bug) in sightings {
             // Only a thorough run shows how precise an ASan report is.
-            let is_news = self
-                .find(&bug)
-                .is_none_or(|case| case.bug.precision().min(3) < bug.precision().min(3));
+            let is_news = self.find(&bug).is_none_or(|case| {
+                case.bug.precision().min(3) < bug.precision().min(3)
+                    || is_much_shorter(batch.get(index).bytes.len(), case)
+            });
             if is_news && inspected.replace(index) != Some(index) {
                 let mut trial = self.lab.glance(batch.get(index), steps_to_show(&bug))?;
                 trial.bugs.retain(|bug| !bug.is_hang());
@@ -84,15 +87,19 @@ impl<'a> Ledger<'a> {
         self.cases.iter().find(|case| case.bug.id == bug.id)
     }
 
-    fn is_news(&self, bug: &Bug) -> bool {
-        self.find(bug).is_none_or(|case| case.bug.precision() < bug.precision())
+    /// Whether a trial's bug is new, or is shown better than by its case.
+    fn is_news(&self, bug: &Bug, trial: &Trial) -> bool {
+        self.find(bug).is_none_or(|case| match bug.precision().cmp(&case.bug.precision()) {
+            Ordering::Equal => is_much_shorter(size_of(&trial.values), case),
+            order => order.is_gt(),
+        })
     }
 
     /// Returns the indices of the cases that are new or better.
     fn file(&mut self, trial: Trial) -> Vec<usize> {
         let mut changed = Vec::new();
         for bug in &trial.bugs {
-            if !self.is_news(bug) {
+            if !self.is_news(bug, &trial) {
                 continue;
             }
             let case = Case { bug: bug.clone(), values: trial.values.clone() };
@@ -123,6 +130,15 @@ impl<'a> Ledger<'a> {
         }
         Ok(())
     }
+}
+
+fn size_of(values: &[Value]) -> usize {
+    values.iter().map(|value| value.ty.size()).sum()
+}
+
+/// Behind a checksum, minimising gets nowhere. The search may come up with a shorter input.
+fn is_much_shorter(size: usize, case: &Case) -> bool {
+    4 * size < 3 * size_of(&case.values)
 }
 
 /// A limit under which inputs like a bug's own get to it.

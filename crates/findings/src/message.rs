@@ -100,11 +100,11 @@ fn memory_error(report: &Report, symbols: &mut Symbols) -> String {
     };
     let name = report.text.split('.').next().unwrap_or_default();
     text += &match () {
-        () if !report.allocated.is_empty() => format!(" a {object_size}-byte block"),
+        () if !report.allocated.is_empty() => format!(" a block of {}", bytes(object_size)),
         () if report.kind.starts_with("global") && !name.is_empty() => {
-            format!(" the {object_size}-byte variable `{name}`")
+            format!(" `{name}`, which has {}", bytes(object_size))
         }
-        () => format!(" a {object_size}-byte object"),
+        () => format!(" an object of {}", bytes(object_size)),
     };
     for (event, frames) in [("allocated", &report.allocated), ("freed", &report.freed)] {
         if let Some(place) = symbols.stack(frames).iter().find(|place| place.is_users()) {

@@ -53,7 +53,7 @@ impl Probe<'_> {
 
     fn screen_promising(&mut self, inspector: &mut dyn Inspector) -> Result<(), ExecError> {
         let inputs = self.known.keeper.suspects.take_promising();
-        let mut batch = Batch::new(self.trial_limits());
+        let mut batch = self.trial_batch();
         let mut rest = inputs.as_slice();
         while !rest.is_empty() {
             batch.clear();
@@ -100,8 +100,7 @@ impl Probe<'_> {
     ) -> Result<u64, ExecError> {
         let (mut steps, mut termination) = (0, suspect.termination);
         if !termination.is_crash() {
-            let mut batch = Batch::new(self.trial_limits());
-            batch.past_trace = true;
+            let mut batch = self.trial_batch();
             batch.push(&suspect.input, Tail::Stop);
             self.executor.run(&batch, &mut |_, run| {
                 steps = TRIAL_OVERHEAD + run.steps + unseen_steps(run);
@@ -118,10 +117,12 @@ impl Probe<'_> {
         }
     }
 
-    fn trial_limits(&self) -> Limits {
+    fn trial_batch(&self) -> Batch {
         let limits = self.config.limits;
         let steps = TRIAL_STEPS.min(limits.steps);
         let time = time_for(steps, TRIAL_TIME.min(limits.time));
-        Limits { trace: 1, steps, input_bytes: u32::MAX, time, ..limits }
+        let mut batch = Batch::new(Limits { trace: 1, steps, input_bytes: u32::MAX, time, ..limits });
+batch.past_trace = true;
+batch
     }
 }
