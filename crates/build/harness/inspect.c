@@ -2,6 +2,7 @@
    batch of inputs. The server never runs the program's code, so every worker is a fresh process. */
 #define _GNU_SOURCE
 #include <fenv.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -45,37 +46,50 @@ static void *map(size_t size, int sharing) {
   return memory;
 }
 
-/* With AddressSanitizer there is no cap on address space to do this. */
-static bool uses_too_much_memory(pid_t worker) {
-  char text[96];
-  snprintf(text, sizeof text, "/proc/%d/statm", (int)worker);
+struct look {
+  bool is_asleep;
+  uint64_t resident_bytes;
+};
+
+static struct look look_at(pid_t worker) {
+  enum { FIELDS_TO_RESIDENT = 22 };
+  char text[1024] = {0};
+  snprintf(text, sizeof text, "/proc/%d/stat", (int)worker);
   int file = open(text, O_RDONLY);
   ssize_t size = read(file, text, sizeof text - 1);
   close(file);
-  if (size <= 0) return false;
-  text[size] = 0;
-  const char *resident = strchr(text, ' ');
-  return resident && strtoull(resident, NULL, 10) * 4096 > 2 * orders.memory + (256u << 20);
+  const char *name_end = size > 0 ? strrchr(text, ')') : NULL, *field = name_end;
+  for (int i = 0; field && i < FIELDS_TO_RESIDENT; i++) field = strchr(field + 1, ' ');
+  if (!field) return (struct look){0};
+  return (struct look){name_end[2] == 'S', strtoull(field, NULL, 10) * 4096};
 }
 
-/* Waits for a worker, and asks it four times in each span of the time limit whether it hangs. */
+/* Waits for a worker, and asks it four times in each span of the time limit whether it hangs. A
+   signal would end some waits, so one that sleeps gets none until its time is up. */
 static void supervise(pid_t worker, const sigset_t *child_ended) {
-  uint64_t interval = orders.milliseconds / CHECKS_IN_LIMIT + 1, waited = 0;
-  long tick = interval < LONGEST_TICK_MS ? (long)interval : LONGEST_TICK_MS;
-  uint32_t answers = shared->answers, unanswered = 0;
+  uint64_t interval = orders.milliseconds / CHECKS_IN_LIMIT + 1, awake = 0, asleep = 0;
+  uint64_t tick = interval < LONGEST_TICK_MS ? interval : LONGEST_TICK_MS;
+  uint32_t answers = shared->answers, runs = 0, unanswered = 0;
   while (!waitpid(worker, NULL, WNOHANG)) {
-    if (sigtimedwait(child_ended, NULL, &(struct timespec){.tv_nsec = tick * 1000000}) > 0) continue;
-    if ((waited += (uint64_t)tick) >= interval) {
-      waited = 0;
+    if (sigtimedwait(child_ended, NULL, &(struct timespec){.tv_nsec = (long)tick * 1000000}) > 0)
+      continue;
+    struct look look = look_at(worker);
+    asleep = look.is_asleep && runs == shared->head.runs ? asleep + tick : 0;
+    runs = shared->head.runs;
+    shared->is_blocked = asleep > orders.milliseconds;
+    if (shared->is_blocked || (!look.is_asleep && (awake += tick) >= interval)) {
+      awake = 0;
       unanswered = answers == shared->answers ? unanswered + 1 : 0;
       answers = shared->answers;
       kill(worker, CHECK_SIGNAL);
     }
-    if (unanswered > UNANSWERED_CHECKS || uses_too_much_memory(worker)) {
+    /* With a sanitizer there is no cap on address space to bound the memory. */
+    if (unanswered > UNANSWERED_CHECKS || look.resident_bytes > 2 * orders.memory + (256u << 20)) {
       shared->head.stalls++;
       kill(worker, SIGKILL);
     }
   }
+  shared->is_blocked = false;
 }
 
 static void run_batch(char **argv, char **envp, const sigset_t *child_ended) {

@@ -70,7 +70,7 @@ impl<'a> Linker<'a> {
     pub fn start(&self, inputs: &[OsString], output: &Path) -> Result<Job, Error> {
         let is_32_bit = self.options.data_model == DataModel::Ilp32;
         let output = operand(output);
-let Some((libc, gcc)) = &self.layout else {
+        let Some((libc, gcc)) = &self.layout else {
             let mut command = Command::new(CLANG);
             command.args([if is_32_bit { "-m32" } else { "-m64" }, "-no-pie", "-Wl,-z,now", "-o"]);
             command
@@ -124,7 +124,8 @@ let Some((libc, gcc)) = &self.layout else {
         names: impl Iterator<Item = &'n str>,
     ) -> Result<FxHashSet<String>, Error> {
         // The compiler calls UBSan's handlers only in a build that is linked with them.
-        let doubtful = names.filter(|name| !name.starts_with("__ubsan_handle_") && !is_in_libc(name));
+        let doubtful =
+            names.filter(|name| !name.starts_with("__ubsan_handle_") && !is_in_libc(name));
         let demands: Vec<OsString> =
             doubtful.map(|name| format!("--require-defined={name}").into()).collect();
         if demands.is_empty() {

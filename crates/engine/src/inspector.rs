@@ -44,6 +44,6 @@ pub trait Inspector {
 pub struct Screened {
     /// How many of the batch's inputs were run.
     pub runs: usize,
-    /// The steps that it all took.
+    /// The steps that they took. Those of inspecting a few of them are not counted.
     pub steps: u64,
 }

@@ -13,8 +13,12 @@ pub struct Known(HashSet<String>);
 impl Known {
     /// Reads a list. The error is the number of a line that is not an id, and what is wrong.
     pub fn parse(bytes: &[u8]) -> Result<Self, (usize, String)> {
+        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+        if text.contains('\0') {
+            return Err((1, "this is not plain text; save the file as UTF-8".into()));
+        }
         let mut ids = HashSet::new();
-        for (index, line) in text_of(bytes).replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        for (index, line) in text.trim_start_matches('\u{feff}').split(['\n', '\r']).enumerate() {
             let id = line.split('#').next().unwrap_or_default().trim();
             if id.len() == ID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
                 ids.insert(id.to_ascii_lowercase());
@@ -45,18 +49,6 @@ impl Known {
     }
 }
 
-/// Text in UTF-8, or in UTF-16 with a byte order mark, as some editors and shells write it.
-fn text_of(bytes: &[u8]) -> String {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,11 +56,8 @@ mod tests {
     #[test]
     fn lists_are_read_as_editors_save_them() {
         let text = "\u{feff}# ours\r\n\r\n  00FF00ff00\t# why\r\n0123456789";
-        let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [text.as_bytes(), &wide] {
-            let known = Known::parse(bytes).expect("the list is good");
-            assert!(known.has("00ff00ff00") && known.has("0123456789") && known.0.len() == 2);
-        }
+        let known = Known::parse(text.as_bytes()).expect("the list is good");
+        assert!(known.has("00ff00ff00") && known.has("0123456789") && known.0.len() == 2);
     }
 
     #[test]

@@ -64,9 +64,11 @@ impl<'a> Ledger<'a> {
     }
 
     /// Runs inputs quickly, and inspects those that seem to show something new. Returns how many
-    /// were run.
-    pub fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<usize, ExecError> {
+    /// were run, and the steps of those runs alone.
+    pub fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<(usize, u64), ExecError> {
+        let before = self.spent();
         let (runs, sightings) = self.lab.screen(batch, allowance)?;
+        let steps = self.spent() - before;
         let mut inspected = None;
         for (index, bug) in sightings {
             // Only a thorough run shows how precise an ASan report is.
@@ -80,7 +82,7 @@ impl<'a> Ledger<'a> {
                 self.file_and_minimise(trial)?;
             }
         }
-        Ok(runs)
+        Ok((runs, steps))
     }
 
     fn find(&self, bug: &Bug) -> Option<&Case> {

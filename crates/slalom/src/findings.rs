@@ -193,7 +193,7 @@ impl Inspector for Findings<'_> {
     }
 
     fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError> {
-        let (runs, steps) = self.with_ledger(|ledger| ledger.screen(batch, allowance))?;
+        let ((runs, steps), _) = self.with_ledger(|ledger| ledger.screen(batch, allowance))?;
         Ok(Screened { runs, steps })
     }
 }

@@ -5,7 +5,7 @@
 #define WEAK __attribute__((weak))
 
 /* The least room that AddressSanitizer leaves around an object. */
-enum { REDZONE = 16, MAX_BAD_ACCESSES = 16, FAMILIAR = 16 };
+enum { REDZONE = 16, MAX_BAD_ACCESSES = 16, FAMILIAR = 16, LARGEST_CHECKED_COPY = 1 << 20 };
 
 WEAK const char *__asan_get_report_description(void);
 WEAK void *__asan_get_report_address(void);
@@ -24,12 +24,25 @@ WEAK void *__asan_memset(void *to, int byte, size_t size);
 WEAK void __ubsan_get_current_report_data(const char **kind, const char **message, const char **file,
                                           unsigned *line, unsigned *column, char **address);
 
-static void take_origin(uint32_t *to, __typeof__(__asan_get_alloc_stack) *get, void *address) {
+/* The object that is nearest to the latest bad access. */
+static struct {
+  void *start;
+  size_t size;
+  char name[64];
+} nearest;
+
+/* Unless the address is on the heap, this needs a lock that is held during a report. */
+static void locate(void *address) {
+  __asan_locate_address(address, nearest.name, sizeof nearest.name, &nearest.start, &nearest.size);
+}
+
+static size_t take_origin(uint32_t *to, __typeof__(__asan_get_alloc_stack) *get, void *address) {
   void *frames[ORIGIN_FRAMES];
   int thread;
   size_t count = get(address, frames, ORIGIN_FRAMES, &thread);
   for (size_t i = 0; i < count; i++)
     if (is_in_executable((uintptr_t)frames[i])) *to++ = (uint32_t)(uintptr_t)frames[i];
+  return count;
 }
 
 /* Called with AddressSanitizer's locks held, before it prints. */
@@ -37,16 +50,16 @@ void __asan_on_error(void) {
   const char *kind = __asan_get_report_description();
   if (!kind) die();
   struct report report = begin_report(BY_ASAN, NULL);
-  void *address = __asan_get_report_address(), *object = NULL;
-  size_t object_size = 0;
+  void *address = __asan_get_report_address();
   set_text(report.kind, sizeof report.kind, kind);
   report.address = (uintptr_t)address, report.size = __asan_get_report_access_size();
   report.is_write = (uint32_t)__asan_get_report_access_type();
   if (orders.thorough && address) {
-    __asan_locate_address(address, report.text, sizeof report.text, &object, &object_size);
-    report.object = (uintptr_t)object, report.object_size = object_size;
-    take_origin(report.allocated, __asan_get_alloc_stack, address);
+    if (take_origin(report.allocated, __asan_get_alloc_stack, address)) locate(address);
     take_origin(report.freed, __asan_get_free_stack, address);
+    report.object = (uintptr_t)nearest.start, report.object_size = nearest.size;
+    if (nearest.start) set_text(report.text, sizeof report.text, nearest.name);
+    nearest.start = NULL;
   }
   file_report(&report);
   bool is_small = report.size && report.size <= (report.is_write ? 4 * REDZONE : 4096);
@@ -72,8 +85,8 @@ void __sanitizer_malloc_hook(const volatile void *start, size_t size) {
 
 /* Deals with a bad access at a place that has been reported often, and says whether it did. A read
    goes on. A write would cost the process, so only now and then does a run go on past it. */
-static bool passes_quietly(void *place, bool is_write) {
-  if (orders.thorough) return false;
+static bool passes_quietly(void *place, uintptr_t address, bool is_write) {
+  if (orders.thorough) return locate((void *)address), false;
   uint32_t count = count_visit((uint32_t)(uintptr_t)place);
   if (is_worth_a_look(count)) return false;
   if (++run.bad_accesses > MAX_BAD_ACCESSES || (is_write && count % FAMILIAR)) finish();
@@ -87,7 +100,7 @@ static bool passes_quietly(void *place, bool is_write) {
   REPORTER(access, 16, is_write, 16) REPORTER(access, _n, is_write, size, size_t size)
 #define REPORTER(access, suffix, is_write, bytes, ...)                                           \
   void REPLACE(__asan_report_##access##suffix##_noabort)(uintptr_t address, ##__VA_ARGS__) {     \
-    if (!passes_quietly(__builtin_return_address(0), is_write))                                  \
+    if (!passes_quietly(__builtin_return_address(0), address, is_write))                         \
       __asan_report_##access##_n_noabort(address, bytes);                                        \
   }
 
@@ -96,9 +109,11 @@ REPORTERS(store, true)
 
 /* Ends a run before a bad copy at a place that has been reported often. */
 static void check_copy(void *place, const void *to, const void *from, size_t size) {
-  if (orders.thorough || size > (1 << 20) || (uintptr_t)to < 4096 || (uintptr_t)from < 4096) return;
-  bool is_bad = __asan_region_is_poisoned(to, size) || __asan_region_is_poisoned(from, size);
-  if (is_bad && !is_worth_a_look(count_visit((uint32_t)(uintptr_t)place))) finish();
+  if (size > LARGEST_CHECKED_COPY || !to || !from) return;
+  void *bad = __asan_region_is_poisoned(from, size);
+  if (!bad) bad = __asan_region_is_poisoned(to, size);
+  if (bad && orders.thorough) locate(bad);
+  else if (bad && !is_worth_a_look(count_visit((uint32_t)(uintptr_t)place))) finish();
 }
 
 void *REPLACE(__asan_memcpy)(void *to, const void *from, size_t size) {

@@ -24,6 +24,8 @@ static struct {
   struct results head;
   /* How often a worker has answered the server's check. */
   volatile uint32_t answers;
+  /* Whether the server has seen it asleep for all of the time limit. */
+  volatile bool is_blocked;
   /* For hashes of places, how often each has been reported. */
   uint32_t counts[1 << 16];
   struct report reports[MAX_REPORTS];
@@ -52,8 +54,8 @@ static struct {
   uintptr_t hang_frame;
   uint32_t hang_rank;
   /* What the server's checks have seen. */
-  int64_t checked_steps, first_cpu;
-  uint32_t checks, idle_checks;
+  int64_t first_cpu;
+  uint32_t checks;
   bool is_late;
 } run;
 
@@ -146,7 +148,7 @@ void REPLACE(__VERIFIER_assume)(int holds) {
 }
 
 /* As in the search, sleeps take no time. */
-static int skip_sleep(void) { return __slalom_dirty ? usleep(100) : 0; }
+static int skip_sleep(void) { return __slalom_dirty ? sched_yield() : 0; }
 int REPLACE(sleep)(void) { return skip_sleep(); }
 int REPLACE(usleep)(void) { return skip_sleep(); }
 int REPLACE(nanosleep)(void) { return skip_sleep(); }

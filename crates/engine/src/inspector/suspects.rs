@@ -10,6 +10,8 @@ use crate::knowledge::bytes_of;
 const MAX_WAITING: usize = 256;
 /// The most input bytes that wait in one queue.
 const MAX_BYTES: usize = 32 << 20;
+/// The most fresh tests that wait, and the most values in one.
+const MAX_FRESH: usize = 4200;
 /// The longest cycle of events that is recognised.
 const MAX_PERIOD: usize = 64;
 
@@ -30,6 +32,8 @@ pub(crate) struct Suspects {
     /// Inputs with news, for the sanitizer build.
     pub(super) promising: Vec<Vec<u8>>,
     promising_bytes: usize,
+    /// Tests and seeds that the sanitizer stage has not started from yet.
+    pub fresh: Vec<Vec<u8>>,
     /// For each outcome, how many runs crashed after it, were cut after it, and went round in
     /// a circle through it.
     endings: Vec<[u32; 3]>,
@@ -54,6 +58,9 @@ impl Suspects {
         let input = || bytes_of(test.values.iter().copied());
         if self.sanitizes {
             self.promise(input());
+            if self.fresh.len() < MAX_FRESH && (1..MAX_FRESH).contains(&test.values.len()) {
+                self.fresh.push(input());
+            }
         }
         // The abort that ends `reach_error` is the search's goal, and is reported as that.
         let is_goal = test.reaches_error && test.termination == Termination::Aborted;

@@ -121,8 +121,9 @@ impl Probe<'_> {
         let limits = self.config.limits;
         let steps = TRIAL_STEPS.min(limits.steps);
         let time = time_for(steps, TRIAL_TIME.min(limits.time));
-        let mut batch = Batch::new(Limits { trace: 1, steps, input_bytes: u32::MAX, time, ..limits });
-batch.past_trace = true;
-batch
+        let mut batch =
+            Batch::new(Limits { trace: 1, steps, input_bytes: u32::MAX, time, ..limits });
+        batch.past_trace = true;
+        batch
     }
 }

@@ -2,6 +2,7 @@
 
 mod extremes;
 mod mending;
+mod sweep;
 
 use std::rc::Rc;
 
@@ -12,6 +13,7 @@ use slalom_model::Batch;
 use super::mutation::mutants;
 use super::{Context, Stage};
 use crate::Verdict;
+use crate::full::bytes::Diet;
 use crate::full::pool::Entry;
 use crate::probe::{Probe, Stop};
 
@@ -20,8 +22,9 @@ const TURN_STEPS: usize = 2_500_000;
 /// What a run and each of its steps are likely to cost in that build.
 const RUN_STEPS: usize = 1_000;
 const SLOWDOWN: usize = 8;
-/// How many kept inputs one turn starts from.
+/// How many kept inputs a full turn starts from at least, and what it costs to take one up.
 const MODELS: usize = 4;
+const MODEL_STEPS: usize = 10_000;
 /// How many mended inputs are kept to start from.
 const MAX_MENDED: usize = 64;
 
@@ -33,29 +36,17 @@ pub(super) struct Inspection {
 
 impl Stage for Inspection {
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
-        let models: Vec<_> = (0..MODELS).filter_map(|_| self.model(probe)).collect();
-        if models.is_empty() {
+        if self.model(probe).is_none() {
             return Ok(());
         }
         probe.activate(context.part, None, |probe| {
             let mut inputs = Batch::new(probe.limits());
-            let mends = probe.rng.random_ratio(1, 3);
-            for model in &models {
-                let count = TURN_STEPS / MODELS / (RUN_STEPS + SLOWDOWN * model.steps) + 2;
-                let batch = match probe.rng.random() {
-                    true => extremes::variants(probe, model, count)?,
-                    false => mutants(probe, model, count)?,
-                };
-                if mends {
-                    for entry in mending::mend_some(probe, model, &batch)? {
-                        inputs.push(&entry.input.bytes, probe.fill());
-                        self.keep(probe, entry);
-                    }
-                }
-                inputs.limits.trace = inputs.limits.trace.max(batch.limits.trace);
-                for request in (0..batch.len()).map(|index| batch.get(index)) {
-                    inputs.push(request.bytes, request.tail);
-                }
+            // The first turns are short, since most inputs are still to be found.
+            let mut left = (context.spent as usize / 4 + TURN_STEPS / 8).min(TURN_STEPS);
+            while left > 0 {
+                let before = probe.steps;
+                let steps = self.add_variants(probe, &mut inputs, left)?;
+                left = left.saturating_sub(steps + (probe.steps - before) as usize + MODEL_STEPS);
             }
             screen(probe, inputs).map(|()| Verdict::Finished)
         })?;
@@ -64,6 +55,44 @@ impl Stage for Inspection {
 }
 
 impl Inspection {
+    /// Adds variants of one input, for about `steps` or less. Returns what they are likely to cost.
+    fn add_variants(
+        &mut self,
+        probe: &mut Probe<'_>,
+        inputs: &mut Batch,
+        steps: usize,
+    ) -> Result<usize, Stop> {
+        let sweeps = probe.rng.random_ratio(3, 4);
+        let fresh = if sweeps { probe.known.keeper.suspects.fresh.pop() } else { None };
+        let model = match &fresh {
+            Some(input) => {
+                let trace = probe.trace(input, probe.limits())?;
+                Entry { input: Rc::new(trace.input), event: 0, steps: trace.events.len() }
+            }
+            None => self.model(probe).unwrap_or_default(),
+        };
+        let each = RUN_STEPS + SLOWDOWN * model.steps;
+        let count = steps.min(TURN_STEPS / MODELS) / each + 2;
+        let (batch, mends) = match probe.rng.random_range(0..4) {
+            _ if model.fields().is_empty() => return Ok(0),
+            _ if fresh.is_some() => {
+                let batch = sweep::variants(probe, &model, TURN_STEPS / each + 16)?;
+                (batch, if probe.known.corpus.bytes.diet == Diet::Bytes { 0 } else { 32 })
+            }
+            choice @ (0 | 1) => (extremes::variants(probe, &model, count)?, 3 * choice),
+            choice => (mutants(probe, &model, count)?, 3 * (choice - 2)),
+        };
+        for entry in mending::mend_some(probe, &model, &batch, mends)? {
+            inputs.push(&entry.input.bytes, probe.fill());
+            self.keep(probe, entry);
+        }
+        inputs.limits.trace = inputs.limits.trace.max(batch.limits.trace);
+        for request in (0..batch.len()).map(|index| batch.get(index)) {
+            inputs.push(request.bytes, request.tail);
+        }
+        Ok(batch.len() * each)
+    }
+
     /// A kept input, with all of its values.
     fn model(&self, probe: &mut Probe<'_>) -> Option<Entry> {
         let own = self.mended.choose(&mut probe.rng).filter(|_| probe.rng.random_ratio(1, 4));
@@ -92,10 +121,8 @@ fn screen(probe: &mut Probe<'_>, mut inputs: Batch) -> Result<(), Stop> {
         }
     }
     let Some(inspector) = &mut probe.aids.inspector else { return Ok(()) };
-    let allowance = 4 * TURN_STEPS as u64;
-    let screened = inspector.screen(&inputs, allowance)?;
+    let screened = inspector.screen(&inputs, 4 * TURN_STEPS as u64)?;
     probe.executions += screened.runs as u64;
-    // The stage is not to wait for long because it has found something to minimise.
-    probe.steps += screened.steps.min(4 * allowance);
+    probe.steps += screened.steps;
     Ok(())
 }

@@ -13,13 +13,11 @@ use crate::input::{Field, Number};
 use crate::probe::{Probe, Stop};
 
 /// The most bytes that a buffer is allowed steps for when it grows.
-const GROWTH: usize = 1024;
+pub const GROWTH: usize = 1024;
 
 /// About `count` variants of a kept input.
 pub fn variants(probe: &mut Probe<'_>, model: &Entry, count: usize) -> Result<Batch, Stop> {
-    let is_typed =
-        |field: &&Field| field.ty != ValueType::Untyped && !is_length(probe.program, field.reader);
-    let typed: Vec<_> = model.fields().iter().filter(is_typed).copied().collect();
+    let typed = typed_fields(probe, model);
     if (typed.is_empty() || (typed.len() < model.fields().len() && probe.rng.random()))
         && let Some(specimen) = Specimen::trace(probe, &model.input.bytes, model.steps)?
     {
@@ -53,6 +51,13 @@ pub fn variants(probe: &mut Probe<'_>, model: &Entry, count: usize) -> Result<Ba
         }
     }
     Ok(batch)
+}
+
+/// The values of an input that are neither bytes nor their lengths.
+pub fn typed_fields(probe: &Probe<'_>, model: &Entry) -> Vec<Field> {
+    let is_typed =
+        |field: &&Field| field.ty != ValueType::Untyped && !is_length(probe.program, field.reader);
+    model.fields().iter().filter(is_typed).copied().collect()
 }
 
 /// An integer at or beside a power of two, mostly one of the largest that `bits` can hold.
@@ -93,7 +98,10 @@ fn strain(content: &mut Vec<u8>, room: usize, rng: &mut SmallRng) {
             content[at] += growth as u8;
             insert_run(content, rng.random_range(at + 1..=content.len()), growth, rng);
         }
-        5 if content.iter().any(u8::is_ascii_digit) => replace_digits(content, at, rng),
+        5 if content.iter().any(u8::is_ascii_digit) => {
+            let bits = [16, 32, 32, 32, 33, 64][rng.random_range(0..6)];
+            replace_digits(content, at, extreme(bits, rng));
+        }
         _ => {
             let width = [1, 1, 2, 4, 4, 8][rng.random_range(0..6)];
             let mut bytes = extreme(8 * width as u32, rng).to_le_bytes()[..width].to_vec();
@@ -111,12 +119,12 @@ fn insert_run(content: &mut Vec<u8>, at: usize, length: usize, rng: &mut SmallRn
     content.splice(at..at, std::iter::repeat_n(byte, length));
 }
 
-/// Puts an extreme number for the first one in the text from `from` on, or else for the last.
-fn replace_digits(content: &mut Vec<u8>, from: usize, rng: &mut SmallRng) {
+/// Puts a number for the first one in the text from `from` on, or else for the last.
+pub fn replace_digits(content: &mut Vec<u8>, from: usize, number: i128) {
     let next = content[from..].iter().position(u8::is_ascii_digit).map(|offset| from + offset);
     let Some(at) = next.or_else(|| content.iter().rposition(u8::is_ascii_digit)) else { return };
     let start = at - content[..at].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let end = at + content[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let number = extreme([16, 32, 32, 32, 33, 64][rng.random_range(0..6)], rng);
+
     content.splice(start..end, number.to_string().into_bytes());
 }

@@ -16,9 +16,8 @@ use crate::full::solve::{Question, answer, dependencies, descend};
 use crate::input::Trace;
 use crate::probe::{Halt, Probe, Stop};
 
-/// How many variants are tried, and how many of those are mended.
-const TRIED: usize = 64;
-const MENDED: usize = 3;
+/// How many variants are tried for each that is to be mended.
+const TRIED: usize = 20;
 /// The most equalities that are mended in one variant, and the executions for each.
 const ROUNDS: usize = 3;
 const EXECUTIONS: u64 = 200;
@@ -26,19 +25,23 @@ const EXECUTIONS: u64 = 200;
 /// The outcomes that break an equality, each with the index of the model's event that keeps it.
 type Guards = FxHashMap<Outcome, usize>;
 
-/// A few of the variants of `model` that break an equality, changed so that they keep them all.
+/// Up to `count` of the variants of `model` that break an equality, changed so that they keep them all.
 pub fn mend_some(
     probe: &mut Probe<'_>,
     model: &Entry,
     variants: &Batch,
+    count: usize,
 ) -> Result<Vec<Entry>, Stop> {
+    if count == 0 {
+        return Ok(Vec::new());
+    }
     let limits = batch_for(probe, 4 * model.steps + 10_000).limits;
     let guards = guards_of(probe.program, &probe.trace(&model.input.bytes, limits)?.events);
     if guards.is_empty() {
         return Ok(Vec::new());
     }
     let mut batch = Batch::new(limits);
-    for index in 0..variants.len().min(TRIED) {
+    for index in 0..variants.len().min(TRIED * count) {
         batch.push(variants.get(index).bytes, probe.fill());
     }
     let mut broken = Vec::new();
@@ -50,7 +53,7 @@ pub fn mend_some(
     broken.shuffle(&mut probe.rng);
     broken.sort_by_key(|&(_, depth)| std::cmp::Reverse(depth));
     let mut mended = Vec::new();
-    for &(index, _) in broken.iter().take(MENDED) {
+    for &(index, _) in broken.iter().take(count) {
         let mut trace = probe.trace(batch.get(index).bytes, limits)?;
         for _ in 0..ROUNDS {
             let Some((event, _)) = first_broken(&guards, &trace.events) else { break };

@@ -1,0 +1,108 @@
+//! The first variants of a new test: each of the harshest changes, at each of its places.
+
+use rand::seq::IndexedRandom;
+use slalom_model::{Batch, SiteKind};
+
+use super::extremes::{GROWTH, replace_digits, typed_fields};
+use crate::full::batch_for;
+use crate::full::bytes::Specimen;
+use crate::full::pool::Entry;
+use crate::full::values::{from_ordinal, ordinals};
+use crate::probe::{Probe, Stop};
+
+/// The most comparisons of one value whose other operands are tried.
+const BOUNDS: usize = 4;
+
+/// What is written over bytes: the ends of the usual integer types, in both byte orders.
+const PATTERNS: &[&[u8]] = &[
+    &[0],
+    &[0xff],
+    &[0xff; 4],
+    &[0xff, 0xff, 0xff, 0x7f],
+    &[0x7f, 0xff, 0xff, 0xff],
+    &[0, 0, 0, 0x80],
+    &[0x80, 0, 0, 0],
+    &[0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f],
+];
+/// What is put for a number in text.
+const NUMBERS: [i128; 5] = [0, (1 << 31) - 1, -(1 << 31), (1 << 32) - 1, (1 << 63) - 1];
+/// How much a buffer grows at one place.
+const GROWTHS: [usize; 2] = [70, 600];
+/// About how many variants one place gives.
+const PER_PLACE: usize = 12;
+
+/// About `most` variants or fewer. If that is too few for all places, some are chosen.
+pub fn variants(probe: &mut Probe<'_>, model: &Entry, most: usize) -> Result<Batch, Stop> {
+    let (places, fill) = (most / PER_PLACE + 1, probe.fill());
+    let mut batch = batch_for(probe, 4 * model.steps + 2_000);
+    let typed = typed_fields(probe, model);
+    if typed.len() < model.fields().len()
+        && let Some(specimen) = Specimen::trace(probe, &model.input.bytes, model.steps)?
+    {
+        let sample = &specimen.sample;
+        let ends = |span| (0..=sample.content(span).len()).map(move |at| (span, at));
+        let all: Vec<_> = (0..sample.spans.len()).flat_map(ends).collect();
+        batch = specimen.batch(probe, GROWTH);
+        for &(span, at) in all.choose_multiple(&mut probe.rng, places) {
+            for mut content in changes(sample.content(span), at) {
+                content.truncate(sample.spans[span].room());
+                batch.push_with(fill, |input| sample.write(span, &content, input));
+            }
+        }
+        batch = specimen.mend_all(probe, batch)?;
+    }
+    if typed.is_empty() {
+        return Ok(batch);
+    }
+    let events = probe.trace(&model.input.bytes, probe.limits())?.events;
+    for field in typed.choose_multiple(&mut probe.rng, places) {
+        let (old, (least, greatest)) = (field.bits(&model.input.bytes), ordinals(field.ty));
+        let mut values =
+            [least, greatest, greatest / 2, 0, -1].map(|at| from_ordinal(field.ty, at)).to_vec();
+        // What the value is compared with may be its bound, and bounds are often off by one.
+        let mut bounds = Vec::new();
+        for event in events.iter().skip(field.event as usize) {
+            let is_comparison =
+                matches!(probe.program.site(event.outcome).kind, SiteKind::Compare(_));
+            let other = [(event.left, event.right), (event.right, event.left)]
+                .into_iter()
+                .find_map(|(own, other)| (u128::from(own) == old).then_some(u128::from(other)));
+            bounds.extend(other.filter(|other| is_comparison && !bounds.contains(other)));
+            if bounds.len() == BOUNDS {
+                break;
+            }
+        }
+        values
+            .extend(bounds.into_iter().flat_map(|bound| [bound.wrapping_sub(1), bound, bound + 1]));
+        for bits in values.into_iter().filter(|&bits| bits != old) {
+            field.set_bits(batch.push(&model.input.bytes, fill), bits);
+        }
+    }
+    Ok(batch)
+}
+
+fn changes(content: &[u8], at: usize) -> Vec<Vec<u8>> {
+    let (before, rest) = content.split_at(at);
+    let over =
+        |bytes: &&[u8]| [before, bytes, rest.get(bytes.len()..).unwrap_or_default()].concat();
+    let mut all: Vec<_> = PATTERNS.iter().map(over).collect();
+    all.push(before.to_vec());
+    let filler = before.last().copied().filter(|&byte| byte != 0).unwrap_or(b'A');
+    all.extend(GROWTHS.map(|growth| [before, &vec![filler; growth], rest].concat()));
+    // The byte here may be the length of what follows.
+    if let Some((length, rest)) = rest.split_first()
+        && let Some(longer) = length.checked_add(GROWTHS[0] as u8)
+    {
+        all.push([before, &[longer], &[b'A'; GROWTHS[0]], rest].concat());
+    }
+    if rest.first().is_some_and(u8::is_ascii_digit)
+        && !before.last().is_some_and(u8::is_ascii_digit)
+    {
+        all.extend(NUMBERS.map(|number| {
+            let mut content = content.to_vec();
+            replace_digits(&mut content, at, number);
+            content
+        }));
+    }
+    all
+}
