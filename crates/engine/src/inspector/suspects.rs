@@ -57,10 +57,13 @@ impl Suspects {
     pub fn see_test(&mut self, test: &Test) {
         let input = || bytes_of(test.values.iter().copied());
         if self.sanitizes {
-            self.promise(input());
-            if self.fresh.len() < MAX_FRESH && (1..MAX_FRESH).contains(&test.values.len()) {
-                self.fresh.push(input());
+            let input = input();
+            let fits = self.fresh.len() < MAX_FRESH && (1..MAX_FRESH).contains(&test.values.len());
+            // A seed that is kept comes here twice.
+            if fits && self.fresh.last() != Some(&input) {
+                self.fresh.push(input.clone());
             }
+            self.promise(input);
         }
         // The abort that ends `reach_error` is the search's goal, and is reported as that.
         let is_goal = test.reaches_error && test.termination == Termination::Aborted;

@@ -25,6 +25,9 @@ const SLOWDOWN: usize = 8;
 /// How many kept inputs a full turn starts from at least, and what it costs to take one up.
 const MODELS: usize = 4;
 const MODEL_STEPS: usize = 10_000;
+/// How many variants of one input are mended: in half of the batches, and in a typed sweep.
+const MENDS: usize = 3;
+const SWEEP_MENDS: usize = 96;
 /// How many mended inputs are kept to start from.
 const MAX_MENDED: usize = 64;
 
@@ -77,10 +80,10 @@ impl Inspection {
             _ if model.fields().is_empty() => return Ok(0),
             _ if fresh.is_some() => {
                 let batch = sweep::variants(probe, &model, TURN_STEPS / each + 16)?;
-                (batch, if probe.known.corpus.bytes.diet == Diet::Bytes { 0 } else { 32 })
+                (batch, if probe.known.corpus.bytes.diet == Diet::Bytes { 0 } else { SWEEP_MENDS })
             }
-            choice @ (0 | 1) => (extremes::variants(probe, &model, count)?, 3 * choice),
-            choice => (mutants(probe, &model, count)?, 3 * (choice - 2)),
+            choice @ (0 | 1) => (extremes::variants(probe, &model, count)?, MENDS * choice),
+            choice => (mutants(probe, &model, count)?, MENDS * (choice - 2)),
         };
         for entry in mending::mend_some(probe, &model, &batch, mends)? {
             inputs.push(&entry.input.bytes, probe.fill());

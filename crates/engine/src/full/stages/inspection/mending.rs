@@ -99,5 +99,8 @@ fn flip(probe: &mut Probe<'_>, trace: &Trace, event: usize, model: &Entry) -> Re
     if question.bytes().len() == model.input.bytes.len() {
         values.retain(is_unchanged);
     }
-    if values.is_empty() { Ok(()) } else { descend(probe, &question, &values) }
+    // A checksum tends to be read after what it covers.
+    let Some(&latest) = values.iter().max() else { return Ok(()) };
+    descend(probe, &question, &[latest])?;
+    if values.len() > 1 { descend(probe, &question, &values) } else { Ok(()) }
 }
