@@ -63,8 +63,8 @@ fn the_printed_command_replays_the_crash() {
     desk.write("it's mine/p.c", GATE.replace("-77", "MAGIC"));
     let mut run = desk.command("run --max-executions 5000 --m32");
     let printed = desk.expect(0, run.args(["it's mine/p.c", "--", "-DMAGIC=(40 + 2)"]));
-    let mut lines = printed.stdout.lines().skip_while(|line| !line.contains("SIGSEGV"));
-    let script = format!("slalom() {{ \"$0\" \"$@\"; }}; {}", lines.nth(1).unwrap());
+    let command = printed.stdout.lines().find_map(|line| line.strip_prefix("  Reproduce"));
+    let script = format!("slalom() {{ \"$0\" \"$@\"; }}; {}", command.unwrap());
     let mut shell = Command::new("sh");
     shell.args(["-c", &script, env!("CARGO_BIN_EXE_slalom")]).current_dir(desk.path(""));
     desk.expect(0, &mut shell).has("died of SIGSEGV");
