@@ -1,6 +1,7 @@
 /* The harness of the build in which findings are confirmed: a server that forks a worker for each
    batch of inputs. The server never runs the program's code, so every worker is a fresh process. */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <fenv.h>
 #include <sched.h>
 #include <setjmp.h>

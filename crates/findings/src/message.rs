@@ -50,15 +50,14 @@ pub fn of(report: &Report, symbols: &mut Symbols, limits: &Limits) -> String {
 }
 
 fn signal(report: &Report) -> String {
-    let access = match () {
-        () if !report.kind.is_empty() => "jump",
-        () if report.is_write => "write",
-        () => "read",
-    };
+    let access = if report.is_write { "write" } else { "read" };
     match report.signal {
         4 | 5 => "an illegal instruction or a trap".into(),
         8 => "an integer division by zero, or one that overflows".into(),
         _ if report.size == 0 => "an access to an invalid address".into(),
+        _ if !report.kind.is_empty() => {
+            format!("jump to the invalid address {:#x}", report.address)
+        }
         _ if report.address < 4096 => format!("{access} through a null pointer"),
         _ => format!("{access} at the invalid address {:#x}", report.address),
     }
@@ -99,12 +98,13 @@ fn memory_error(report: &Report, symbols: &mut Symbols) -> String {
         }
     };
     let name = report.text.split('.').next().unwrap_or_default();
-    text += &match () {
-        () if !report.allocated.is_empty() => format!(" a block of {}", bytes(object_size)),
-        () if report.kind.starts_with("global") && !name.is_empty() => {
-            format!(" `{name}`, which has {}", bytes(object_size))
-        }
-        () => format!(" an object of {}", bytes(object_size)),
+    let size = bytes(object_size);
+    text += &if !report.allocated.is_empty() {
+        format!(" a block of {size}")
+    } else if report.kind.starts_with("global") && !name.is_empty() {
+        format!(" `{name}`, which has {size}")
+    } else {
+        format!(" an object of {size}")
     };
     for (event, frames) in [("allocated", &report.allocated), ("freed", &report.freed)] {
         if let Some(place) = symbols.stack(frames).iter().find(|place| place.is_users()) {

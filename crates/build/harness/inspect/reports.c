@@ -9,11 +9,11 @@ enum { PC = REG_EIP, SP = REG_ESP, FP = REG_EBP };
 enum { SIGNAL_STACK_SIZE = 256 << 10, FAULT_WAS_WRITE = 2, MAX_UNWOUND = 4 * MAX_FRAMES };
 
 extern const char __executable_start[], __etext[];
-/* What glibc said before it aborted. */
-extern const struct {
+/* Where glibc keeps what it said before it aborted, if this version does. */
+static const struct {
   unsigned size;
   char text[];
-} *__abort_msg __attribute__((weak));
+} *const *last_words;
 
 static uintptr_t stack_top, stack_size;
 /* Where to go on if the stack is so broken that reading it faults. */
@@ -128,10 +128,11 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *context) {
   report.address = address, report.size = has_address;
   report.is_write = (registers[REG_ERR] & FAULT_WAS_WRITE) != 0;
   if (is_lost) set_text(report.kind, sizeof report.kind, "jump");
-  if (signal == SIGABRT && &__abort_msg && __abort_msg)
-    set_text(report.text, sizeof report.text, __abort_msg->text);
+  if (signal == SIGABRT && last_words && *last_words)
+    set_text(report.text, sizeof report.text, (*last_words)->text);
   file_report(&report);
-  if (is_full) shared->head.allocated += 8 * stack_size;
+  /* Filling the stack is slow, the more so where a step is. */
+  if (is_full) shared->head.allocated += stack_size / 8 * orders.step_time;
   /* Other faults may have left memory in any state. */
   if (signal == SIGFPE || (has_address && address < 4096 && is_in_executable(pc))) finish();
   die();
@@ -139,6 +140,7 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *context) {
 
 /* With SA_NODEFER no signal is blocked in the handler, so it can be left by a plain jump. */
 static void catch_fatal_signals(void *signal_stack, void *top) {
+  last_words = dlsym(RTLD_DEFAULT, "__abort_msg");
   struct rlimit limit;
   getrlimit(RLIMIT_STACK, &limit);
   stack_top = (uintptr_t)top, stack_size = (uintptr_t)limit.rlim_cur;

@@ -7,7 +7,7 @@ use slalom_findings::{Bug, Finding};
 use slalom_model::{Entry, Limits, Value};
 
 use super::SanitizeArgs;
-use crate::text::{counted, printable};
+use crate::text::printable;
 
 /// The most callers, and the most characters of the source and the input, that are shown.
 const CALLERS: usize = 4;
@@ -73,8 +73,8 @@ pub fn describe(finding: &Finding) -> String {
     for (index, caller) in callers.iter().skip(1).take(CALLERS).enumerate() {
         row(if index == 0 { "Called at" } else { "" }, &caller.to_string());
     }
-    if let Some(more @ 1..) = callers.len().checked_sub(CALLERS + 1) {
-        row("", &format!("and {}", counted(more, "more call")));
+    if callers.len() > CALLERS + 1 {
+        row("", "and more");
     }
     row("Input", &shortened(&finding.input));
     row("Reproduce", &finding.command);

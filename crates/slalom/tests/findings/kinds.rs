@@ -17,6 +17,7 @@ fn crashes_and_hangs_need_no_sanitizer() {
         assert_eq!(find("x < 1000").unwrap()["input"], "1, 1000");
         assert_eq!(find("x > -70").unwrap()["input"], "2, -70");
         assert_eq!(find("x > -70").unwrap()["message"], "`x > -70` does not hold");
+        assert!(find("free(").unwrap()["message"].as_str().unwrap().contains("double free"));
         reproduce(&desk, find(if model.is_empty() { "do {" } else { "pause" }).unwrap());
     }
 }

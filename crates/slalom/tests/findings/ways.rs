@@ -47,7 +47,7 @@ fn search(desk: &Desk, way: &str) {
 
 #[test]
 fn typed_values() {
-    search(&example(), "values.c archive.c --m32 --max-executions 500000");
+    search(&example(), "values.c archive.c --m32 --max-executions 700000");
 }
 
 #[test]

@@ -45,10 +45,11 @@ int main(void) {
   case 8: return even(1);
   case 9: return (int)spin((unsigned)x);
   case 10: return pause(); /* BUG: hang */
-  case 11:
+  case 11: free(text = malloc(1)), free(text); break; /* BUG: abort */
+  case 12:
     /* This one ends when its input does. */
     for (;;) x ^= __VERIFIER_nondet_int();
-  case 12:
+  case 13:
     /* This one is longer than a trace, and within the limit on steps. */
     for (int i = 0; i < 30000; i++) x ^= i;
   }
