@@ -31,6 +31,7 @@ const SITE_STEPS: u64 = 25_000;
 pub struct Findings<'a> {
     args: &'a RunArgs,
     program: &'a Program,
+    session: &'a Session,
     setup: Setup<'a>,
     files: Files<'a>,
     state: State<'a>,
@@ -59,6 +60,7 @@ impl<'a> Findings<'a> {
         let mut findings = Self {
             args,
             program,
+            session,
             setup: Setup::new(&args.subject, subject, program, session, sanitizers, limits),
 
             files: Files::new(extras, &program.entry),
@@ -88,6 +90,9 @@ impl<'a> Findings<'a> {
         &mut self,
         work: impl FnOnce(&mut Ledger<'a>) -> Result<T, ExecError>,
     ) -> Result<(T, u64), ExecError> {
+        if self.session.is_stopped() {
+            return Err(ExecError::Interrupted);
+        }
         let setup = self.setup_steps();
         if let State::Waiting = self.state
             && let Err(failure) = self.build()
