@@ -12,6 +12,7 @@ mod input;
 mod inspector;
 mod keeper;
 mod knowledge;
+mod longest;
 mod obstacles;
 mod probe;
 mod tree;

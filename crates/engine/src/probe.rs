@@ -15,6 +15,7 @@ use crate::difference::Difference;
 use crate::full::DependenceCosts;
 use crate::input::Trace;
 use crate::knowledge::{Knowledge, Unmapped, bytes_of};
+use crate::longest::Longest;
 use crate::obstacles::Obstacles;
 use crate::{
     Account, Activation, Aids, Aim, Config, Host, Pace, Part, Report, SearchError, StopReason,
@@ -83,6 +84,7 @@ pub(crate) struct Probe<'a> {
     pub known: Knowledge<'a>,
     pub aids: Aids<'a>,
     pub obstacles: Obstacles,
+    pub longest: Longest,
     pub costs: DependenceCosts,
     pub executor: &'a mut dyn Executor,
     host: &'a mut dyn Host,
@@ -117,6 +119,7 @@ impl<'a> Probe<'a> {
             known,
             aids: Aids::default(),
             obstacles: Obstacles::default(),
+            longest: Longest::default(),
             costs: DependenceCosts::default(),
             executor,
             host,
@@ -183,6 +186,7 @@ impl<'a> Probe<'a> {
             self.steps += RUN_STEPS + run.steps + unseen_steps(run);
             self.difference.compute(run.events, reference);
             let claims = self.known.claims.len();
+            self.longest.see(self.program, run);
             self.known.observe(batch, run, &self.difference);
             if self.known.claims.len() > claims {
                 self.obstacles

@@ -23,6 +23,8 @@ pub struct Query<'a> {
     pub constraints: &'a [Constraint],
     /// About how many steps the answer may cost.
     pub effort: u64,
+    /// The steps of the whole search so far, from which a solver can tell how long a step takes.
+    pub clock: u64,
 }
 
 /// What a solver says. None of it is trusted.

@@ -21,14 +21,16 @@ use slalom_model::solver::{Answer, Query, Solver};
 use self::cache::Cache;
 use self::process::Fault;
 pub use self::program::Program;
-use self::session::Session;
+use self::session::{Session, Style};
 use self::terms::Terms;
 
-/// About what a step of the search takes.
-const NANOSECONDS_A_STEP: u64 = 4;
+/// The least and the most that a step of the search is taken to last, in nanoseconds.
+const STEP_TIMES: (u64, u64) = (4, 40);
 /// What starting the child costs, and what looking at one node does, in steps.
 const START_STEPS: u64 = 5_000_000;
 const NODE_STEPS: u64 = 10;
+/// The most effort for an incremental query. One that needs more is hard, and is put by itself.
+const EASY_STEPS: u64 = 8_000_000;
 /// After this many faults in a row, the solver is given up.
 const MAX_FAULTS: u32 = 6;
 
@@ -48,6 +50,11 @@ pub struct Smt {
     stop: Arc<AtomicBool>,
     session: Option<Session>,
     cache: Cache,
+    created: Instant,
+    /// How long the search's steps have taken on average, in nanoseconds.
+    step_time: u64,
+    /// The size of the last query if it was hard. Those like it are likely to be hard too.
+    hard_size: Option<usize>,
     /// The faults since the last answer, and the last of them.
     faults: u32,
     last_fault: Option<Fault>,
@@ -62,6 +69,9 @@ impl Smt {
             stop,
             session: None,
             cache: Cache::default(),
+            created: Instant::now(),
+            step_time: STEP_TIMES.0,
+            hard_size: None,
             faults: 0,
             last_fault: None,
         }
@@ -74,8 +84,51 @@ impl Smt {
         Some(format!("the solver {name} {fault}, so the search went on without its answers"))
     }
 
-    /// Asks the child. `steps` grows by what that costs under [`Meter::Resources`].
-    fn ask(&mut self, query: &Query<'_>, terms: &Terms, steps: &mut u64) -> Result<Answer, Fault> {
+    /// Asks the child in the style that suits a query, and in the other if that fails.
+    fn ask_in_turn(
+        &mut self,
+        query: &Query<'_>,
+        terms: &Terms,
+        steps: &mut u64,
+    ) -> Result<Answer, Fault> {
+        let size = terms.nodes.len();
+        if !terms.has_floats && self.hard_size.is_none_or(|hard| size < hard / 2) {
+            let easy = Query { effort: query.effort.min(EASY_STEPS), ..*query };
+            match self.ask(&easy, terms, Style::Incremental, steps) {
+                Ok(Answer::Unknown) | Err(Fault::Late) => {}
+                answer => return answer,
+            }
+        }
+        let before = *steps;
+        let answer = self.ask(query, terms, Style::Alone, steps);
+        self.hard_size = (!terms.has_floats && *steps - before > EASY_STEPS / 4).then_some(size);
+        answer
+    }
+
+    /// Asks the child. `steps` grows by what that costs.
+    fn ask(
+        &mut self,
+        query: &Query<'_>,
+        terms: &Terms,
+        style: Style,
+        steps: &mut u64,
+    ) -> Result<Answer, Fault> {
+        let (start, mut counted) = (Instant::now(), 0);
+        let answer = self.exchange(query, terms, style, &mut counted);
+        *steps += match self.meter {
+            Meter::Time => start.elapsed().as_nanos() as u64 / self.step_time,
+            Meter::Resources => counted,
+        };
+        answer
+    }
+
+    fn exchange(
+        &mut self,
+        query: &Query<'_>,
+        terms: &Terms,
+        style: Style,
+        steps: &mut u64,
+    ) -> Result<Answer, Fault> {
         let mut session = match self.session.take() {
             Some(session) => session,
             None => {
@@ -84,7 +137,12 @@ impl Smt {
                 started.inspect_err(|_| self.program.try_other_arguments())?
             }
         };
-        match session.ask(query, terms) {
+        match session.ask(
+            query,
+            terms,
+            style,
+            Duration::from_nanos(query.effort.saturating_mul(self.step_time)),
+        ) {
             Ok((answer, cost)) => {
                 *steps += cost;
                 self.session = Some(session);
@@ -107,12 +165,16 @@ impl Solver for Smt {
     }
 
     fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, u64), ExecError> {
-        let start = Instant::now();
+        if let (Meter::Time, Some(average)) =
+            (self.meter, (self.created.elapsed().as_nanos() as u64).checked_div(query.clock))
+        {
+            self.step_time = average.clamp(STEP_TIMES.0, STEP_TIMES.1);
+        }
         let terms = Terms::of(query);
         let mut steps = NODE_STEPS * terms.nodes.len() as u64;
         let answer = match self.cache.get(&terms.constraints, query.effort) {
             Some(answer) => answer,
-            None => match self.ask(query, &terms, &mut steps) {
+            None => match self.ask_in_turn(query, &terms, &mut steps) {
                 Ok(answer) => {
                     (self.faults, self.last_fault) = (0, None);
                     self.cache.insert(&terms.constraints, query.effort, &answer);
@@ -130,14 +192,7 @@ impl Solver for Smt {
                 }
             },
         };
-        if self.meter == Meter::Time {
-            steps = start.elapsed().as_nanos() as u64 / NANOSECONDS_A_STEP;
-        }
+
         Ok((answer, steps))
     }
-}
-
-/// About how long this many steps take.
-fn time_of(steps: u64) -> Duration {
-    Duration::from_nanos(steps.saturating_mul(NANOSECONDS_A_STEP))
 }

@@ -9,13 +9,13 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use slalom_model::formula::{NodeId, Op};
-use slalom_model::solver::{Answer, Query};
+use slalom_model::formula::{NodeId, Op, Sort};
+use slalom_model::solver::{Answer, Constraint, Query};
 
 use crate::process::{Fault, Process};
 use crate::reply::Reply;
-use crate::terms::{Key, Terms};
-use crate::{Meter, Program, text, time_of};
+use crate::terms::{Key, Terms, free_cone};
+use crate::{Meter, Program, text};
 
 /// A query that any solver answers at once, with 2.
 const GREETING: &str = "(set-option :produce-models true)(set-logic QF_BV)(declare-const x (_ BitVec 4))\
@@ -31,6 +31,17 @@ const TERM_STEPS: u64 = 10_000;
 const RESOURCE_STEPS: u64 = 50;
 /// The solver must give a value to every term, so it starts afresh when most are of no use.
 const SPARE_TERMS: usize = 300;
+/// On a query with more nodes, z3's full preprocessing takes longer than the search that it spares.
+const CIRCUIT_NODES: usize = 3_000;
+
+/// How a query is put.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// On top of the earlier ones. That is quick for small changes, and names conflicts.
+    Incremental,
+    /// By itself, which lets the solver simplify it first. Hard queries take far less time so.
+    Alone,
+}
 
 pub struct Session {
     process: Process,
@@ -78,34 +89,47 @@ impl Session {
         self.has_answered
     }
 
-    /// The answer, and its cost by the solver's own count. After a fault the session is useless.
-    pub fn ask(&mut self, query: &Query<'_>, terms: &Terms) -> Result<(Answer, u64), Fault> {
+    /// The answer, and its cost by the solver's own count. `time` is how long the query's effort
+    /// lasts. After a fault the session is useless.
+    pub fn ask(
+        &mut self,
+        query: &Query<'_>,
+        terms: &Terms,
+        style: Style,
+        time: Duration,
+    ) -> Result<(Answer, u64), Fault> {
         let mut commands = String::new();
         if !self.is_reusable
-            || terms.has_floats
+            || style == Style::Alone
             || self.terms.len() > 3 * terms.nodes.len() + SPARE_TERMS
         {
-            self.reset(&mut commands, terms.has_floats);
+            self.reset(&mut commands, terms.has_floats, style);
         }
         let known = self.terms.len();
-        self.define(&mut commands, query, terms);
         let literals = self.literals(&mut commands, query, terms);
-        self.limit(&mut commands, query.effort);
-        if terms.has_floats {
-            // Solvers have their best methods for floats only outside of incremental use.
-            let _ = writeln!(commands, "(assert (and true {}))(check-sat)", literals.join(" "));
+        self.limit(&mut commands, query.effort, time);
+        if style == Style::Alone {
+            let is_circuit = self.is_z3 && !terms.has_floats && terms.nodes.len() > CIRCUIT_NODES;
+            let check = if is_circuit {
+                "check-sat-using (then simplify bit-blast sat)"
+            } else {
+                "check-sat"
+            };
+            let _ = writeln!(commands, "(assert (and true {}))({check})", literals.join(" "));
         } else {
             let _ = writeln!(commands, "(check-sat-assuming ({}))", literals.join(" "));
         }
 
-        let time = time_of(query.effort + query.effort / 2) + SLACK;
+        let time = time + time / 2 + SLACK;
         let deadline =
             Instant::now() + if self.meter == Meter::Time { time } else { time * PATIENCE };
         let verdict = self.process.exchange(&commands, deadline)?;
         let deadline = deadline + SLACK;
         let answer = match verdict.word() {
             Some("sat") => self.model(query, terms, deadline)?,
-            Some("unsat") if terms.has_floats => Answer::Conflict((0..literals.len()).collect()),
+            Some("unsat") if style == Style::Alone => {
+                Answer::Conflict((0..literals.len()).collect())
+            }
             Some("unsat") => self.conflict(&literals, deadline)?,
             Some("unknown" | "timeout") => Answer::Unknown,
             // A limit that strikes in the middle of a command shows as an error.
@@ -120,63 +144,89 @@ impl Session {
         Ok((answer, QUERY_STEPS + TERM_STEPS * (self.terms.len() - known) as u64 + work))
     }
 
-    fn reset(&mut self, commands: &mut String, has_floats: bool) {
+    fn reset(&mut self, commands: &mut String, has_floats: bool, style: Style) {
+        let logic = match has_floats {
+            true if self.is_z3 => "QF_FPBV",
+            true => "QF_BVFP",
+            false => "QF_BV",
+        };
+        self.is_reusable = style == Style::Incremental;
         commands.push_str("(reset)(set-option :produce-models true)");
-        commands.push_str(match has_floats {
-            true if self.is_z3 => {
-                "(set-option :produce-unsat-assumptions false)(set-logic QF_FPBV)\n"
-            }
-            true => "(set-logic QF_BVFP)\n",
-            false => "(set-option :produce-unsat-assumptions true)(set-logic QF_BV)\n",
-        });
+        let _ = write!(
+            commands,
+            "(set-option :produce-unsat-assumptions {})(set-logic {logic})",
+            self.is_reusable
+        );
         self.terms.clear();
         self.names.clear();
-        self.is_reusable = !has_floats;
     }
 
-    fn name(&self, query: &Query<'_>, terms: &Terms, node: NodeId) -> String {
-        match self.terms.get(&terms.key(query, node)) {
-            Some(number) => format!("t{number}"),
-            None => text::constant(&query.formula.nodes[node as usize]),
-        }
-    }
-
-    fn define(&mut self, commands: &mut String, query: &Query<'_>, terms: &Terms) {
-        for &node in &terms.nodes {
-            let (key, number) = (terms.key(query, node), self.terms.len());
-            if !self.terms.contains_key(&key) {
-                text::define(commands, query.formula, node, number, &|operand| {
-                    self.name(query, terms, operand)
-                });
-                self.terms.insert(key, number);
-            }
-        }
-    }
-
-    /// The name of each constraint.
+    /// The name of each constraint, once those that are new have been told.
     fn literals(&mut self, commands: &mut String, query: &Query<'_>, terms: &Terms) -> Vec<String> {
-        let mut literals = Vec::new();
-        for (constraint, &key) in query.constraints.iter().zip(&terms.constraints) {
+        let (mut literals, mut new) = (Vec::new(), Vec::new());
+        for (&constraint, &key) in query.constraints.iter().zip(&terms.constraints) {
             let next = self.names.len();
-            let number = *self.names.entry(key).or_insert(next);
-            if number == next {
-                let (term, bit) =
-                    (self.name(query, terms, constraint.node), u8::from(constraint.holds));
-                let _ = writeln!(
-                    commands,
-                    "(declare-const p{number} Bool)(assert (=> p{number} (= {term} #b{bit})))"
-                );
+            let name = format!("p{}", self.names.entry(key).or_insert(next));
+            if self.names.len() > next {
+                let _ = write!(commands, "(declare-const {name} Bool)");
+                new.push((name.clone(), constraint));
             }
-            literals.push(format!("p{number}"));
+            literals.push(name);
+        }
+        if !new.is_empty() {
+            self.tell(commands, query, terms, &new);
         }
         literals
     }
 
-    fn limit(&self, commands: &mut String, effort: u64) {
+    /// Makes each name imply its constraint. Terms are written out again with `let`, and the solver
+    /// sees which it knows: z3 takes quadratic time over a chain of `define-fun`.
+    fn tell(
+        &mut self,
+        commands: &mut String,
+        query: &Query<'_>,
+        terms: &Terms,
+        named: &[(String, Constraint)],
+    ) {
+        let formula = query.formula;
+        let is_truth = |node: NodeId| formula.nodes[node as usize].sort == Sort::Bits(1);
+        let name = |node: NodeId| match query.is_free[node as usize] {
+            true if is_truth(node) => format!("(ite t{node} #b1 #b0)"),
+            true => format!("t{node}"),
+            false => text::constant(&formula.nodes[node as usize]),
+        };
+        let truth = |node: NodeId| match query.is_free[node as usize] {
+            true => format!("t{node}"),
+            false => (formula.nodes[node as usize].value == 1).to_string(),
+        };
+        let nodes = free_cone(query, named.iter().map(|(_, constraint)| constraint.node));
+        let (mut bindings, mut facts) = (String::new(), String::new());
+        for &id in &nodes {
+            let (node, next) = (&formula.nodes[id as usize], self.terms.len());
+            let variable = format!("v{}", self.terms.entry(terms.key(query, id)).or_insert(next));
+            if self.terms.len() > next && text::has_variable(node) {
+                let _ =
+                    write!(commands, "(declare-const {variable} (_ BitVec {}))", node.sort.width());
+                facts.extend(text::tie(formula, id, &variable, &name));
+            }
+            let term = match is_truth(id) {
+                true => text::truth(formula, id, &variable, &name, &truth),
+                false => text::term(formula, id, &variable, &name),
+            };
+            let _ = write!(bindings, "(let ((t{id} {term}))");
+        }
+        for (literal, Constraint { node, holds }) in named {
+            let _ = write!(facts, "(=> {literal} (= {} {holds}))", truth(*node));
+        }
+        let _ =
+            write!(commands, "(assert {bindings}(and true {facts}){})", ")".repeat(nodes.len()));
+    }
+
+    fn limit(&self, commands: &mut String, effort: u64, time: Duration) {
         let resources = (effort / RESOURCE_STEPS).clamp(1, u32::MAX.into());
         let _ = match (self.is_z3, self.meter) {
             (true, Meter::Time) => {
-                write!(commands, "(set-option :timeout {})", time_of(effort).as_millis() + 1)
+                write!(commands, "(set-option :timeout {})", time.as_millis() + 1)
             }
             (true, Meter::Resources) => write!(commands, "(set-option :rlimit {resources})"),
             (false, _) => {

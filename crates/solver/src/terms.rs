@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use slalom_model::formula::{NodeId, Op, Sort};
 use slalom_model::solver::Query;
 
@@ -22,19 +22,15 @@ pub struct Terms {
 impl Terms {
     pub fn of(query: &Query<'_>) -> Self {
         let formula = query.formula;
-        let mut keys = FxHashMap::default();
-        let mut nodes = Vec::new();
-        let mut pending: Vec<_> = query.constraints.iter().map(|one| one.node).collect();
-        while let Some(node) = pending.pop() {
-            if query.is_free[node as usize] && keys.insert(node, 0).is_none() {
-                nodes.push(node);
-                pending.extend(formula.operands(node));
-            }
-        }
-        nodes.sort_unstable();
+        let nodes = free_cone(query, query.constraints.iter().map(|one| one.node));
         let is_float = |&node: &NodeId| matches!(formula.nodes[node as usize].sort, Sort::Float(_));
         let has_floats = nodes.iter().any(is_float);
-        let mut terms = Self { nodes: Vec::new(), keys, constraints: Vec::new(), has_floats };
+        let mut terms = Self {
+            nodes: Vec::new(),
+            keys: FxHashMap::default(),
+            constraints: Vec::new(),
+            has_floats,
+        };
         for &node in &nodes {
             terms.keys.insert(node, terms.structure(query, node));
         }
@@ -69,6 +65,19 @@ impl Terms {
             key_of((key, self.key(query, operand)))
         })
     }
+}
+
+/// The free nodes that some roots are computed from, and those roots, operands first.
+pub fn free_cone(query: &Query<'_>, roots: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
+    let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
+    while let Some(node) = pending.pop() {
+        if query.is_free[node as usize] && seen.insert(node) {
+            pending.extend(query.formula.operands(node));
+        }
+    }
+    let mut nodes = Vec::from_iter(seen);
+    nodes.sort_unstable();
+    nodes
 }
 
 /// A hash whose every bit depends on all of the value.

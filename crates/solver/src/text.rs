@@ -1,7 +1,5 @@
 //! Writes nodes in SMT-LIB.
 
-use std::fmt::Write;
-
 use slalom_model::formula::{Binary, Format, Formula, Node, NodeId, Op, Relation, Sort, Unary};
 
 /// The bits of a format's exponent, and of its significand.
@@ -13,17 +11,10 @@ fn widths(format: Format) -> &'static str {
     }
 }
 
-fn sort_name(sort: Sort) -> String {
-    match sort {
-        Sort::Bits(bits) => format!("(_ BitVec {bits})"),
-        Sort::Float(format) => format!("(_ FloatingPoint {})", widths(format)),
-    }
-}
-
 /// The term of this sort whose bits in memory are `vector`.
-fn from_bits(sort: Sort, vector: String) -> String {
+fn from_bits(sort: Sort, vector: &str) -> String {
     match sort {
-        Sort::Bits(_) => vector,
+        Sort::Bits(_) => vector.into(),
         // The x87 stores the leading bit, which SMT-LIB leaves out.
         Sort::Float(Format::Extended) => {
             format!(
@@ -36,46 +27,75 @@ fn from_bits(sort: Sort, vector: String) -> String {
 
 /// A node's value in the traced run.
 pub fn constant(node: &Node) -> String {
-    from_bits(node.sort, format!("(_ bv{} {})", node.value, node.sort.width()))
+    from_bits(node.sort, &format!("(_ bv{} {})", node.value, node.sort.width()))
 }
 
-/// Appends the commands that define term number `number` as a node. `name` gives its operands.
-///
-/// An input's bits are the constant `v` and that number, and the term is `t` and that number.
-pub fn define(
-    out: &mut String,
+/// Whether a node needs a constant of its own for its bits.
+pub fn has_variable(node: &Node) -> bool {
+    matches!(node.op, Op::Input(_) | Op::Unary(Unary::ToBits, _))
+}
+
+/// What ties a node's `variable` to its operand, if anything must. SMT-LIB has no function that
+/// gives a float's bits.
+pub fn tie(
     formula: &Formula,
     id: NodeId,
-    number: usize,
+    variable: &str,
     name: &dyn Fn(NodeId) -> String,
-) {
+) -> Option<String> {
+    let Op::Unary(Unary::ToBits, float) = formula.nodes[id as usize].op else { return None };
+    let sort = formula.nodes[float as usize].sort;
+    let same = format!("(= {} {})", from_bits(sort, variable), name(float));
+    Some(match sort {
+        Sort::Float(Format::Extended) => {
+            let is_subnormal = format!("(bvcomp ((_ extract 78 64) {variable}) (_ bv0 15))");
+            format!("(and {same} (distinct ((_ extract 63 63) {variable}) {is_subnormal}))")
+        }
+        _ => same,
+    })
+}
+
+/// The term of a node that has one bit, as a Boolean, which solvers simplify better. `truth`
+/// gives operands as Booleans too, and the other parameters are those of [`term`].
+pub fn truth(
+    formula: &Formula,
+    id: NodeId,
+    variable: &str,
+    name: &dyn Fn(NodeId) -> String,
+    truth: &dyn Fn(NodeId) -> String,
+) -> String {
+    let logical = |op, left, right| format!("({op} {} {})", truth(left), truth(right));
+    match formula.nodes[id as usize].op {
+        Op::Binary(Binary::And, left, right) => logical("and", left, right),
+        Op::Binary(Binary::Or, left, right) => logical("or", left, right),
+        Op::Binary(Binary::Xor, left, right) => logical("xor", left, right),
+        Op::Compare(Relation::Equal, left, right)
+            if formula.nodes[left as usize].sort == Sort::Bits(1) =>
+        {
+            logical("=", left, right)
+        }
+        Op::Compare(op, left, right) => relation(op, &name(left), &name(right)),
+        Op::Select(test, then, otherwise) => {
+            format!("(ite {} {} {})", truth(test), truth(then), truth(otherwise))
+        }
+        _ => format!("(= {} #b1)", term(formula, id, variable, name)),
+    }
+}
+
+/// A node's term. `name` gives its operands, and `variable` is its constant if it has one.
+pub fn term(
+    formula: &Formula,
+    id: NodeId,
+    variable: &str,
+    name: &dyn Fn(NodeId) -> String,
+) -> String {
     let node = &formula.nodes[id as usize];
     let (sort, width) = (node.sort, node.sort.width());
     let sort_of = |operand: NodeId| formula.nodes[operand as usize].sort;
-    let mut declare = || {
-        let _ = writeln!(out, "(declare-const v{number} (_ BitVec {width}))");
-        format!("v{number}")
-    };
-    let term = match node.op {
+    match node.op {
         Op::Constant => constant(node),
-        Op::Input(_) => from_bits(sort, declare()),
-        Op::Unary(Unary::ToBits, float) => {
-            let vector = declare();
-            let _ = writeln!(
-                out,
-                "(assert (= {} {}))",
-                from_bits(sort_of(float), vector.clone()),
-                name(float)
-            );
-            if width == 80 {
-                let _ = writeln!(
-                    out,
-                    "(assert (distinct ((_ extract 63 63) {vector}) (bvcomp ((_ extract 78 64) {vector}) (_ bv0 15))))"
-                );
-            }
-            vector
-        }
-        Op::Unary(Unary::FromBits, vector) => from_bits(sort, name(vector)),
+        Op::Input(_) | Op::Unary(Unary::ToBits, _) => from_bits(sort, variable),
+        Op::Unary(Unary::FromBits, vector) => from_bits(sort, &name(vector)),
         Op::Unary(op, of) => format!("({} {})", unary(op, sort_of(of), sort), name(of)),
         Op::Binary(op, left, right) => format!("({} {} {})", binary(op), name(left), name(right)),
         Op::Compare(op, left, right) => {
@@ -91,8 +111,7 @@ pub fn define(
             let reachable = 1 << sort_of(index).width().min(24);
             lookup(&entries[..entries.len().min(reachable)], &name(index), name)
         }
-    };
-    let _ = writeln!(out, "(define-fun t{number} () {} {term})", sort_name(sort));
+    }
 }
 
 /// A tree that picks an entry by one bit of the index at each level.
@@ -122,7 +141,7 @@ fn unary(op: Unary, from: Sort, to: Sort) -> String {
         Unary::FFloor => "fp.roundToIntegral RTN".into(),
         Unary::FCeil => "fp.roundToIntegral RTP".into(),
         Unary::FTrunc => "fp.roundToIntegral RTZ".into(),
-        Unary::FromBits | Unary::ToBits => unreachable!("`define` writes these"),
+        Unary::FromBits | Unary::ToBits => unreachable!("`term` writes these"),
     }
 }
 

@@ -8,5 +8,6 @@ mod replay;
 mod run;
 mod saved_files;
 mod signals;
+mod solver;
 mod support;
 mod unruly;

@@ -77,7 +77,13 @@ impl Sheet {
         let is_free: Vec<_> =
             self.formula.nodes.iter().map(|node| node.op != Op::Constant).collect();
         solver
-            .solve(&Query { formula: &self.formula, is_free: &is_free, constraints, effort })
+            .solve(&Query {
+                formula: &self.formula,
+                is_free: &is_free,
+                constraints,
+                effort,
+                clock: 0,
+            })
             .unwrap()
     }
 }

@@ -9,7 +9,7 @@ use crate::full::relevance::Relevance;
 use crate::input::Trace;
 use crate::probe::{Probe, Stop};
 
-/// A chain ends after this many links in a row that bring no new outcome.
+/// A chain pauses after this many links in a row that bring no new outcome.
 const PATIENCE: u32 = 48;
 /// The most new targets that are tried at one link, and the most conditions before its end.
 const TARGETS: usize = 6;
@@ -17,28 +17,44 @@ const GUARDS: usize = 3;
 /// A run that is this long is not pushed on: its guards are endless.
 const MAX_EVENTS: usize = 30_000;
 
-/// Follows a run past one guard after another, and flips the targets that come into view. Events
-/// before `from` have been dealt with. Each query gets `effort`. Returns whether one needed more.
-pub(crate) fn follow(
-    probe: &mut Probe<'_>,
-    relevance: &Relevance,
-    mut trace: Trace,
-    mut from: usize,
-    effort: u64,
-) -> Result<bool, Stop> {
-    let mut idle = 0;
-    while idle < PATIENCE && trace.events.len() < MAX_EVENTS {
-        let Some(path) = Path::trace(probe, &trace.input.bytes, trace.events.len() + 1)? else {
-            break;
-        };
-        let known = probe.known.corpus.outcomes.added;
-        (trace, from) = match link(probe, relevance, &path, from, effort)? {
-            Link::Next(trace, event) => (trace, event + 1),
-            Link::End { too_hard } => return Ok(too_hard),
-        };
-        idle = if probe.known.corpus.outcomes.added > known { 0 } else { idle + 1 };
+/// A run that is being pushed on.
+pub(crate) struct Chain {
+    pub trace: Trace,
+    /// The events before this one have been dealt with.
+    pub from: usize,
+    /// What one query may cost. It grows with what the chain has cost, which a failure would waste.
+    pub effort: u64,
+}
+
+impl Chain {
+    /// Follows the run past one guard after another, and flips the branches that come into view.
+    /// Returns what is left to do if a guard needs more effort, or if there has long been no news.
+    pub fn follow(
+        mut self,
+        probe: &mut Probe<'_>,
+        relevance: &Relevance,
+    ) -> Result<Option<Self>, Stop> {
+        let (mut idle, start) = (0, probe.steps);
+        while idle < PATIENCE && self.trace.events.len() < MAX_EVENTS {
+            let Some(path) =
+                Path::trace(probe, &self.trace.input.bytes, self.trace.events.len() + 1)?
+            else {
+                break;
+            };
+            let known = probe.known.corpus.outcomes.added;
+            self.effort = self.effort.max((probe.steps - start) / 4);
+            (self.trace, self.from) = match link(probe, relevance, &path, self.from, self.effort)? {
+                Link::Next(trace, event) => (trace, event + 1),
+                Link::End { too_hard } => return Ok(too_hard.then_some(self)),
+            };
+            idle = if probe.known.corpus.outcomes.added > known { 0 } else { idle + 1 };
+        }
+        // Guards that come before a program's first goal bring no news. They are worth passing if
+        // no other stage can.
+        let length = self.trace.events.len();
+        Ok((idle == PATIENCE && (probe.longest.steps..MAX_EVENTS).contains(&length))
+            .then_some(self))
     }
-    Ok(false)
 }
 
 enum Link {
@@ -62,14 +78,18 @@ fn link(
     let is_relevant =
         |at: usize| path.other_outcome(at).is_some_and(|other| relevance.distance(other).is_some());
     let is_target = |probe: &Probe<'_>, at: usize| {
-        path.other_outcome(at).is_some_and(|other| !probe.known.corpus.novelty.has_seen(other))
+        path.other_outcome(at).is_some_and(|other| {
+            relevance.distance(other) == Some(0) && !probe.known.corpus.novelty.has_seen(other)
+        })
     };
 
     // The guard that turned the run away is the last that bound it.
     let has_ended = !matches!(path.formula.termination, Termination::Limit(_));
     let is_guard = |&at: &usize| match conditions[at].role {
         Role::Decision => conditions[at].until == u32::MAX && is_relevant(at),
-        Role::Assumption | Role::Division => !path.constraint(at, true).holds,
+        Role::Assumption | Role::Division => {
+            path.formula.nodes[conditions[at].node as usize].value == 0
+        }
         Role::Access => false,
     };
     let (mut next, mut too_hard) = (None, false);
@@ -84,8 +104,7 @@ fn link(
         break;
     }
 
-    let targets: Vec<_> =
-        fresh.filter(|&at| is_relevant(at) && is_target(probe, at)).take(TARGETS).collect();
+    let targets: Vec<_> = fresh.filter(|&at| is_target(probe, at)).take(TARGETS).collect();
     for at in targets {
         if is_target(probe, at)
             && let Flip::Done(trace) = flip(probe, path, at, &is_free, effort / 4)?

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use slalom_model::formula::Role;
 use slalom_model::solver::{Answer, Constraint, Query};
 
-use super::parity;
 use super::path::Path;
+use super::{newton, parity};
 use crate::full::batch_for;
 use crate::full::solve::{Question, answer, repair};
 use crate::input::Trace;
@@ -39,16 +39,21 @@ pub(crate) fn flip(
     if !is_free[goal.node as usize] {
         return Ok(Flip::Closed(Vec::new()));
     }
-    if let Some(values) = parity::solve(path, goal.node, effort / 4, &mut probe.steps)
+    let (slice, steps) = path.slice(target, is_free);
+    probe.steps += steps;
+    let mut constraints: Vec<_> = slice.iter().map(|&at| path.constraint(at, true)).collect();
+    let kept: Vec<_> = constraints.iter().map(|one| one.node).collect();
+    constraints.push(goal);
+    let values =
+        parity::solve(path, goal.node, &kept, effort / 4, &mut probe.steps).or_else(|| {
+            newton::solve(path, &constraints, is_free, &mut probe.rng, effort / 4, &mut probe.steps)
+        });
+    if let Some(values) = values
         && let Flip::Done(trace) = check(probe, path, target, &path.with_values(&values))?
     {
         return Ok(Flip::Done(trace));
     }
 
-    let (slice, steps) = path.slice(target, is_free);
-    probe.steps += steps;
-    let kept = slice.iter().map(|&at| path.constraint(at, true));
-    let constraints: Vec<_> = kept.chain([goal]).collect();
     let failure = match path.ask(probe, &constraints, is_free, effort)? {
         Answer::Values(values) => return check(probe, path, target, &path.with_values(&values)),
         Answer::Conflict(indices) => {
@@ -133,8 +138,13 @@ impl Path {
         let Some(solver) = probe.aids.solver.as_mut().filter(|solver| solver.is_available()) else {
             return Ok(Answer::Unknown);
         };
-        let (answer, steps) =
-            solver.solve(&Query { formula: &self.formula, is_free, constraints, effort })?;
+        let (answer, steps) = solver.solve(&Query {
+            formula: &self.formula,
+            is_free,
+            constraints,
+            effort,
+            clock: probe.steps,
+        })?;
         probe.steps += steps;
         Ok(answer)
     }

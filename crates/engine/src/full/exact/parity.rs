@@ -1,34 +1,60 @@
 //! Equations that are linear in the input's bits, as those of CRCs and of xors and shifts are.
 //! SAT solvers are at their worst on them, and Gaussian elimination takes no time.
 
-use slalom_model::formula::{Binary, NodeId, Op, Relation, Sort};
+use slalom_model::formula::{NodeId, Op, Relation, Sort};
 
-use super::path::{NODE_STEPS, Path};
+use super::circuit::Circuit;
+use super::path::Path;
 
 /// How many more input bits than the operands have are tried.
 const SPARE_BITS: usize = 40;
+/// Narrower equations are no trouble to a solver.
+const LEAST_WIDTH: u8 = 8;
 
 /// The values that make the two sides of an equality the same, if their xor is linear in those
-/// values' bits. The latest values are changed. `steps` grows by the cost, of at most `effort`.
+/// values' bits. It changes the latest bits that do not, each by itself, change a condition of
+/// `kept`. `steps` grows by the cost, of at most `effort`.
 pub(super) fn solve(
     path: &Path,
-    condition: NodeId,
+    equality: NodeId,
+    kept: &[NodeId],
     effort: u64,
     steps: &mut u64,
 ) -> Option<Vec<(u32, u128)>> {
-    let (equality, left, right) = equality(path, condition)?;
-    let mut circuit = Circuit::new(path, equality, [left, right]);
-    let Sort::Bits(width) = path.formula.nodes[left as usize].sort else { return None };
-    let mut bits = circuit.input_bits();
-    bits.truncate(usize::from(width) + SPARE_BITS);
-    bits.truncate(u128::BITS as usize);
-    let evaluation = NODE_STEPS * circuit.nodes.len() as u64;
-    if bits.len() < 3 || evaluation * bits.len() as u64 > effort {
+    let Op::Compare(Relation::Equal, left, right) = path.formula.nodes[equality as usize].op else {
+        return None;
+    };
+    let Sort::Bits(width @ LEAST_WIDTH..) = path.formula.nodes[left as usize].sort else {
+        return None;
+    };
+    let (mut circuit, mut guards) = (Circuit::new(path, &[equality]), Circuit::new(path, kept));
+    let [evaluation, guarding] = [&circuit, &guards].map(Circuit::steps);
+    let wanted = (usize::from(width) + SPARE_BITS).min(u128::BITS as usize);
+    *steps += evaluation + guarding;
+    if (evaluation + 2 * guarding) * wanted as u64 > effort {
+        return None;
+    }
+    let is_harmless = |&bit: &(NodeId, u8)| {
+        *steps += guarding;
+        toggle(&mut guards, [bit]);
+        kept.iter().all(|&node| guards.value(node) == path.formula.nodes[node as usize].value)
+    };
+    let bits: Vec<_> = input_bits(path, &circuit)
+        .into_iter()
+        .take(2 * wanted)
+        .filter(is_harmless)
+        .take(wanted)
+        .collect();
+    if bits.len() < 3 {
         return None;
     }
     let mut difference = |toggled: u128| {
         *steps += evaluation;
-        circuit.difference(&bits, toggled)
+        toggle(
+            &mut circuit,
+            (0..bits.len()).filter(|place| toggled >> place & 1 == 1).map(|place| bits[place]),
+        );
+        circuit.value(left) ^ circuit.value(right)
     };
 
     // Most equations are not linear, and these few points show it.
@@ -53,74 +79,25 @@ pub(super) fn solve(
         }
     }
     let (rest, toggled) = reduce(&rows, (start, 0));
-    (rest == 0 && difference(toggled) == 0).then(|| circuit.values())
+    (rest == 0 && difference(toggled) == 0).then(|| circuit.assignment())
 }
 
-/// The equality that a condition is, or is the negation of, and its sides.
-fn equality(path: &Path, mut node: NodeId) -> Option<(NodeId, NodeId, NodeId)> {
-    let nodes = &path.formula.nodes;
-    loop {
-        match nodes[node as usize].op {
-            Op::Compare(Relation::Equal, left, right) => return Some((node, left, right)),
-            Op::Binary(Binary::Xor, inner, one) if nodes[one as usize].op == Op::Constant => {
-                node = inner
-            }
-            _ => return None,
-        }
-    }
+/// Each bit of each of a circuit's integer inputs, the latest input first.
+fn input_bits(path: &Path, circuit: &Circuit<'_>) -> Vec<(NodeId, u8)> {
+    let width = |node: NodeId| match path.formula.nodes[node as usize].sort {
+        Sort::Bits(width) => width,
+        Sort::Float(_) => 0,
+    };
+    circuit
+        .inputs()
+        .into_iter()
+        .flat_map(|node| (0..width(node)).map(move |bit| (node, bit)))
+        .collect()
 }
 
-/// The nodes that two sides are computed from, ready to be evaluated on other inputs.
-struct Circuit<'a> {
-    path: &'a Path,
-    nodes: Vec<NodeId>,
-    sides: [NodeId; 2],
-    /// The value of each node of the formula.
-    values: Vec<u128>,
-}
-
-impl<'a> Circuit<'a> {
-    fn new(path: &'a Path, root: NodeId, sides: [NodeId; 2]) -> Self {
-        let mut nodes = path.cone(root);
-        nodes.retain(|&node| path.formula.nodes[node as usize].op != Op::Constant);
-        let values = path.formula.nodes[..=root as usize].iter().map(|node| node.value).collect();
-        Self { path, nodes, sides, values }
-    }
-
-    /// Each bit of each integer input, the latest input first.
-    fn input_bits(&self) -> Vec<(NodeId, u8)> {
-        let mut inputs = self.nodes.clone();
-        inputs.retain(|&node| self.path.input(node).is_some());
-        inputs.sort_by_key(|&node| std::cmp::Reverse(self.path.input(node)));
-        let width = |node: NodeId| match self.path.formula.nodes[node as usize].sort {
-            Sort::Bits(width) => width,
-            Sort::Float(_) => 0,
-        };
-        inputs.into_iter().flat_map(|node| (0..width(node)).map(move |bit| (node, bit))).collect()
-    }
-
-    /// The xor of the sides, when those of `bits` that `toggled` picks are toggled.
-    fn difference(&mut self, bits: &[(NodeId, u8)], toggled: u128) -> u128 {
-        let formula = &self.path.formula;
-        for &(node, _) in bits {
-            self.values[node as usize] = formula.nodes[node as usize].value;
-        }
-        for (place, &(node, bit)) in bits.iter().enumerate() {
-            self.values[node as usize] ^= (toggled >> place & 1) << bit;
-        }
-        for &node in &self.nodes {
-            if !matches!(formula.nodes[node as usize].op, Op::Input(_)) {
-                self.values[node as usize] =
-                    formula.evaluate(node, |operand| self.values[operand as usize]);
-            }
-        }
-        self.values[self.sides[0] as usize] ^ self.values[self.sides[1] as usize]
-    }
-
-    /// The inputs of the last evaluation.
-    fn values(&self) -> Vec<(u32, u128)> {
-        let value =
-            |&node: &NodeId| Some((self.path.input(node)? as u32, self.values[node as usize]));
-        self.nodes.iter().filter_map(value).collect()
-    }
+/// Evaluates a circuit on the traced input with some bits toggled.
+fn toggle(circuit: &mut Circuit<'_>, bits: impl IntoIterator<Item = (NodeId, u8)>) {
+    circuit.reset();
+    bits.into_iter().for_each(|(node, bit)| circuit.set(node, circuit.value(node) ^ 1 << bit));
+    circuit.evaluate();
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_model::Outcome;
-use slalom_model::formula::{Formula, NodeId, Op, Role};
+use slalom_model::formula::{Binary, Formula, Node, NodeId, Op, Role, Sort};
 use slalom_model::solver::Constraint;
 
 use crate::full::batch_for;
@@ -10,7 +10,7 @@ use crate::input::Input;
 use crate::probe::{Probe, Stop};
 
 /// What looking at one node costs, in steps.
-pub(super) const NODE_STEPS: u64 = 5;
+const NODE_STEPS: u64 = 5;
 
 /// A formula, with the input that it was traced on.
 pub(crate) struct Path {
@@ -61,13 +61,19 @@ impl Path {
 
     /// The demand that a condition stays as it was in the run, or that it does not.
     pub fn constraint(&self, condition: usize, is_kept: bool) -> Constraint {
-        let node = self.formula.conditions[condition].node;
-        Constraint { node, holds: (self.formula.nodes[node as usize].value == 1) == is_kept }
+        let (nodes, mut node) = (&self.formula.nodes, self.formula.conditions[condition].node);
+        // A test and its negation are then one constraint, which is solved once.
+        while let Op::Binary(Binary::Xor, inner, one) = nodes[node as usize].op
+            && nodes[one as usize].op == Op::Constant
+        {
+            node = inner;
+        }
+        Constraint { node, holds: (nodes[node as usize].value == 1) == is_kept }
     }
 
-    /// The nodes that `root` was computed from, and itself, operands first.
-    pub fn cone(&self, root: NodeId) -> Vec<NodeId> {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![root]);
+    /// Some nodes and those that they were computed from, operands first.
+    pub fn cone(&self, roots: &[NodeId]) -> Vec<NodeId> {
+        let (mut seen, mut pending) = (FxHashSet::default(), roots.to_vec());
         while let Some(node) = pending.pop() {
             if seen.insert(node) {
                 pending.extend(self.formula.operands(node));
@@ -127,6 +133,39 @@ impl Path {
             slice.map(|member| members[member]).collect(),
             target as u64 + NODE_STEPS * owners.len() as u64,
         )
+    }
+
+    /// Whether the last of some conditions builds on the earlier ones, as a state does on the states
+    /// before it: it depends on most of what they all do.
+    pub fn is_deep(&self, conditions: &[usize]) -> bool {
+        let nodes: Vec<_> = conditions.iter().map(|&at| self.formula.conditions[at].node).collect();
+        2 * self.cone(&nodes[nodes.len().saturating_sub(1)..]).len() > self.cone(&nodes).len()
+    }
+
+    /// Makes the last of some conditions stand for all of them, so that flipping it flips any one.
+    /// Returns its index. The others no longer bind the path.
+    pub fn merge(&mut self, conditions: &[usize]) -> Option<usize> {
+        let &last = conditions.last()?;
+        let kept: Vec<_> = conditions.iter().map(|&at| self.constraint(at, true)).collect();
+        let merged: FxHashSet<_> = kept.iter().map(|one| one.node).collect();
+        for at in 0..last {
+            if merged.contains(&self.constraint(at, true).node) {
+                self.formula.conditions[at].until = 0;
+            }
+        }
+        let nodes = &mut self.formula.nodes;
+        let mut push = |op| {
+            nodes.push(Node { op, sort: Sort::Bits(1), value: 1 });
+            nodes.len() as NodeId - 1
+        };
+        let one = push(Op::Constant);
+        let mut all = one;
+        for Constraint { node, holds } in kept {
+            let is_kept = if holds { node } else { push(Op::Binary(Binary::Xor, node, one)) };
+            all = push(Op::Binary(Binary::And, all, is_kept));
+        }
+        self.formula.conditions[last].node = all;
+        Some(last)
     }
 
     /// The input with some values replaced.

@@ -88,7 +88,7 @@ fn traced(probe: &mut Probe<'_>, question: &Question) -> Result<Option<Dependenc
     let Some(decision) = path.decision_at(question.index).filter(|_| is_exact) else {
         return Ok(None);
     };
-    let cone = path.cone(formula.conditions[decision].node);
+    let cone = path.cone(&[formula.conditions[decision].node]);
     let mut direct: Vec<_> = cone.iter().filter_map(|&node| path.input(node)).collect();
     direct.retain(|&value| value < question.fields().len());
     direct.sort_unstable_by(|a, b| b.cmp(a));

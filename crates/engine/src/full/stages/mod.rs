@@ -78,7 +78,7 @@ pub(crate) fn all(program: &Program) -> Vec<Slot> {
             [0.5, if program.lengths.is_empty() { 0.5 } else { 0.0 }, 0.0],
         ),
         row::<plain::Plain>(Part::Plain, [0.2, 0.2, 0.1]),
-        row::<solver::Solving>(Part::Solver, [3.0, 3.0, 2.0]),
+        row::<solver::Solving>(Part::Solver, [24.0, 12.0, 2.0]),
         row::<inspection::Inspection>(Part::Sanitizer, [4.0, 6.0, 8.0]),
     ];
     let diet = Diet::of(program);

@@ -1,0 +1,159 @@
+//! The work on one target, over as many turns as it takes.
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use slalom_model::formula::Role;
+use slalom_model::{Outcome, Termination};
+
+use super::MAX_EVENTS;
+use super::flip::{Flip, flip};
+use super::path::Path;
+use crate::full::agenda::Turn;
+use crate::full::solve::closest_visit;
+use crate::input::Trace;
+use crate::probe::{Probe, Stop};
+
+/// How many of the latest values are free, when not all are.
+const WINDOW: usize = 48;
+/// How many conflicts one turn follows.
+const DETOURS: usize = 4;
+/// Visits are asked about together once this many in a row were closed before the effort ran out.
+const CLOSED_VISITS: usize = 4;
+
+/// What earlier turns have shown.
+#[derive(Default)]
+pub(crate) struct Siege {
+    /// How often the effort has doubled.
+    pub doublings: u32,
+    /// The least number of events to trace.
+    events: usize,
+    /// How many visits to ask about in one query, if single ones have proved too slow.
+    horizon: Option<usize>,
+}
+
+/// How a turn ended.
+pub(crate) enum End {
+    /// This run has flipped the event with this index.
+    Flipped(Trace, usize),
+    OutOfEffort,
+    /// All that was tried is closed, and the next turn will look further along the run.
+    Deeper,
+    Futile,
+}
+
+impl Siege {
+    /// Tries the target's visits on its input's path, then on paths that avoid their conflicts.
+    pub fn attack(&mut self, probe: &mut Probe<'_>, turn: &Turn, effort: u64) -> Result<End, Stop> {
+        let events = self.events.max(turn.entry.steps + 64).min(MAX_EVENTS);
+        let Some(mut path) = Path::trace(probe, &turn.entry.input.bytes, events)? else {
+            return Ok(End::Futile);
+        };
+        let (mut end, deadline) = (End::Futile, probe.steps + effort);
+        for detour in 0..=DETOURS {
+            let mut visits = visits(probe, &path, turn.wanted);
+            let goes_on =
+                matches!(path.formula.termination, Termination::Limit(_)) && events < MAX_EVENTS;
+            let mut first_free = 0;
+            if let Some(horizon) = self.horizon.filter(|_| detour == 0 && visits.len() > 1) {
+                if visits.len() < horizon && goes_on {
+                    self.events = (events * (horizon + 1) / visits.len()).min(4 * events);
+                    return Ok(End::Deeper);
+                }
+                visits.truncate(horizon);
+                visits = Vec::from_iter(path.merge(&visits));
+            } else if turn.tries % 3 == 1
+                && let Some((visit, first)) = window(probe, &path, &visits)
+            {
+                (visits, first_free) = (vec![visit], first);
+            }
+
+            let is_free = path.free_from(first_free);
+            let mut conflicts = Vec::new();
+            for (closed, &visit) in visits.iter().enumerate() {
+                let flipped = match deadline.checked_sub(probe.steps) {
+                    Some(left) => flip(probe, &path, visit, &is_free, left.max(effort / 2))?,
+                    None => Flip::TooHard,
+                };
+                match flipped {
+                    Flip::Done(trace) => {
+                        return Ok(End::Flipped(
+                            trace,
+                            path.formula.conditions[visit].event as usize,
+                        ));
+                    }
+                    Flip::TooHard if detour > 0 => return Ok(end),
+                    Flip::TooHard => {
+                        if closed >= CLOSED_VISITS && path.is_deep(&visits[..=closed]) {
+                            self.horizon = Some(next_horizon(closed + closed / 3));
+                        }
+                        return Ok(End::OutOfEffort);
+                    }
+                    Flip::Closed(conflict) => conflicts.extend(conflict),
+                    Flip::Failed => {}
+                }
+            }
+            if detour == 0 && first_free == 0 && !visits.is_empty() && goes_on {
+                match &mut self.horizon {
+                    Some(horizon) => *horizon = next_horizon(*horizon),
+                    None => self.events = 2 * events,
+                }
+                end = End::Deeper;
+            }
+
+            // One of the branches that the proof needed must go the other way.
+            conflicts.retain(|&at| {
+                path.formula.conditions[at].role == Role::Decision
+                    && path.other_outcome(at) != Some(turn.wanted)
+            });
+            let latest = conflicts.iter().max().filter(|_| probe.rng.random());
+            let Some(&branch) =
+                latest.or(conflicts.choose(&mut probe.rng)).filter(|_| detour < DETOURS)
+            else {
+                break;
+            };
+            let Flip::Done(trace) = flip(probe, &path, branch, &is_free, effort / 4)? else {
+                break;
+            };
+            if probe.known.corpus.novelty.has_seen(turn.wanted) {
+                return Ok(End::Flipped(trace, path.formula.conditions[branch].event as usize));
+            }
+            if trace.events.iter().any(|event| event.outcome.site() == turn.wanted.site()) {
+                let Some(other) = Path::trace(probe, &trace.input.bytes, events + events / 2)?
+                else {
+                    break;
+                };
+                path = other;
+            }
+        }
+        Ok(end)
+    }
+}
+
+/// Horizons are on one scale, so that targets with the same formula ask the same queries.
+fn next_horizon(above: usize) -> usize {
+    let mut horizon = 8;
+    while horizon <= above {
+        horizon += horizon / 2;
+    }
+    horizon
+}
+
+/// The conditions that give the wanted outcome if they are flipped.
+fn visits(probe: &mut Probe<'_>, path: &Path, wanted: Outcome) -> Vec<usize> {
+    let formula = &path.formula;
+    let mut visits: Vec<_> = (0..formula.conditions.len()).collect();
+    visits.retain(|&at| path.other_outcome(at) == Some(wanted));
+    let mut exact = formula.events.iter().take(formula.exact_until.min(formula.followed) as usize);
+    if !visits.is_empty() || exact.any(|event| event.outcome.site() == wanted.site()) {
+        probe.obstacles.note_dependence(wanted.site(), !visits.is_empty());
+    }
+    visits
+}
+
+/// The closest visit and the first of the few values before it, if many more come earlier. With
+/// those fixed, a late visit is as easy as an early one.
+fn window(probe: &Probe<'_>, path: &Path, visits: &[usize]) -> Option<(usize, usize)> {
+    let events = visits.iter().map(|&at| path.formula.conditions[at].event as usize);
+    let event = closest_visit(probe, &path.formula.events, events)?;
+    Some((path.decision_at(event)?, path.input.fields_before(event).len().checked_sub(WINDOW)?))
+}

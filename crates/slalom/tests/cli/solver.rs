@@ -1,0 +1,72 @@
+//! `--solver`, and solvers that are missing or broken.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::Desk;
+
+/// No slope leads to the error, and the search stalls on it at once.
+const MIXED: &str = "extern unsigned __VERIFIER_nondet_uint(void);
+void reach_error(void) {}
+int main(void) {
+  unsigned x = __VERIFIER_nondet_uint();
+  if (x == 77) return 1;
+  x = (x ^ x >> 15) * 0x2c9277b5u;
+  x ^= x >> 11;
+  if ((x ^ x << 7) == 0x600df00d) reach_error();
+  return 0;
+}
+";
+const SEARCH: &str = "run p.c --force --max-executions 1500000";
+
+#[test]
+fn either_solver_finds_the_same_suite_twice() {
+    for name in ["z3", "cvc5"] {
+        let desk = Desk::with(MIXED);
+        let search = || {
+            desk.slalom(0, &format!("{SEARCH} --solver {name}"));
+            (desk.summary()["analyses"].take(), desk.tests())
+        };
+        let first = search();
+        assert_eq!(first.0["solver"]["finds"], 1, "{name}");
+        assert_eq!(first, search());
+        assert!(desk.summary()["config"]["solver"].as_str().unwrap().ends_with(name));
+    }
+}
+
+#[test]
+fn a_solver_that_dies_or_lies_costs_nothing_else() {
+    let greet = "read -r _; echo sat; read -r _; echo '((x #x2))'; read -r _; echo '(:name x)'";
+    let liar = "while read -r line; do case $line in
+        *check-sat*) echo sat;; *get-value*) echo '((v0 #x0000004d))';; esac; done";
+    for (body, is_noticed) in [("exit 1".to_owned(), true), (format!("{greet}\n{liar}"), false)] {
+        let desk = Desk::with(MIXED);
+        desk.write("fake", format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(desk.path("fake"), fs::Permissions::from_mode(0o755)).unwrap();
+        let printed = desk.slalom(0, &format!("{SEARCH} --solver ./fake"));
+        assert_eq!(printed.stderr.matches("the solver ./fake").count(), usize::from(is_noticed));
+        let summary = desk.summary();
+        assert_eq!(summary["stop_reason"], "executions");
+        assert_eq!(summary["coverage"]["branches"]["covered"], 3);
+        assert_ne!(summary["analyses"]["solver"]["activations"].as_u64().unwrap(), 0);
+    }
+}
+
+#[test]
+fn a_missing_solver_is_mentioned_once_unless_none_is_wanted() {
+    let desk = Desk::with(MIXED);
+    fs::create_dir(desk.path("bin")).unwrap();
+    for tool in ["clang-19", "ld"] {
+        std::os::unix::fs::symlink(format!("/usr/bin/{tool}"), desk.path("bin").join(tool))
+            .unwrap();
+    }
+    let run = |code, flags: &str| {
+        let mut command = desk.command(&format!("run p.c --force --max-executions 500 {flags}"));
+        desk.expect(code, command.env("PATH", desk.path("bin")))
+    };
+    assert_eq!(run(0, "").stderr.matches("apt install z3").count(), 1);
+    assert_eq!(desk.summary()["coverage"]["branches"]["covered"], 3);
+    assert!(!run(0, "--solver none").stderr.contains("solver"));
+    run(2, "--solver cvc5").has("apt install cvc5");
+    run(2, "--solver ./p.c").has("no such program");
+}
