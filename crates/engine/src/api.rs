@@ -87,6 +87,8 @@ named! {
         Indirect = "indirect",
         /// Repeats or removes loop iterations to meet a count.
         Counters = "counters",
+        /// Repeats a loop iteration until the program turns it away, and explores from there.
+        Saturation = "saturation",
         /// Raises limits for inputs that hit them while making progress.
         RaisedLimits = "raised-limits",
         /// The report's search, as a stage.

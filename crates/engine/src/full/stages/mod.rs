@@ -14,6 +14,7 @@ mod mutation;
 mod plain;
 mod raised_limits;
 mod replacement;
+mod saturation;
 mod solver;
 mod tree;
 mod walks;
@@ -72,6 +73,7 @@ pub(crate) fn all(program: &Program) -> Vec<Slot> {
         row::<guards::Guards>(Part::Guards, [0.7, 0.7, 0.3]),
         row::<indirect::Indirect>(Part::Indirect, [1.0, 1.0, 0.3]),
         row::<counters::Counters>(Part::Counters, [0.5, 0.5, 0.0]),
+        row::<saturation::Saturation>(Part::Saturation, [1.0, 0.0, 0.0]),
         row::<raised_limits::RaisedLimits>(Part::RaisedLimits, [1.0, 1.0, 0.3]),
         row::<tree::Tree>(
             Part::Tree,
