@@ -201,8 +201,8 @@ impl Summary {
             ));
         } else if !report.read_input && self.executions > 0 {
             self.warnings.push(
-                "the program read no input, so no test can steer it: Slalom controls only what \
-                 the __VERIFIER_nondet_* functions return"
+                "the program read no input, so no test can steer it: name a function to test with \
+                 --function, or what `main` reads with --input stdin, file or argv"
                     .into(),
             );
         }
