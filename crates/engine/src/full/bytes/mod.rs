@@ -3,6 +3,7 @@
 mod form;
 mod havoc;
 mod influence;
+mod keywords;
 mod operands;
 mod replacement;
 mod sample;

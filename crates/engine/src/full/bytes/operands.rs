@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use slalom_model::{Event, Operands, Program, SiteKind};
 
 use super::form::{Form, Stored, signed, word_around};
-use super::replacement::text;
+use super::keywords::text;
 use super::samples::Samples;
 
 /// How many events are drawn from a run. The half whose other direction is rarest is kept.

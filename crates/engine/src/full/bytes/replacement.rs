@@ -7,6 +7,7 @@ use slalom_model::{Event, Outcome, Predicate, Program, SiteKind};
 
 use super::form::{Form, Stored, low, signed, word_around};
 use super::influence::{Change, Influence, filler, operand_bits};
+use super::keywords::{sequels, sides, text};
 use super::sample::replace;
 use super::seals::Seal;
 use super::specimen::{Specimen, run_sealed};
@@ -14,14 +15,11 @@ use crate::probe::{Probe, Stop};
 
 /// An operand that more bytes than this have a part in is computed, not stored.
 const STORED_BYTES: usize = 32;
-/// The longest keyword that is followed, and the most events between two of its characters.
+/// The longest keyword that is followed, and the most that are followed at once.
 const ROUNDS: usize = 64;
-const GAP: usize = 12;
-
-/// One operand, or side of a library comparison, and then the other.
-fn sides(event: &Event, is_left: bool) -> (u64, u64) {
-    if is_left { (event.left, event.right) } else { (event.right, event.left) }
-}
+const FOLLOWED: usize = 48;
+/// How many events from its old place a comparison is looked for after a change.
+const NEAR: usize = 600;
 
 /// Other bytes for a span, and what they are meant to match.
 #[derive(Clone)]
@@ -176,9 +174,12 @@ impl<'a> Replacements<'a> {
             (until(ours), wanted),
             (at..word_around(content, at).end, wanted),
         ];
-        for (range, with) in ways {
+        // A call that is given the length of our word shows no more of theirs than that.
+        let longer = [wanted, b"aaaaaaaa"].concat();
+        let longer = (ours == wanted.len() && ours < 8).then_some((until(ours), longer.as_slice()));
+        for (range, with) in ways.into_iter().chain(longer) {
             if let Some(attempt) = self.add(index, range, with) {
-                attempt.word = Some((is_left, at - matched..at + with.len()));
+                attempt.word = Some((is_left, at - matched..at + wanted.len()));
                 attempt.seal.clone_from(&seal);
             }
         }
@@ -216,13 +217,10 @@ impl<'a> Replacements<'a> {
             run_sealed(probe, &batch, &self.specimen.seals, |input, bytes, run| {
                 let attempt = &attempts[input];
                 let index = (attempt.index + bytes.len()).saturating_sub(sample.bytes.len());
-                let site = self.specimen.events[attempt.index].outcome.site();
-                if let Some(events @ [event, ..]) = run.events.get(index..)
-                    && event.outcome.site() == site
-                {
-                    seals.extend(attempt.seal.clone().filter(|seal| seal.broken != event.outcome));
-                    self.follow(attempt, events);
-                }
+                let outcome = run.events.get(index).map(|event| event.outcome);
+                seals.extend(attempt.seal.clone().filter(|seal| outcome == Some(seal.broken.opposite())));
+                let near = index.saturating_sub(NEAR)..run.events.len().min(index + NEAR);
+                self.follow(attempt, run.events.get(near).unwrap_or_default());
                 ControlFlow::Continue(())
             })?;
         }
@@ -232,52 +230,30 @@ impl<'a> Replacements<'a> {
         Ok(())
     }
 
-    /// Adds the attempt at the rest of a keyword. `events` start with the one that was aimed at.
+    /// Adds the attempts at the rest of each keyword whose start an attempt has matched.
     fn follow(&mut self, attempt: &Attempt, events: &[Event]) {
         let Some((is_left, word)) = attempt.word.clone() else { return };
-        let (site, mut next) = (events[0].outcome.site(), attempt.clone());
-        let (at, wanted) = if self.program.site(events[0].outcome).kind == SiteKind::Library {
-            let at = word.start + events[0].context as usize;
-            let wanted = sides(&events[0], is_left).1.to_le_bytes();
-            let count = if events[0].outcome.direction() { 0 } else { text(&wanted).len().max(1) };
-            (at, wanted[..count].to_vec())
-        } else {
-            // Each character is a visit of the site, and the next few may match by chance.
-            let (mut at, mut idle, mut wanted) = (word.start, 0, Vec::new());
-            for event in events.iter().take(ROUNDS * GAP) {
-                idle = if event.outcome.site() == site { 0 } else { idle + 1 };
-                if idle == 0 && event.left != event.right {
-                    wanted.push(sides(event, is_left).1 as u8);
-                }
-                if idle > GAP || !wanted.is_empty() {
-                    break;
-                }
-                at += usize::from(idle == 0);
+        let site = self.specimen.events[attempt.index].outcome.site();
+        let Some(ours) = attempt.content.get(word.start..) else { return };
+        for (matched, wanted) in sequels(self.program, events, site, is_left, ours) {
+            let at = word.start + matched;
+            if at < word.end {
+                continue;
             }
-            (at, wanted)
-        };
-        let Some(matched) = attempt.content.get(word.start..at).filter(|_| at >= word.end) else {
-            return;
-        };
-        if wanted.is_empty() {
-            self.keywords.push(matched.to_vec());
-        } else if wanted == [0] {
-            self.keywords.push(matched.to_vec());
-            next.word = None;
-            replace(&mut next.content, at..word_around(&attempt.content, at).end, &[]);
-            self.attempts.push(next);
-        } else {
-            let end = at + wanted.len();
-            // A byte more keeps a loop going that looks out for the end of the input.
-            next.content.resize(next.content.len().max(end + 1), b' ');
-            next.content[at..end].copy_from_slice(&wanted);
-            next.word = Some((is_left, word.start..end));
-            self.attempts.push(next);
+            let (mut content, end) = (attempt.content.clone(), at + wanted.len());
+            if wanted.is_empty() {
+                self.keywords.push(ours[..matched].to_vec());
+                content.drain(at..word_around(&attempt.content, at).end);
+            } else {
+                // A byte more keeps a loop going that looks out for the end of the input.
+                content.resize(content.len().max(end + 1), b' ');
+                content[at..end].copy_from_slice(&wanted);
+            }
+            let key = (word.start..end, content[word.start..end].to_vec());
+            if self.attempts.len() < FOLLOWED && (self.known.insert(key) || wanted.is_empty()) {
+                let word = (!wanted.is_empty()).then_some((is_left, word.start..end));
+                self.attempts.push(Attempt { content, word, ..attempt.clone() });
+            }
         }
     }
-}
-
-/// The bytes before the first zero.
-pub(super) fn text(bytes: &[u8]) -> &[u8] {
-    bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)
 }

@@ -1,7 +1,9 @@
 //! The inputs that bytes are mutated from: for each outcome and class of its hit count, the
 //! cheapest one that has it. Replacing them by cheaper ones is what keeps inputs short.
 
-use std::rc::{Rc, Weak};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::rc::Rc;
 
 use rand::Rng;
 use rand::rngs::SmallRng;
@@ -43,8 +45,8 @@ pub(crate) struct Samples {
     features: Vec<Feature>,
     /// The features that were the first of their outcomes.
     firsts: Vec<u32>,
-    /// Inputs whose comparisons have not been looked at: those with a new outcome, and the others.
-    unstudied: [Vec<Weak<Sample>>; 2],
+    /// Features whose inputs' comparisons have not been looked at, the most promising first.
+    unstudied: BinaryHeap<(Reverse<u32>, u32)>,
     won: Vec<usize>,
 }
 
@@ -55,7 +57,7 @@ impl Samples {
             places: vec![0; outcomes * CLASSES],
             features: Vec::new(),
             firsts: Vec::new(),
-            unstudied: Default::default(),
+            unstudied: BinaryHeap::new(),
             won: Vec::new(),
         }
     }
@@ -87,24 +89,22 @@ impl Samples {
     fn keep(&mut self, program: &Program, run: &Run<'_>, cost: u32) {
         let input = Input::read_by(program, run.events);
         let owner = Rc::new(Sample::new(program, &input, run.steps as usize));
-        let (mut new_outcome, mut new_count) = (false, false);
+        let mut news = None;
         for slot in std::mem::take(&mut self.won) {
             if self.slots[slot].bar == 0 {
                 let siblings = &self.slots[slot - slot % CLASSES..][..CLASSES];
-                if siblings.iter().all(|sibling| sibling.bar == 0) {
-                    new_outcome = true;
-                    self.firsts.push(self.features.len() as u32);
-                }
-                new_count = true;
-                self.places[slot] = self.features.len() as u32;
+                let (place, is_first) =
+                    (self.features.len() as u32, siblings.iter().all(|sibling| sibling.bar == 0));
+                self.firsts.extend(is_first.then_some(place));
+                let rank = if is_first { cost / 16 } else { cost };
+                news = news.max(Some((Reverse(rank), place)));
+                self.places[slot] = place;
                 self.features.push(Feature { slot, owner: owner.clone(), turns: 0 });
             }
             self.features[self.places[slot] as usize].owner = owner.clone();
             self.slots[slot].bar = cost - cost / 16;
         }
-        if new_count {
-            self.unstudied[usize::from(!new_outcome)].push(Rc::downgrade(&owner));
-        }
+        self.unstudied.extend(news);
     }
 
     /// How many runs have had an outcome.
@@ -116,33 +116,39 @@ impl Samples {
         self.slots[slot - slot % CLASSES..][..CLASSES].iter().map(|slot| u64::from(slot.runs)).sum()
     }
 
-    /// An input to mutate: mostly one with a feature that is rare and has had few turns.
+    /// An input to mutate: mostly a cheap one with a feature that is rare and has had few turns.
     pub fn next(&mut self, rng: &mut SmallRng) -> Option<Rc<Sample>> {
         let style = rng.random_range(0..4);
-        let rivals = (0..RIVALS).filter_map(|_| match style {
-            // The latest outcomes are the frontier.
-            0 => {
-                let back = log_uniform(self.firsts.len().max(1).ilog2() + 1, rng);
-                self.firsts.iter().rev().nth(back as usize).map(|&place| place as usize)
-            }
-            _ => rng.random::<u32>().checked_rem(self.features.len() as u32).map(|at| at as usize),
-        });
-        let score = |&place: &usize| {
-            let Feature { slot, turns, .. } = self.features[place];
-            let runs =
-                if style == 1 { self.slots[slot].runs.into() } else { self.runs_around(slot) };
-            u64::from(turns + 1) * (runs + 1).isqrt()
+        let mut rival = || {
+            let first = match style {
+                0 => return rng.random::<u32>().checked_rem(self.features.len() as u32),
+                // The latest outcomes are the frontier.
+                1 => {
+                    let back = log_uniform(self.firsts.len().max(1).ilog2(), rng);
+                    self.firsts.iter().rev().nth(back as usize)?
+                }
+                _ => self.firsts.choose(rng)?,
+            };
+            let start = self.features[*first as usize].slot / CLASSES * CLASSES;
+            let mut seen = (start..start + CLASSES).filter(|&slot| self.slots[slot].bar > 0);
+            Some(seen.nth(log_uniform(4, rng) as usize).map_or(*first, |slot| self.places[slot]))
         };
-        let place = rivals.min_by_key(score)?;
-        self.features[place].turns += 1;
-        Some(self.features[place].owner.clone())
+        let score = |&place: &u32| {
+            let Feature { slot, turns, ref owner } = self.features[place as usize];
+            let runs =
+                if style == 0 { self.slots[slot].runs.into() } else { self.runs_around(slot) };
+            let cost = (owner.steps + BYTE_COST * owner.bytes.len() + 100) as f32;
+            ((turns + 1) as f32 * (runs as f32).sqrt() * cost).to_bits()
+        };
+        let place = (0..RIVALS).filter_map(|_| rival()).min_by_key(score)?;
+        let feature = &mut self.features[place as usize];
+        feature.turns += 1;
+        Some(feature.owner.clone())
     }
 
-    /// The latest input whose comparisons have not been looked at.
+    /// An input whose comparisons have not been looked at.
     pub fn next_unstudied(&mut self) -> Option<Rc<Sample>> {
-        self.unstudied.iter_mut().find_map(|waiting| {
-            std::iter::from_fn(|| waiting.pop()).find_map(|sample| sample.upgrade())
-        })
+        self.unstudied.pop().map(|(_, place)| self.features[place as usize].owner.clone())
     }
 
     /// A random input, to take bytes from.
