@@ -16,6 +16,8 @@ const LENGTHS: std::ops::RangeInclusive<usize> = 2..=64;
 #[derive(Default)]
 pub(crate) struct Tokens {
     given: Vec<Vec<u8>>,
+    /// The program's string constants.
+    strings: Vec<Vec<u8>>,
     /// What the program was seen to look for.
     keywords: Vec<Vec<u8>>,
     /// Stretches of inputs in which each byte had to be what it was.
@@ -45,6 +47,7 @@ impl Tokens {
             constants.into_iter().partition(|constant| (-128..256).contains(constant));
         Self {
             given: config.tokens.iter().filter(|token| !token.is_empty()).cloned().collect(),
+            strings: program.words.clone(),
             characters: small.into_iter().map(|constant| constant as u8).collect(),
             numbers: large.into_iter().map(|constant| constant as u64).collect(),
             learns: true,
@@ -66,7 +69,7 @@ impl Tokens {
 
     /// Some token, if there is any.
     pub fn word(&self, rng: &mut SmallRng) -> Option<&[u8]> {
-        let kinds = [&self.given, &self.given, &self.keywords, &self.keywords, &self.phrases];
+        let kinds = [&self.given, &self.strings, &self.given, &self.keywords, &self.phrases];
         let kinds = kinds.into_iter().cycle().skip(rng.random_range(0..kinds.len()));
         kinds.take(5).find_map(|kind| kind.choose(rng)).map(Vec::as_slice)
     }
