@@ -89,6 +89,8 @@ impl Agenda {
                 .choose(&mut probe.rng)
                 .filter(|_| !use_closest)
                 .unwrap_or(&target.closest);
+            let cheapest = target.cheapest.as_ref().filter(|_| probe.rng.random_ratio(2, 5));
+            let entry = cheapest.map_or(entry, |(cheapest, _)| cheapest);
             record.tries += 1;
             self.current = Some((wanted, 1 + u64::from((distance + 1).ilog2()), spent));
             return Some(Turn { wanted, entry: entry.clone(), tries: record.tries - 1 });

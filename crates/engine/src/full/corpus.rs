@@ -32,6 +32,8 @@ pub(crate) struct Target {
     pub closest: Entry,
     /// A sample of others, since the closest may be on a path that allows no flip.
     pub others: Vec<Entry>,
+    /// If the program reads bytes, the input with the fewest of them and of steps, and its cost.
+    pub cheapest: Option<(Entry, u32)>,
     offers: u32,
 }
 
@@ -82,11 +84,25 @@ impl Corpus {
     #[inline]
     pub fn observe(&mut self, program: &Program, run: &Run<'_>) {
         self.novelty.scan(run.events);
-        if self.bytes.diet != Diet::Values {
-            self.bytes.samples.observe(program, run, &self.novelty);
-        }
         if !self.novelty.finds.is_empty() {
             self.keep(program, run);
+        }
+        if self.bytes.diet != Diet::Values
+            && let Some((input, cost)) = self.bytes.samples.observe(program, run, &self.novelty)
+        {
+            self.offer_cheap(Rc::new(input), cost, run.events.len());
+        }
+    }
+
+    /// Gives the last run's input to the targets that have no cheaper one.
+    fn offer_cheap(&mut self, input: Rc<Input>, cost: u32, steps: usize) {
+        let missing = self.novelty.touched().iter().map(|outcome| outcome.opposite());
+        for wanted in missing.filter(|&wanted| !self.novelty.has_seen(wanted)) {
+            if let Some(target) = self.targets.get_mut(&wanted)
+                && target.cheapest.as_ref().is_none_or(|(_, least)| cost < *least)
+            {
+                target.cheapest = Some((Entry { input: input.clone(), event: steps, steps }, cost));
+            }
         }
     }
 
@@ -152,8 +168,10 @@ impl Corpus {
             || (site.kind == SiteKind::Library && self.library && !outcome.direction());
         self.targets.remove(&outcome);
         if flippable && !self.novelty.has_seen(outcome.opposite()) {
-            self.targets
-                .insert(outcome.opposite(), Target { closest, others: Vec::new(), offers: 0 });
+            self.targets.insert(
+                outcome.opposite(),
+                Target { closest, others: Vec::new(), cheapest: None, offers: 0 },
+            );
             self.updates.push(outcome.opposite());
         }
     }

@@ -10,6 +10,11 @@ pub(super) fn sides(event: &Event, is_left: bool) -> (u64, u64) {
     if is_left { (event.left, event.right) } else { (event.right, event.left) }
 }
 
+/// How many of the next bytes of a library comparison are known to count.
+pub(super) fn filled(event: &Event) -> usize {
+    8 - (event.left | event.right).leading_zeros() as usize / 8
+}
+
 /// The bytes before the first zero.
 pub(super) fn text(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)
@@ -65,10 +70,11 @@ mod tests {
         let site = Site { kind: SiteKind::Branch, location, after_xor: false, branches };
         let program = Program { sites: vec![site], ..Program::default() };
         // "in?" against "do", "if", "in" and "int".
-        let events = [b"id", b"ii", b"nf", b"ii", b"nn", b"ii", b"nn", b"?t"].map(|&[left, right]| {
-            let outcome = Outcome::new(0, left == right);
-            Event { outcome, context: 0, left: left.into(), right: right.into() }
-        });
+        let events =
+            [b"id", b"ii", b"nf", b"ii", b"nn", b"ii", b"nn", b"?t"].map(|&[left, right]| {
+                let outcome = Outcome::new(0, left == right);
+                Event { outcome, context: 0, left: left.into(), right: right.into() }
+            });
         let expected = [(1, b"f".to_vec()), (2, Vec::new()), (2, b"t".to_vec())];
         assert_eq!(sequels(&program, &events, 0, true, b"in?"), expected);
     }

@@ -7,7 +7,7 @@ use slalom_model::{Event, Outcome, Predicate, Program, SiteKind};
 
 use super::form::{Form, Stored, low, signed, word_around};
 use super::influence::{Change, Influence, filler, operand_bits};
-use super::keywords::{sequels, sides, text};
+use super::keywords::{filled, sequels, sides, text};
 use super::sample::replace;
 use super::seals::Seal;
 use super::specimen::{Specimen, run_sealed};
@@ -162,7 +162,7 @@ impl<'a> Replacements<'a> {
         let (other, ours) = (other.to_le_bytes(), text(&seen.to_le_bytes()).len());
         let (wanted, until) = (text(&other), |count: usize| at..content.len().min(at + count));
         self.keywords.push([&content[at - matched..at], wanted].concat());
-        let filled = 8 - (event.left | event.right).leading_zeros() as usize / 8;
+        let filled = filled(event);
         let own = changes.len() - others;
         let is_seal = others > matched + 1 && own > 1;
         let stored = Stored { range: at - matched..at + own, form: Form::Little };
@@ -218,7 +218,9 @@ impl<'a> Replacements<'a> {
                 let attempt = &attempts[input];
                 let index = (attempt.index + bytes.len()).saturating_sub(sample.bytes.len());
                 let outcome = run.events.get(index).map(|event| event.outcome);
-                seals.extend(attempt.seal.clone().filter(|seal| outcome == Some(seal.broken.opposite())));
+                seals.extend(
+                    attempt.seal.clone().filter(|seal| outcome == Some(seal.broken.opposite())),
+                );
                 let near = index.saturating_sub(NEAR)..run.events.len().min(index + NEAR);
                 self.follow(attempt, run.events.get(near).unwrap_or_default());
                 ControlFlow::Continue(())

@@ -63,9 +63,14 @@ impl Samples {
     }
 
     /// Counts the features of the run that `novelty` has just scanned, and keeps its input for
-    /// those that are new or that it has cheaper.
+    /// those that are new or that it has cheaper. Returns the input and its cost, if it was kept.
     #[inline]
-    pub fn observe(&mut self, program: &Program, run: &Run<'_>, novelty: &Novelty) {
+    pub fn observe(
+        &mut self,
+        program: &Program,
+        run: &Run<'_>,
+        novelty: &Novelty,
+    ) -> Option<(Input, u32)> {
         let whole = !matches!(run.ending.termination, Termination::Limit(_))
             && !run.ending.termination.is_crash();
         let steps = run.steps.saturating_add(run.ending.extra_steps);
@@ -80,13 +85,11 @@ impl Samples {
                 self.won.push(index);
             }
         }
-        if !self.won.is_empty() {
-            self.keep(program, run, cost);
-        }
+        (!self.won.is_empty()).then(|| (self.keep(program, run, cost), cost))
     }
 
     #[cold]
-    fn keep(&mut self, program: &Program, run: &Run<'_>, cost: u32) {
+    fn keep(&mut self, program: &Program, run: &Run<'_>, cost: u32) -> Input {
         let input = Input::read_by(program, run.events);
         let owner = Rc::new(Sample::new(program, &input, run.steps as usize));
         let mut news = None;
@@ -105,6 +108,7 @@ impl Samples {
             self.slots[slot].bar = cost - cost / 16;
         }
         self.unstudied.extend(news);
+        input
     }
 
     /// How many runs have had an outcome.

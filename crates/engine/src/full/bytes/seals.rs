@@ -3,6 +3,7 @@
 use slalom_model::{Event, Operands, Outcome, Program, Run, SiteKind};
 
 use super::form::{Form, Stored};
+use super::keywords::filled;
 use super::sample::{Sample, replace};
 use crate::input::Input;
 
@@ -47,7 +48,7 @@ impl Seal {
             // A library comparison shows the bytes from the first one that differs.
             _ => {
                 let matched = event.context as usize;
-                let width = seal.stored.range.len().checked_sub(matched)?.clamp(1, 8);
+                let width = filled(event).max(1);
                 let found = Stored::find(&content, Form::Little, width, (seen, 64));
                 seal.likeliest(found, matched, content.len())
             }

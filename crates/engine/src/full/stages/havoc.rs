@@ -15,6 +15,8 @@ use crate::probe::{Probe, Stop, unseen_steps};
 const TURN_STEPS: usize = 100_000;
 /// The bytes that a mutant may gain in any turn. Each doubling of that is less likely.
 const GROWTH: usize = 16;
+/// The input bytes of one batch.
+const MAX_BATCH_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub(super) struct ByteMutation {
@@ -62,7 +64,7 @@ impl Stage for ByteMutation {
     }
 }
 
-/// A batch of `count` mutants of one of a specimen's spans.
+/// A batch of up to `count` mutants of one of a specimen's spans.
 pub(super) fn byte_mutants(probe: &mut Probe<'_>, specimen: &Specimen, count: usize) -> Batch {
     let (sample, rng) = (&specimen.sample, &mut probe.rng);
     let span = specimen.choose_span(usize::MAX, rng).unwrap_or(0);
@@ -78,6 +80,9 @@ pub(super) fn byte_mutants(probe: &mut Probe<'_>, specimen: &Specimen, count: us
     let mut havoc = Havoc::new(known, &operands, room, &mut probe.rng);
     for _ in 0..count {
         batch.push_with(fill, |input| sample.write(span, havoc.mutant(content), input));
+        if batch.size() > MAX_BATCH_BYTES {
+            break;
+        }
     }
     batch
 }
