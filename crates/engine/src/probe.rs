@@ -28,6 +28,9 @@ const BATCH_STEPS: u64 = 2_000;
 /// What a fresh process costs, in steps.
 const PROCESS_STEPS: u64 = 100_000;
 
+/// The most by which streams and buffers raise the limits on trace and input.
+const MAX_STREAM_BYTES: u32 = 4 << 20;
+
 /// What a run that hangs costs.
 const HANG_STEPS: u64 = 2_000_000;
 
@@ -108,10 +111,12 @@ impl<'a> Probe<'a> {
         host: &'a mut dyn Host,
     ) -> Self {
         let mut known = Knowledge::new(program, config, witness);
-        // Each byte of a stream is an event, which must not use up the trace.
+        // Each byte of a stream is an event, which must not use up the trace. Streams have limits
+        // of their own, so they do not use up the input either.
         let longest = program.lengths.iter().map(|length| length.max).filter(|&max| max < u32::MAX);
-        let bytes = longest.fold(0, u32::saturating_add).min(config.limits.input_bytes);
+        let bytes = longest.fold(0, u32::saturating_add).min(MAX_STREAM_BYTES);
         known.limits.trace = known.limits.trace.saturating_add(bytes);
+        known.limits.input_bytes = known.limits.input_bytes.saturating_add(bytes);
         Self {
             program,
             config,

@@ -165,7 +165,9 @@ fn numbers(program: &Program, events: &[Event], content: &[u8], changes: &[Chang
             Some(Form::Digits(radix)) => Stored::digits_around(content, at, radix),
             None if content[..at].ends_with(b"0x") => Stored::digits_around(content, at, 16),
             None if content[at..].starts_with(b"0x") => None,
-            None => Stored::digits_around(content, at, 10),
+            // Digits are decimal, unless later ones show otherwise.
+            None => Stored::digits_around(content, at, 10)
+                .filter(|digits| links[at..digits.range.end].iter().all(Option::is_none)),
         };
         at += 1;
         if let Some(mut number) = number {

@@ -1,5 +1,6 @@
 //! The means of searching untyped bytes, which several stages share.
 
+mod contexts;
 mod form;
 mod havoc;
 mod influence;
@@ -15,6 +16,7 @@ mod view;
 
 use slalom_model::{Program, SiteKind, ValueType};
 
+pub(crate) use self::contexts::Contexts;
 pub(crate) use self::form::{Form, Stored};
 pub(crate) use self::havoc::Havoc;
 pub(crate) use self::influence::{Influence, some_positions};

@@ -113,7 +113,9 @@ impl Sample {
 pub(crate) fn resized(spans: &[Span], changed: &[u8]) -> Option<Vec<u8>> {
     let wanted = |span: &Span| {
         let length = changed.get(span.whole())?.first_chunk().filter(|_| span.max.is_some())?;
-        Some(u32::from_le_bytes(*length) as usize).filter(|&length| length != span.range.len())
+        // A step back from nothing is nothing, and not the longest input.
+        Some(i32::from_le_bytes(*length).max(0) as usize)
+            .filter(|&length| length != span.range.len())
     };
     let (mut input, mut copied) = (Vec::new(), 0);
     for (span, length) in spans.iter().filter_map(|span| Some((span, wanted(span)?))) {
@@ -176,6 +178,6 @@ mod tests {
         let spans = sample().spans;
         assert_eq!(resized(&spans, b"\x02\0\0\0cdNNxy"), None);
         assert_eq!(resized(&spans, b"\x01\0\0\0cdNNxy").unwrap(), b"\x01\0\0\0cNNxy");
-        assert_eq!(resized(&spans, b"\0\0\0\xffcdNNxy").unwrap(), b"\x05\0\0\0cd\0\0\0NNxy");
+        assert_eq!(resized(&spans, b"\0\0\0\x7fcdNNxy").unwrap(), b"\x05\0\0\0cd\0\0\0NNxy");
     }
 }

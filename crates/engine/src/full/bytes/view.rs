@@ -84,10 +84,16 @@ pub(crate) struct View {
 }
 
 impl View {
-    /// `reader` is the site that the values are said to come from.
-    pub fn new(specimen: &Specimen, span: usize, places: Vec<Place>, reader: u32) -> Self {
-        let mut input = Input::default();
+    pub fn new(program: &Program, specimen: &Specimen, span: usize, places: Vec<Place>) -> Self {
+        let (mut input, reads) = (Input::default(), &specimen.sample.spans[span]);
         for place in &places {
+            // Each value counts as read by the site of the length, or by that of the bytes.
+            let back = if place.range().is_none() { reads.range.len() + 1 } else { 1 };
+            let read = specimen.events[reads.next_event.saturating_sub(back)].outcome;
+            let reader = match program.site(read).kind {
+                SiteKind::Read { reader, .. } => reader,
+                _ => 0,
+            };
             let (offset, ty) = (input.bytes.len() as u32, place.ty());
             input.fields.push(Field { offset, ty, reader, event: 0 });
             input

@@ -97,7 +97,7 @@ impl Question {
         let trace = Rc::new(view.trace(probe, view.values())?);
         let reached =
             trace.events.get(index).is_some_and(|event| event.outcome == wanted.opposite());
-        Ok(reached.then(|| Self { view: Some(view), ..Self::new(probe, trace, index, deadline) }))
+        Ok(reached.then(|| Self::new(probe, trace, index, deadline).seen_through(Some(view))))
     }
 
     /// Whether the values are inferred ones, which are no input as they stand.
@@ -107,7 +107,12 @@ impl Question {
 
     /// A question on this one's trace, or on one that [`Question::retrace`] has given.
     pub fn other(&self, probe: &Probe<'_>, trace: Rc<Trace>, index: usize, deadline: u64) -> Self {
-        Self { view: self.view.clone(), ..Self::new(probe, trace, index, deadline) }
+        Self::new(probe, trace, index, deadline).seen_through(self.view.clone())
+    }
+
+    /// A view keeps its lengths right by itself.
+    fn seen_through(self, view: Option<Rc<View>>) -> Self {
+        if view.is_some() { Self { view, spans: Vec::new(), ..self } } else { self }
     }
 
     /// The trace of a copy of the input in which values were changed.

@@ -38,12 +38,8 @@ fn work(probe: &mut Probe<'_>, question: &Question) -> Result<(), Halt> {
         return Ok(());
     };
     let Some(span) = specimen.choose_span(index, &mut probe.rng) else { return Ok(()) };
-    let reads = &specimen.events[specimen.sample.spans[span].next_event - 1];
-    let SiteKind::Read { reader, .. } = probe.program.site(reads.outcome).kind else {
-        return Ok(());
-    };
     let recast = |probe: &mut Probe<'_>, places| {
-        let view = Rc::new(View::new(&specimen, span, places, reader));
+        let view = Rc::new(View::new(probe.program, &specimen, span, places));
         let index = aligned(probe.program, &specimen.events[..index]).count();
         Question::recast(probe, view, index, question.wanted, probe.executions + budget)
     };
@@ -76,12 +72,16 @@ fn work(probe: &mut Probe<'_>, question: &Question) -> Result<(), Halt> {
     places.extend(specimen.sample.spans[span].max.map(|_| Place::Length));
     let moved: Vec<_> = changes.iter().map(|change| change.position).collect();
     let float = float_among(&moved, content, probe.rng.random()).filter(|_| is_real);
-    let mut taken = 0;
+    // One digit alone does not show its radix.
+    let (mut taken, radix) = (0, [10, 10, 16][probe.rng.random_range(0..3)]);
     for &at in &positions {
         let place = match (influence.number_at(at), &float) {
             (_, Some(float)) if float.contains(&at) => Place::Float(float.clone()),
             (Some(Stored { range, form: Form::Digits(10) }), _) if is_real => {
                 Place::real_from(content, range.clone())
+            }
+            (Some(Stored { range, .. }), _) if range.len() == 1 => {
+                Place::Integer(Stored { range: range.clone(), form: Form::Digits(radix) })
             }
             (Some(number), _) => Place::Integer(number.clone()),
             (None, _) => Place::Integer(Stored::byte(at)),

@@ -6,10 +6,10 @@ use rand::Rng;
 use slalom_model::Batch;
 
 use super::{Context, Stage};
-use crate::Verdict;
 use crate::full::agenda::Agenda;
-use crate::full::bytes::{Havoc, Operand, Specimen, run_sealed};
+use crate::full::bytes::{Contexts, Havoc, Operand, Specimen, run_sealed};
 use crate::probe::{Probe, Stop, unseen_steps};
+use crate::{Part, Verdict};
 
 /// The steps of one turn, if its runs are as long as their model.
 const TURN_STEPS: usize = 100_000;
@@ -23,12 +23,14 @@ pub(super) struct ByteMutation {
     /// For climbing: mutating the inputs that come closest to the targets.
     agenda: Agenda,
     climbed: u64,
+    contexts: Contexts,
 }
 
 impl Stage for ByteMutation {
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
         let (mut site, corpus) = (None, &mut probe.known.corpus);
-        let entry = match probe.rng.random_range(0..16) {
+        let (choice, mut model) = (probe.rng.random_range(0..16), None);
+        let entry = match choice {
             0..3 => {
                 self.agenda.next(probe, context.relevance, self.climbed, |_| true).map(|turn| {
                     self.climbed += (TURN_STEPS + 16 * turn.entry.steps) as u64;
@@ -38,13 +40,22 @@ impl Stage for ByteMutation {
             }
             // The input that first had an outcome has more in it than the cheapest one.
             3 | 4 => corpus.next([3, 1, 1, 1], |entry| (TURN_STEPS + 16 * entry.steps) as u64),
+            5..8 => {
+                let leads_on = |wanted| context.relevance.distance(wanted).is_some();
+                model = self.contexts.next(leads_on).map(|(input, steps)| (input.to_vec(), steps));
+                None
+            }
             _ => None,
         };
-        let model = entry.map(|entry| (entry.input.bytes.clone(), entry.steps)).or_else(|| {
-            let sample = probe.known.corpus.bytes.samples.next(&mut probe.rng)?;
-            Some((sample.bytes.clone(), sample.steps))
-        });
+        let model =
+            entry.map(|entry| (entry.input.bytes.clone(), entry.steps)).or(model).or_else(|| {
+                let sample = probe.known.corpus.bytes.samples.next(&mut probe.rng)?;
+                Some((sample.bytes.clone(), sample.steps))
+            });
         let Some((input, steps)) = model else { return Ok(()) };
+        // Telling contexts apart takes time, so only some turns do.
+        let watches = (2..10).contains(&choice) && probe.is_enabled(Part::Closeness);
+        let program = probe.program;
         probe.activate(context.part, site, |probe| {
             let Some(specimen) = Specimen::trace(probe, &input, steps)? else {
                 return Ok(Verdict::Finished);
@@ -54,7 +65,10 @@ impl Stage for ByteMutation {
             // Slow runs end the turn early.
             let mut allowance = 4 * (TURN_STEPS + 8 * specimen.events.len()) as u64;
             let seals = if probe.rng.random_ratio(3, 4) { specimen.seals.as_slice() } else { &[] };
-            run_sealed(probe, &batch, seals, |_, _, run| {
+            run_sealed(probe, &batch, seals, |_, input, run| {
+                if watches {
+                    self.contexts.observe(program, input, run);
+                }
                 allowance = allowance.saturating_sub(run.steps + unseen_steps(run));
                 if allowance == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
