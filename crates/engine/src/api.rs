@@ -138,6 +138,8 @@ pub struct Config {
     pub aim: Aim,
     /// The seed of every random choice.
     pub seed: u64,
+    /// Whether to look for crashes for a while after every branch is covered.
+    pub seeks_crashes: bool,
     /// The most inputs to run.
     pub max_executions: Option<u64>,
     /// The bounds on one run. Inputs that hit those on trace or input bytes may be rerun with more.

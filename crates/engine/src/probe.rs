@@ -30,6 +30,8 @@ const PROCESS_STEPS: u64 = 100_000;
 
 /// The most by which streams and buffers raise the limits on trace and input.
 const MAX_STREAM_BYTES: u32 = 4 << 20;
+/// A search for crashes lasts this long at least, since a crash need not take a new branch.
+const LINGERING_STEPS: u64 = 150_000_000;
 
 /// What a run that hangs costs.
 const HANG_STEPS: u64 = 2_000_000;
@@ -238,7 +240,8 @@ impl<'a> Probe<'a> {
     pub fn is_covered(&self) -> bool {
         let keeper = &self.known.keeper;
         let error_sought = self.config.aim == Aim::Error && keeper.open_errors > 0;
-        let is_sought = error_sought || keeper.suspects.sanitizes();
+        let lingers = self.config.seeks_crashes && self.steps < LINGERING_STEPS;
+        let is_sought = error_sought || lingers || keeper.suspects.sanitizes();
         keeper.open_branches == 0 && keeper.progress.branches > 0 && !is_sought
     }
 

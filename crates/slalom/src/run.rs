@@ -77,6 +77,7 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
             earlier = tests.len();
             seeds.splice(..0, tests.into_iter().map(|test| Seed::of_test(test, entry, max_length)));
         }
+        plan.config.seeks_crashes |= !build.program.lengths.is_empty();
         output.set_entry(&build.program.entry);
         summary = plan.search(&build, &seeds, earlier, &mut output, session, &display)?;
     }
@@ -111,6 +112,7 @@ impl<'a> Plan<'a> {
                 Property::Error => Aim::Error,
             },
             seed: args.seed,
+            seeks_crashes: args.findings.are_sought() || subject.harness.is_some(),
             max_executions: args.max_executions,
             limits: args.limits.get(),
             fill: args.search.fill,

@@ -29,6 +29,10 @@ const STEP_TIMES: (u64, u64) = (4, 40);
 /// What starting the child costs, and what looking at one node does, in steps.
 const START_STEPS: u64 = 5_000_000;
 const NODE_STEPS: u64 = 10;
+/// The least that telling a solver one entry of a table costs.
+const ENTRY_STEPS: u64 = 1_000;
+/// The most entries that are told, whatever the effort.
+const MAX_ENTRIES: u64 = 1 << 17;
 /// The most effort for an incremental query. One that needs more is hard, and is put by itself.
 const EASY_STEPS: u64 = 8_000_000;
 /// After this many faults in a row, the solver is given up.
@@ -55,6 +59,8 @@ pub struct Smt {
     step_time: u64,
     /// The size of the last query if it was hard. Those like it are likely to be hard too.
     hard_size: Option<usize>,
+    /// Whether the program has ever answered a real query.
+    has_answered: bool,
     /// The faults since the last answer, and the last of them.
     faults: u32,
     last_fault: Option<Fault>,
@@ -72,6 +78,7 @@ impl Smt {
             created: Instant::now(),
             step_time: STEP_TIMES.0,
             hard_size: None,
+            has_answered: false,
             faults: 0,
             last_fault: None,
         }
@@ -95,7 +102,7 @@ impl Smt {
         if !terms.has_floats && self.hard_size.is_none_or(|hard| size < hard / 2) {
             let easy = Query { effort: query.effort.min(EASY_STEPS), ..*query };
             match self.ask(&easy, terms, Style::Incremental, steps) {
-                Ok(Answer::Unknown) | Err(Fault::Late) => {}
+                Ok(Answer::Unknown) => {}
                 answer => return answer,
             }
         }
@@ -145,14 +152,14 @@ impl Smt {
         ) {
             Ok((answer, cost)) => {
                 *steps += cost;
+                self.has_answered = true;
                 self.session = Some(session);
                 Ok(answer)
             }
             Err(fault) => {
                 *steps += query.effort;
                 // A sound solver too can overrun, or run out of memory, on a query that is too big.
-                let is_excused =
-                    session.has_answered() && matches!(fault, Fault::Late | Fault::Died);
+                let is_excused = self.has_answered && matches!(fault, Fault::Late | Fault::Died);
                 if is_excused { Ok(Answer::Unknown) } else { Err(fault) }
             }
         }
@@ -174,6 +181,7 @@ impl Solver for Smt {
         let mut steps = NODE_STEPS * terms.nodes.len() as u64;
         let answer = match self.cache.get(&terms.constraints, query.effort) {
             Some(answer) => answer,
+            None if terms.entries > MAX_ENTRIES.min(query.effort / ENTRY_STEPS) => Answer::Unknown,
             None => match self.ask_in_turn(query, &terms, &mut steps) {
                 Ok(answer) => {
                     (self.faults, self.last_fault) = (0, None);
@@ -181,13 +189,10 @@ impl Solver for Smt {
                     answer
                 }
                 Err(Fault::Interrupted) => return Err(ExecError::Interrupted),
-                // It has passed its test, so the query may be to blame.
-                Err(Fault::Late) => {
-                    self.cache.insert(&terms.constraints, query.effort, &Answer::Unknown);
-                    Answer::Unknown
-                }
                 Err(fault) => {
-                    (self.faults, self.last_fault) = (self.faults + 1, Some(fault));
+                    // Waiting is what costs, so a solver that only hangs is given up sooner.
+                    self.faults += if matches!(fault, Fault::Late) { MAX_FAULTS / 3 } else { 1 };
+                    self.last_fault = Some(fault);
                     Answer::Unknown
                 }
             },

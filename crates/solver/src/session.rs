@@ -52,7 +52,7 @@ pub struct Session {
     names: FxHashMap<Key, usize>,
     /// Whether the solver is set up for bit-vectors, and holds those terms and nothing else.
     is_reusable: bool,
-    has_answered: bool,
+
     resources: u64,
 }
 
@@ -72,21 +72,7 @@ impl Session {
         }
         let is_z3 = say("(get-info :name)\n")?.value().and_then(Reply::word) == Some("Z3");
         let (terms, names) = Default::default();
-        Ok(Self {
-            process,
-            meter,
-            is_z3,
-            terms,
-            names,
-            is_reusable: false,
-            has_answered: false,
-            resources: 0,
-        })
-    }
-
-    /// Whether it has answered a real query.
-    pub fn has_answered(&self) -> bool {
-        self.has_answered
+        Ok(Self { process, meter, is_z3, terms, names, is_reusable: false, resources: 0 })
     }
 
     /// The answer, and its cost by the solver's own count. `time` is how long the query's effort
@@ -140,8 +126,14 @@ impl Session {
             _ if answer == Answer::Unknown => query.effort,
             work => work.min(query.effort),
         };
-        self.has_answered = true;
-        Ok((answer, QUERY_STEPS + TERM_STEPS * (self.terms.len() - known) as u64 + work))
+
+        Ok((
+            answer,
+            QUERY_STEPS
+                + TERM_STEPS / 10 * terms.entries
+                + TERM_STEPS * (self.terms.len() - known) as u64
+                + work,
+        ))
     }
 
     fn reset(&mut self, commands: &mut String, has_floats: bool, style: Style) {

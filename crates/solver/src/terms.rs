@@ -17,6 +17,10 @@ pub struct Terms {
     /// For each constraint, its node's key, with the value that it wants as the lowest bit.
     pub constraints: Vec<Key>,
     pub has_floats: bool,
+    /// The entries of the table of each lookup, all together.
+    pub entries: u64,
+    /// The key of each table.
+    tables: FxHashMap<u32, Key>,
 }
 
 impl Terms {
@@ -30,8 +34,17 @@ impl Terms {
             keys: FxHashMap::default(),
             constraints: Vec::new(),
             has_floats,
+            entries: 0,
+            tables: FxHashMap::default(),
         };
         for &node in &nodes {
+            if let Op::Lookup { table, .. } = formula.nodes[node as usize].op {
+                let entries = &formula.tables[table as usize];
+                terms.entries += entries.len() as u64;
+                if !terms.tables.contains_key(&table) {
+                    terms.tables.insert(table, terms.fold(query, 0, entries.iter().copied()));
+                }
+            }
             terms.keys.insert(node, terms.structure(query, node));
         }
         let constraints = query.constraints.iter();
@@ -58,21 +71,25 @@ impl Terms {
             Op::Select(..) => Op::Select(0, 0, 0),
             Op::Extract(_, low) => Op::Extract(0, low),
             Op::Concat(..) => Op::Concat(0, 0),
-            Op::Lookup { .. } => Op::Lookup { table: 0, index: 0 },
+            Op::Lookup { table, index } => {
+                return key_of((self.tables.get(&table), self.key(query, index)));
+            }
         };
-        let operands = query.formula.operands(id);
-        operands.fold(key_of((shape, node.sort)), |key, operand| {
-            key_of((key, self.key(query, operand)))
-        })
+        self.fold(query, key_of((shape, node.sort)), query.formula.operands(id))
+    }
+
+    fn fold(&self, query: &Query<'_>, start: Key, nodes: impl Iterator<Item = NodeId>) -> Key {
+        nodes.fold(start, |key, node| key_of((key, self.key(query, node))))
     }
 }
 
 /// The free nodes that some roots are computed from, and those roots, operands first.
 pub fn free_cone(query: &Query<'_>, roots: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
+    let mut tables = vec![false; query.formula.tables.len()];
     let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
     while let Some(node) = pending.pop() {
         if query.is_free[node as usize] && seen.insert(node) {
-            pending.extend(query.formula.operands(node));
+            pending.extend(query.formula.new_operands(node, &mut tables));
         }
     }
     let mut nodes = Vec::from_iter(seen);

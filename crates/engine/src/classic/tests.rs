@@ -209,7 +209,7 @@ fn a_full_tree_is_replanted_and_keeps_its_progress() {
             let most_nodes = 100;
             probe.known.tree =
                 Tree::new(probe.program, most_nodes * size_of::<crate::tree::Node>());
-            probe.start(&[]).unwrap();
+            probe.start([]).unwrap();
             let (mut classic, mut replantings) = (Classic::default(), 0);
             while !probe.known.keeper.error_reached {
                 let before = probe.known.tree.len();

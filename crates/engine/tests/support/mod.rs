@@ -256,6 +256,7 @@ impl Host for Log {
 pub fn config(max_executions: u64) -> Config {
     Config {
         tokens: Vec::new(),
+        seeks_crashes: false,
         strategy: Strategy::Classic,
         aim: Aim::Branches,
         seed: 1,

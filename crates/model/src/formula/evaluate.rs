@@ -111,6 +111,17 @@ impl Formula {
         }
     }
 
+    /// Like [`Formula::operands`], for a walk that need see each table's entries only once. `seen`
+    /// has a flag for each table.
+    pub fn new_operands(
+        &self,
+        node: NodeId,
+        seen: &mut [bool],
+    ) -> impl Iterator<Item = NodeId> + use<'_> {
+        let is_repeat = matches!(self.nodes[node as usize].op, Op::Lookup { table, .. } if std::mem::replace(&mut seen[table as usize], true));
+        self.operands(node).take(if is_repeat { 1 } else { usize::MAX })
+    }
+
     /// A node's operands. Those of a lookup are its index, and then its table's entries.
     pub fn operands(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         let none: &[NodeId] = &[];

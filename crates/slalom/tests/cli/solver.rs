@@ -70,3 +70,10 @@ fn a_missing_solver_is_mentioned_once_unless_none_is_wanted() {
     run(2, "--solver cvc5").has("apt install cvc5");
     run(2, "--solver ./p.c").has("no such program");
 }
+
+#[test]
+fn a_trap_that_takes_no_new_branch_is_found_after_all_are_covered() {
+    let desk = Desk::with("int scale(int a, int b) { return a < 0 ? 0 : a / (b - 987654); }\n");
+    desk.slalom(0, "run p.c --function scale --max-executions 600000");
+    assert_eq!(desk.summary()["findings"][0]["kind"], "SIGFPE");
+}

@@ -49,6 +49,7 @@ fn a_broken_solver_gives_no_answer_and_leaves_no_process() {
         let dir = tempfile::tempdir().unwrap();
         let mut solver = solver(script(dir.path(), &format!("{start}\n{fault}")), Meter::Time);
         assert_eq!(ask(&mut solver, 7), Answer::Unknown, "{start}; {fault}");
+        assert!(solver.warning().is_some(), "{start}; {fault}");
         for id in fs::read_to_string(dir.path().join("ids")).unwrap_or_default().lines() {
             assert!(!Path::new("/proc").join(id).exists(), "{fault}");
         }

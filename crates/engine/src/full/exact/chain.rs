@@ -1,5 +1,6 @@
 //! Chains: when a flip reveals the next guard, solving goes on from there.
 
+use rand::seq::IndexedRandom;
 use slalom_model::Termination;
 use slalom_model::formula::Role;
 
@@ -9,8 +10,10 @@ use crate::full::relevance::Relevance;
 use crate::input::Trace;
 use crate::probe::{Probe, Stop};
 
-/// A chain pauses after this many links in a row that bring no new outcome.
+/// A chain pauses after this many links in a row that bring no news.
 const PATIENCE: u32 = 48;
+/// What the scheduler is told that a link with news has gained.
+const LINK_WORTH: f64 = 0.05;
 /// The most new targets that are tried at one link, and the most conditions before its end.
 const TARGETS: usize = 6;
 const GUARDS: usize = 3;
@@ -35,25 +38,29 @@ impl Chain {
         relevance: &Relevance,
     ) -> Result<Option<Self>, Stop> {
         let (mut idle, start) = (0, probe.steps);
-        while idle < PATIENCE && self.trace.events.len() < MAX_EVENTS {
+        while self.trace.events.len() < MAX_EVENTS {
+            if idle == PATIENCE {
+                return Ok(Some(self));
+            }
             let Some(path) =
                 Path::trace(probe, &self.trace.input.bytes, self.trace.events.len() + 1)?
             else {
                 break;
             };
-            let known = probe.known.corpus.outcomes.added;
+            let known = (probe.known.corpus.outcomes.added, probe.longest.steps);
             self.effort = self.effort.max((probe.steps - start) / 4);
             (self.trace, self.from) = match link(probe, relevance, &path, self.from, self.effort)? {
                 Link::Next(trace, event) => (trace, event + 1),
-                Link::End { too_hard } => return Ok(too_hard.then_some(self)),
+                Link::End { too_hard } => {
+                    return Ok(too_hard.then(|| Self { effort: 4 * self.effort, ..self }));
+                }
             };
-            idle = if probe.known.corpus.outcomes.added > known { 0 } else { idle + 1 };
+            // The guards before a program's first goal bring no new outcome, only a longer run.
+            let is_news = (probe.known.corpus.outcomes.added, probe.longest.steps) != known;
+            probe.known.corpus.worth += if is_news { LINK_WORTH } else { 0.0 };
+            idle = if is_news { 0 } else { idle + 1 };
         }
-        // Guards that come before a program's first goal bring no news. They are worth passing if
-        // no other stage can.
-        let length = self.trace.events.len();
-        Ok((idle == PATIENCE && (probe.longest.steps..MAX_EVENTS).contains(&length))
-            .then_some(self))
+        Ok(None)
     }
 }
 
@@ -102,6 +109,16 @@ fn link(
             _ => continue,
         }
         break;
+    }
+
+    // A division that can trap is a bug that takes no new branch.
+    let is_division =
+        |&at: &usize| conditions[at].role == Role::Division && path.value(conditions[at].node) == 1;
+    let divisions: Vec<_> = fresh.clone().filter(is_division).collect();
+    if probe.config.seeks_crashes
+        && let Some(&at) = divisions.choose(&mut probe.rng)
+    {
+        flip(probe, path, at, &is_free, effort / 4)?;
     }
 
     let targets: Vec<_> = fresh.filter(|&at| is_target(probe, at)).take(TARGETS).collect();

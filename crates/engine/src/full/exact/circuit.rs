@@ -1,9 +1,15 @@
 //! Evaluates a part of a formula on other inputs, which is much cheaper than asking a solver.
 
 use rustc_hash::FxHashMap;
-use slalom_model::formula::NodeId;
+use slalom_model::formula::{NodeId, Op, Sort};
+use slalom_model::solver::Constraint;
 
 use super::path::Path;
+
+/// A node, and the place of one of its bits.
+pub(super) type Bit = (NodeId, u8);
+/// The index and the new bits of some values.
+pub(super) type Values = Vec<(u32, u128)>;
 
 /// What evaluating one node costs, in steps.
 const NODE_STEPS: u64 = 10;
@@ -18,7 +24,14 @@ pub(super) struct Circuit<'a> {
 
 impl<'a> Circuit<'a> {
     pub fn new(path: &'a Path, roots: &[NodeId]) -> Self {
-        Self { path, nodes: path.cone(roots), changed: FxHashMap::default() }
+        let mut nodes = path.cone(roots);
+        nodes.retain(|&node| path.formula.nodes[node as usize].op != Op::Constant);
+        Self::of(path, nodes)
+    }
+
+    /// The circuit of these nodes, which are in order. All others keep their values unless they are set.
+    pub fn of(path: &'a Path, nodes: Vec<NodeId>) -> Self {
+        Self { path, nodes, changed: FxHashMap::default() }
     }
 
     /// What one evaluation costs.
@@ -43,15 +56,30 @@ impl<'a> Circuit<'a> {
         self.changed.clear();
     }
 
-    /// Changes an input, after a reset and before an evaluation.
-    pub fn set(&mut self, input: NodeId, bits: u128) {
-        self.changed.insert(input, bits);
+    /// Changes a node whose operands stay as they are, after a reset and before an evaluation.
+    pub fn set(&mut self, node: NodeId, bits: u128) {
+        self.changed.insert(node, bits);
+    }
+
+    /// Evaluates the traced run with those of `bits` toggled that `chosen` picks.
+    pub fn toggle(&mut self, bits: &[Bit], chosen: u128) {
+        self.reset();
+        for (place, &(node, bit)) in bits.iter().enumerate() {
+            if chosen >> place & 1 == 1 {
+                self.set(node, self.value(node) ^ 1 << bit);
+            }
+        }
+        self.evaluate();
+    }
+
+    pub fn meets(&self, constraint: &Constraint) -> bool {
+        self.value(constraint.node) == u128::from(constraint.holds)
     }
 
     pub fn evaluate(&mut self) {
         let formula = &self.path.formula;
         for &node in &self.nodes {
-            if formula.operands(node).any(|operand| self.changed.contains_key(&operand)) {
+            if self.path.operands(node).any(|operand| self.changed.contains_key(&operand)) {
                 let value = formula.evaluate(node, |operand| self.value(operand));
                 if value != formula.nodes[node as usize].value {
                     self.changed.insert(node, value);
@@ -61,8 +89,14 @@ impl<'a> Circuit<'a> {
     }
 
     /// The index and the bits of each input.
-    pub fn assignment(&self) -> Vec<(u32, u128)> {
+    pub fn assignment(&self) -> Values {
         let input = |&node: &NodeId| Some((self.path.input(node)? as u32, self.value(node)));
         self.nodes.iter().filter_map(input).collect()
     }
+}
+
+/// Each bit of some integer nodes, the lowest first.
+pub(super) fn bits_of(path: &Path, nodes: &[NodeId]) -> impl Iterator<Item = Bit> {
+    let width = |node| if let Sort::Bits(width) = path.sort(node) { width } else { 0 };
+    nodes.iter().flat_map(move |&node| (0..width(node)).map(move |bit| (node, bit)))
 }

@@ -6,7 +6,7 @@ use slalom_model::formula::Role;
 use slalom_model::solver::{Answer, Constraint, Query};
 
 use super::path::Path;
-use super::{newton, parity};
+use super::{inverse, nearby, newton, parity};
 use crate::full::batch_for;
 use crate::full::solve::{Question, answer, repair};
 use crate::input::Trace;
@@ -44,14 +44,20 @@ pub(crate) fn flip(
     let mut constraints: Vec<_> = slice.iter().map(|&at| path.constraint(at, true)).collect();
     let kept: Vec<_> = constraints.iter().map(|one| one.node).collect();
     constraints.push(goal);
-    let values =
-        parity::solve(path, goal.node, &kept, effort / 4, &mut probe.steps).or_else(|| {
-            newton::solve(path, &constraints, is_free, &mut probe.rng, effort / 4, &mut probe.steps)
-        });
-    if let Some(values) = values
-        && let Flip::Done(trace) = check(probe, path, target, &path.with_values(&values))?
-    {
-        return Ok(Flip::Done(trace));
+    // What can be done on the formula itself comes first.
+    for method in 0..4 {
+        let (effort, steps) = (effort / 4, &mut probe.steps);
+        let values = match method {
+            0 => nearby::solve(path, &constraints, effort, steps),
+            1 => parity::solve(path, goal.node, &kept, effort, steps),
+            2 => inverse::solve(path, goal.node, effort, steps),
+            _ => newton::solve(path, &constraints, &mut probe.rng, effort, steps),
+        };
+        if let Some(values) = values
+            && let Flip::Done(trace) = check(probe, path, target, &path.with_values(&values))?
+        {
+            return Ok(Flip::Done(trace));
+        }
     }
 
     let failure = match path.ask(probe, &constraints, is_free, effort)? {

@@ -3,6 +3,8 @@
 mod chain;
 mod circuit;
 mod flip;
+mod inverse;
+mod nearby;
 mod newton;
 mod parity;
 mod path;

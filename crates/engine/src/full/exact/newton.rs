@@ -6,7 +6,8 @@ use rand::rngs::SmallRng;
 use slalom_model::formula::{Binary, Format, NodeId, Op, Relation, Sort, Unary};
 use slalom_model::solver::Constraint;
 
-use super::circuit::Circuit;
+use super::circuit::{Circuit, Values};
+use super::inverse::preimage;
 use super::path::Path;
 
 /// The most values that are moved, the most starting points, and the most steps from each.
@@ -21,24 +22,66 @@ struct Atom {
     sides: [NodeId; 2],
 }
 
+/// A float that comes straight from input, and the node that is changed to move it: the float
+/// itself, its bits, or the integer that it was converted from.
+struct Variable {
+    float: NodeId,
+    source: NodeId,
+    /// What turns a `double` into that integer.
+    rounding: Option<Unary>,
+}
+
+impl Variable {
+    fn of(path: &Path, float: NodeId) -> Option<Self> {
+        let (source, rounding) = match path.formula.nodes[float as usize].op {
+            Op::Input(_) if matches!(path.sort(float), Sort::Float(_)) => (float, None),
+            Op::Unary(Unary::FromBits, bits) => (bits, None),
+            Op::Unary(Unary::SignedToFloat, integer) => (integer, Some(Unary::FloatToSigned)),
+            Op::Unary(Unary::UnsignedToFloat, integer) => (integer, Some(Unary::FloatToUnsigned)),
+            _ => return None,
+        };
+        Some(Self { float, source, rounding })
+    }
+
+    /// The source's bits that bring the float nearest to a number.
+    fn bits(&self, path: &Path, number: f64) -> u128 {
+        match self.rounding {
+            Some(rounding) => {
+                rounding.apply(DOUBLE, path.sort(self.source), number.round().to_bits().into())
+            }
+            None => {
+                Unary::FloatToFloat.apply(DOUBLE, path.sort(self.float), number.to_bits().into())
+            }
+        }
+    }
+
+    /// The gap between the values that the float can have near a number.
+    fn grain(&self, path: &Path, number: f64) -> f64 {
+        let precision =
+            if path.sort(self.float) == DOUBLE { f64::EPSILON } else { f32::EPSILON.into() };
+        let grain = precision * if number.is_normal() { number.abs() } else { 1.0 };
+        if self.rounding.is_some() { grain.max(1.0) } else { grain }
+    }
+}
+
 struct System<'a> {
     path: &'a Path,
     circuit: Circuit<'a>,
-    variables: Vec<NodeId>,
+    variables: Vec<Variable>,
     atoms: Vec<Atom>,
     steps: u64,
 }
 
-/// Values that meet all constraints, if moving the free floats finds some. `steps` grows by the
+/// Values that meet all constraints, if moving the floats that come from input finds some. `steps` grows by the
 /// cost, of about `effort` at most.
 pub(super) fn solve(
     path: &Path,
     constraints: &[Constraint],
-    is_free: &[bool],
+
     rng: &mut SmallRng,
     effort: u64,
     steps: &mut u64,
-) -> Option<Vec<(u32, u128)>> {
+) -> Option<Values> {
     let (&goal, kept) = constraints.split_last()?;
     let mut atoms = Vec::new();
     add_atoms(path, goal, &mut atoms);
@@ -46,15 +89,14 @@ pub(super) fn solve(
         return None;
     }
     kept.iter().for_each(|&constraint| add_atoms(path, constraint, &mut atoms));
-    let circuit = Circuit::new(path, &constraints.iter().map(|one| one.node).collect::<Vec<_>>());
-    let mut variables = circuit.inputs();
-    variables.retain(|&node| {
-        is_free[node as usize] && matches!(path.formula.nodes[node as usize].sort, Sort::Float(_))
-    });
+    let roots: Vec<_> = constraints.iter().map(|one| one.node).collect();
+    let circuit = Circuit::new(path, &roots);
+    let mut variables: Vec<_> =
+        path.cone(&roots).into_iter().rev().filter_map(|node| Variable::of(path, node)).collect();
     variables.truncate(VARIABLES);
     let mut system = System { path, steps: circuit.steps(), circuit, variables, atoms };
 
-    let traced: Vec<_> = system.variables.iter().map(|&node| system.number(node)).collect();
+    let traced: Vec<_> = system.variables.iter().map(|one| system.number(one.float)).collect();
     let mut point = traced.clone();
     let mut is_solved = false;
     for _ in (0..STARTS).take_while(|_| !traced.is_empty()) {
@@ -62,18 +104,22 @@ pub(super) fn solve(
         if is_solved || system.steps > effort {
             break;
         }
+        let range: f64 = if system.variables[0].rounding.is_some() { 30.0 } else { 12.0 };
         let mut moved = |&old: &f64| {
             let scale = if old.is_normal() && rng.random() {
                 old
             } else {
-                rng.random_range(-4.0..12f64).exp2()
+                rng.random_range(-4.0..range).exp2()
             };
             scale * rng.random_range(-2.0..2.0)
         };
         point = traced.iter().map(&mut moved).collect();
     }
     *steps += system.steps;
-    is_solved.then(|| system.circuit.assignment())
+    let values = |one: &Variable| {
+        preimage(path, one.source, system.circuit.value(one.source), effort, steps)
+    };
+    is_solved.then(|| system.variables.iter().filter_map(values).flatten().collect())
 }
 
 /// Adds comparisons of floats that together make a constraint hold.
@@ -112,28 +158,19 @@ fn add_atoms(path: &Path, constraint: Constraint, atoms: &mut Vec<Atom>) {
 }
 
 impl System<'_> {
-    fn sort(&self, node: NodeId) -> Sort {
-        self.path.formula.nodes[node as usize].sort
-    }
-
     fn number(&self, node: NodeId) -> f64 {
-        f64::from_bits(
-            Unary::FloatToFloat.apply(self.sort(node), DOUBLE, self.circuit.value(node)) as u64
-        )
-    }
-
-    fn is_met(&self, constraint: &Constraint) -> bool {
-        self.circuit.value(constraint.node) == u128::from(constraint.holds)
+        f64::from_bits(Unary::FloatToFloat.apply(
+            self.path.sort(node),
+            DOUBLE,
+            self.circuit.value(node),
+        ) as u64)
     }
 
     /// Evaluates everything at a point, and returns each atom's left side less its right.
     fn gaps(&mut self, point: &[f64]) -> Vec<f64> {
         self.circuit.reset();
-        for (&node, number) in self.variables.iter().zip(point) {
-            self.circuit.set(
-                node,
-                Unary::FloatToFloat.apply(DOUBLE, self.sort(node), number.to_bits().into()),
-            );
+        for (variable, &number) in self.variables.iter().zip(point) {
+            self.circuit.set(variable.source, variable.bits(self.path, number));
         }
         self.circuit.evaluate();
         self.steps += 4 * self.circuit.steps();
@@ -141,15 +178,6 @@ impl System<'_> {
             .iter()
             .map(|atom| self.number(atom.sides[0]) - self.number(atom.sides[1]))
             .collect()
-    }
-
-    /// The relative size of a variable's last bit.
-    fn precision(&self, variable: usize) -> f64 {
-        if self.sort(self.variables[variable]) == DOUBLE {
-            f64::EPSILON
-        } else {
-            f32::EPSILON.into()
-        }
     }
 
     /// Steps from a point until all constraints are met, and says whether they are.
@@ -164,11 +192,12 @@ impl System<'_> {
         let mut active: Vec<usize> = Vec::new();
         for _ in 0..ITERATIONS {
             let gaps = self.gaps(&point);
-            if constraints.iter().all(|constraint| self.is_met(constraint)) {
+            if constraints.iter().all(|constraint| self.circuit.meets(constraint)) {
                 return true;
             }
-            let broken: Vec<_> =
-                (0..gaps.len()).filter(|&at| !self.is_met(&self.atoms[at].constraint)).collect();
+            let broken: Vec<_> = (0..gaps.len())
+                .filter(|&at| !self.circuit.meets(&self.atoms[at].constraint))
+                .collect();
             if broken.is_empty()
                 || self.steps > effort
                 || broken.iter().any(|&at| !gaps[at].is_finite())
@@ -183,7 +212,8 @@ impl System<'_> {
             for variable in 0..point.len() {
                 let mut nearby = point.clone();
                 let size = if point[variable].is_normal() { point[variable].abs() } else { 1.0 };
-                let step = size * self.precision(variable).sqrt();
+                let grain = self.variables[variable].grain(self.path, point[variable]);
+                let step = (size * grain).sqrt().max(grain);
                 nearby[variable] += step;
                 let moved = self.gaps(&nearby);
                 active
@@ -200,8 +230,9 @@ impl System<'_> {
                 point.len(),
             );
             for (variable, number) in point.iter_mut().enumerate() {
-                *number = (*number + step[variable])
-                    * (1.0 + self.precision(variable) * rng.random_range(-1.0..1.0));
+                *number += step[variable];
+                *number += self.variables[variable].grain(self.path, *number)
+                    * rng.random_range(-1.0..1.0);
             }
         }
         false

@@ -16,6 +16,8 @@ const NODE_STEPS: u64 = 5;
 pub(crate) struct Path {
     pub formula: Formula,
     pub input: Input,
+    /// For each table, whether all its entries are constants.
+    is_fixed: Vec<bool>,
 }
 
 impl Path {
@@ -32,7 +34,25 @@ impl Path {
             return Ok(None);
         };
         probe.steps += formula.steps;
-        Ok(Some(Self { input: Input::read_by(probe.program, &formula.events), formula }))
+        let is_constant = |&entry: &NodeId| formula.nodes[entry as usize].op == Op::Constant;
+        let is_fixed =
+            formula.tables.iter().map(|entries| entries.iter().all(is_constant)).collect();
+        Ok(Some(Self { input: Input::read_by(probe.program, &formula.events), formula, is_fixed }))
+    }
+
+    /// A node's operands, without the entries of a table that is constant.
+    pub fn operands(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let is_fixed = matches!(self.formula.nodes[node as usize].op, Op::Lookup { table, .. } if self.is_fixed[table as usize]);
+        self.formula.operands(node).take(if is_fixed { 1 } else { usize::MAX })
+    }
+
+    /// The bits of a node in the traced run.
+    pub fn value(&self, node: NodeId) -> u128 {
+        self.formula.nodes[node as usize].value
+    }
+
+    pub fn sort(&self, node: NodeId) -> Sort {
+        self.formula.nodes[node as usize].sort
     }
 
     /// The index of the value that a node is, if it is one.
@@ -74,9 +94,10 @@ impl Path {
     /// Some nodes and those that they were computed from, operands first.
     pub fn cone(&self, roots: &[NodeId]) -> Vec<NodeId> {
         let (mut seen, mut pending) = (FxHashSet::default(), roots.to_vec());
+        let mut tables = vec![false; self.formula.tables.len()];
         while let Some(node) = pending.pop() {
             if seen.insert(node) {
-                pending.extend(self.formula.operands(node));
+                pending.extend(self.formula.new_operands(node, &mut tables));
             }
         }
         let mut nodes: Vec<_> = seen.into_iter().collect();
@@ -89,9 +110,7 @@ impl Path {
         let mut is_free = Vec::with_capacity(self.formula.nodes.len());
         for node in 0..self.formula.nodes.len() as NodeId {
             let is_input = self.input(node).is_some_and(|index| index >= first);
-            is_free.push(
-                is_input || self.formula.operands(node).any(|operand| is_free[operand as usize]),
-            );
+            is_free.push(is_input || self.operands(node).any(|operand| is_free[operand as usize]));
         }
         is_free
     }
@@ -121,7 +140,7 @@ impl Path {
                     Some(&owner) => groups.join(owner, member),
                     None => {
                         owners.insert(node, member);
-                        pending.extend(self.formula.operands(node));
+                        pending.extend(self.operands(node));
                     }
                 }
             }

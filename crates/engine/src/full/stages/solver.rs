@@ -125,14 +125,14 @@ impl Solving {
             Some(input) => (input, probe.longest.steps),
             None => (entry.input.bytes.clone(), entry.steps),
         };
-        let known = probe.known.corpus.outcomes.added;
+        let worth = probe.known.corpus.worth;
         probe.activate(context.part, None, |probe| {
             let limits = batch_for(probe, (2 * steps + 500).min(MAX_EVENTS)).limits;
             let trace = probe.trace(&input, limits)?;
             self.follow(probe, context, Chain { trace, from: 0, effort: EFFORT })?;
             Ok(Verdict::Finished)
         })?;
-        Ok(probe.known.corpus.outcomes.added == known && self.chains.is_empty())
+        Ok(probe.known.corpus.worth == worth)
     }
 
     fn resume(
@@ -141,11 +141,18 @@ impl Solving {
         context: &Context<'_>,
         chain: Chain,
     ) -> Result<bool, Stop> {
-        let (start, effort) = (probe.steps, affordable(probe, 4 * chain.effort));
+        let (worth, effort) = (probe.known.corpus.worth, affordable(probe, chain.effort));
+        let (start, length) = (probe.steps, chain.trace.events.len());
         probe.activate(context.part, None, |probe| {
             self.follow(probe, context, Chain { effort, ..chain }).map(|()| Verdict::Finished)
         })?;
-        Ok(probe.steps - start < EFFORT / 4)
+        // A guard that is still too hard has had a fair try, and guards that are passed to no end have not.
+        let is_stuck = self.chains.iter().any(|chain| chain.trace.events.len() == length);
+        Ok(if is_stuck {
+            probe.steps - start < EFFORT / 4
+        } else {
+            probe.known.corpus.worth == worth
+        })
     }
 
     fn follow(

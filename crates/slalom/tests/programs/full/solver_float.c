@@ -1,5 +1,6 @@
 // A narrow non-linear condition on two floats: a circle and a hyperbola must meet.
-// executions: 3000000
+// executions: 600000
+// needs: solver
 // seeds: 1
 float __VERIFIER_nondet_float(void);
 void reach_error(void);

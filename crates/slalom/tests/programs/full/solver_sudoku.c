@@ -1,5 +1,5 @@
 // A Sudoku, written as assumptions: a run shows only the first one that fails.
-// executions: 3000000
+// executions: 600000
 // needs: solver
 // seeds: 1
 int __VERIFIER_nondet_int(void);
