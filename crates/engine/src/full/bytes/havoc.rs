@@ -32,6 +32,9 @@ const EDITS: &[(Edit, usize)] = &[
     (|havoc| havoc.splice(), 2),
 ];
 
+/// How many of the first edits move no byte, which is what packed formats need.
+const IN_PLACE: usize = 3;
+
 /// Makes mutants of one span's bytes.
 pub(crate) struct Havoc<'a> {
     known: &'a Bytes,
@@ -53,8 +56,12 @@ impl<'a> Havoc<'a> {
         room: usize,
         rng: &'a mut SmallRng,
     ) -> Self {
-        let (all, always) = (rng.random(), rng.random_range(0..EDITS.len()));
-        let chosen = (0..EDITS.len()).filter(|&at| all || at == always || at == 1 || rng.random());
+        let style = rng.random_range(0..5);
+        let chosen = (0..EDITS.len()).filter(|&at| match style {
+            0 => at < IN_PLACE,
+            1 | 2 => at == 1 || rng.random(),
+            _ => true,
+        });
         let edits = chosen.flat_map(|at| std::iter::repeat_n(EDITS[at].0, EDITS[at].1)).collect();
         let depth = [1, 2, 2, 3, 4][rng.random_range(0..5)];
         Self { known, rng, operands, edits, depth, room, content: Vec::new(), scratch: Vec::new() }

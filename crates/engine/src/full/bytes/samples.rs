@@ -21,6 +21,8 @@ const CLASSES: usize = 16;
 const BYTE_COST: usize = 16;
 /// How many features compete for one turn.
 const RIVALS: usize = 6;
+/// How many of the latest outcomes are the frontier, as a power of two.
+const FRONTIER_BITS: u32 = 7;
 
 /// One outcome with one class of hit counts.
 #[derive(Clone, Copy, Default)]
@@ -122,13 +124,13 @@ impl Samples {
 
     /// An input to mutate: mostly a cheap one with a feature that is rare and has had few turns.
     pub fn next(&mut self, rng: &mut SmallRng) -> Option<Rc<Sample>> {
-        let style = rng.random_range(0..4);
+        let style = rng.random_range(0..5);
         let mut rival = || {
             let first = match style {
                 0 => return rng.random::<u32>().checked_rem(self.features.len() as u32),
-                // The latest outcomes are the frontier.
-                1 => {
-                    let back = log_uniform(self.firsts.len().max(1).ilog2(), rng);
+                1 | 2 => {
+                    let back =
+                        log_uniform(self.firsts.len().max(1).ilog2().min(FRONTIER_BITS), rng);
                     self.firsts.iter().rev().nth(back as usize)?
                 }
                 _ => self.firsts.choose(rng)?,
@@ -142,9 +144,10 @@ impl Samples {
             let runs =
                 if style == 0 { self.slots[slot].runs.into() } else { self.runs_around(slot) };
             let cost = (owner.steps + BYTE_COST * owner.bytes.len() + 100) as f32;
-            ((turns + 1) as f32 * (runs as f32).sqrt() * cost).to_bits()
+            ((turns + 1) as f32 * (runs as f32).powf(0.75) * cost.sqrt()).to_bits()
         };
-        let place = (0..RIVALS).filter_map(|_| rival()).min_by_key(score)?;
+        let rivals = if matches!(style, 1 | 2) { 2 } else { RIVALS };
+        let place = (0..rivals).filter_map(|_| rival()).min_by_key(score)?;
         let feature = &mut self.features[place as usize];
         feature.turns += 1;
         Some(feature.owner.clone())

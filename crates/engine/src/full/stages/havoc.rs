@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use rand::Rng;
-use slalom_model::Batch;
+use slalom_model::{Batch, Outcome};
 
 use super::{Context, Stage};
 use crate::full::agenda::Agenda;
@@ -31,7 +31,7 @@ impl Stage for ByteMutation {
         let (mut site, corpus) = (None, &mut probe.known.corpus);
         let (choice, mut model) = (probe.rng.random_range(0..16), None);
         let entry = match choice {
-            0..3 => {
+            0..2 => {
                 self.agenda.next(probe, context.relevance, self.climbed, |_| true).map(|turn| {
                     self.climbed += (TURN_STEPS + 16 * turn.entry.steps) as u64;
                     site = Some(turn.wanted.site());
@@ -39,10 +39,15 @@ impl Stage for ByteMutation {
                 })
             }
             // The input that first had an outcome has more in it than the cheapest one.
-            3 | 4 => corpus.next([3, 1, 1, 1], |entry| (TURN_STEPS + 16 * entry.steps) as u64),
-            5..8 => {
-                let leads_on = |wanted| context.relevance.distance(wanted).is_some();
-                model = self.contexts.next(leads_on).map(|(input, steps)| (input.to_vec(), steps));
+            2 | 3 => corpus.next([3, 1, 1, 1], |entry| (TURN_STEPS + 16 * entry.steps) as u64),
+            4..8 => {
+                // What few runs come to gets more turns.
+                let cost = |outcome: Outcome| {
+                    context.relevance.distance(outcome.opposite())?;
+                    Some(1 + corpus.bytes.samples.runs(outcome).isqrt())
+                };
+                let next = self.contexts.next(cost, &mut probe.rng);
+                model = next.map(|(input, steps)| (input.to_vec(), steps));
                 None
             }
             _ => None,
@@ -54,7 +59,7 @@ impl Stage for ByteMutation {
             });
         let Some((input, steps)) = model else { return Ok(()) };
         // Telling contexts apart takes time, so only some turns do.
-        let watches = (2..10).contains(&choice) && probe.is_enabled(Part::Closeness);
+        let watches = (3..10).contains(&choice) && probe.is_enabled(Part::Closeness);
         let program = probe.program;
         probe.activate(context.part, site, |probe| {
             let Some(specimen) = Specimen::trace(probe, &input, steps)? else {
