@@ -50,6 +50,8 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
         let worth =
             |probe: &Probe<'_>| probe.known.corpus.worth + probe.known.keeper.progress.tests as f64;
         let (steps, before) = (probe.steps, worth(probe));
+        let owed = stages.iter_mut().position(|slot| slot.stage.is_owed(probe));
+        let turn = owed.unwrap_or(turn);
         let slot = &mut stages[turn];
         slot.stage
             .turn(probe, &Context { part: slot.part, relevance: &relevance, spent: spent[turn] })?;
@@ -58,7 +60,8 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
             idle += 1;
         } else {
             spent[turn] += probe.steps - steps;
-            scheduler.charge(turn, probe.steps - steps, worth(probe) - before);
+            let cost = if owed.is_some() { 0 } else { probe.steps - steps };
+            scheduler.charge(turn, cost, worth(probe) - before);
             idle = 0;
         }
     }

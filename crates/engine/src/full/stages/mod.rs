@@ -35,6 +35,11 @@ pub(crate) trait Stage {
     /// Does a short piece of work, of about a millisecond where the program allows. A stage that
     /// runs nothing has nothing to do, and is asked again later.
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop>;
+
+    /// Whether it is to have the next turn, outside its share. This is asked before every turn.
+    fn is_owed(&mut self, _probe: &Probe<'_>) -> bool {
+        false
+    }
 }
 
 /// What the scheduler tells a stage.
