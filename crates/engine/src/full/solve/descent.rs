@@ -270,7 +270,6 @@ impl Descent {
 
 /// Mends, one after the other, the earlier comparisons that `input` breaks, without moving the
 /// values that it or the last repair has moved. This is for conditions that are not linear.
-
 pub(crate) fn repair(
     probe: &mut Probe<'_>,
     question: &Question,
