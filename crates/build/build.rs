@@ -12,6 +12,7 @@ const OBJECTS: &[(&str, &str)] = &[
     ("shadow", "shadow/shadow.c"),
     ("plain", "harness/plain.c"),
     ("inspect", "harness/inspect.c"),
+    ("temporary", "harness/temporary.c"),
 ];
 
 fn main() -> Result<(), String> {

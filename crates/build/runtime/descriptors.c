@@ -16,6 +16,14 @@ static inline bool is_open_output(int number) {
          !(RUN.closed_outputs >> number & 1);
 }
 
+static inline bool is_sink_number(int number) {
+  return !DIRTY && RUN.sink_number && number == RUN.sink_number;
+}
+
+static inline bool is_sink(const FILE *file) {
+  return file == FIXED.sink && !DIRTY && RUN.sink_number;
+}
+
 /* Whether stdout's or stderr's descriptor has been closed in the model alone. */
 static bool close_output(int number) {
   if (!is_open_output(number) || ORDERS.show_output || !use_files()) return false;
@@ -82,6 +90,7 @@ static int readers_of(const struct source *source) {
 
 int HOOK(close)(int number) {
   if (close_output(number)) return 0;
+  if (is_sink_number(number)) make_dirty();
   struct source *source = find_source(number);
   /* A stdin that has not been used is left to libc, if it ever is. */
   if (source && FILES.open_readers & 1 && FILES.readers[0].source == source &&
@@ -211,6 +220,7 @@ static inline bool is_closed(int number) {
     const struct source *source = find_source(number);                              \
     if (source) return *status = DESCRIPTION(struct stat##bits, source->stream), 0; \
     if (is_closed(number)) return fail(EBADF);                                      \
+    if (is_sink_number(number)) make_dirty();                                       \
     before_asking(status, sizeof *status);                                          \
     return fstat##bits(number, status);                                             \
   }

@@ -25,6 +25,11 @@ static void make_descriptor_real(int number) {
   if (made != number) need(dup3(made, number, source->flags & O_CLOEXEC) >= 0 && !close(made));
 }
 
+static void make_sink_real(int number) {
+  int made = open64("/dev/null", O_WRONLY);
+  need(made == number || (made >= 0 && dup2(made, number) >= 0 && !close(made)));
+}
+
 /* Puts in libc's buffer what it would hold by now. */
 static void make_reader_real(struct reader *reader) {
   FILE *file = reader->file;
@@ -60,6 +65,7 @@ static COLD void make_files_real(void) {
     if (number == STDOUT_FILENO || number == STDERR_FILENO) continue;
     if (FILES.open_descriptors >> number & 1) make_descriptor_real(number);
   }
+  if (RUN.sink_number) make_sink_real(RUN.sink_number);
   close(STDIN_DESCRIPTOR);
   for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++) {
     if (RUN.closed_output_files >> number & 1)

@@ -12,7 +12,20 @@ static int free_reader(int first, int limit) {
   return index < limit ? index : 0;
 }
 
+/* Whether the model has opened /dev/null for writing, as FIXED.sink. */
+static bool open_sink(const char *path, const char *mode) {
+  bool writes = (mode[0] == 'w' || mode[0] == 'a') && !mode[1 + strspn(mode + 1, "bt")];
+  if (!writes || !path || strcmp(path, "/dev/null") || !use_files()) return false;
+  int number = __builtin_ctz(~FILES.open_descriptors);
+  if (!number || number >= MAX_DESCRIPTORS || RUN.sink_number || RUN.closed_outputs) return false;
+  open_descriptor(number, 0, O_WRONLY)->bytes = (struct bytes){0};
+  RUN.sink_number = (uint8_t)number;
+  renew_file(FIXED.sink, number);
+  return true;
+}
+
 static FILE *open_file(const char *path, const char *mode, __typeof__(fopen) *real) {
+  if (open_sink(path, mode)) return FIXED.sink;
   uint8_t stream = stream_named(path);
   if (stream) {
     int index = free_reader(1, MEMORY_READERS);
@@ -63,6 +76,11 @@ FILE *HOOK(freopen64)(const char *path, const char *mode, FILE *file) {
 }
 
 int HOOK(fclose)(FILE *file) {
+  if (is_sink(file)) {
+    FILES.open_descriptors &= ~(1u << RUN.sink_number);
+    RUN.sink_number = 0;
+    return 0;
+  }
   if (close_output(output_number(file))) {
     RUN.closed_output_files |= 1u << output_number(file);
     return 0;
@@ -78,7 +96,7 @@ int HOOK(fclose)(FILE *file) {
 }
 
 int HOOK(setvbuf)(FILE *file, char *buffer, int mode, size_t size) {
-  if (!DIRTY && (file == FIXED.out || file == FIXED.err)) return 0;
+  if (!DIRTY && (file == FIXED.out || file == FIXED.err || is_sink(file))) return 0;
   struct reader *reader = find_reader(file);
   bool buffers = mode == _IOFBF || mode == _IOLBF;
   if (reader && buffers && !buffer) return 0;

@@ -4,6 +4,7 @@
 /* Whether output to `stream` can be dropped. If not, the real call is about to be made. */
 static inline bool discards(FILE *stream) {
   if (DIRTY) return false;
+  if (is_sink(stream)) return true;
   if (!is_open_output(output_number(stream))) make_dirty();
   return !DIRTY && !ORDERS.show_output;
 }
@@ -109,6 +110,7 @@ int HOOK(vasprintf)(char **text, const char *format, va_list arguments) {
 VARIADIC(asprintf, (char **text, const char *format, ...), HOOK(vasprintf)(text, format, arguments))
 
 ssize_t HOOK(write)(int number, const void *buffer, size_t size) {
+  if (is_sink_number(number)) return (ssize_t)size;
   if (DIRTY || ORDERS.show_output) return write(number, buffer, size);
   return is_open_output(number) ? (ssize_t)size : fail(EBADF);
 }

@@ -73,6 +73,8 @@ static void make_files(void) {
                          : fopencookie(&FILES.memories[i - MEMORY_READERS], "r", in_memory);
     require(FIXED.files[i]);
   }
+  FIXED.sink = fdopen(STDOUT_FILENO, "w");
+  require(FIXED.sink);
 }
 
 static inline void renew_file(FILE *file, int number) {

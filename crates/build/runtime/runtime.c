@@ -71,6 +71,8 @@
 
 #include "files.c"
 
+#include "temporary.c"
+
 #include "reading.c"
 
 #include "scan.c"

@@ -69,6 +69,7 @@ struct fixed {
   bool globals_are_large;
   char *heap;
   FILE *out, *err;
+  FILE *sink; /* stands for /dev/null while that is open for writing */
   FILE *files[MAX_READERS], *scanner; /* see reader.c and scan.c */
   uid_t user;
   gid_t group;
@@ -90,6 +91,7 @@ struct run {
   bool active, destructed;
   bool spoiled; /* the worker cannot be reset, though the run is not dirty */
   uint8_t closed_outputs, closed_output_files; /* a bit for each descriptor: stdout's and stderr's */
+  uint8_t sink_number; /* the descriptor of FIXED.sink, or 0 while it is closed */
   uint32_t changed_signals;
   uint32_t in_libc; /* calls in progress that a reset cannot undo if the run ends in them */
   char *token;

@@ -76,12 +76,12 @@ pub fn build(options: &Options, sanitizers: Sanitizers, binary: &Path) -> Result
             linker = linker.with(format!("-fsanitize={}", sanitizers.names()));
         }
         prepare::for_target(module, &linker, options)?;
-        let (object, harness) = (scratch.join("program.o"), scratch.join("harness.o"));
-        let job = generate(&object, || instrument(module, sanitizers))?;
+        let objects = ["program.o", "harness.o", "temporary.o"].map(|one| scratch.join(one));
+        let job = generate(&objects[0], || instrument(module, sanitizers))?;
         finish_generating(job, options, None)?;
-        std::fs::write(&harness, harness_object(options.data_model))?;
-        let objects = [operand(&object).into(), operand(&harness).into()];
-        linker.finish(linker.start(&objects, binary)?)
+        std::fs::write(&objects[1], harness_object(options.data_model))?;
+        std::fs::write(&objects[2], temporary_object(options.data_model))?;
+        linker.finish(linker.start(&objects.map(|one| operand(&one).into()), binary)?)
     })
 }
 
@@ -126,5 +126,12 @@ fn harness_object(model: DataModel) -> &'static [u8] {
     match model {
         DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/inspect32.o")),
         DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/inspect64.o")),
+    }
+}
+
+fn temporary_object(model: DataModel) -> &'static [u8] {
+    match model {
+        DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/temporary32.o")),
+        DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/temporary64.o")),
     }
 }

@@ -9,7 +9,8 @@ use crate::runtime;
 const PREFIX: &str = "__slalom_inspect_";
 
 const REPLACED: &str = "exit _exit _Exit abort __assert __assert_fail __VERIFIER_assume sleep \
-                        usleep nanosleep clock_nanosleep";
+                        usleep nanosleep clock_nanosleep mkdtemp mkstemp mkstemp64 mkstemps \
+                        mkstemps64 mkostemp mkostemp64 mkostemps mkostemps64 tmpfile tmpfile64";
 
 /// Beside the pure functions and the allocator: those whose traces the harness clears or bounds.
 const REPEATABLE: &str = "

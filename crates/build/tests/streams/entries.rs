@@ -156,3 +156,44 @@ fn a_program_that_finds_no_input_gets_a_hint() {
     assert_eq!(hint("getchar()", &[Stdin]), "");
     assert_eq!(hint("(void)argc, (void)argv, setbuf(stdin, NULL), read(5, b, 9)", &[]), "");
 }
+
+#[test]
+fn writing_to_dev_null_is_clean_until_it_must_be_real() {
+    let program = |more: &str| {
+        format!(
+            "int main(void) {{
+               FILE *out = fopen(\"/dev/null\", \"wb\"), *in = fopen(\"/dev/stdin\", \"r\");
+               if (putc(getc(in), out) != 'a' || write(fileno(out), \"b\", 1) != 1) exit(1);
+               {more}
+               if (fputs(\"c\", out) < 0 || fflush(out) || fileno(in) != fileno(out) + 1) return 2;
+               exit(fclose(out) ? 3 : getchar() == 'a' ? 7 : 4);
+             }}"
+        )
+    };
+    let streams = Streams { wanted: vec![Stdin], ..Streams::default() };
+    let cases = [(values(&[b"a"]), 7), (values(&[b"b"]), 1), (values(&[b"a"]), 7)];
+    assert_exits(&program(""), &streams, true, &cases);
+    assert_exits(&program("if (dup(fileno(out)) < 0) return 5;"), &streams, false, &cases[..1]);
+}
+
+#[test]
+fn the_words_hold_what_scanf_and_getopt_accept() {
+    let text = format!(
+        "{HEADERS}int main(int argc, char **argv) {{
+           struct option options[] = {{{{\"level\", 1, 0, 'l'}}, {{\"verbose\", 0, 0, 300}}, {{0}}}};
+           const char *letters = \"+l:q\";
+           char name[9];
+           scanf(\"width=%d height=%*4lx\", &argc);
+           sscanf(*argv, \"100%% %8[^a],%*[x-z]%*d%*s\", name);
+           return getopt_long(argc, argv, letters, options, 0);
+         }}"
+    );
+    for model in MODELS {
+        let built = Built::new(&text, Streams::default(), model, &[]).expect("a build");
+        let wanted =
+            "width=| height=|width=1 height=1|100% 1,x 1 a|-l|-q\0|--level\x001\0|--verbose";
+        for word in wanted.split('|') {
+            assert!(built.build.program.words.contains(&word.into()), "{word:?}");
+        }
+    }
+}
