@@ -64,3 +64,37 @@ fn bad_flags_say_what_is_allowed() {
     slalom(&desk, "run p.c --input socket", 2).has("stdin, file, argv");
     slalom(&desk, "run p.c --max-length 0", 2).has("1..=1048576");
 }
+
+#[test]
+fn a_compiler_flag_is_named_whole_and_sent_after_the_dashes() {
+    let desk = Desk::with(FUZZER);
+    for flag in ["-std=c99", "-pthread", "-O2", "-Wall", "-fno-builtin"] {
+        slalom(&desk, &format!("run p.c {flag}"), 2).has(&format!("slalom run ... -- {flag}"));
+    }
+    slalom(&desk, "replay p.c out -m32", 2).has("`--m32`");
+}
+
+#[test]
+fn temporary_files_are_made_in_the_scratch_folder() {
+    let desk = Desk::with(
+        r#"#define _GNU_SOURCE
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+          char a[] = "/tmp/aXXXXXX", b[] = "/var/tmp/XXXXXX.c", c[] = "/tmp/XXXXXX";
+          char d[] = "/tmp//XXXXXX";
+          int number = mkstemp(a);
+          if (number < 0 || mkstemps(b, 2) < 0 || mkostemp(c, 0) < 0) abort();
+          if (!mkdtemp(d) || fputc('x', tmpfile()) != 'x' || write(number, data, size) < 0) abort();
+          return fgetc(fopen(a, "r")) == 'Q' ? *(volatile int *)0 : 0;
+        }"#,
+    );
+    desk.write("seeds/q", "Q");
+    for flags in ["--m32", "--sanitize address"] {
+        let words = format!("run p.c --seeds seeds --max-executions 100 --force {flags}");
+        let printed = slalom(&desk, &words, 0);
+        printed.has("p.c:11");
+        assert_eq!(desk.summary()["findings"].as_array().unwrap().len(), 1, "{}", printed.stdout);
+    }
+}
