@@ -28,22 +28,32 @@ double slalom_double(void) __asm__("__VERIFIER_nondet_double");
 void slalom_assume_(int holds) __asm__("__VERIFIER_assume");
 void slalom_memory_(void *to, size_t size) __asm__("__VERIFIER_nondet_memory");
 size_t slalom_length_(size_t max) __asm__("__slalom_nondet_length");
+void slalom_fail_(const char *what, const char *file, unsigned line, const char *function)
+    __asm__("__assert_fail") __attribute__((__noreturn__));
 
 /* These functions have no branches, and are inlined so that each use reads at its own line. */
 #ifdef __clang__
 #define SLALOM_INLINE_ static __inline__ __attribute__((__always_inline__, __nodebug__, __unused__))
+#define SLALOM_APART_ static __attribute__((__noinline__, __nodebug__, __unused__))
 #else
 #define SLALOM_INLINE_ static __inline__ __attribute__((__always_inline__, __unused__))
+#define SLALOM_APART_ static __attribute__((__unused__))
 #endif
+
+/* This one is not inlined, so that its branch is not taken for one of the caller's. */
+SLALOM_APART_ void slalom_check_ends_(unsigned long long low, unsigned long long high) {
+  if (low > high) slalom_fail_("low <= high, in a range of slalom.h", "slalom.h", __LINE__, "range");
+}
 
 /* Ends the run quietly unless `condition` holds. */
 #define slalom_assume(condition) slalom_assume_(!!(condition))
 
-/* A value from `low` to `high`, both included; `low` must not be the greater. The value that is
-   read stands for itself if it is in the range, and is wrapped into the range otherwise. */
+/* A value from `low` to `high`, both included; an assertion fails if `low` is the greater. The
+   value that is read stands for itself if it is in the range, and is wrapped into it otherwise. */
 SLALOM_INLINE_ unsigned long long slalom_urange(unsigned long long low, unsigned long long high) {
   unsigned long long offset = slalom_ulonglong() - low, count = high - low + 1;
   unsigned long long is_everything = ~(count | (0 - count)) >> 63;
+  slalom_check_ends_(low, high);
   return low + offset % (count | is_everything) + (offset & (0 - is_everything));
 }
 
@@ -51,6 +61,7 @@ SLALOM_INLINE_ long long slalom_range(long long low, long long high) {
   unsigned long long first = (unsigned long long)low, count = (unsigned long long)high - first + 1;
   unsigned long long offset = (unsigned long long)slalom_longlong() - first;
   unsigned long long is_everything = ~(count | (0 - count)) >> 63;
+  slalom_check_ends_(first ^ 1ull << 63, (unsigned long long)high ^ 1ull << 63);
   return (long long)(first + offset % (count | is_everything) + (offset & (0 - is_everything)));
 }
 
@@ -62,6 +73,7 @@ SLALOM_INLINE_ double slalom_frange(double low, double high) {
   double share, choices[3];
   int is_inside, is_wrapped_inside;
   input.value = slalom_double();
+  slalom_check_ends_(low > high, 0);
   share = (double)(input.bits >> 11) / 9007199254740992.0;
   choices[0] = low;
   choices[1] = low * (1 - share) + high * share;

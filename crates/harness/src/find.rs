@@ -17,6 +17,8 @@ pub struct Found {
     pub function: Function,
     /// The entries that the unit declares.
     pub entries: Vec<&'static str>,
+    /// Says which is meant, if another unit has its own function of that name.
+    pub warning: Option<String>,
 }
 
 /// Looks for the first of `units` that defines the function.
@@ -25,9 +27,7 @@ pub fn definition(units: &[Unit], name: &str) -> Result<Found, Error> {
     let index = Index::new(&clang, false, false);
     // The others can have it only from a header or a macro, so they come last.
     let mut order: Vec<_> = units.iter().enumerate().collect();
-    order.sort_by_cached_key(|(_, unit)| {
-        !fs::read(&unit.path).is_ok_and(|text| String::from_utf8_lossy(&text).contains(name))
-    });
+    order.sort_by_cached_key(|(_, unit)| !mentions(unit, name));
     let (mut defined, mut is_declared) = (BTreeSet::new(), false);
     for (number, unit) in order {
         let parsed = parse(&index, unit)?;
@@ -40,7 +40,9 @@ pub fn definition(units: &[Unit], name: &str) -> Result<Found, Error> {
                 let names: Vec<_> = functions.iter().filter_map(Entity::get_name).collect();
                 let mut entries = ENTRIES.to_vec();
                 entries.retain(|&entry| entry != name && names.iter().any(|one| one == entry));
-                return Ok(Found { unit: number, function: read::function(function), entries });
+                let warning = namesake(&index, &units[number + 1..], function, name);
+                let function = read::function(function);
+                return Ok(Found { unit: number, function, entries, warning });
             } else if function.is_definition() && !is_in_system_header(function) {
                 defined.insert(found);
             }
@@ -49,6 +51,34 @@ pub fn definition(units: &[Unit], name: &str) -> Result<Found, Error> {
     Err(match is_declared {
         true => Error::OnlyDeclared(name.to_owned()),
         false => Error::Unknown { name: name.to_owned(), advice: advice(name, defined) },
+    })
+}
+
+fn mentions(unit: &Unit, name: &str) -> bool {
+    fs::read(&unit.path).is_ok_and(|text| String::from_utf8_lossy(&text).contains(name))
+}
+
+/// A warning if one of `others` defines another function with the name of `chosen`.
+fn namesake(index: &Index<'_>, others: &[Unit], chosen: Entity<'_>, name: &str) -> Option<String> {
+    let place = |function: Entity<'_>| {
+        let (file, line, _) = function.get_location()?.get_presumed_location();
+        Some((fs::canonicalize(&file).unwrap_or(file.clone().into()), line, file))
+    };
+    let (path, line, file) = place(chosen)?;
+    others.iter().filter(|unit| mentions(unit, name)).find_map(|unit| {
+        let parsed = parse(index, unit).ok()?;
+        let function = parsed.get_entity().get_children().into_iter().find(|one| {
+            one.get_kind() == EntityKind::FunctionDecl
+                && one.is_definition()
+                && one.get_name().is_some_and(|found| found == name)
+        })?;
+        let (other_path, other_line, other_file) = place(function)?;
+        (other_path != path || other_line != line).then(|| {
+            format!(
+                "`{name}` is the one at {file}:{line}; to test the one at \
+                 {other_file}:{other_line}, name its file first"
+            )
+        })
     })
 }
 

@@ -27,6 +27,8 @@ pub enum Role {
     InGroup,
     /// A count or a position in this block or array.
     Within(usize),
+    /// A parameter that is a place in this block.
+    Index(usize),
     /// A pointer to the start of some elements, and the slot that points past the last.
     Start(usize),
     End,
@@ -51,6 +53,7 @@ impl<'a> Layout<'a> {
         layout.pair_by_place();
         layout.prefer_capacities();
         layout.share();
+        layout.bound_indexes();
         layout.bound_the_rest();
         layout
     }
@@ -73,7 +76,8 @@ impl<'a> Layout<'a> {
         blocks.retain(|&index| {
             let Slot { ty, uses, name, .. } = &self.slots[index];
             ty.element().is_some_and(|element| match element.kind {
-                Kind::Callback(_) | Kind::Unknown(_) => false,
+                Kind::Callback(_) | Kind::File | Kind::Unknown(_) => false,
+                _ if uses.as_path => false,
                 Kind::Void => !names::is_context(name),
                 _ if uses.as_single => false,
                 Kind::Struct(number) if self.scope == Scope::Members(number) => {
@@ -186,12 +190,29 @@ impl<'a> Layout<'a> {
         };
         let has_writable = blocks.iter().any(is_writable);
         let is_member = self.scope != Scope::Parameters;
+        // Plain lengths that stand beside no block, as `n` does in `values, limit, n`.
+        let mut spare = self.alone();
+        spare.retain(|&size| {
+            let name = &slots[size].name;
+            is_number(&slots[size])
+                && names::is_generic(name)
+                && !names::is_weak_length(name)
+                && blocks.iter().all(|block| block.abs_diff(size) > 1)
+        });
         let may_measure = |block: usize, size: usize| {
+            let is_filled = is_writable(&block) || names::is_output(&slots[block].name);
+            let is_passed_over = !is_member
+                && !spare.is_empty()
+                && names::is_weak_length(&slots[size].name)
+                && !(is_filled && names::is_capacity(&slots[size].name));
+            let is_place = !is_member && is_index(slots, size);
             let (block, size) = (&slots[block], &slots[size]);
             let is_input_text = block.ty.element().is_some_and(|e| e.is_character() && e.is_const);
             let is_for_another =
                 names::is_capacity(&size.name) || (has_writable && names::is_room(&size.name));
             is_length(size)
+                && !is_passed_over
+                && !is_place
                 && !(is_input_text && is_for_another)
                 && (!is_member || is_plural(block))
         };
@@ -233,6 +254,7 @@ impl<'a> Layout<'a> {
                 && is_beside
                 && !element.is_character()
                 && !names::is_position(&slots[size].name)
+                && !is_index(slots, size)
                 && !names::is_fixed_size(&slots[block].name)
         });
     }
@@ -291,6 +313,27 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// `values, lo, hi`. An index that the function compares with the length is left to it.
+    fn bound_indexes(&mut self) {
+        let slots = self.slots;
+        let is_indexed = |&block: &usize| {
+            slots[block].uses.as_array
+                && !slots[block].uses.as_path
+                && matches!(self.roles[block], Role::Alone | Role::InGroup)
+                && !matches!(slots[block].ty.kind, Kind::Array(_, Extent::Variable { .. }))
+                && slots[block].ty.element().is_some_and(|e| e.is_byte() || !e.is_character())
+        };
+        let blocks: Vec<_> = (0..slots.len()).filter(is_indexed).collect();
+        for index in self.alone().into_iter().filter(|_| self.scope == Scope::Parameters) {
+            let before = blocks.iter().rfind(|&&block| block < index);
+            let Some(&block) = before.or(blocks.first()) else { return };
+            let is_checked = self.groups.iter().any(|one| slots[index].is_compared_with(one.size));
+            if is_index(slots, index) && !is_checked {
+                self.roles[index] = Role::Index(block);
+            }
+        }
+    }
+
     /// Keeps the other counts, and a struct's positions, inside the nearest block.
     fn bound_the_rest(&mut self) {
         let is_member = self.scope != Scope::Parameters;
@@ -323,6 +366,15 @@ fn rank(slot: &Slot) -> (bool, bool) {
 
 fn is_number(slot: &Slot) -> bool {
     slot.ty.integer().is_some() && !slot.ty.is_character()
+}
+
+/// Whether it is named like a place in a block, or is a subscript and not named like a length.
+fn is_index(slots: &[Slot], index: usize) -> bool {
+    let slot = &slots[index];
+    // Alone, `left` counts what remains.
+    let is_rest = slot.name == "left" && !slots.iter().any(|one| one.name == "right");
+    let is_subscript = slot.uses.as_subscript && !is_length_name(slot);
+    is_number(slot) && !is_rest && (names::is_index(&slot.name) || is_subscript)
 }
 
 fn is_length_name(slot: &Slot) -> bool {

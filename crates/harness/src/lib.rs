@@ -3,6 +3,7 @@
 //! `find` and `read` get the function's types from libclang; `layout` decides which parameters go
 //! together; and `slots` and `values` write the C.
 
+mod files;
 mod find;
 mod layout;
 mod names;
@@ -41,6 +42,8 @@ pub struct Harness {
     pub entries: Vec<&'static str>,
     /// The C that follows the `#include` of that unit.
     pub code: String,
+    /// Whether it needs the file of `--input file`.
+    pub has_file: bool,
     /// The guesses that the user should check.
     pub warnings: Vec<String>,
     /// What could not be made, and why. The code has an `#error` for each.
@@ -74,7 +77,7 @@ pub enum Error {
 
 /// Writes a harness for the function `name`, with buffers of up to `max_length` bytes.
 pub fn generate(units: &[Unit], name: &str, max_length: u32) -> Result<Harness, Error> {
-    let find::Found { unit, function, entries } = find::definition(units, name)?;
+    let find::Found { unit, function, entries, warning } = find::definition(units, name)?;
     let mut writer = Writer::new(&function, max_length.into());
     let slots::Arguments { mut lines, passed, mut gaps } = slots::parameters(&mut writer);
     if function.is_variadic {
@@ -98,5 +101,7 @@ pub fn generate(units: &[Unit], name: &str, max_length: u32) -> Result<Harness, 
         parts.push(block_of(&format!("static {head} "), body).join("\n"));
     }
     parts.push(block_of("int main(void) ", lines).join("\n").replace("  #error", "#error"));
-    Ok(Harness { unit, entries, code: parts.join("\n\n") + "\n", warnings: writer.warnings, gaps })
+    let (code, has_file) = (parts.join("\n\n") + "\n", writer.has_file);
+    let warnings = warning.into_iter().chain(writer.warnings).collect();
+    Ok(Harness { unit, entries, code, has_file, warnings, gaps })
 }

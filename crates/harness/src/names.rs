@@ -4,6 +4,8 @@ const LENGTH: &str = "len length size sz siz bytes nbytes cb avail left remainin
 const COUNT: &str = "n count cnt num nr nb nmemb nelem nelems nitems argc used";
 const CAPACITY: &str = "cap capacity alloc allocated max maximum limit";
 const POSITION: &str = "pos position offset off index idx cursor head tail top sp front rear start";
+const INDEX: &str = "pos position offset off index idx start begin first last end lo hi low high \
+                     mid from to stop left right i j";
 const OUTPUT: &str = "out output outbuf dst dest destination result res ret to target";
 const CONTEXT: &str = "user userdata udata ctx context opaque cookie arg priv private closure";
 const TEXT: &str = "s str string text name path";
@@ -95,6 +97,33 @@ pub fn is_fixed_size(name: &str) -> bool {
 
 pub fn is_position(name: &str) -> bool {
     has(name, POSITION) && measured(name).is_none()
+}
+
+/// Whether a parameter's name is that of a place in a block.
+pub fn is_index(name: &str) -> bool {
+    words(name).last().is_some_and(|word| is_in(word, INDEX))
+        && (measured(name).is_none() || name == "left")
+}
+
+/// Whether it is the second of two places, as `hi` is after `lo`.
+pub fn is_upper(name: &str) -> bool {
+    has(name, "end last stop hi high to right")
+}
+
+/// Whether it has no word for a length or a count. `limit` and `max` may bound anything.
+pub fn is_weak_length(name: &str) -> bool {
+    let mut rest = words(name);
+    rest.retain(|word| !is_in(word, "max maximum limit"));
+    measured(&rest.join("_")).is_none()
+}
+
+pub fn is_path(name: &str) -> bool {
+    has(name, "file filename fname path pathname filepath")
+}
+
+/// Whether an open file of this name is there to be written to.
+pub fn is_sink(name: &str) -> bool {
+    is_output(name) || has(name, "log err outfile fout")
 }
 
 pub fn is_output(name: &str) -> bool {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use clang::{Entity, EntityKind, Linkage, TypeKind};
 
+use crate::files;
 use crate::types::{
     Callback, Extent, Function, Integer, Kind, Record, Slot, Type, Uses, is_nameless,
 };
@@ -18,6 +19,9 @@ pub fn function(definition: Entity<'_>) -> Function {
         let name = parameter.get_name().unwrap_or_else(|| format!("argument{}", index + 1));
         let mut slot = reader.slot(parameter, name)?;
         slot.uses = uses.get(&parameter).copied().unwrap_or_default();
+        if slot.ty.target().is_some() {
+            files::note_uses(definition, parameter, &mut slot.uses);
+        }
         match &mut slot.ty.kind {
             Kind::Array(_, Extent::Variable { names, is_plain }) => {
                 let size = parameter.get_children().into_iter().rfind(Entity::is_expression);
@@ -120,9 +124,7 @@ impl<'a> Reader<'a> {
     fn record(&mut self, ty: clang::Type<'a>) -> Option<Kind> {
         let declaration = ty.get_declaration()?;
         Some(match declaration.get_definition() {
-            _ if declaration.get_name().is_some_and(|name| name == "_IO_FILE") => {
-                Kind::Unknown("an open file")
-            }
+            _ if declaration.get_name().is_some_and(|name| name == "_IO_FILE") => Kind::File,
             None => Kind::Unknown("opaque, with no members in this file"),
             Some(union) if union.get_kind() == EntityKind::UnionDecl => Kind::Unknown("a union"),
             Some(definition) => {

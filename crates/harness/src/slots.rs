@@ -1,6 +1,7 @@
 //! Writes the C that makes a function's arguments, or a struct's members.
 
 mod alone;
+mod indexes;
 mod measured;
 
 use crate::layout::{Layout, Role, Scope};
@@ -108,7 +109,7 @@ impl<'a, 'w> List<'a, 'w> {
         scalars.into_iter().for_each(|index| self.alone(index));
         sizes.into_iter().for_each(|index| self.set(index, Ok(format!("slalom_range(1, {SIDE})"))));
         groups.iter().for_each(|group| self.group(group));
-        for (index, role) in roles.into_iter().enumerate() {
+        for (index, role) in roles.iter().copied().enumerate() {
             match role {
                 Role::Within(block) => self.within(index, block),
                 Role::Start(end) => self.span(index, end),
@@ -116,6 +117,7 @@ impl<'a, 'w> List<'a, 'w> {
             }
         }
         others.into_iter().for_each(|index| self.alone(index));
+        self.indexes(&roles);
         self.link_back();
         self
     }

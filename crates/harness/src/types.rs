@@ -1,5 +1,7 @@
 //! What a harness must know about a function and its types.
 
+use crate::names;
+
 /// A C type.
 #[derive(Clone, Debug)]
 pub struct Type {
@@ -22,6 +24,8 @@ pub enum Kind {
     /// An index into [`Function::records`].
     Struct(usize),
     Callback(Box<Callback>),
+    /// A `FILE`.
+    File,
     /// Why no value can be made, as in "it is a union".
     Unknown(&'static str),
 }
@@ -79,6 +83,16 @@ pub struct Uses {
     pub as_object: bool,
     /// It does no more than test it, and read or write the one scalar that it points at.
     pub as_single: bool,
+    /// It hands it, or a function that it calls does, to `fopen` or the like.
+    pub as_path: bool,
+    /// It is a file's name or an open file, and the file is only written.
+    pub as_sink: bool,
+    /// It indexes another parameter with it.
+    pub as_subscript: bool,
+    /// It applies `&` to it.
+    pub as_bits: bool,
+    /// A bit for each parameter that it compares it with.
+    pub compared_with: u64,
 }
 
 /// A struct. The members of anonymous structs in it count as its own.
@@ -138,6 +152,17 @@ impl Type {
 }
 
 impl Slot {
+    /// Whether it seems to point at a terminated string, if no length goes with it.
+    pub fn is_string(&self) -> bool {
+        let is_text = self.uses.as_string || names::is_text(&self.name);
+        self.ty.element().is_some_and(|one| one.is_character() || (one.is_byte() && is_text))
+    }
+
+    /// Whether the function compares it with the parameter at this place.
+    pub fn is_compared_with(&self, other: usize) -> bool {
+        other < 64 && self.uses.compared_with >> other & 1 == 1
+    }
+
     /// The greatest value of an integer, or of the integer that it points at.
     pub fn greatest(&self) -> u64 {
         let Some(integer) = self.ty.target().unwrap_or(&self.ty).integer() else { return u64::MAX };

@@ -1,6 +1,7 @@
 //! Reads what a function's body does with its parameters.
 
 use std::collections::HashMap;
+use std::fs;
 
 use clang::{Entity, EntityKind, EntityVisitResult, TypeKind};
 
@@ -41,6 +42,7 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
     let is_pointer = |ty: clang::Type<'_>| ty.get_canonical_type().get_kind() == TypeKind::Pointer;
     // For each variable, how many of its mentions may hand it on.
     let mut escapes = HashMap::<_, isize>::new();
+    let parameters = definition.get_arguments().unwrap_or_default();
     definition.visit_children(|node, _| {
         use EntityKind::{BinaryOperator, DeclRefExpr, UnaryOperator};
         if let (DeclRefExpr, Some(variable)) = (node.get_kind(), node.get_reference()) {
@@ -56,6 +58,9 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
                 *escapes.entry(variable).or_default() -= 1;
             }
         }
+        if node.get_kind() == BinaryOperator {
+            note_operator(node, &parameters, &mut uses);
+        }
         let (mut strings, mut arrays) = (Vec::new(), Vec::new());
         match node.get_kind() {
             EntityKind::CallExpr => {
@@ -70,7 +75,15 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
                     arrays = arguments;
                 }
             }
-            EntityKind::ArraySubscriptExpr => arrays = node.get_children(),
+            EntityKind::ArraySubscriptExpr => {
+                arrays = node.get_children();
+                if let [block, index] = arrays[..]
+                    && named_variable(block).is_some_and(|one| parameters.contains(&one))
+                    && let Some(index) = named_variable(index)
+                {
+                    uses.entry(index).or_default().as_subscript = true;
+                }
+            }
             EntityKind::MemberRefExpr => {
                 for variable in node.get_children().into_iter().filter_map(named_variable) {
                     uses.entry(variable).or_default().as_object = true;
@@ -103,4 +116,32 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
         uses.as_single = !uses.as_array;
     }
     uses
+}
+
+/// Sets `as_bits` and `compared_with` for the parameters that are a binary operator's operands.
+fn note_operator<'a>(
+    node: Entity<'a>,
+    parameters: &[Entity<'a>],
+    uses: &mut HashMap<Entity<'a>, Uses>,
+) {
+    let [left, right] = node.get_children()[..] else { return };
+    let place = |operand| parameters.iter().position(|&one| Some(one) == named_variable(operand));
+    for (own, other) in [(place(left), place(right)), (place(right), place(left))] {
+        let Some(own) = own else { continue };
+        let uses = uses.entry(parameters[own]).or_default();
+        match (text_between(left, right).as_deref(), other) {
+            (Some("&"), _) => uses.as_bits = true,
+            (Some("<" | "<=" | ">" | ">="), Some(other @ ..64)) => uses.compared_with |= 1 << other,
+            _ => {}
+        }
+    }
+}
+
+/// The operator between two operands, unless it is in a macro such as `assert`.
+fn text_between(left: Entity<'_>, right: Entity<'_>) -> Option<String> {
+    let start = left.get_range()?.get_end().get_expansion_location();
+    let end = right.get_range()?.get_start().get_expansion_location();
+    let text = fs::read(start.file?.get_path()).ok()?;
+    let between = text.get(start.offset as usize..end.offset as usize)?;
+    Some(String::from_utf8_lossy(between).trim().to_owned())
 }

@@ -26,6 +26,8 @@ pub struct Writer<'a> {
     pub prototypes: Vec<String>,
     unfinished: Vec<(String, String)>,
     pub warnings: Vec<String>,
+    /// Whether an argument names the file of `--input file`.
+    pub has_file: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -38,6 +40,7 @@ impl<'a> Writer<'a> {
             prototypes: Vec::new(),
             unfinished: Vec::new(),
             warnings: Vec::new(),
+            has_file: false,
         }
     }
 
@@ -63,6 +66,7 @@ impl<'a> Writer<'a> {
             Kind::Pointer(target) => match &target.kind {
                 Kind::Void => Err("nothing tells what it points at".into()),
                 Kind::Callback(callback) => self.callback(callback, name),
+                Kind::File => Err("what it points at is an open file".into()),
                 Kind::Unknown(what) => Err(format!("what it points at is {what}")),
                 _ if target.is_character() => self.string(target, self.most(target, is_inner)),
                 _ if target.is_byte() => Ok(terminated(&self.most(target, true).to_string())),
@@ -86,6 +90,20 @@ impl<'a> Writer<'a> {
                 format!("{} *text = slalom_alloc((length + 1) * sizeof *text);", character.name),
                 "for (size_t i = 0; i < length; i++) text[i] = slalom_range(1, 0x10ffff);".into(),
                 "return text;".into(),
+            ])
+        })?;
+        Ok(format!("{helper}()"))
+    }
+
+    /// A `FILE` from which searched bytes can be read.
+    pub fn open_file(&mut self) -> Result<String, Why> {
+        let head = |name: &str| format!("struct _IO_FILE *{name}(void)");
+        let helper = self.helper("open_file", "", head, |writer| {
+            Ok(vec![
+                "extern struct _IO_FILE *fmemopen(void *, size_t, const char *);".into(),
+                "size_t size;".into(),
+                format!("void *bytes = slalom_buffer(&size, {});", writer.max_length),
+                "return fmemopen(bytes, size, \"r\");".into(),
             ])
         })?;
         Ok(format!("{helper}()"))

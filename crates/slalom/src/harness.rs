@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use slalom_build::{DIALECT, Source, split_flags};
 use slalom_harness::{Error, HEADER, Harness, Unit};
-use slalom_model::DataModel;
+use slalom_model::{DataModel, Stream};
 use slalom_suite::Extras;
 
 use crate::cli::RunArgs;
@@ -63,6 +63,9 @@ impl HarnessArgs {
             let mut flags = includes::shown_as(&dir, Path::new(""));
             flags.push(format!("-fno-builtin-{function}").into());
             subject.sources.insert(0, Source { path, flags });
+            if generated.harness.has_file && !subject.streams.wanted.contains(&Stream::File) {
+                subject.streams.wanted.push(Stream::File);
+            }
             subject.harness = Some(generated);
         }
         includes::resolve(&mut subject.sources, session)
@@ -187,6 +190,9 @@ fn command(subject: &Subject, args: &RunArgs, harness: &Path) -> String {
     words.extend((subject.data_model == DataModel::Ilp32).then(|| "--m32".into()));
     words.extend(args.subject.no_sandbox.then(|| "--no-sandbox".into()));
     words.extend(args.subject.input.words());
+    if subject.streams.wanted != args.subject.input.streams().wanted {
+        words.extend(["--input".into(), "file".into()]);
+    }
     words.extend(args.findings.sanitize.words());
     let flags = subject.user_flags();
     words.extend((!flags.is_empty()).then(|| "--".into()));

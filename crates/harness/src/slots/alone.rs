@@ -8,6 +8,8 @@ use crate::values::{Why, assignment, repeat, terminated};
 
 /// An output of unknown length has room for this many times the longest input.
 const ROOM: u64 = 8;
+/// The name of the file that `--input file` gives.
+const FILE_NAME: &str = "/dev/fd/63";
 
 impl List<'_, '_> {
     pub(super) fn alone(&mut self, index: usize) {
@@ -19,6 +21,10 @@ impl List<'_, '_> {
                 let most = slot.greatest();
                 let least = if integer.is_signed { -i128::from(most) - 1 } else { 0 };
                 self.set(index, Ok(format!("slalom_range({least}, {most})")));
+            }
+            Kind::Enum(enumerators) if slot.uses.as_bits && are_bits(enumerators) => {
+                let names: Vec<_> = enumerators.iter().map(|(name, _)| name.as_str()).collect();
+                self.set(index, Ok(format!("slalom_ulonglong() & ({})", names.join(" | "))));
             }
             Kind::Struct(_) => self.in_place(index),
             Kind::Pointer(_) | Kind::Array(..) if self.is_member() => self.member(index),
@@ -117,6 +123,12 @@ impl List<'_, '_> {
             && (names::is_output(name)
                 || (names::is_buffer(name) && index > 0 && !slot.uses.as_string));
         match (&slot.ty.kind, &element.kind) {
+            (_, Kind::File) if slot.uses.as_sink || names::is_sink(name) => {
+                self.warn(index, "it seems to be written to, so it gets stdout");
+                Ok("stdout".into())
+            }
+            (_, Kind::File) => self.writer.open_file(),
+            _ if slot.uses.as_path => Ok(self.path(index, element)),
             (Kind::Array(_, Extent::Fixed(count)), _)
                 if element.is_character() && element.is_byte() && *count > 0 =>
             {
@@ -166,10 +178,14 @@ impl List<'_, '_> {
                     Ok(zeroed(element, "1"))
                 })
             }
-            (_, Kind::Integer(_))
-                if element.is_character()
-                    || (element.is_byte() && (slot.uses.as_string || names::is_text(name))) =>
-            {
+            (_, Kind::Integer(_)) if slot.is_string() => {
+                if names::is_path(name) {
+                    let advice = format!(
+                        "it gets a searched string; if it must name a file, make it \
+                         \"{FILE_NAME}\" and run the harness with --input file"
+                    );
+                    self.warn(index, &advice);
+                }
                 self.writer.string(element, most)
             }
             (_, Kind::Integer(_)) if element.is_byte() => {
@@ -191,6 +207,21 @@ impl List<'_, '_> {
                 self.writer.block(element, &most.to_string())
             }
             _ => self.writer.block(element, "1"),
+        }
+    }
+
+    /// The name of a file that the function opens.
+    fn path(&mut self, index: usize, element: &Type) -> String {
+        let slot = &self.slots[index];
+        let (name, what) = match slot.uses.as_sink {
+            true => ("/dev/null", "which drops what is written"),
+            false => (FILE_NAME, "a file with searched contents"),
+        };
+        self.writer.has_file |= !slot.uses.as_sink;
+        self.warn(index, &format!("it is opened, so it names {name}, {what}"));
+        match element.is_const && element.is_character() {
+            true => format!("\"{name}\""),
+            false => format!("(void *)(char[]){{\"{name}\"}}"),
         }
     }
 
@@ -216,4 +247,12 @@ impl List<'_, '_> {
             );
         }
     }
+}
+
+/// Whether several enumerators are single bits, and the others are made of those.
+fn are_bits(enumerators: &[(String, i64)]) -> bool {
+    let values = || enumerators.iter().map(|&(_, value)| value);
+    let bits = values().filter(|value| value.count_ones() == 1).fold(0, |all, bit| all | bit);
+    let counts_up = values().count() > 3 && values().zip(0..).all(|(value, place)| value == place);
+    bits.count_ones() > 1 && values().all(|value| value & !bits == 0) && !counts_up
 }

@@ -31,6 +31,13 @@ impl List<'_, '_> {
         let mut count = self.variables[group.size].clone();
         let is_output = !self.is_member() && !element.is_const && names::is_output(&block.name);
         let is_capacity = self.is_member() && names::is_capacity(&size.name);
+        let is_stated = matches!(block.ty.kind, Kind::Array(_, Extent::Variable { .. }));
+        let is_named =
+            !names::is_weak_length(&size.name) || names::is_named_after(&size.name, &block.name);
+        if !is_named && !is_stated && group.side.is_none() {
+            let guess = format!("taken for the length of `{}`, by its place alone", block.name);
+            self.warn(group.size, &guess);
+        }
         if let Some(side) = group.side {
             self.count(group.size, 1, SIDE.min(size.greatest()));
             self.count(side, 1, SIDE.min(self.slots[side].greatest()));
@@ -44,7 +51,6 @@ impl List<'_, '_> {
                 && !element.is_const
                 && !block.uses.as_array
                 && !self.is_member();
-            let is_stated = matches!(block.ty.kind, Kind::Array(_, Extent::Variable { .. }));
             let least = may_be_single
                 || is_capacity
                 || is_stated

@@ -6,6 +6,8 @@
 #[path = "../cli/support.rs"]
 mod support;
 
+mod guesses;
+
 use std::process::Command;
 
 use crate::support::{Desk, in_repository};
@@ -98,21 +100,19 @@ fn the_saved_command_carries_the_suite_over_and_edits_are_kept() {
 #[test]
 fn what_cannot_be_made_is_named_and_left_as_a_gap() {
     let desk = Desk::with(
-        "#include <stdio.h>
-         struct secret;
+        "struct secret;
          union word { int i; float f; };
-         int hard(int n, FILE *log, struct secret *key, union word w, int (*cmp)(int, int), ...) {
+         int hard(int n, struct secret *key, union word w, int (*cmp)(int, int), ...) {
            return n == 4 ? 1 : n;
          }",
     );
     (desk.slalom(2, "run p.c --function hard"))
-        .has("`log` (FILE *): what it points at is an open file")
         .has("`key` (struct secret *): what it points at is opaque")
         .has("`w` (union word): it is a union")
         .has("`cmp` (int (*)(int, int)): it is a function")
         .has("variable arguments");
     let command = saved_command(&desk) + " --max-executions 5000";
-    desk.slalom(3, &command).has("TODO: give `log` a value");
+    desk.slalom(3, &command).has("TODO: give `key` a value");
     let text = desk.read(HARNESS);
     let kept: Vec<_> = text.lines().filter(|line| !line.starts_with("#error")).collect();
     desk.write(HARNESS, kept.join("\n"));
