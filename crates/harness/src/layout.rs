@@ -201,18 +201,16 @@ impl<'a> Layout<'a> {
         });
         let may_measure = |block: usize, size: usize| {
             let is_filled = is_writable(&block) || names::is_output(&slots[block].name);
-            let is_passed_over = !is_member
-                && !spare.is_empty()
-                && names::is_weak_length(&slots[size].name)
-                && !(is_filled && names::is_capacity(&slots[size].name));
-            let is_place = !is_member && is_index(slots, size);
+            let is_room = is_filled && names::is_capacity(&slots[size].name);
+            let is_weak = names::is_weak_length(&slots[size].name) && !is_room;
+            if !is_member && (is_index(slots, size) || (is_weak && !spare.is_empty())) {
+                return false;
+            }
             let (block, size) = (&slots[block], &slots[size]);
             let is_input_text = block.ty.element().is_some_and(|e| e.is_character() && e.is_const);
             let is_for_another =
                 names::is_capacity(&size.name) || (has_writable && names::is_room(&size.name));
             is_length(size)
-                && !is_passed_over
-                && !is_place
                 && !(is_input_text && is_for_another)
                 && (!is_member || is_plural(block))
         };
