@@ -37,6 +37,9 @@ pub trait Inspector {
     /// Runs inputs quickly, until about `allowance` steps are spent, and inspects those that show
     /// something new.
     fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError>;
+
+    /// Tells it, when the search is over, how many new crashes it had no time to inspect.
+    fn leave_unconfirmed(&mut self, crashes: usize);
 }
 
 /// What came of [`Inspector::screen`].
@@ -46,4 +49,6 @@ pub struct Screened {
     pub runs: usize,
     /// The steps that they took. Those of inspecting a few of them are not counted.
     pub steps: u64,
+    /// How many new findings they showed.
+    pub findings: usize,
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::protocol::{Cause, Report};
 use crate::symbols::{Place, Symbols};
-use crate::{Frame, Sanitizer, Settings, message};
+use crate::{Frame, Sanitizer, Settings, message, twins};
 
 /// The most frames and the most characters of a source line that are kept.
 const MAX_FRAMES: usize = 32;
@@ -24,6 +24,8 @@ const BAD_POINTERS: &str = "misaligned-pointer-use pointer-overflow nullptr-with
 pub struct Bug {
     /// Bugs with the same id are one.
     pub id: String,
+    /// The id that it has, or had, while its function has another line with the same text.
+    pub twin_id: String,
     /// See [`Finding::kind`](crate::Finding::kind).
     pub kind: String,
     /// What happened.
@@ -74,8 +76,10 @@ impl Bug {
         let kind = message::kind(report);
         let lines = symbols.lines(&place.frame.file);
         let source = lines.get((place.frame.line as usize).wrapping_sub(1));
+        let [id, twin_id] = identify(report, &kind, &place, lines);
         Some(Self {
-            id: identify(report, &kind, &place, lines),
+            id,
+            twin_id,
             source: source.map_or("", String::as_str).chars().take(MAX_SOURCE).collect(),
             message: message::of(report, symbols, &settings.limits),
             kind,
@@ -170,7 +174,8 @@ fn recursion(stack: &[Place]) -> Option<usize> {
 
 /// Hashes what tells one bug from another, and is the same in every checkout: the family of its
 /// kind, the names of its file and its function, and which of that function's lines it is on.
-fn identify(report: &Report, kind: &str, place: &Place, lines: &[String]) -> String {
+/// Gives [`Bug::id`] and [`Bug::twin_id`].
+fn identify(report: &Report, kind: &str, place: &Place, lines: &[String]) -> [String; 2] {
     let family = match (report.cause, kind) {
         (Cause::Asan, _) | (_, "SIGSEGV" | "SIGBUS") => "memory",
         (Cause::Abort, _) if !report.text.is_empty() => "memory",
@@ -183,15 +188,19 @@ fn identify(report: &Report, kind: &str, place: &Place, lines: &[String]) -> Str
     let Frame { file, line, function, .. } = &place.frame;
     let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
     let index = (*line as usize).wrapping_sub(1);
-    let which = match lines.get(index).filter(|text| !text.is_empty()) {
-        _ if report.cause == Cause::FullStack => String::new(),
+    let id = |which: &str| hash(&[family, &name, function, which].join("\0"));
+    match lines.get(index).filter(|text| !text.is_empty()) {
+        _ if report.cause == Cause::FullStack => [id(""), id("")],
         Some(text) => {
-            let earlier = lines[..index].iter().skip((place.start as usize).saturating_sub(1));
-            format!("{} {text}", earlier.filter(|other| *other == text).count())
+            let position = twins::position(lines, (place.start as usize).saturating_sub(1), index);
+            let twin_id = id(&format!("{}\0{text}", position.landmark));
+            [if position.has_twin { twin_id.clone() } else { id(&format!("0 {text}")) }, twin_id]
         }
-        None => line.saturating_sub(place.start).to_string(),
-    };
-    let text = [family, &name, function, &which].join("\0");
+        None => [(); 2].map(|()| id(&line.saturating_sub(place.start).to_string())),
+    }
+}
+
+fn hash(text: &str) -> String {
     let bytes = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
     // FNV-1a: ids are in users' files, so the hash must never change.
     let hash = bytes.fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| {

@@ -14,6 +14,8 @@ use crate::symbols::Symbols;
 
 /// The limit on time of a run that is not meant to confirm a hang.
 const SHORT_TIME: Duration = Duration::from_millis(100);
+/// That of a run which is expected to block at a known call.
+const MOMENT: Duration = Duration::from_millis(4);
 
 /// What things cost, in the search's steps.
 struct Prices {
@@ -25,7 +27,8 @@ struct Prices {
 const PLAIN: Prices = Prices { step: 1, run: 300, process: 100_000 };
 const SANITIZED: Prices = Prices { step: 8, run: 800, process: 300_000 };
 const FAULT_STEPS: u64 = 16_000;
-const STALL_STEPS: u64 = 20_000_000;
+/// What a run that stalls costs for each millisecond of its limit, up to [`SHORT_TIME`].
+const STALL_STEPS: u64 = 200_000;
 const BYTES_A_STEP: u64 = 64;
 /// The time that a step may take on top of the limit, as in the search.
 const NANOSECONDS_A_STEP: u64 = 60;
@@ -96,6 +99,12 @@ impl Lab {
         self.examine(request, self.brief_orders(steps, request.tail != Tail::Stop))
     }
 
+    /// Like [`Self::glance`], but waits only a moment for a run that blocks.
+    pub(crate) fn peek(&mut self, request: Request<'_>, steps: u64) -> Result<Trial, ExecError> {
+        let orders = self.brief_orders(steps, request.tail != Tail::Stop);
+        self.examine(request, Orders { time: MOMENT.min(orders.time), ..orders })
+    }
+
     fn examine(&mut self, request: Request<'_>, orders: Orders) -> Result<Trial, ExecError> {
         let results = self.run(&Orders { thorough: true, ..orders }, &[request])?;
         let bugs = Bug::all(&results.reports, &mut self.symbols, &self.settings);
@@ -150,7 +159,7 @@ impl Lab {
                 .saturating_mul(self.prices.step),
             count(results.runs) * self.prices.run,
             count(results.processes) * self.prices.process,
-            count(results.stalls) * STALL_STEPS,
+            count(results.stalls) * STALL_STEPS * orders.time.min(SHORT_TIME).as_millis() as u64,
             u64::from(results.faults).min(64 * most) * FAULT_STEPS,
             results.allocated.min(1 << 36) / BYTES_A_STEP,
         ];

@@ -41,6 +41,11 @@ impl<'a> Ledger<'a> {
         self.cases
     }
 
+    /// How many cases there are.
+    pub fn count(&self) -> usize {
+        self.cases.len()
+    }
+
     /// The work so far, in steps.
     pub fn spent(&self) -> u64 {
         self.lab.spent()
@@ -128,7 +133,11 @@ impl<'a> Ledger<'a> {
             if case.values != before {
                 (self.save)(case);
             }
-            result?;
+            match result {
+                // The case is filed, so nothing is lost.
+                Err(ExecError::Interrupted) => break,
+                result => result?,
+            }
         }
         Ok(())
     }

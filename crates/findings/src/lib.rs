@@ -17,6 +17,7 @@ mod protocol;
 mod runner;
 mod sarif;
 mod symbols;
+mod twins;
 
 pub use bug::Bug;
 pub use decode::decode;

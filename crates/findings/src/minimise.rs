@@ -6,6 +6,7 @@ use slalom_model::{Encoding, ExecError, Request, Tail, Value, ValueType};
 
 use crate::decode::blocks;
 use crate::ledger::steps_to_show;
+use crate::protocol::Cause;
 use crate::{Bug, Case, Lab, Trial};
 
 /// Improves `case` within `budget` steps. Its run shows `company` bugs, and is to show no more.
@@ -74,7 +75,8 @@ impl Shrinker<'_> {
             return Err(Halt::Spent);
         }
         let request = Request { bytes: &bytes_of(values), tail: Tail::Stop };
-        let trial = self.lab.glance(request, self.steps).map_err(Halt::Error)?;
+        let look = if self.case.bug.report.cause == Cause::Time { Lab::peek } else { Lab::glance };
+        let trial = look(self.lab, request, self.steps).map_err(Halt::Error)?;
         let company =
             trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
         let Some(bug) = same_bug(&trial, &self.case.bug).cloned() else { return Ok(false) };

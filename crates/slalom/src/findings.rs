@@ -22,6 +22,7 @@ use crate::cli::RunArgs;
 use crate::failure::Failure;
 use crate::session::Session;
 use crate::subject::{Subject, replay_command};
+use crate::text::counted;
 
 /// About what a build takes, in steps: at least, and for each site.
 const BUILD_STEPS: u64 = 30_000_000;
@@ -37,6 +38,8 @@ pub struct Findings<'a> {
     state: State<'a>,
     /// The findings of an earlier run that this one has no means to check.
     unchecked: Vec<Finding>,
+    /// How many crashes the run ended too soon to confirm.
+    unconfirmed: usize,
 }
 
 enum State<'a> {
@@ -62,12 +65,12 @@ impl<'a> Findings<'a> {
             program,
             session,
             setup: Setup::new(&args.subject, subject, program, session, sanitizers, limits),
-
             files: Files::new(extras, &program.entry),
             state: State::Waiting,
             unchecked: Vec::new(),
+            unconfirmed: 0,
         };
-        if sanitizers.any() {
+        if args.findings.are_sought() {
             findings.build()?;
         }
         if args.resume {
@@ -80,7 +83,9 @@ impl<'a> Findings<'a> {
         let files = self.files.clone();
         self.state = match self.setup.open()? {
             Some(lab) => State::Ready(Box::new(Ledger::new(lab, move |case| files.save(case)))),
-            None => State::Failed("the run ended before their build was ready".into()),
+            None => State::Failed(
+                "the run ended before their build was ready; give a longer --time".into(),
+            ),
         };
         Ok(())
     }
@@ -134,14 +139,25 @@ impl<'a> Findings<'a> {
 
     /// The findings, once the search has ended.
     pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<Vec<Finding>, Failure> {
+        let mut doubt = (self.unconfirmed > 0).then(|| {
+            format!(
+                "the run ended with {} not yet confirmed, so findings may be missing: give a \
+                 longer --time, or go on with --resume",
+                counted(self.unconfirmed, "crashing input")
+            )
+        });
         let cases = match std::mem::replace(&mut self.state, State::Waiting) {
             State::Ready(ledger) => ledger.into_cases(),
             State::Waiting => Vec::new(),
             State::Failed(cause) => {
-                warnings.push(format!("findings could not be looked for: {cause}"));
+                doubt = Some(format!("findings could not be looked for: {cause}"));
                 Vec::new()
             }
         };
+        match doubt {
+            Some(doubt) => warnings.push(doubt),
+            None => self.args.findings.set_complete(),
+        }
         let mut findings: Vec<_> = cases.iter().map(|case| self.finding(case)).collect();
         self.unchecked.retain(|earlier| findings.iter().all(|found| found.id != earlier.id));
         if !self.unchecked.is_empty() {
@@ -152,10 +168,10 @@ impl<'a> Findings<'a> {
                 ids.join(", ")
             ));
         }
-        findings.append(&mut self.unchecked);
-        for finding in &mut findings {
+        for finding in &mut self.unchecked {
             finding.known = self.args.findings.accepts(&finding.id);
         }
+        findings.append(&mut self.unchecked);
         findings.sort_by_key(|finding| finding.known);
         self.files.close(warnings)?;
         Ok(findings)
@@ -166,7 +182,8 @@ impl<'a> Findings<'a> {
         let flags = replay_flags(&case.bug, &args.findings.sanitize, args.limits.get());
         let test = files::test_name(&case.bug.id);
         let command = replay_command(&args.subject, &args.clang, &args.out.join(&test), &flags);
-        finding_of(&case.bug, &self.program.entry, &case.values, test, command)
+        let known = args.findings.accepts(&case.bug.id) || args.findings.accepts(&case.bug.twin_id);
+        Finding { known, ..finding_of(&case.bug, &self.program.entry, &case.values, test, command) }
     }
 }
 
@@ -198,7 +215,15 @@ impl Inspector for Findings<'_> {
     }
 
     fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError> {
-        let ((runs, steps), _) = self.with_ledger(|ledger| ledger.screen(batch, allowance))?;
-        Ok(Screened { runs, steps })
+        let work = |ledger: &mut Ledger<'_>| {
+            let before = ledger.count();
+            let (runs, steps) = ledger.screen(batch, allowance)?;
+            Ok(Screened { runs, steps, findings: ledger.count() - before })
+        };
+        Ok(self.with_ledger(work)?.0)
+    }
+
+    fn leave_unconfirmed(&mut self, crashes: usize) {
+        self.unconfirmed = crashes;
     }
 }

@@ -19,6 +19,8 @@ const MAX_PERIOD: usize = 64;
 pub(crate) struct Suspect {
     pub input: Vec<u8>,
     pub termination: Termination,
+    /// Whether it is a test or the first to end so, and not one more of many.
+    pub is_likely: bool,
 }
 
 /// What the inspector has yet to see.
@@ -115,7 +117,7 @@ impl Suspects {
             }
             queue.pop_back();
         }
-        let suspect = Suspect { input: input(), termination };
+        let suspect = Suspect { input: input(), termination, is_likely };
         if is_likely {
             queue.push_front(suspect);
             self.due = 0;

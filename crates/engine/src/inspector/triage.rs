@@ -47,6 +47,13 @@ impl Probe<'_> {
     pub(crate) fn inspect_waiting(&mut self, is_over: bool) -> Result<(), ExecError> {
         let Some(inspector) = self.aids.inspector.take() else { return Ok(()) };
         let result = self.screen_promising(inspector).and_then(|()| self.serve(inspector, is_over));
+        if is_over {
+            let waiting = self.known.keeper.suspects.queues.iter().flatten();
+            let missed = waiting.filter(|suspect| {
+                suspect.is_likely && inspector.urgency(suspect.termination) == Urgency::Now
+            });
+            inspector.leave_unconfirmed(missed.count());
+        }
         self.aids.inspector = Some(inspector);
         result
     }
@@ -85,7 +92,9 @@ impl Probe<'_> {
                     break;
                 }
                 let Some(suspect) = suspects.queues[queue].pop_front() else { break };
-                let steps = self.pursue(&suspect, inspector)?;
+                let steps = self.pursue(&suspect, inspector).inspect_err(|_| {
+                    self.known.keeper.suspects.queues[queue].push_front(suspect);
+                })?;
                 self.known.keeper.suspects.spent += if urgency == Urgency::Now { 0 } else { steps };
             }
         }

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ValueEnum};
 use slalom_build::inspection::Sanitizers;
@@ -65,6 +66,8 @@ pub struct FindingArgs {
     sarif: Option<PathBuf>,
     #[arg(skip)]
     read: OnceLock<Known>,
+    #[arg(skip)]
+    is_complete: AtomicBool,
 }
 
 impl FindingArgs {
@@ -90,6 +93,20 @@ impl FindingArgs {
         self.read.get().is_some_and(|known| known.has(id))
     }
 
+    /// Notes that there was a search, and that its crashes were all looked at.
+    pub fn set_complete(&self) {
+        self.is_complete.store(true, Ordering::Relaxed);
+    }
+
+    /// Under `--fail-on-finding`, a run that could not look for findings does not pass.
+    pub fn check_complete(&self) -> Result<(), Failure> {
+        if self.fail_on_finding && !self.is_complete.load(Ordering::Relaxed) {
+            let text = "--fail-on-finding: findings may be missing, as the warning above says";
+            return Err(Failure::Findings(text.into()));
+        }
+        Ok(())
+    }
+
     /// Writes what the flags ask for, and fails if they say that these findings must.
     pub fn conclude(&self, findings: &[Finding]) -> Result<(), Failure> {
         if let Some(path) = &self.sarif {
@@ -102,7 +119,7 @@ impl FindingArgs {
         let new = findings.iter().filter(|finding| !finding.known);
         let lines: Vec<_> = new.map(Known::line).collect();
         if !self.fail_on_finding || lines.is_empty() {
-            return Ok(());
+            return self.check_complete();
         }
         let list = match &self.known {
             Some(path) => path.display().to_string(),

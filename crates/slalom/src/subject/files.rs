@@ -136,6 +136,12 @@ fn locate(path: &Path) -> Result<PathBuf, Failure> {
             return Ok(binary);
         }
     }
+    if has_extension(path, &["xml", "bin", "zip"]) {
+        return Err(Failure::Usage(format!(
+            "{name} is not a C program, and looks like a test: `slalom replay` takes one test or \
+             one folder of them, after the program, and `slalom run` takes them with --seeds"
+        )));
+    }
     Err(Failure::Usage(format!(
         "{name} is not a C program: give .c or .i files and libraries, a binary that slalom-cc \
          built, or one .yml task"

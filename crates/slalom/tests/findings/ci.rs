@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::findings;
-use crate::support::Desk;
+use crate::support::{Desk, testcase, wait_until};
 
 const TWO_BUGS: &str = "#include <assert.h>
 extern int __VERIFIER_nondet_int(void);
@@ -72,4 +72,74 @@ fn findings_survive_a_resume_until_they_are_fixed() {
     desk.write("p.c", source.replace("x + 1", "x / 2"));
     desk.slalom(0, "run p.c --resume --max-executions 1 --sanitize undefined");
     assert_eq!(kinds(), "assertion");
+}
+
+#[test]
+fn an_id_does_not_move_to_a_line_with_the_same_text() {
+    let source = "#include <stdlib.h>\nextern int __VERIFIER_nondet_int(void);
+int main(void) {
+  int x = __VERIFIER_nondet_int();
+  if (x == 1)
+    abort();
+  if (x == 2)
+    abort();
+  if (x == 3)
+    abort();
+}";
+    let desk = Desk::with(source);
+    let id_at = |line: u64| {
+        let finding = findings(&desk).into_iter().find(|one| one["line"] == line).unwrap();
+        finding["id"].as_str().unwrap().to_owned()
+    };
+    desk.search("");
+    let ids = [6, 8, 10].map(id_at);
+    desk.write("p.c", source.replacen("abort()", "return 1", 1));
+    desk.search("--force");
+    assert_eq!([8, 10].map(id_at), ids[1..]);
+
+    desk.write("p.c", source.replacen("abort()", "return 1", 2));
+    let run = "run p.c --max-executions 2000 --force --fail-on-finding --known known.txt";
+    desk.write("known.txt", ids[..2].join("\n"));
+    desk.slalom(1, run);
+    desk.write("known.txt", &ids[2]);
+    desk.slalom(0, run);
+}
+
+#[test]
+fn a_run_that_ends_too_soon_does_not_pass() {
+    Desk::with(TWO_BUGS)
+        .slalom(1, "run p.c --time 1ms --fail-on-finding")
+        .has("findings may be missing")
+        .has("a longer --time");
+}
+
+#[test]
+fn a_crash_that_is_left_unconfirmed_gets_a_warning() {
+    // Only the build that confirms findings has AddressSanitizer, and there the run never ends.
+    let desk = Desk::with(
+        "#include <stdlib.h>\n#include <unistd.h>
+void __asan_init(void) __attribute__((weak));
+int main(void) {
+  if (__asan_init) pause();
+  abort();
+}",
+    );
+    let mut running = desk.spawn("run p.c --sanitize address --time 100s --run-timeout 100s");
+    wait_until("the crash is a test", || {
+        let suite = "slalom-out/test-suite";
+        desk.path(suite).exists() && desk.names(suite).iter().any(|name| name.starts_with("test"))
+    });
+    running.signal(libc::SIGTERM);
+    running.0.wait().unwrap();
+    let warnings = desk.summary()["warnings"].to_string();
+    assert!(warnings.contains("1 crashing input not yet confirmed"), "{warnings}");
+}
+
+#[test]
+fn replay_says_how_to_give_several_tests() {
+    let desk = Desk::with(TWO_BUGS);
+    for name in ["a.xml", "b.xml"] {
+        desk.write(name, testcase(&["11"]));
+    }
+    desk.slalom(2, "replay p.c a.xml b.xml").has("one test or one folder");
 }

@@ -86,3 +86,17 @@ int main(void) {
     desk.write("fine.xml", testcase(&["4320"]));
     assert!(!desk.slalom(0, "replay p.c fine.xml --sanitize address").stdout.contains("Finding"));
 }
+
+#[test]
+fn a_hang_in_a_call_that_blocks_is_minimised() {
+    let desk = Desk::with(
+        "#include <string.h>\n#include <unistd.h>
+int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  if (memmem(data, size, \"wait\", 4)) pause();
+  return 0;
+}",
+    );
+    desk.write("seeds/long", format!("{0}wait{0}", "some text ".repeat(9)));
+    desk.slalom(0, &format!("run p.c -D_GNU_SOURCE --seeds seeds --max-executions 5 {LIMITS}"));
+    assert_eq!(findings(&desk)[0]["input"], "\"wait\"");
+}

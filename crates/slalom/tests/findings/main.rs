@@ -4,6 +4,7 @@
 
 mod ci;
 mod kinds;
+mod quiet;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;

@@ -47,13 +47,13 @@ fn search(desk: &Desk, way: &str) {
 
 #[test]
 fn typed_values() {
-    search(&example(), "values.c archive.c --m32 --max-executions 700000");
+    search(&example(), "values.c archive.c --m32 --max-executions 300000");
 }
 
 #[test]
 fn fuzzer_entry() {
     let desk = example();
-    search(&desk, "fuzzer.c archive.c --max-executions 500000");
+    search(&desk, "fuzzer.c archive.c --max-executions 200000");
     let freed = findings(&desk).into_iter().find(|one| one["kind"] == "use-after-free").unwrap();
     assert!(freed["message"].as_str().unwrap().ends_with("freed at archive.c:36"), "{freed}");
     let callers = freed["stack"].as_array().unwrap().iter().map(|frame| &frame["function"]);

@@ -1,15 +1,19 @@
 //! Gives the sanitizer build a share of the search, since an overflow often adds no coverage.
 
+mod dues;
 mod extremes;
 mod mending;
 mod sweep;
 
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use slalom_model::Batch;
+use slalom_model::{Batch, Limit, Termination};
 
+use self::dues::Dues;
 use super::mutation::mutants;
 use super::{Context, Stage};
 use crate::Verdict;
@@ -25,39 +29,111 @@ const SLOWDOWN: usize = 8;
 /// How many kept inputs a full turn starts from at least, and what it costs to take one up.
 const MODELS: usize = 4;
 const MODEL_STEPS: usize = 10_000;
-/// How many variants of one input are mended: in half of the batches, and in a typed sweep.
+/// How many variants of one input are mended: in half of the batches, and in a sweep of typed
+/// values and of bytes.
 const MENDS: usize = 3;
 const SWEEP_MENDS: usize = 96;
+const BYTE_SWEEP_MENDS: usize = 4;
 /// How many mended inputs are kept to start from.
 const MAX_MENDED: usize = 64;
+/// The most bytes in unfinished sweeps before a new one has to wait.
+const MAX_UNFINISHED_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
 pub(super) struct Inspection {
     /// Unusual inputs that get past checksums. They bring no coverage, so the corpus has none.
     mended: Vec<Entry>,
+    /// The rest of each sweep that did not fit in its turn. A costly one so holds up no other.
+    unfinished: VecDeque<Batch>,
+    dues: Dues,
+    /// How many findings its inputs have shown.
+    found: u64,
 }
 
 impl Stage for Inspection {
+    fn is_owed(&mut self, probe: &Probe<'_>) -> bool {
+        self.dues.update(probe);
+        self.has_sweep(probe) || self.dues.is_behind()
+    }
+
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
-        if self.model(probe).is_none() {
+        let (sweeps, steps, found) = (self.has_sweep(probe), probe.steps, self.found);
+        if !sweeps && self.model(probe).is_none() {
+            self.dues.book_mutants(TURN_STEPS as u64);
             return Ok(());
         }
-        probe.activate(context.part, None, |probe| {
-            let mut inputs = Batch::new(probe.limits());
-            // The first turns are short, since most inputs are still to be found.
-            let mut left = (context.spent as usize / 4 + TURN_STEPS / 8).min(TURN_STEPS);
-            while left > 0 {
-                let before = probe.steps;
-                let steps = self.add_variants(probe, &mut inputs, left)?;
-                left = left.saturating_sub(steps + (probe.steps - before) as usize + MODEL_STEPS);
-            }
-            screen(probe, inputs).map(|()| Verdict::Finished)
-        })?;
-        Ok(())
+        let start = probe.begin(context.part);
+        let result = if sweeps { self.sweep(probe) } else { self.mutate(probe, context) };
+        let mut spent = probe.since(start);
+        match sweeps {
+            true => self.dues.book_sweep(probe.steps - steps, spent.executions),
+            false => self.dues.book_mutants(probe.steps - steps),
+        }
+        // A finding is worth as much as a test.
+        spent.finds += self.found - found;
+        probe.known.corpus.worth += (self.found - found) as f64;
+        let verdict = if result.is_ok() { Verdict::Finished } else { Verdict::Interrupted };
+        probe.book(context.part, None, spent, verdict)?;
+        result
     }
 }
 
 impl Inspection {
+    fn has_sweep(&self, probe: &Probe<'_>) -> bool {
+        let is_waiting = !probe.known.keeper.suspects.fresh.is_empty();
+        (is_waiting || !self.unfinished.is_empty()) && self.dues.allow_sweep(probe)
+    }
+
+    /// Starts the sweep of a fresh test, or else goes on with an earlier one.
+    fn sweep(&mut self, probe: &mut Probe<'_>) -> Result<(), Stop> {
+        let has_room =
+            self.unfinished.iter().map(Batch::size).sum::<usize>() < MAX_UNFINISHED_BYTES;
+        let fresh = if has_room { probe.known.keeper.suspects.fresh.pop() } else { None };
+        let inputs = match fresh {
+            Some(input) => self.sweep_of(probe, &input)?,
+            None => self.unfinished.pop_front().unwrap_or_default(),
+        };
+        let runs = self.screen(probe, &inputs, TURN_STEPS)?;
+        if (1..inputs.len()).contains(&runs) {
+            self.unfinished.push_back(select(&inputs, runs..inputs.len()));
+        }
+        Ok(())
+    }
+
+    /// The variants of a test that are worth a run on the sanitizer build.
+    fn sweep_of(&mut self, probe: &mut Probe<'_>, input: &[u8]) -> Result<Batch, Stop> {
+        let mut inputs = Batch::new(probe.limits());
+        inputs.push(input, probe.fill());
+        if survivors(probe, &inputs)?.is_empty() {
+            return Ok(Batch::default());
+        }
+        inputs.clear();
+        let trace = probe.trace(input, probe.limits())?;
+        let model = Entry { input: Rc::new(trace.input), event: 0, steps: trace.events.len() };
+        if !model.fields().is_empty() {
+            let batch = sweep::variants(probe, &model, TURN_STEPS / cost_of(&model) + 16)?;
+            let has_bytes_only = probe.known.corpus.bytes.diet == Diet::Bytes;
+            let mends = if has_bytes_only { BYTE_SWEEP_MENDS } else { SWEEP_MENDS };
+            self.add(probe, &mut inputs, &model, &batch, mends)?;
+        }
+        survivors(probe, &inputs)
+    }
+
+    /// Runs random variants of a few kept inputs.
+    fn mutate(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
+        let mut inputs = Batch::new(probe.limits());
+        // The first turns are short, since most inputs are still to be found.
+        let planned = (context.spent as usize / 8 + TURN_STEPS / 8).min(TURN_STEPS);
+        let mut left = planned;
+        while left > 0 {
+            let before = probe.steps;
+            let steps = self.add_variants(probe, &mut inputs, left.min(planned / MODELS))?;
+            left = left.saturating_sub(steps + (probe.steps - before) as usize + MODEL_STEPS);
+        }
+        let inputs = survivors(probe, &inputs)?;
+        self.screen(probe, &inputs, 3 * planned).map(drop)
+    }
+
     /// Adds variants of one input, for about `steps` or less. Returns what they are likely to cost.
     fn add_variants(
         &mut self,
@@ -65,27 +141,28 @@ impl Inspection {
         inputs: &mut Batch,
         steps: usize,
     ) -> Result<usize, Stop> {
-        let sweeps = probe.rng.random_ratio(3, 4);
-        let fresh = if sweeps { probe.known.keeper.suspects.fresh.pop() } else { None };
-        let model = match &fresh {
-            Some(input) => {
-                let trace = probe.trace(input, probe.limits())?;
-                Entry { input: Rc::new(trace.input), event: 0, steps: trace.events.len() }
-            }
-            None => self.model(probe).unwrap_or_default(),
-        };
-        let each = RUN_STEPS + SLOWDOWN * model.steps;
-        let count = steps.min(TURN_STEPS / MODELS) / each + 2;
-        let (batch, mends) = match probe.rng.random_range(0..4) {
+        let model = self.model(probe).unwrap_or_default();
+        let count = steps / cost_of(&model) + 2;
+        let (batch, mends) = match probe.rng.random_range(0..5) {
             _ if model.fields().is_empty() => return Ok(0),
-            _ if fresh.is_some() => {
-                let batch = sweep::variants(probe, &model, TURN_STEPS / each + 16)?;
-                (batch, if probe.known.corpus.bytes.diet == Diet::Bytes { 0 } else { SWEEP_MENDS })
-            }
             choice @ (0 | 1) => (extremes::variants(probe, &model, count)?, MENDS * choice),
-            choice => (mutants(probe, &model, count)?, MENDS * (choice - 2)),
+            choice @ (2 | 3) => (mutants(probe, &model, count)?, MENDS * (choice - 2)),
+            _ => (sweep::variants(probe, &model, count)?, MENDS),
         };
-        for entry in mending::mend_some(probe, &model, &batch, mends)? {
+        self.add(probe, inputs, &model, &batch, mends)?;
+        Ok(batch.len() * cost_of(&model))
+    }
+
+    /// Adds a `batch` of variants of `model` to `inputs`, and mended copies of up to `mends`.
+    fn add(
+        &mut self,
+        probe: &mut Probe<'_>,
+        inputs: &mut Batch,
+        model: &Entry,
+        batch: &Batch,
+        mends: usize,
+    ) -> Result<(), Stop> {
+        for entry in mending::mend_some(probe, model, batch, mends)? {
             inputs.push(&entry.input.bytes, probe.fill());
             self.keep(probe, entry);
         }
@@ -93,7 +170,28 @@ impl Inspection {
         for request in (0..batch.len()).map(|index| batch.get(index)) {
             inputs.push(request.bytes, request.tail);
         }
-        Ok(batch.len() * each)
+        Ok(())
+    }
+
+    /// Runs inputs on the sanitizer build, as far as `steps` and the budget of executions go.
+    /// Returns how many were run.
+    fn screen(
+        &mut self,
+        probe: &mut Probe<'_>,
+        inputs: &Batch,
+        steps: usize,
+    ) -> Result<usize, Stop> {
+        probe.check()?;
+        let most = probe.config.max_executions.unwrap_or(u64::MAX);
+        let count = most.saturating_sub(probe.executions).min(inputs.len() as u64) as usize;
+        let Some(inspector) = probe.aids.inspector.as_mut().filter(|_| count > 0) else {
+            return Ok(0);
+        };
+        let screened = inspector.screen(&select(inputs, 0..count), steps as u64)?;
+        probe.executions += screened.runs as u64;
+        probe.steps += screened.steps;
+        self.found += screened.findings as u64;
+        Ok(screened.runs)
     }
 
     /// A kept input, with all of its values.
@@ -112,20 +210,35 @@ impl Inspection {
     }
 }
 
-/// Runs inputs on the sanitizer build, as far as the budget of executions goes.
-fn screen(probe: &mut Probe<'_>, mut inputs: Batch) -> Result<(), Stop> {
-    probe.check()?;
-    let left = probe.config.max_executions.map_or(u64::MAX, |most| most - probe.executions);
-    if left < inputs.len() as u64 {
-        let all = inputs.clone();
-        inputs.clear();
-        for request in (0..left as usize).map(|index| all.get(index)) {
-            inputs.push(request.bytes, request.tail);
+/// What a run of a variant is likely to cost in the sanitizer build.
+fn cost_of(model: &Entry) -> usize {
+    RUN_STEPS + SLOWDOWN * model.steps
+}
+
+/// The inputs that neither crash nor hang in the fast build. The others are suspects already,
+/// and each would cost the sanitizer build as much as hundreds of these.
+fn survivors(probe: &mut Probe<'_>, inputs: &Batch) -> Result<Batch, Stop> {
+    let (mut kept, mut cut) = (Vec::new(), Vec::new());
+    probe.run(inputs, &[], |index, run, _| {
+        match run.ending.termination {
+            Termination::Limit(Limit::Time) => {}
+            Termination::Limit(Limit::Trace | Limit::Steps) => cut.push(index),
+            termination if termination.is_crash() => {}
+            _ => kept.push(index),
         }
+        ControlFlow::Continue(())
+    })?;
+    // Some programs go on for as long as there is input.
+    if cut.len() > kept.len() {
+        kept.append(&mut cut);
     }
-    let Some(inspector) = &mut probe.aids.inspector else { return Ok(()) };
-    let screened = inspector.screen(&inputs, 4 * TURN_STEPS as u64)?;
-    probe.executions += screened.runs as u64;
-    probe.steps += screened.steps;
-    Ok(())
+    Ok(select(inputs, kept))
+}
+
+fn select(inputs: &Batch, indices: impl IntoIterator<Item = usize>) -> Batch {
+    let mut chosen = Batch::new(inputs.limits);
+    for request in indices.into_iter().map(|index| inputs.get(index)) {
+        chosen.push(request.bytes, request.tail);
+    }
+    chosen
 }

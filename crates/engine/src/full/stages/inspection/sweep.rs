@@ -29,7 +29,9 @@ const NUMBERS: [i128; 5] = [0, (1 << 31) - 1, -(1 << 31), (1 << 32) - 1, (1 << 6
 /// How much a buffer grows at one place.
 const GROWTHS: [usize; 2] = [70, 600];
 /// About how many variants one place gives.
-const PER_PLACE: usize = 12;
+const PER_PLACE: usize = 16;
+/// The most places in the bytes of one input. Half of them are its first, where headers are.
+const MAX_PLACES: usize = 32;
 
 /// About `most` variants or fewer. If that is too few for all places, some are chosen.
 pub fn variants(probe: &mut Probe<'_>, model: &Entry, most: usize) -> Result<Batch, Stop> {
@@ -43,7 +45,9 @@ pub fn variants(probe: &mut Probe<'_>, model: &Entry, most: usize) -> Result<Bat
         let ends = |span| (0..=sample.content(span).len()).map(move |at| (span, at));
         let all: Vec<_> = (0..sample.spans.len()).flat_map(ends).collect();
         batch = specimen.batch(probe, GROWTH);
-        for &(span, at) in all.choose_multiple(&mut probe.rng, places) {
+        let first = if places < MAX_PLACES { 0 } else { all.len().min(MAX_PLACES / 2) };
+        let later = all[first..].choose_multiple(&mut probe.rng, places.min(MAX_PLACES) - first);
+        for &(span, at) in all[..first].iter().chain(later) {
             for mut content in changes(sample.content(span), at) {
                 content.truncate(sample.spans[span].room());
                 batch.push_with(fill, |input| sample.write(span, &content, input));
@@ -89,6 +93,13 @@ fn changes(content: &[u8], at: usize) -> Vec<Vec<u8>> {
     all.push(before.to_vec());
     let filler = before.last().copied().filter(|&byte| byte != 0).unwrap_or(b'A');
     all.extend(GROWTHS.map(|growth| [before, &vec![filler; growth], rest].concat()));
+    // Zeroes leave many checksums as they are.
+    all.push([before, &[0; GROWTHS[0]], rest].concat());
+    // Text may lack its end.
+    if rest.contains(&0) {
+        let letters = rest.iter().map(|&byte| if byte == 0 { b'A' } else { byte });
+        all.push(before.iter().copied().chain(letters).collect());
+    }
     // The byte here may be the length of what follows.
     if let Some((length, rest)) = rest.split_first()
         && let Some(longer) = length.checked_add(GROWTHS[0] as u8)
@@ -103,6 +114,17 @@ fn changes(content: &[u8], at: usize) -> Vec<Vec<u8>> {
             replace_digits(&mut content, at, number);
             content
         }));
+    } else {
+        // What the C library reads as a number need not be one yet, since no branch depends on it.
+        let starts_word = before.last().is_none_or(|byte| !byte.is_ascii_alphanumeric());
+        let numbers =
+            if starts_word && rest.first() != Some(&0) { &NUMBERS[1..] } else { &NUMBERS[1..2] };
+        let word = rest.iter().take_while(|&&byte| byte > b' ' && !b",;:=".contains(&byte)).count();
+        all.extend(
+            numbers
+                .iter()
+                .map(|number| [before, number.to_string().as_bytes(), &rest[word..]].concat()),
+        );
     }
     all
 }

@@ -1,0 +1,51 @@
+//! Bugs that add no coverage, which only the sanitizer stage's own inputs show.
+
+use std::fs;
+
+use crate::support::{Desk, in_repository};
+use crate::{check_marks, findings};
+
+#[test]
+fn tests_that_crash_do_not_keep_others_from_their_sweep() {
+    let desk = Desk::with(
+        "#include <stdlib.h>\n#include <string.h>
+int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  if (size < 4) return 0;
+  if (data[0] == 'a') abort(); /* BUG: abort */
+  if (data[0] == 's') return strlen(data) & 1; /* BUG: heap-buffer-overflow */
+  if (data[0] == 'm') return (data[1] & 127) * 20000000; /* BUG: signed-integer-overflow */
+  return 0;
+}",
+    );
+    desk.search("--sanitize address,undefined");
+    check_marks(&desk, "p.c");
+}
+
+#[test]
+fn text_that_only_the_library_reads_becomes_a_large_number() {
+    let desk = Desk::with(
+        "#include <stdlib.h>\n#include <string.h>
+int main(int count, char **words) {
+  if (count < 3 || strcmp(words[1], \"--seconds\")) return 1;
+  return atoi(words[2]) * 1000; /* BUG: signed-integer-overflow */
+}",
+    );
+    desk.search("--input argv --sanitize undefined");
+    check_marks(&desk, "p.c");
+}
+
+#[test]
+fn the_examples_overflows_are_found_early() {
+    for (file, flags, function) in [
+        ("examples/url.c", "--function url_decode --max-executions 3000", "url_decode"),
+        ("examples/ring.c", "--max-executions 20000", "ring_write"),
+    ] {
+        let desk = Desk::with(&fs::read_to_string(in_repository(file)).unwrap());
+        desk.slalom(0, &format!("run p.c --sanitize address {flags}"));
+        let first = &findings(&desk)[0];
+        assert!(
+            first["kind"] == "heap-buffer-overflow" && first["function"] == function,
+            "{first}"
+        );
+    }
+}
