@@ -6,6 +6,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
 use slalom_model::{Batch, ExecError, Limit, Limits, Tail, Termination};
 
 use super::suspects::Suspect;
@@ -52,7 +53,8 @@ impl Probe<'_> {
             let missed = waiting.filter(|suspect| {
                 suspect.is_likely && inspector.urgency(suspect.termination) == Urgency::Now
             });
-            inspector.leave_unconfirmed(missed.count());
+            let inputs: FxHashSet<_> = missed.map(|suspect| &suspect.input).collect();
+            inspector.leave_unconfirmed(inputs.len());
         }
         self.aids.inspector = Some(inspector);
         result

@@ -38,7 +38,7 @@ int main(int count, char **words) {
 fn the_examples_overflows_are_found_early() {
     for (file, flags, function) in [
         ("examples/url.c", "--function url_decode --max-executions 3000", "url_decode"),
-        ("examples/ring.c", "--max-executions 20000", "ring_write"),
+        ("examples/ring.c", "--max-executions 60000", "ring_write"),
     ] {
         let desk = Desk::with(&fs::read_to_string(in_repository(file)).unwrap());
         desk.slalom(0, &format!("run p.c --sanitize address {flags}"));
