@@ -242,7 +242,8 @@ impl<'a> Plan<'a> {
         });
         if self.args.resume || self.args.force {
             console::warn(&summary.warnings);
-            return console::say(&format!("The results in {} are as they were.", out.display()));
+            let said = console::say(&format!("The results in {} are as they were.", out.display()));
+            return self.args.findings.check_complete().and(said);
         }
         publish(&summary, output, self.args)
     }
