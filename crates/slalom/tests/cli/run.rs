@@ -20,7 +20,7 @@ int main(void) {
 fn a_run_covers_the_program_and_says_what_it_found() {
     let desk = Desk::with(GATE);
     let printed = desk.slalom(0, "run p.c --max-executions 5000");
-    printed.has("6 of 6 branches").has("SIGSEGV after p.c:6:").has("slalom-out/summary.json");
+    printed.has("6 of 6 branches").has("SIGSEGV at p.c:6:").has("slalom-out/summary.json");
     assert!(!printed.stderr.contains(['\r', '\x1b']), "a pipe gets plain lines");
 
     let summary = desk.summary();
@@ -49,7 +49,8 @@ fn every_name_in_the_summary_is_documented() {
         }
         value.as_array().into_iter().flatten().for_each(|inner| names(inner, all));
     }
-    let manual = std::fs::read_to_string(in_repository("docs/summary.md")).unwrap();
+    let pages = ["docs/summary.md", "docs/findings.md"];
+    let manual = pages.map(|page| std::fs::read_to_string(in_repository(page)).unwrap()).concat();
     let mut all = Vec::new();
     names(&Desk::with(GATE).search(""), &mut all);
     all.retain(|name| !manual.contains(&format!("`{name}`")));

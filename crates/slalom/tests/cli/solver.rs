@@ -5,19 +5,19 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::support::Desk;
 
-/// No slope leads to the error, and the search stalls on it at once.
+/// Only a solver reaches the error: no slope leads to it, and the sum cannot be undone.
 const MIXED: &str = "extern unsigned __VERIFIER_nondet_uint(void);
 void reach_error(void) {}
+static unsigned mix(unsigned x) { return (x ^ x >> 13) + (x << 7 ^ x >> 5); }
 int main(void) {
   unsigned x = __VERIFIER_nondet_uint();
   if (x == 77) return 1;
-  x = (x ^ x >> 15) * 0x2c9277b5u;
-  x ^= x >> 11;
-  if ((x ^ x << 7) == 0x600df00d) reach_error();
+  x = mix(x) ^ mix(0x9a3b51c7);
+  if ((x | -x) >> 31 == 0) reach_error();
   return 0;
 }
 ";
-const SEARCH: &str = "run p.c --force --max-executions 1500000";
+const SEARCH: &str = "run p.c --force --max-executions 700000";
 
 #[test]
 fn either_solver_finds_the_same_suite_twice() {

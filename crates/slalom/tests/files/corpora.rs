@@ -14,7 +14,7 @@ static unsigned mix(const unsigned char *text) {
 }
 int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
   if (size < 9) return 0;
-  unsigned x = mix(data) - mix((const unsigned char *)\"swordfish\");
+  unsigned x = mix(data) - 0x154c1dccu;
   if (((x | -x) >> 31) == 0) reach_error();
   return 0;
 }

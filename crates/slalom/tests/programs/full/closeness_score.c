@@ -2,7 +2,7 @@
 //
 // executions: 300000
 // needs: closeness
-// without: descent hints indirect guards tree hit-counts paths
+// without: descent hints indirect guards tree hit-counts paths solver
 
 #include <stdlib.h>
 
