@@ -14,6 +14,8 @@ use crate::full::values::log_uniform;
 use crate::input::iteration;
 use crate::probe::{Probe, Stop};
 
+/// How many kept inputs a turn looks at for one that has a loop.
+const ENTRIES: usize = 8;
 /// The most copies of an iteration, and the most steps that they may take.
 const COPIES: usize = 300;
 const STEPS: usize = 70_000;
@@ -37,8 +39,11 @@ struct Repeated {
 
 impl Stage for Saturation {
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
-        let entry = probe.known.corpus.any(&mut probe.rng).cloned().unwrap_or_default();
-        let Some((repeated, steps)) = repeat(probe, &entry) else { return Ok(()) };
+        let chosen = (0..ENTRIES).find_map(|_| {
+            let entry = probe.known.corpus.any(&mut probe.rng)?.clone();
+            Some((repeat(probe, &entry)?, entry))
+        });
+        let Some(((repeated, steps), entry)) = chosen else { return Ok(()) };
         let mut batch = batch_for(probe, steps);
         batch.push(&repeated.bytes, Tail::Stop);
         let (program, mut edge) = (probe.program, None);
