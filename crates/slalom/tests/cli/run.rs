@@ -212,7 +212,7 @@ fn the_examples_are_clean_c_and_have_tests() {
         let example = entry.unwrap().path();
         if example.extension().is_some_and(|extension| extension == "c") {
             let text = std::fs::read_to_string(&example).unwrap();
-            let ways_in = ["--input stdin ", "--function url_decode "];
+            let ways_in = ["--input stdin ", "--function url_decode ", "--function range_length "];
             let input = ways_in.into_iter().find(|flag| text.contains(flag.trim())).unwrap_or("");
             let summary = Desk::with(&text).search(&format!("{input}-- -Wall -Wextra -Werror"));
             assert!(summary["tests"].as_u64().unwrap() > 1, "{}", example.display());

@@ -3,7 +3,8 @@
 //
 // executions: 20000
 // needs: saturation
-// without: mutation
+// without: mutation walks solver counters raised-limits guards tree indirect
+// seeds: 1
 
 int __VERIFIER_nondet_int(void);
 void __VERIFIER_assume(int);
