@@ -79,7 +79,8 @@ struct orders {
   uint32_t literals, readers, inputs_size;
   uint32_t max_depth, max_input, max_extra_steps;
   uint64_t max_steps, max_memory;
-  uint64_t varies_time; /* 1 to set `time` back by a second in every other batch */
+  uint32_t varies_time; /* 1 to set `time` back by a second in every other batch */
+  uint32_t used_stack;  /* 1 to leave no zero in the top of the stack */
 };
 
 struct request {

@@ -18,6 +18,11 @@ static _Noreturn void call_on_program_stack(void (*function)(void)) {
   __builtin_unreachable();
 }
 
+static COLD void use_stack(void) {
+  volatile uint8_t leftovers[2048];
+  for (size_t i = 0; i < sizeof leftovers; i++) leftovers[i] = 0x5a;
+}
+
 static _Noreturn void start_run(void) {
   uint32_t index = REPORT.finished;
   const struct request *request = &REQUESTS[index];
@@ -35,6 +40,7 @@ static _Noreturn void start_run(void) {
   set_limit((int64_t)ORDERS.max_steps);
   REPORT.started = index + 1;
   errno = 0;
+  if (UNLIKELY(ORDERS.used_stack)) use_stack();
   char name[] = PROGRAM_NAME;
   char *arguments[] = {name, NULL};
   exit_normally(END_RETURNED, __slalom_main(1, arguments, environ));

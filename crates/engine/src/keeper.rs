@@ -15,7 +15,7 @@ use slalom_model::{
 };
 
 use crate::inspector::Suspects;
-use crate::knowledge::time_for;
+use crate::knowledge::{bytes_of, time_for};
 use crate::{Crash, Progress};
 
 /// How often a goal is put to the witness before it is given up.
@@ -200,8 +200,7 @@ impl<'a> Keeper<'a> {
         let mut lengths = vec![claim.length(), claim.values()];
         lengths.dedup();
         for length in lengths {
-            let mut bytes = Vec::new();
-            claim.values[..length].iter().for_each(|value| value.encode(&mut bytes));
+            let bytes = bytes_of(claim.values[..length].iter().copied());
             let (test, path) = self.replay(&bytes, Encoding::Bytes, steps)?;
             let doubtful = claim
                 .outcomes
@@ -259,6 +258,26 @@ impl<'a> Keeper<'a> {
         encoding: Encoding,
         steps: u64,
     ) -> Result<(Test, u64), ExecError> {
+        let result = self.run(bytes, encoding, steps, false)?;
+        // A seed may show a bug though it adds nothing to the suite.
+        if encoding == Encoding::Literals {
+            self.suspects.see_test(&result.0);
+        }
+        Ok(result)
+    }
+
+    /// Runs an input on the witness with a stack that has been used. Its goals do not count.
+    pub fn replay_on_used_stack(&mut self, bytes: &[u8], steps: u64) -> Result<Test, ExecError> {
+        Ok(self.run(bytes, Encoding::Bytes, steps, true)?.0)
+    }
+
+    fn run(
+        &mut self,
+        bytes: &[u8],
+        encoding: Encoding,
+        steps: u64,
+        used_stack: bool,
+    ) -> Result<(Test, u64), ExecError> {
         let time = time_for(steps, self.limits.time);
         let mut batch = Batch::new(Limits {
             trace: COMPARED_EVENTS,
@@ -267,7 +286,7 @@ impl<'a> Keeper<'a> {
             time,
             ..self.limits
         });
-        (batch.past_trace, batch.encoding) = (true, encoding);
+        (batch.past_trace, batch.encoding, batch.used_stack) = (true, encoding, used_stack);
         batch.push(bytes, Tail::Stop);
         let (program, mut result) = (self.program, None);
         self.witness.run(&batch, &mut |_, run| {
@@ -279,12 +298,7 @@ impl<'a> Keeper<'a> {
             result = Some((test_of(program, run), path));
             ControlFlow::Continue(())
         })?;
-        let result = result.ok_or_else(|| ExecError::Fault("the witness gave no result".into()))?;
-        // A seed may show a bug though it adds nothing to the suite.
-        if encoding == Encoding::Literals {
-            self.suspects.see_test(&result.0);
-        }
-        Ok(result)
+        result.ok_or_else(|| ExecError::Fault("the witness gave no result".into()))
     }
 
     /// Counts a confirmed test's goals. Returns it if it adds to the suite.

@@ -226,7 +226,7 @@ impl<'a> Probe<'a> {
         if out_of_budget { self.check() } else { Ok(()) }
     }
 
-    fn keep(&mut self, test: &Test) -> Result<(), Stop> {
+    pub fn keep(&mut self, test: &Test) -> Result<(), Stop> {
         self.host.keep(test).map_err(|error| Stop::Error(SearchError::Host(error)))?;
         if self.config.aim == Aim::Error && test.reaches_error {
             return Err(Stop::Because(StopReason::ErrorReached));
@@ -309,6 +309,14 @@ impl<'a> Probe<'a> {
         self.steps += PROCESS_STEPS;
         let (test, _) = self.known.keeper.replay(bytes, Encoding::Bytes, steps)?;
         self.known.keeper.accept(test).map_or(Ok(()), |test| self.keep(&test))
+    }
+
+    /// Runs an input on the witness alone, with a stack that has been used.
+    pub fn run_on_used_stack(&mut self, bytes: &[u8], steps: u64) -> Result<Test, Stop> {
+        self.check()?;
+        self.executions += 1;
+        self.steps += PROCESS_STEPS;
+        Ok(self.known.keeper.replay_on_used_stack(bytes, steps)?)
     }
 
     /// Has the witness replay every seed, then searches from the empty input and from them.

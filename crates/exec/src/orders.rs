@@ -77,6 +77,7 @@ fn write_settings(shared: &Shared, batch: &Batch) {
     let limits = &batch.limits;
     let extra_steps = limits.steps.clamp(EXTRA_STEPS.start, EXTRA_STEPS.end);
     shared.set_order(Order::Literals, (batch.encoding == Encoding::Literals).into());
+    shared.set_order(Order::UsedStack, batch.used_stack.into());
     shared.set_order(Order::MaxDepth, limits.stack_depth);
     shared.set_order(Order::MaxInput, limits.input_bytes);
     shared.set_order(Order::MaxExtraSteps, extra_steps as u32);

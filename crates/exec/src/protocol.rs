@@ -57,6 +57,7 @@ pub enum Order {
     MaxSteps = 14,
     MaxMemory = 16,
     VariesTime = 18,
+    UsedStack = 19,
 }
 
 /// Why the target handed the turn over.

@@ -81,6 +81,8 @@ pub struct Batch {
     pub limits: Limits,
     /// Whether a run goes on past the trace limit, reporting only what it reaches and reads.
     pub past_trace: bool,
+    /// Whether a run finds the top of its stack used, as the loader leaves it in a plain build.
+    pub used_stack: bool,
     /// How the inputs are encoded.
     pub encoding: Encoding,
     /// What [`Tail::Draw`] draws from. Executors tell a change by the pointer.

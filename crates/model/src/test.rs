@@ -9,6 +9,9 @@ pub enum Goal {
     Reach(Outcome),
     /// A way to crash, told apart by the last outcome before it.
     Crash(Termination, Option<Outcome>),
+    /// One of several tries at a branch that uninitialised memory decides. Another build has other
+    /// bytes there, so no single test is sure to take it.
+    LongShot(Outcome, u8),
 }
 
 /// An input that a fresh process has confirmed.

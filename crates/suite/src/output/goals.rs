@@ -8,7 +8,7 @@ use slalom_model::{Goal, Outcome};
 pub struct GoalTable {
     /// The numbers of [`Goal::Reach`], by outcome.
     reach: Vec<Option<u32>>,
-    crashes: FxHashMap<Goal, Option<u32>>,
+    others: FxHashMap<Goal, Option<u32>>,
     count: u32,
 }
 
@@ -24,7 +24,7 @@ impl GoalTable {
                     }
                     &mut self.reach[outcome.index()]
                 }
-                Goal::Crash(..) => self.crashes.entry(goal).or_default(),
+                Goal::Crash(..) | Goal::LongShot(..) => self.others.entry(goal).or_default(),
             };
             set.insert(*slot.get_or_insert_with(|| {
                 self.count += 1;
@@ -39,11 +39,11 @@ impl GoalTable {
     pub fn number(&self, goal: Goal) -> Option<u32> {
         match goal {
             Goal::Reach(outcome) => *self.reach.get(outcome.index())?,
-            Goal::Crash(..) => *self.crashes.get(&goal)?,
+            Goal::Crash(..) | Goal::LongShot(..) => *self.others.get(&goal)?,
         }
     }
 
-    /// For each number, its outcome, unless it is a crash's.
+    /// For each number, its outcome, if it is one of [`Goal::Reach`].
     pub fn outcomes(&self) -> Vec<Option<Outcome>> {
         let mut outcomes = vec![None; self.count as usize];
         for (outcome, number) in (0..).map(Outcome).zip(&self.reach) {
@@ -54,10 +54,10 @@ impl GoalTable {
         outcomes
     }
 
-    /// Every [`Goal::Crash`] that has come.
+    /// Every goal that has come and that a test shows however it ends: all but [`Goal::Reach`].
     pub fn crashes(&self) -> GoalSet {
         let mut set = GoalSet::default();
-        self.crashes.values().flatten().for_each(|&number| set.insert(number));
+        self.others.values().flatten().for_each(|&number| set.insert(number));
         set
     }
 }
