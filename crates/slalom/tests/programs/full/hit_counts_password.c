@@ -1,8 +1,8 @@
 // A password check that goes round its loop once more for each right letter.
 //
-// executions: 150000
+// executions: 300000
 // needs: hit-counts
-// without: closeness descent hints guards indirect tree paths
+// without: closeness descent hints guards indirect tree paths solver
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 //
 // executions: 8000
 // needs: mutation
-// without: walks tree descent hints indirect guards solver
+// without: walks tree descent hints indirect guards solver plain
 
 #include <stdlib.h>
 
