@@ -219,3 +219,22 @@ fn the_examples_are_clean_c_and_have_tests() {
         }
     }
 }
+
+#[test]
+fn long_shots_at_uninitialised_memory_are_kept_and_not_counted() {
+    let desk = Desk::with(
+        "extern unsigned char __VERIFIER_nondet_uchar(void);
+int main(void) {
+  unsigned size = 256 + __VERIFIER_nondet_uchar();
+  volatile char *bytes = __builtin_alloca(size);
+  if (bytes[0] == 0x5a) return 1;
+  return 0;
+}
+",
+    );
+    desk.slalom(0, "run p.c --max-executions 200000 --disable solver");
+    let summary = desk.summary();
+    assert_eq!(summary["coverage"]["branches"], json!({"covered": 1, "total": 2}));
+    assert!((3..=17).contains(&desk.tests().len()), "{summary:#}");
+    assert_eq!(desk.replay()["coverage"], summary["coverage"]);
+}
