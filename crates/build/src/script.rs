@@ -3,6 +3,7 @@
 //! The tracing build logs only what a script cannot compute: values that were loaded, addresses,
 //! and the results of library calls. Steps that say so take these notes, in order.
 
+use serde::{Deserialize, Serialize};
 use slalom_model::SiteId;
 use slalom_model::formula::{Binary, Relation, Sort, Unary};
 
@@ -43,7 +44,7 @@ impl Note {
 pub type Register = u32;
 
 /// Where a step finds a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operand {
     /// In a register.
     Register(Register),
@@ -52,7 +53,7 @@ pub enum Operand {
 }
 
 /// A value that is the same throughout a run.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Constant {
     /// Its type. A structure or a vector is the bits that it has in memory.
     pub sort: Sort,
@@ -63,7 +64,7 @@ pub struct Constant {
 }
 
 /// A way from one block to another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edge {
     /// The index of the next step. It is a higher one, unless this edge closes a loop.
     pub to: u32,
@@ -72,7 +73,7 @@ pub struct Edge {
 }
 
 /// Something outside the script: a library function, one of LLVM's, or a rare instruction.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outside {
     /// The function's name, with no types after one of LLVM's. Anything else has none.
     pub name: String,
@@ -83,7 +84,7 @@ pub struct Outside {
 }
 
 /// A call of the program's own code.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     /// Its arguments.
     pub arguments: Vec<Operand>,
@@ -92,7 +93,7 @@ pub struct Call {
 }
 
 /// One step of a routine. A register that comes first is given the result.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Step {
     /// Reads a local that is kept in a register.
     Get(Register, Register),
@@ -151,7 +152,7 @@ pub enum Step {
 }
 
 /// One function. Its last step does not go on to a next one.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Routine {
     /// Its code.
     pub steps: Vec<Step>,
@@ -162,7 +163,7 @@ pub struct Routine {
 }
 
 /// A whole program.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Script {
     /// The functions.
     pub routines: Vec<Routine>,

@@ -354,6 +354,7 @@ fn test_of(program: &Program, run: &Run<'_>) -> Test {
     Test {
         values: run.values(program).collect(),
         goals,
+        steps: run.steps,
         termination,
         returned: run.ending.returned,
         reaches_error: run.outcomes().any(is_error),

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Limit, Limits, ValueType};
 
 /// What a program reads once an input's bytes have run out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tail {
     /// Nothing: the run ends, as it does when a test is replayed.
     Stop,
@@ -28,7 +30,7 @@ pub enum Encoding {
 }
 
 /// The bit patterns `low`, `low + 1`, ... `low + span`, wrapping around.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Range {
     /// The first.
@@ -38,7 +40,7 @@ pub struct Range {
 }
 
 /// For each read site, the ranges that [`Tail::Draw`] takes its values from.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Domains {
     /// [`Domains::CHOICES`] equally likely ranges for each reader. Readers past the end get zero.
     pub ranges: Vec<[Range; Self::CHOICES]>,

@@ -29,7 +29,7 @@ pub struct Entry(pub Vec<Stream>);
 
 /// A site that reads the length of a stream or of a buffer. The read gives the lesser of its
 /// four bytes and `max`, and the bytes are the next values that are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Length {
     /// The site's number among the program's reads.
     pub reader: u32,

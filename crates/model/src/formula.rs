@@ -3,13 +3,15 @@
 mod evaluate;
 mod float;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Batch, Event, ExecError, Termination};
 
 /// An index into [`Formula::nodes`]. A node's operands have lower ones than it has.
 pub type NodeId = u32;
 
 /// A floating-point format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Format {
     /// `float`.
     Single,
@@ -20,7 +22,7 @@ pub enum Format {
 }
 
 /// The type of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Sort {
     /// An integer or an address of 1 to 128 bits. A truth value has one.
     Bits(u8),
@@ -30,7 +32,7 @@ pub enum Sort {
 
 /// An operation on two nodes of the result's sort. On integers each is SMT-LIB's operation of
 /// that name, and on floats it rounds to the nearest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names are the operations")]
 pub enum Binary {
     Add,
@@ -54,7 +56,7 @@ pub enum Binary {
 
 /// A relation between two nodes of one sort. Those on floats are false if either is NaN, except
 /// `Unordered`. The others are made from these by swapping the sides, and by `Xor` with 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names are the relations")]
 pub enum Relation {
     Equal,
@@ -67,7 +69,7 @@ pub enum Relation {
 }
 
 /// An operation on one node. The result's sort says what is converted to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unary {
     /// Adds zero bits.
     ZeroExtend,

@@ -20,7 +20,9 @@ pub enum DataModel {
 pub type SiteId = u32;
 
 /// A site and the direction taken there, as `2 * site + direction`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[repr(transparent)]
 pub struct Outcome(pub u32);
 
@@ -57,7 +59,7 @@ impl Outcome {
 }
 
 /// The relation that a comparison tests. Unordered float predicates have their ordered twin's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names are the relations")]
 pub enum Predicate {
     Equal,
@@ -88,7 +90,7 @@ impl fmt::Display for Predicate {
 }
 
 /// How to read the two operands of a comparison's event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operands {
     /// Integers, zero-extended. Wider ones than 64 bits are recorded as their high halves where
     /// those differ, and as their low halves otherwise.
@@ -105,7 +107,7 @@ pub enum Operands {
 }
 
 /// A comparison instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Comparison {
     /// The relation between the left and the right operand that gives `true`.
     pub predicate: Predicate,
@@ -116,7 +118,7 @@ pub struct Comparison {
 }
 
 /// What happens at a site, and so what its events hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SiteKind {
     /// A comparison, or one `case` of a switch. Events hold both operands.
     Compare(Comparison),
@@ -145,7 +147,7 @@ pub enum SiteKind {
 }
 
 /// A place in the source. Line 0 means unknown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     /// An index into [`Program::files`].
     pub file: u32,
@@ -156,7 +158,7 @@ pub struct Location {
 }
 
 /// One instrumented instruction.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
     /// What it does.
     pub kind: SiteKind,
@@ -181,7 +183,7 @@ impl Site {
 }
 
 /// The static description of an instrumented program.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Program {
     /// Every site in code that `main` or a constructor can reach.
     pub sites: Vec<Site>,

@@ -1,9 +1,11 @@
 //! Tests, and what they are kept for.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Outcome, Termination, Value};
 
 /// Something that a suite should show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Goal {
     /// A direction of a branch or Boolean instruction, or the call of `reach_error`.
     Reach(Outcome),
@@ -21,6 +23,8 @@ pub struct Test {
     pub values: Vec<Value>,
     /// Every goal that the test reaches, sorted.
     pub goals: Vec<Goal>,
+    /// The number of its run's events.
+    pub steps: u64,
     /// How its run ends.
     pub termination: Termination,
     /// What `main` returns, modulo 256, if it does.

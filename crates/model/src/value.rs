@@ -51,7 +51,7 @@ impl ValueType {
 }
 
 /// A value as the program read it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Value {
     /// Its type.
     pub ty: ValueType,

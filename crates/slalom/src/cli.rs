@@ -10,8 +10,11 @@ use slalom_engine::{Part, Strategy};
 use slalom_exec::Mode;
 use slalom_model::Limits;
 
+use crate::campaign::CampaignArgs;
+use crate::doctor::DoctorArgs;
 use crate::export::ExportArgs;
 use crate::findings::FindingArgs;
+use crate::manual::{CompletionArgs, ManualArgs};
 use crate::replay::ReplayArgs;
 use crate::report::ReportArgs;
 use crate::seeds::SeedArgs;
@@ -44,6 +47,15 @@ pub enum Command {
     Export(ExportArgs),
     /// Print slalom.h, the header for harnesses
     Header,
+    /// Run many programs, here or under Slurm, and give one table
+    Campaign(Box<CampaignArgs>),
+    /// Check that this machine has what Slalom needs, and say how to get the rest
+    Doctor(DoctorArgs),
+    /// Write the manual pages
+    #[command(hide = true)]
+    Manual(ManualArgs),
+    /// Print the completions for a shell
+    Completions(CompletionArgs),
 }
 
 #[derive(Debug, Args)]

@@ -1,12 +1,15 @@
 //! The `slalom` command: it reads its arguments, runs one subcommand and gives an exit code.
 
+mod campaign;
 mod cli;
 mod console;
+mod doctor;
 mod export;
 mod failure;
 mod findings;
 mod harness;
 mod input;
+mod manual;
 mod playback;
 mod replay;
 mod report;
@@ -82,6 +85,10 @@ fn dispatch(command: &Command, start: Instant) -> Result<(), Failure> {
         Command::Trace(args) => trace::trace(args, &session),
         Command::Report(args) => report::report(args, &session),
         Command::Export(args) => export::export(args, &session),
+        Command::Campaign(args) => campaign::campaign(args, &session),
+        Command::Doctor(args) => doctor::doctor(args, &session),
+        Command::Manual(args) => manual::manual(args),
+        Command::Completions(args) => manual::completions(args),
         Command::Header => harness::print_header(),
     }
 }

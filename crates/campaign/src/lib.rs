@@ -1,0 +1,1 @@
+//! Runs many programs, locally or under Slurm.

@@ -1,0 +1,1 @@
+//! Connections between a server and its clients.
