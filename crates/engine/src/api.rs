@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use slalom_model::{Limit, Limits, Obstacle, SiteId, Termination, Test};
 
 /// Declares an enum whose variants have names for the command line and for JSON.
 macro_rules! named {
     ($(#[$meta:meta])* $ty:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum $ty {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)*
         }
@@ -121,7 +121,7 @@ named! {
 }
 
 /// What a search is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Aim {
     /// Every branch.
     Branches,
@@ -130,7 +130,7 @@ pub enum Aim {
 }
 
 /// The settings of a search. The same ones give the same search, until the host ends it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {
     /// How to search.
     pub strategy: Strategy,
@@ -161,6 +161,17 @@ pub enum Pace {
     WrapUp,
     /// Stop now.
     Stop,
+}
+
+impl Pace {
+    /// The pace of a host that may have been told to stop, and may be short of time.
+    pub fn of(is_stopped: bool, wraps_up: bool) -> Self {
+        match (is_stopped, wraps_up) {
+            (true, _) => Self::Stop,
+            (false, true) => Self::WrapUp,
+            (false, false) => Self::Search,
+        }
+    }
 }
 
 /// Why a host could not do what it was asked. It ends the search.
@@ -228,7 +239,7 @@ pub struct Activation {
 }
 
 /// What one part has cost and found.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Account {
     /// How often it was started.
     pub activations: u64,
@@ -236,6 +247,15 @@ pub struct Account {
     pub executions: u64,
     /// The tests that it found.
     pub finds: u64,
+}
+
+impl Account {
+    /// Adds another's figures, which may be any that a client cares to report.
+    pub fn add(&mut self, other: Account) {
+        self.activations = self.activations.saturating_add(other.activations);
+        self.executions = self.executions.saturating_add(other.executions);
+        self.finds = self.finds.saturating_add(other.finds);
+    }
 }
 
 /// Why a search ended.

@@ -4,26 +4,22 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::hash::BuildHasher;
-use std::ops::ControlFlow;
 use std::time::Duration;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 use slalom_model::{
-    Batch, Encoding, ExecError, Executor, Goal, Limit, Limits, Outcome, Program, Run, SiteKind,
-    Tail, Termination, Test, Value,
+    Encoding, ExecError, Executor, Goal, Limit, Limits, Outcome, Program, Run, SiteKind,
+    Termination, Test, Value,
 };
 
 use crate::inspector::Suspects;
-use crate::knowledge::{bytes_of, time_for};
-use crate::{Crash, Progress};
+use crate::knowledge::bytes_of;
+use crate::{Crash, Progress, Witness};
 
 /// How often a goal is put to the witness before it is given up.
 const MAX_ATTEMPTS: u8 = 10;
 /// How many of the first tests are run twice, to see whether the program is deterministic.
 const DOUBLE_CHECKS: usize = 12;
-/// How many events of those two runs are compared in order.
-const COMPARED_EVENTS: u32 = 1024;
 /// A test that ends by itself keeps its end unless that takes this many more values.
 const SPARE_VALUES: usize = 256;
 /// The most values in a test. A longer one could not be replayed from its file.
@@ -78,8 +74,7 @@ impl Claim {
 /// The goals that are confirmed and those that are wanted.
 pub(crate) struct Keeper<'a> {
     program: &'a Program,
-    witness: &'a mut dyn Executor,
-    limits: Limits,
+    witness: Witness<'a>,
     /// For each outcome; `None` while a claim on it waits, and for a time after one has failed.
     wanted: Vec<Want>,
     /// For each outcome, what the tests so far leave to be wished for.
@@ -112,8 +107,7 @@ impl<'a> Keeper<'a> {
             .collect();
         Self {
             program,
-            witness,
-            limits,
+            witness: Witness::new(program, witness, limits),
             wanted: missing.clone(),
             missing,
             failures: vec![0; program.outcomes()],
@@ -133,7 +127,7 @@ impl<'a> Keeper<'a> {
 
     /// Gives the witness no more than this time for a short run.
     pub fn limit_time(&mut self, time: Duration) {
-        self.limits.time = self.limits.time.min(time);
+        self.witness.limits.time = self.witness.limits.time.min(time);
     }
 
     /// Whether no test reaches `outcome`, though it is a goal.
@@ -196,7 +190,7 @@ impl<'a> Keeper<'a> {
         executions: u64,
         tests: &mut Vec<Test>,
     ) -> Result<(), ExecError> {
-        let steps = claim.steps.saturating_mul(2).max(200_000).min(self.limits.steps);
+        let steps = self.witness.room_for(claim.steps);
         let mut lengths = vec![claim.length(), claim.values()];
         lengths.dedup();
         for length in lengths {
@@ -258,7 +252,7 @@ impl<'a> Keeper<'a> {
         encoding: Encoding,
         steps: u64,
     ) -> Result<(Test, u64), ExecError> {
-        let result = self.run(bytes, encoding, steps, false)?;
+        let result = self.witness.run(bytes, encoding, steps, false)?;
         // A seed may show a bug though it adds nothing to the suite.
         if encoding == Encoding::Literals {
             self.suspects.see_test(&result.0);
@@ -268,37 +262,7 @@ impl<'a> Keeper<'a> {
 
     /// Runs an input on the witness with a stack that has been used. Its goals do not count.
     pub fn replay_on_used_stack(&mut self, bytes: &[u8], steps: u64) -> Result<Test, ExecError> {
-        Ok(self.run(bytes, Encoding::Bytes, steps, true)?.0)
-    }
-
-    fn run(
-        &mut self,
-        bytes: &[u8],
-        encoding: Encoding,
-        steps: u64,
-        used_stack: bool,
-    ) -> Result<(Test, u64), ExecError> {
-        let time = time_for(steps, self.limits.time);
-        let mut batch = Batch::new(Limits {
-            trace: COMPARED_EVENTS,
-            steps,
-            input_bytes: u32::MAX,
-            time,
-            ..self.limits
-        });
-        (batch.past_trace, batch.encoding, batch.used_stack) = (true, encoding, used_stack);
-        batch.push(bytes, Tail::Stop);
-        let (program, mut result) = (self.program, None);
-        self.witness.run(&batch, &mut |_, run| {
-            let path = FxBuildHasher.hash_one((
-                run.outcomes().collect::<Vec<_>>(),
-                run.steps,
-                run.ending.termination,
-            ));
-            result = Some((test_of(program, run), path));
-            ControlFlow::Continue(())
-        })?;
-        result.ok_or_else(|| ExecError::Fault("the witness gave no result".into()))
+        Ok(self.witness.run(bytes, Encoding::Bytes, steps, true)?.0)
     }
 
     /// Counts a confirmed test's goals. Returns it if it adds to the suite.
@@ -337,26 +301,5 @@ impl<'a> Keeper<'a> {
         self.error_reached |= test.reaches_error;
         self.progress.tests += usize::from(adds);
         adds.then_some(test).inspect(|test| self.suspects.see_test(test))
-    }
-}
-
-fn test_of(program: &Program, run: &Run<'_>) -> Test {
-    let is_error = |outcome: Outcome| program.site(outcome).kind == SiteKind::Error;
-    let reached =
-        run.outcomes().filter(|&outcome| program.site(outcome).is_decision() || is_error(outcome));
-    let mut goals: Vec<_> = reached.map(Goal::Reach).collect();
-    let termination = run.ending.termination;
-    if termination.is_crash() {
-        goals.push(Goal::Crash(termination, run.last));
-    }
-    goals.sort_unstable();
-    goals.dedup();
-    Test {
-        values: run.values(program).collect(),
-        goals,
-        steps: run.steps,
-        termination,
-        returned: run.ending.returned,
-        reaches_error: run.outcomes().any(is_error),
     }
 }

@@ -15,7 +15,9 @@ mod knowledge;
 mod longest;
 mod obstacles;
 mod probe;
+mod team;
 mod tree;
+mod witness;
 
 pub use api::*;
 pub use inspector::*;
@@ -23,6 +25,8 @@ use probe::{Probe, Stop};
 use slalom_model::formula::Tracer;
 use slalom_model::solver::Solver;
 use slalom_model::{Executor, Literal, Program};
+pub use team::*;
+pub use witness::Witness;
 
 /// What a search can use beside its executors. It does without any that is missing.
 #[derive(Default)]
@@ -33,6 +37,8 @@ pub struct Aids<'a> {
     pub tracer: Option<&'a mut dyn Tracer>,
     /// Finds values that meet conditions of the tracer's formulas.
     pub solver: Option<&'a mut dyn Solver>,
+    /// Shares tests and work with other searches.
+    pub team: Option<&'a mut dyn Team>,
 }
 
 /// Searches for tests of `program`, starting from `seeds`, and gives each to `host`.
@@ -55,6 +61,10 @@ pub fn search<'a>(
         Strategy::Classic => classic::search(&mut probe),
         Strategy::Full => full::search(&mut probe),
     });
+    let result = match result {
+        Ok(reason) | Err(Stop::Because(reason)) => probe.close_team(reason),
+        Err(error) => Err(error),
+    };
     match result {
         Ok(reason) | Err(Stop::Because(reason)) => match probe.inspect_waiting(true) {
             Ok(()) | Err(slalom_model::ExecError::Interrupted) => Ok(probe.into_report(reason)),

@@ -373,10 +373,7 @@ impl<'a> Probe<'a> {
         verdict: Verdict,
     ) -> Result<(), Stop> {
         let Spent { executions, finds } = spent;
-        let account = self.accounts.entry(part).or_default();
-        account.activations += 1;
-        account.executions += executions;
-        account.finds += finds;
+        self.accounts.entry(part).or_default().add(Account { activations: 1, executions, finds });
         let activation = Activation { part, site, executions, finds, verdict };
         self.host.record(&activation).map_err(|error| Stop::Error(SearchError::Host(error)))
     }

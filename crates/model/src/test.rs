@@ -17,7 +17,7 @@ pub enum Goal {
 }
 
 /// An input that a fresh process has confirmed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
     /// The values that the program reads, and no others.
     pub values: Vec<Value>,

@@ -47,6 +47,7 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
 fn fuzz(probe: &mut Probe<'_>, classic: &mut Classic) -> Result<(), Stop> {
     let (mut optimized, mut restarts) = (false, 0);
     loop {
+        probe.hear_team()?;
         if !optimized && optimizer::is_due(probe) {
             optimizer::run(probe)?;
             optimized = true;

@@ -11,7 +11,13 @@ use slalom_model::Outcome;
 
 use super::pool::Entry;
 use super::relevance::Relevance;
+use crate::Share;
 use crate::probe::Probe;
+
+/// Another search's target counts as having had these steps already, and each of its own this many
+/// times. So it still gets some, in case that search is slow or gone.
+const FOREIGN_STEPS: u64 = 1_000_000;
+const FOREIGN_FACTOR: u64 = 6;
 
 /// A turn at one target.
 pub(crate) struct Turn {
@@ -40,6 +46,7 @@ pub(crate) struct Agenda {
     records: FxHashMap<Outcome, Record>,
     updates_seen: usize,
     tickets: u64,
+    share: Share,
     /// The target of the last turn, its handicap, and what the stage had spent by then.
     current: Option<(Outcome, u64, u64)>,
 }
@@ -58,6 +65,7 @@ impl Agenda {
         if corpus.readers.reached.is_empty() {
             return None;
         }
+        self.share = probe.share();
         if let Some((wanted, handicap, start)) = self.current.take() {
             self.enqueue(wanted, |record| record.spent += handicap * (spent - start + 1));
         }
@@ -102,6 +110,11 @@ impl Agenda {
         change(record);
         self.tickets += 1;
         record.ticket = self.tickets;
-        self.queue.push((Reverse(record.spent), self.tickets, wanted));
+        let place = if self.share.has(wanted.site()) {
+            record.spent
+        } else {
+            FOREIGN_STEPS + FOREIGN_FACTOR * record.spent
+        };
+        self.queue.push((Reverse(place), self.tickets, wanted));
     }
 }

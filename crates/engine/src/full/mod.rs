@@ -13,16 +13,19 @@ mod solve;
 mod stages;
 mod values;
 
+use std::ops::ControlFlow;
+
 use slalom_model::{Batch, Limits};
 
 pub(crate) use self::corpus::Corpus;
+pub(crate) use self::novelty::Novelty;
 use self::relevance::Relevance;
 use self::scheduler::Scheduler;
 pub(crate) use self::solve::DependenceCosts;
 use self::stages::Context;
 use crate::knowledge::time_for;
 use crate::probe::{Probe, Stop};
-use crate::{Part, StopReason};
+use crate::{Part, StopReason, Verdict};
 
 /// The longest trace that a stage asks for. Longer runs report only what they reach.
 const MAX_TRACE: usize = 1 << 20;
@@ -43,12 +46,20 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
     let mut idle = 0;
     while let Some(turn) = scheduler.next().filter(|_| idle < IDLE_TURNS) {
         probe.check()?;
+        while let Some((part, batch)) = probe.hear_team()? {
+            let (steps, before) = (probe.steps, worth(probe));
+            probe.activate(part, None, |probe| {
+                probe.run(&batch, &[], |_, _, _| ControlFlow::Continue(()))?;
+                Ok(Verdict::Finished)
+            })?;
+            if let Some(stage) = stages.iter().position(|slot| slot.part == part) {
+                scheduler.charge(stage, probe.steps - steps, worth(probe) - before);
+            }
+        }
         if probe.is_covered() {
             return Ok(StopReason::Covered);
         }
         relevance.update(probe);
-        let worth =
-            |probe: &Probe<'_>| probe.known.corpus.worth + probe.known.keeper.progress.tests as f64;
         let (steps, before) = (probe.steps, worth(probe));
         let owed = stages.iter_mut().position(|slot| slot.stage.is_owed(probe));
         let turn = owed.unwrap_or(turn);
@@ -66,6 +77,18 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
         }
     }
     Ok(StopReason::Exhausted)
+}
+
+/// What the search has gained so far.
+fn worth(probe: &Probe<'_>) -> f64 {
+    probe.known.corpus.worth + probe.known.keeper.progress.tests as f64
+}
+
+/// Shows the corpus another search's input, whose run takes about `steps` events.
+pub(crate) fn take_in(probe: &mut Probe<'_>, input: &[u8], steps: u64) -> Result<(), Stop> {
+    let mut batch = batch_for(probe, 2 * steps.min(MAX_TRACE as u64) as usize + 4_000);
+    batch.push(input, probe.fill());
+    probe.run(&batch, &[], |_, _, _| ControlFlow::Continue(()))
 }
 
 /// An empty batch for runs of up to `steps` events. With raised limits turned on, that may be

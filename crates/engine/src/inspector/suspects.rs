@@ -106,7 +106,13 @@ impl Suspects {
         }
     }
 
-    fn add(&mut self, termination: Termination, is_likely: bool, input: impl FnOnce() -> Vec<u8>) {
+    /// Queues an input whose run did not end well.
+    pub fn add(
+        &mut self,
+        termination: Termination,
+        is_likely: bool,
+        input: impl FnOnce() -> Vec<u8>,
+    ) {
         let Some(queue) = queue_of(termination).map(|index| &mut self.queues[index]) else {
             return;
         };

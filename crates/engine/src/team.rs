@@ -1,0 +1,152 @@
+//! A search as one of several, which share their tests and divide the targets.
+
+mod sieve;
+mod tally;
+
+use serde::{Deserialize, Serialize};
+use slalom_model::{Batch, SiteId, Termination, Test};
+
+pub use self::sieve::{Sieve, Sifted};
+pub use self::tally::Tally;
+use crate::knowledge::bytes_of;
+use crate::probe::{Probe, Stop};
+use crate::{Aim, HostError, Part, SearchError, StopReason, Strategy, full};
+
+/// What making and sending one input costs, in steps, beside its bytes.
+const INPUT_STEPS: u64 = 60;
+const SENDING_STEPS: u64 = 4_000;
+
+/// The other searches and executors of a run.
+pub trait Team {
+    /// Something that has come in. It is asked between turns, and must not wait.
+    fn next(&mut self) -> Result<Option<Arrival>, HostError>;
+
+    /// The targets that this search should work on first.
+    fn share(&self) -> Share;
+
+    /// Hands a batch to an executor that has room for it, if there is one. Slow runs may end it
+    /// once they have cost `allowance` steps beside their events.
+    fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool;
+
+    /// Ends the others' work. What they still had on its way then comes from [`Team::next`].
+    fn close(&mut self, reason: StopReason);
+}
+
+/// What a search gets from its team.
+#[derive(Debug)]
+pub enum Arrival {
+    /// A test that is in the suite. Of its goals, it needs only those that it added.
+    Test(Test),
+    /// An input that is said to show a bug.
+    Suspect(Vec<u8>),
+    /// The inputs of a delegated batch that are said to show something new.
+    Sifted(Part, Batch),
+}
+
+/// One search's part of the sites.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Share {
+    /// Its number, from 0.
+    pub index: u32,
+    /// How many other searches there are.
+    pub others: u32,
+}
+
+impl Share {
+    /// Whether a site is in it. Neighbours go to different searches, in no fixed rhythm.
+    pub fn has(self, site: SiteId) -> bool {
+        let spread = u64::from(site.wrapping_mul(0x9e37_79b9));
+        (spread * (u64::from(self.others) + 1)) >> 32 == u64::from(self.index)
+    }
+}
+
+impl Probe<'_> {
+    pub(crate) fn share(&self) -> Share {
+        self.aids.team.as_ref().map_or_else(Share::default, |team| team.share())
+    }
+
+    /// Has the team run a batch, if it can. Only the sending is charged.
+    pub(crate) fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool {
+        let team = self.aids.team.as_mut();
+        let is_taken = team.is_some_and(|team| team.delegate(part, batch, allowance));
+        if is_taken {
+            self.steps +=
+                SENDING_STEPS + INPUT_STEPS * batch.len() as u64 + batch.size() as u64 / 8;
+        }
+        is_taken
+    }
+
+    /// Learns from the team's tests. Returns the next sifted batch, which the caller is to run.
+    pub(crate) fn hear_team(&mut self) -> Result<Option<(Part, Batch)>, Stop> {
+        while let Some(arrival) = self.next_arrival()? {
+            let test = match arrival {
+                Arrival::Sifted(part, batch) => return Ok(Some((part, batch))),
+                Arrival::Suspect(input) => {
+                    self.suspect(input);
+                    continue;
+                }
+                Arrival::Test(test) => test,
+            };
+            let (input, steps) = (bytes_of(test.values.iter().copied()), test.steps);
+            self.count(test)?;
+            match self.config.strategy {
+                Strategy::Classic => self.map(&input)?,
+                Strategy::Full => full::take_in(self, &input, steps)?,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Ends the team's work and counts its last tests, which may give another reason to stop.
+    pub(crate) fn close_team(&mut self, mut reason: StopReason) -> Result<StopReason, Stop> {
+        let Some(team) = &mut self.aids.team else { return Ok(reason) };
+        team.close(reason);
+        while let Some(arrival) = self.next_arrival()? {
+            match arrival {
+                Arrival::Test(test) => {
+                    if let Err(Stop::Because(better)) = self.count(test) {
+                        reason = better;
+                    }
+                }
+                Arrival::Suspect(input) => self.suspect(input),
+                Arrival::Sifted(..) => {}
+            }
+        }
+        Ok(reason)
+    }
+
+    fn next_arrival(&mut self) -> Result<Option<Arrival>, Stop> {
+        let Some(team) = &mut self.aids.team else { return Ok(None) };
+        team.next().map_err(|error| Stop::Error(SearchError::Host(error)))
+    }
+
+    fn count(&mut self, test: Test) -> Result<(), Stop> {
+        let ends_search = self.config.aim == Aim::Error && test.reaches_error;
+        self.known.read_input |= !test.values.is_empty();
+        self.known.keeper.accept(test);
+        if ends_search { Err(Stop::Because(StopReason::ErrorReached)) } else { Ok(()) }
+    }
+
+    fn suspect(&mut self, input: Vec<u8>) {
+        self.known.keeper.suspects.add(Termination::Aborted, true, || input);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_site_is_in_one_share_and_the_shares_are_even() {
+        for others in [0, 1, 2, 6, 63] {
+            let shares = || (0..=others).map(|index| Share { index, others });
+            // Sites often come in pairs or triples, of which only one is a target.
+            let sites = || (0..6_400).map(|site| 6 * site);
+            assert!(sites().all(|site| shares().filter(|share| share.has(site)).count() == 1));
+            for share in shares() {
+                let size = sites().filter(|&site| share.has(site)).count() as u32 * (others + 1);
+                assert!((5_800..7_000).contains(&size), "{share:?} has {size}");
+            }
+        }
+    }
+}
