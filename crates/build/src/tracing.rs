@@ -23,12 +23,12 @@ pub struct Recipe {
 }
 
 /// A finished tracing build.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tracing {
     /// The executable. It has the fast build's events, and notes between them.
     pub binary: PathBuf,
     /// What the notes mean.
-    pub script: Script,
+    pub script: Arc<Script>,
 }
 
 impl fmt::Debug for Recipe {
@@ -68,7 +68,7 @@ impl Recipe {
             finish_generating(job, options, None)?;
             let binary = std::path::absolute(dir.join("tracing"))?;
             linker.finish(linker.start(&objects.map(|one| operand(&one).into()), &binary)?)?;
-            Ok(Tracing { binary, script })
+            Ok(Tracing { binary, script: script.into() })
         })
     }
 }

@@ -36,9 +36,20 @@ struct Usage {
 impl Core {
     /// Pins the calling thread to the core that it is on. Targets that it starts later follow it.
     pub fn pin() -> Core {
+        Core::pin_to(current_core())
+    }
+
+    /// The cores that the calling thread may use, starting with the one that it is on.
+    pub fn all() -> Vec<usize> {
+        let (mut cores, current) = (allowed_cores(), current_core());
+        let first = cores.iter().position(|&core| core == current).unwrap_or(0);
+        cores.rotate_left(first);
+        if cores.is_empty() { vec![current] } else { cores }
+    }
+
+    /// Pins the calling thread to one of [`Core::all`].
+    pub fn pin_to(current: usize) -> Core {
         let allowed = allowed_cores();
-        // SAFETY: the call takes no arguments.
-        let current = usize::try_from(unsafe { libc::sched_getcpu() }).unwrap_or(0);
         if allowed.len() > 1 {
             set_cores(0, &[current]);
         }
@@ -112,13 +123,22 @@ fn better_core(
 }
 
 /// The threads of Slalom's descendants that are pinned where the calling thread is. A sandbox
-/// starts targets from a thread of its own, so the parent does not tell whose they are.
+/// starts targets from a thread of its own, so the parent does not tell whose they are. Another job is
+/// a child that runs Slalom itself, and looks after its own.
 fn targets() -> Option<Vec<Task>> {
     let own = tasks::threads(Task::current()?.process)?;
+    let program = |process: &str| fs::read_link(format!("/proc/{process}/exe")).ok();
+    let slalom = program("self");
     let children = own.into_iter().filter_map(Task::children).flatten();
+    let children = children.filter(|child| program(&child.to_string()) != slalom);
     let family = children.filter_map(|child| tasks::family(vec![child])).flatten();
     let here = allowed_cores();
     Some(family.filter(|task| cores_of(task.thread) == here).collect())
+}
+
+fn current_core() -> usize {
+    // SAFETY: the call takes no arguments.
+    usize::try_from(unsafe { libc::sched_getcpu() }).unwrap_or(0)
 }
 
 fn allowed_cores() -> Vec<usize> {

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::reader::Tally;
 
 /// How many runs `Auto` looks at before each decision.
 const WINDOW: u64 = 128;
 
 /// How a target gets from one input to the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mode {
     /// `Reset`, or `Fork` while nearly all runs leave something that a reset cannot undo.
     #[default]

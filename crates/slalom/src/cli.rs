@@ -11,12 +11,14 @@ use slalom_exec::Mode;
 use slalom_model::Limits;
 
 use crate::campaign::CampaignArgs;
+use crate::client::{ClientArgs, MachineArgs};
 use crate::doctor::DoctorArgs;
 use crate::export::ExportArgs;
 use crate::findings::FindingArgs;
 use crate::manual::{CompletionArgs, ManualArgs};
 use crate::replay::ReplayArgs;
 use crate::report::ReportArgs;
+use crate::run::TeamArgs;
 use crate::seeds::SeedArgs;
 pub use crate::subject::{ClangArgs, ProgramArgs};
 use crate::trace::TraceArgs;
@@ -47,6 +49,11 @@ pub enum Command {
     Export(ExportArgs),
     /// Print slalom.h, the header for harnesses
     Header,
+    /// Work for a `slalom run --listen` on another machine
+    Client(ClientArgs),
+    /// One of the jobs of `slalom run --jobs`
+    #[command(hide = true)]
+    Worker(MachineArgs),
     /// Run many programs, here or under Slurm, and give one table
     Campaign(Box<CampaignArgs>),
     /// Check that this machine has what Slalom needs, and say how to get the rest
@@ -74,9 +81,6 @@ pub struct RunArgs {
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// How many cores to search on; only 1 is supported
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = jobs)]
-    pub jobs: u32,
     /// The folder for the tests and the summary
     #[arg(long, value_name = "DIR", default_value = "slalom-out")]
     pub out: PathBuf,
@@ -92,6 +96,8 @@ pub struct RunArgs {
     pub clang: ClangArgs,
     #[command(flatten)]
     pub findings: FindingArgs,
+    #[command(flatten)]
+    pub team: TeamArgs,
     #[command(flatten)]
     pub search: SearchArgs,
     #[command(flatten)]
@@ -244,13 +250,6 @@ pub fn one_of<T: Copy + Send + Sync>(
     PossibleValuesParser::new(all.iter().map(|&value| name(value))).try_map(move |text| {
         all.iter().copied().find(|&value| name(value) == text).ok_or("unknown name")
     })
-}
-
-fn jobs(text: &str) -> Result<u32, &'static str> {
-    match text.parse() {
-        Ok(1) => Ok(1),
-        _ => Err("Slalom searches on one core: give --jobs 1, or leave it out"),
-    }
 }
 
 #[cfg(test)]

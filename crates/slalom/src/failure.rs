@@ -19,6 +19,8 @@ pub enum Failure {
     Fault(String),
     /// This signal ended a command that has no partial result.
     Signal(i32),
+    /// Another process tells the user what went wrong. This is the exit code.
+    Told(i32),
     /// Nobody reads the output any more.
     ClosedPipe,
 }
@@ -46,6 +48,7 @@ impl Failure {
             Self::Build(_) => 3,
             Self::Fault(_) => 4,
             Self::Signal(signal) => 128 + signal,
+            Self::Told(code) => *code,
         }
     }
 
@@ -54,7 +57,7 @@ impl Failure {
         match self {
             Self::Findings(text) | Self::Usage(text) | Self::Fault(text) => Some(text.clone()),
             Self::Build(text) => Some(format!("the program does not build\n{}", text.trim_end())),
-            Self::Signal(_) | Self::ClosedPipe => None,
+            Self::Signal(_) | Self::Told(_) | Self::ClosedPipe => None,
         }
     }
 }

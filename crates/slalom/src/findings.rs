@@ -6,6 +6,8 @@ mod examiner;
 mod files;
 mod setup;
 
+use std::path::PathBuf;
+
 use slalom_engine::{Inspector, Screened, Urgency};
 pub use slalom_findings::Finding;
 use slalom_findings::{Case, Ledger, Sanitizer};
@@ -88,6 +90,12 @@ impl<'a> Findings<'a> {
             ),
         };
         Ok(())
+    }
+
+    /// The sanitizer build if there is one, and whether the program has a `reach_error`.
+    pub fn sanitized_build(&self) -> Option<(PathBuf, bool)> {
+        let is_built = self.sanitizes() && matches!(self.state, State::Ready(_));
+        is_built.then(|| (self.setup.binary(), self.setup.has_reach_error()))
     }
 
     /// Does some work with the ledger, and gives its result and its steps.

@@ -2,6 +2,7 @@
 
 mod campaign;
 mod cli;
+mod client;
 mod console;
 mod doctor;
 mod export;
@@ -9,11 +10,13 @@ mod failure;
 mod findings;
 mod harness;
 mod input;
+mod jobs;
 mod manual;
 mod playback;
 mod replay;
 mod report;
 mod run;
+mod secret;
 mod seeds;
 mod session;
 mod subject;
@@ -85,6 +88,8 @@ fn dispatch(command: &Command, start: Instant) -> Result<(), Failure> {
         Command::Trace(args) => trace::trace(args, &session),
         Command::Report(args) => report::report(args, &session),
         Command::Export(args) => export::export(args, &session),
+        Command::Client(args) => client::client(args, &session),
+        Command::Worker(args) => client::worker(args, &session),
         Command::Campaign(args) => campaign::campaign(args, &session),
         Command::Doctor(args) => doctor::doctor(args, &session),
         Command::Manual(args) => manual::manual(args),

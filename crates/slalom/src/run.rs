@@ -6,8 +6,10 @@ mod host;
 mod progress;
 mod recap;
 mod record;
-mod solver;
+mod search;
+pub mod solver;
 mod summary;
+mod team;
 mod tracer;
 mod witness;
 
@@ -15,25 +17,21 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use slalom_build::{Build, Variant};
-use slalom_engine::{Aids, Aim, Config};
-use slalom_exec::{Core, Mode, Target};
-use slalom_model::ExecError;
-use slalom_solver::{Meter, Smt};
+use slalom_engine::{Aim, Config, Part, Strategy};
 use slalom_suite::{Metadata, Opening, Output, Property, Seed};
 
-use self::host::RunHost;
 use self::progress::Display;
 use self::record::Record;
+use self::search::{Search, Searched};
 use self::summary::Summary;
-use self::tracer::LazyTracer;
-use self::witness::Witness;
+pub use self::team::TeamArgs;
 use crate::cli::RunArgs;
 use crate::console;
 use crate::export;
 use crate::failure::Failure;
 use crate::findings::Findings;
 use crate::seeds;
-use crate::session::{self, Session};
+use crate::session::Session;
 use crate::subject::Subject;
 
 /// The most time that is held back for reduction and clean-up.
@@ -46,6 +44,7 @@ struct Plan<'a> {
     config: Config,
     metadata: Metadata,
     solver: solver::Choice,
+    team: team::Setup,
     /// When the search must end.
     deadline: Option<Instant>,
 }
@@ -128,8 +127,10 @@ impl<'a> Plan<'a> {
         if let Some(path) = &args.search.record {
             Record::check(path, &args.out)?;
         }
-        let solver = solver::Choice::new(&args.search)?;
-        Ok(Self { args, subject, config, metadata, solver, deadline })
+        let solves = config.strategy == Strategy::Full && !config.disabled.contains(&Part::Solver);
+        let solver = solver::Choice::new(args.search.solver.as_deref(), solves)?;
+        let team = team::Setup::new(&args.team, session)?;
+        Ok(Self { args, subject, config, metadata, solver, team, deadline })
     }
 
     /// Searches and reduces the suite. There is no summary if the run is stopped before it starts.
@@ -146,66 +147,11 @@ impl<'a> Plan<'a> {
     ) -> Result<Option<Summary>, Failure> {
         let (args, program) = (self.args, &build.program);
         let mut findings = Findings::new(args, &self.subject, program, session, output.extras())?;
-        let core = Core::pin();
-        let options = |mode| slalom_exec::Options {
-            mode,
-            sandbox: !args.subject.no_sandbox,
-            memory: self.config.limits.memory,
-            stop: session.stop_flag(),
-            show_output: false,
-        };
-        let start = |variant, mode| match Target::start(
-            session::binary(build, variant)?,
-            program,
-            &options(mode),
-        ) {
-            Err(ExecError::Interrupted) => Ok(None),
-            started => started.map(Some).map_err(Failure::from),
-        };
-        let Some(mut fast) = start(Variant::Fast, args.search.executor.into())? else {
+        let search = Search { plan: self, build, seeds, session, display };
+        let Some((searched, team, recorder)) = search.run(output, &mut findings)? else {
             return Ok(None);
         };
-        let Some(witness) = start(Variant::Witness, Mode::Fork)? else { return Ok(None) };
-        let mut witness = Witness::new(witness);
-
-        let mut tracer = LazyTracer::new(build, options(Mode::Fork), session);
-        let meter = if args.max_executions.is_some() { Meter::Resources } else { Meter::Time };
-        let mut solver = self
-            .solver
-            .program()
-            .map(|program| Smt::new(program.clone(), meter, session.stop_flag()));
-
-        let began = Instant::now();
-        display.begin_search(program.branches());
-        let mut host = RunHost {
-            program,
-            session,
-            display,
-            output,
-            record: args.search.record.as_deref().map(Record::create).transpose()?,
-            recorder: crate::report::recorder(args, &self.subject, program, session),
-            core,
-            deadline: self.deadline,
-            wrap_up: self.deadline.map(|end| began + end.saturating_duration_since(began) * 9 / 10),
-        };
-        let aids = Aids {
-            inspector: Some(&mut findings),
-            tracer: Some(&mut tracer),
-            solver: solver.as_mut().map(|solver| solver as _),
-        };
-        let report = slalom_engine::search(
-            program,
-            &self.config,
-            seeds.iter().map(|seed| seed.test().values),
-            &mut fast,
-            &mut witness,
-            &mut host,
-            aids,
-        )
-        .map_err(|error| Failure::Fault(error.to_string()))?;
-        let searched = began.elapsed();
-        let RunHost { record, recorder, .. } = host;
-        record.map(Record::close).transpose()?;
+        let Searched { report, began, time, executor, witness, warnings } = searched;
 
         for seed in &seeds[..earlier] {
             if seed.cut_from.is_some() || witness.was_limited(&seed.test().values) {
@@ -214,16 +160,14 @@ impl<'a> Plan<'a> {
         }
         let mut summary = Summary::new(self, session, began - session.start);
         summary.tests = output.reduce(report.seeds_replayed)?;
-        summary.executor = Some(fast.choice().into());
+        summary.executor = Some(executor.into());
         summary.warnings.clone_from(&build.warnings);
         summary.warnings.extend(self.subject.harness.iter().flat_map(|one| one.warnings()));
         summary.warnings.extend(seeds::cut_warning(seeds, self.subject.streams.max_length));
-        summary.warnings.extend(tracer.warning());
-        summary
-            .warnings
-            .extend(self.solver.warning().or(solver.and_then(|solver| solver.warning())));
+        summary.warnings.extend(warnings);
         summary.findings = findings.finish(&mut summary.warnings)?;
-        summary.add_search(program, &report, searched, output);
+        summary.add_search(program, &report, time, output);
+        summary.add_team(team);
         let unsaved = crate::report::save(recorder, &report.obstacles, &summary, output);
         summary.warnings.extend(unsaved);
         let limits = self.config.limits;

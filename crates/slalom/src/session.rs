@@ -1,6 +1,7 @@
 //! What lasts as long as the process: its clock, its temporary folder, and the flag that signals
 //! and deadlines raise to end the work.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -14,6 +15,7 @@ use slalom_build::{Build, Variant};
 use slalom_exec::sandbox::TemporaryFolder;
 
 use crate::failure::Failure;
+use crate::secret;
 
 /// `timeout` and its like send one signal twice; a person's second Ctrl-C comes later than this.
 const ECHO: Duration = Duration::from_millis(100);
@@ -29,11 +31,13 @@ pub struct Session {
     stop: Arc<AtomicBool>,
     signal: Arc<OnceLock<i32>>,
     temporary: TemporaryFolder,
+    secret: Option<OsString>,
 }
 
 impl Session {
     /// Makes the temporary folder and starts to listen for signals. The folder becomes `TMPDIR`,
-    /// so that the files of a compiler or target that is cut short are removed with it.
+    /// so that the files of a compiler or target that is cut short are removed with it. The join
+    /// secret leaves the environment, so that no compiler or solver gets it.
     ///
     /// # Safety
     ///
@@ -48,9 +52,14 @@ impl Session {
         let temporary = TemporaryFolder::new(&parent).map_err(|error| {
             Failure::fault(format!("make a folder in {} (TMPDIR)", parent.display()), error)
         })?;
+        let secret = env::var_os(secret::VARIABLE);
         // SAFETY: the caller guarantees that no other thread reads the environment.
-        unsafe { env::set_var("TMPDIR", temporary.path()) };
-        let session = Self { start, stop: Arc::default(), signal: Arc::default(), temporary };
+        unsafe {
+            env::set_var("TMPDIR", temporary.path());
+            env::remove_var(secret::VARIABLE);
+        }
+        let session =
+            Self { start, stop: Arc::default(), signal: Arc::default(), temporary, secret };
         session.listen(signals)?;
         Ok(session)
     }
@@ -97,6 +106,11 @@ impl Session {
         self.signal.get().copied()
     }
 
+    /// The join secret that the environment had.
+    pub fn secret(&self) -> Option<&OsStr> {
+        self.secret.as_deref()
+    }
+
     /// The folder for temporary files.
     pub fn temporary(&self) -> &Path {
         self.temporary.path()
@@ -118,9 +132,18 @@ impl Session {
         &self,
         work: impl FnOnce() -> Result<T, slalom_build::Error> + Send + 'static,
     ) -> Result<Option<T>, Failure> {
+        self.until(|| false, work)
+    }
+
+    /// Like [`Self::until_stopped`], but also leaves the work behind once it `is_needless`.
+    pub fn until<T: Send + 'static>(
+        &self,
+        is_needless: impl Fn() -> bool,
+        work: impl FnOnce() -> Result<T, slalom_build::Error> + Send + 'static,
+    ) -> Result<Option<T>, Failure> {
         let (sender, receiver) = mpsc::channel();
         spawn(thread::Builder::new().stack_size(BUILD_STACK), move || drop(sender.send(work())))?;
-        while !self.is_stopped() {
+        while !self.is_stopped() && !is_needless() {
             match receiver.recv_timeout(Duration::from_millis(20)) {
                 Ok(Ok(done)) => return Ok(Some(done)),
                 // Ctrl-C reaches the compiler too, and its death is not the program's fault.

@@ -47,6 +47,13 @@ pub enum Meter {
     Resources,
 }
 
+impl Meter {
+    /// A search with a budget of executions must not depend on the clock.
+    pub fn of_budget(max_executions: Option<u64>) -> Self {
+        if max_executions.is_some() { Self::Resources } else { Self::Time }
+    }
+}
+
 /// A solver program, its current process, and its earlier answers.
 pub struct Smt {
     program: Program,

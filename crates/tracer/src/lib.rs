@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod follow;
+mod lazy;
 mod log;
 mod memory;
 mod terms;
@@ -22,6 +23,7 @@ use slalom_model::{
     Batch, ExecError, Executor, Limit, Limits, Location, Program, Site, SiteKind, Termination,
 };
 
+pub use crate::lazy::LazyTracer;
 use crate::log::Log;
 use crate::memory::Image;
 
@@ -32,7 +34,7 @@ const RUN_STEPS: u64 = 100_000;
 pub struct Traced {
     target: Target,
     program: Program,
-    script: Script,
+    script: Arc<Script>,
     image: Image,
     stop: Arc<AtomicBool>,
 }

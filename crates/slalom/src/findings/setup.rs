@@ -1,6 +1,7 @@
 //! Makes and starts the inspection build, for `run` and `replay` alike.
 
 use std::fs;
+use std::path::PathBuf;
 
 use slalom_build::inspection::{self, Sanitizers};
 use slalom_findings::{Lab, Settings};
@@ -49,9 +50,14 @@ impl<'a> Setup<'a> {
         self.settings.has_reach_error
     }
 
+    /// Where the build goes.
+    pub fn binary(&self) -> PathBuf {
+        self.session.temporary().join("inspection")
+    }
+
     /// Builds and starts it. There is no lab if the stop flag is raised first.
     pub fn open(&self) -> Result<Option<Lab>, Failure> {
-        let binary = self.session.temporary().join("inspection");
+        let binary = self.binary();
         let (options, sanitizers, path) =
             (self.subject.build_options(None, self.session), self.sanitizers, binary.clone());
         let build = move || inspection::build(&options, sanitizers, &path);

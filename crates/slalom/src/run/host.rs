@@ -1,14 +1,19 @@
-//! The engine's view of the world: where tests go, and how much time is left.
+//! A search's view of the world: where tests go, and how much time is left.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use slalom_build::Tracing;
 use slalom_engine::{Activation, Host, HostError, Pace, Progress};
 use slalom_exec::Core;
-use slalom_model::{Program, Test};
+use slalom_model::{ExecError, Program, Test};
 use slalom_suite::Output;
+use slalom_team::{Headcount, Hub, Office};
 
 use super::progress::Display;
 use super::record::Record;
+use super::tracer::Workshop;
 use crate::report::Recorder;
 use crate::session::Session;
 
@@ -18,24 +23,30 @@ const TIME_PER_VALUE: Duration = Duration::from_nanos(700);
 /// How far past the deadline that may go.
 const GRACE: Duration = Duration::from_millis(600);
 
-/// Connects a search to the output folder, the terminal and the clock.
-pub struct RunHost<'a> {
+/// The output folder, the terminal and the clock, which all searches of a run share.
+pub struct RunOffice<'a> {
     pub program: &'a Program,
     pub session: &'a Session,
     pub display: &'a Display,
-    pub output: &'a mut Output,
-    pub record: Option<Record>,
-    pub recorder: Recorder,
-    pub core: Core,
+    pub workshop: &'a Workshop<'a>,
+    /// The two must see the tests in the same order.
+    pub books: Mutex<(&'a mut Output, Recorder)>,
     /// When the last tenth of the search's time begins.
     pub wrap_up: Option<Instant>,
     pub deadline: Option<Instant>,
 }
 
-impl Host for RunHost<'_> {
-    fn keep(&mut self, test: &Test) -> Result<(), HostError> {
-        self.recorder.keep(self.program, test);
-        Ok(self.output.add(test)?)
+impl RunOffice<'_> {
+    pub fn into_recorder(self) -> Recorder {
+        self.books.into_inner().unwrap_or_else(PoisonError::into_inner).1
+    }
+}
+
+impl Office for RunOffice<'_> {
+    fn keep(&self, test: &Test) -> Result<(), HostError> {
+        let (output, recorder) = &mut *self.books.lock().unwrap_or_else(PoisonError::into_inner);
+        recorder.keep(self.program, test);
+        Ok(output.add(test)?)
     }
 
     fn has_time_for(&self, values: usize) -> bool {
@@ -43,22 +54,63 @@ impl Host for RunHost<'_> {
         self.deadline.is_none_or(|end| Instant::now() + needed <= end + GRACE)
     }
 
+    fn tracing(&self, stop: &AtomicBool) -> Result<Tracing, ExecError> {
+        self.workshop.tracing(stop)
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.session.is_stopped()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.session.signal().is_some()
+    }
+
+    fn note(&self, text: &str) {
+        self.display.note(text);
+    }
+
+    fn show(&self, headcount: Headcount) {
+        self.display.update_team(headcount);
+    }
+}
+
+/// Connects this process's own search to the office, and to the other searches if there are any.
+pub struct RunHost<'a, 'o> {
+    pub office: &'a RunOffice<'o>,
+    hub: Option<&'a Hub<'a>>,
+    pub record: Option<Record>,
+    core: Core,
+}
+
+impl<'a, 'o> RunHost<'a, 'o> {
+    pub fn new(office: &'a RunOffice<'o>, hub: Option<&'a Hub<'a>>, core: Core) -> Self {
+        Self { office, hub, record: None, core }
+    }
+}
+
+impl Host for RunHost<'_, '_> {
+    fn keep(&mut self, test: &Test) -> Result<(), HostError> {
+        self.office.keep(test)?;
+        self.hub.inspect(|hub| hub.publish(test));
+        Ok(())
+    }
+
+    fn has_time_for(&self, values: usize) -> bool {
+        self.office.has_time_for(values)
+    }
+
     fn record(&mut self, activation: &Activation) -> Result<(), HostError> {
         match &mut self.record {
-            Some(record) => Ok(record.add(activation, self.program)?),
+            Some(record) => Ok(record.add(activation, self.office.program)?),
             None => Ok(()),
         }
     }
 
     fn poll(&mut self, progress: &Progress) -> Pace {
         self.core.rebalance();
-        self.display.update(progress);
-        if self.session.is_stopped() {
-            Pace::Stop
-        } else if self.wrap_up.is_some_and(|wrap_up| Instant::now() >= wrap_up) {
-            Pace::WrapUp
-        } else {
-            Pace::Search
-        }
+        self.office.display.update(progress);
+        let wraps_up = self.office.wrap_up.is_some_and(|wrap_up| Instant::now() >= wrap_up);
+        Pace::of(self.office.is_stopped(), wraps_up)
     }
 }

@@ -10,6 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use slalom_engine::{Part, Progress};
+use slalom_team::Headcount;
 use terminal_size::terminal_size_of;
 
 use crate::console;
@@ -28,11 +29,15 @@ struct Search {
     began: Instant,
     total_branches: usize,
     progress: Progress,
+    team: Headcount,
 }
 
 /// Shows progress until it is dropped.
 pub struct Display {
     search: Arc<Mutex<Option<Search>>>,
+    /// Kept apart too, since members can join before the search begins.
+    team: Mutex<Headcount>,
+    live: bool,
     painter: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
@@ -63,13 +68,14 @@ impl Display {
         let thread = thread::Builder::new()
             .spawn(paint)
             .map_err(|error| Failure::fault("start a thread", error))?;
-        Ok(Self { search, painter: Some((sender, thread)) })
+        Ok(Self { search, team: Mutex::default(), live, painter: Some((sender, thread)) })
     }
 
     /// Goes from the build to the search.
     pub fn begin_search(&self, total_branches: usize) {
         let (began, progress) = (Instant::now(), Progress::default());
-        *lock(&self.search) = Some(Search { began, total_branches, progress });
+        let team = lock(&self.team);
+        *lock(&self.search) = Some(Search { began, total_branches, progress, team: *team });
     }
 
     /// Takes the latest figures.
@@ -77,6 +83,22 @@ impl Display {
         if let Some(search) = &mut *lock(&self.search) {
             search.progress = *progress;
         }
+    }
+
+    /// Takes the latest figures of the other jobs and of the clients.
+    pub fn update_team(&self, team: Headcount) {
+        *lock(&self.team) = team;
+        if let Some(search) = &mut *lock(&self.search) {
+            search.team = team;
+        }
+    }
+
+    /// Writes a remark above the live line.
+    pub fn note(&self, text: &str) {
+        if self.live {
+            redraw("");
+        }
+        console::note(text);
     }
 }
 
@@ -105,20 +127,22 @@ fn status(search: Option<Search>, start: Instant, end: Option<Instant>, now: Ins
         Some(end) => format!("{} left", clock(end.saturating_duration_since(now))),
         None => clock(now - start),
     };
-    let Some(Search { began, total_branches, progress }) = search else {
+    let Some(Search { began, total_branches, progress, team }) = search else {
         return format!("{time} | building");
     };
-    let speed = progress.executions as f64 / (now - began).as_secs_f64().max(1e-3);
+    let executions = progress.executions.saturating_add(team.executions);
+    let speed = executions as f64 / (now - began).as_secs_f64().max(1e-3);
     let mut found = counted(progress.tests, "test");
     if progress.crashes > 0 {
         found = format!("{found}, {}", counted(progress.crashes, "crash"));
     }
-    format!(
-        "{time} | {}/{total_branches} branches | {}/s | {found} | {}",
-        progress.branches,
-        rounded(speed),
-        progress.part.map_or("first inputs", Part::name)
-    )
+    let at_work = match (counted(1 + team.workers, "job"), team.clients) {
+        (_, 0) if team.workers == 0 => progress.part.map_or("first inputs", Part::name).into(),
+        (jobs, 0) => jobs,
+        (jobs, clients) => format!("{jobs}, {}", counted(clients, "client")),
+    };
+    let (branches, speed) = (progress.branches, rounded(speed));
+    format!("{time} | {branches}/{total_branches} branches | {speed}/s | {found} | {at_work}")
 }
 
 fn clock(time: Duration) -> String {
@@ -145,10 +169,16 @@ mod tests {
             part: Some(Part::Bitshare),
             ..Progress::default()
         };
-        let search = Search { began: at(1), total_branches: 10, progress };
+        let search =
+            Search { began: at(1), total_branches: 10, progress, team: Headcount::default() };
         assert_eq!(
             status(Some(search), start, Some(at(68)), at(3)),
             "1:05 left | 7/10 branches | 1.5M/s | 3 tests, 1 crash | bitshare"
+        );
+        let team = Headcount { workers: 1, clients: 3, executions: 5_000_000 };
+        assert_eq!(
+            status(Some(Search { team, ..search }), start, None, at(3)),
+            "0:03 | 7/10 branches | 4.0M/s | 3 tests, 1 crash | 2 jobs, 3 clients"
         );
         assert_eq!(status(None, start, None, at(3700)), "1:01:40 | building");
     }

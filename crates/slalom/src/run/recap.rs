@@ -40,6 +40,14 @@ pub fn describe(summary: &Summary, args: &RunArgs) -> String {
         let name = format!("{:?}", executor.name).to_lowercase();
         row("Executions", format!("{} at {speed}/s, by {name}", rounded(executions)));
     }
+    if !summary.team.is_empty() {
+        let clients = summary.team.iter().filter(|member| member.address.is_some()).count();
+        let jobs = counted(args.team.jobs.count(), "job");
+        row(
+            "Team",
+            if clients == 0 { jobs } else { format!("{jobs}, {}", counted(clients, "client")) },
+        );
+    }
     if !summary.limits_hit.is_empty() {
         let hits = summary.limits_hit.iter();
         let hits = hits.map(|(limit, &runs)| format!("{limit} ({})", rounded(runs as f64)));

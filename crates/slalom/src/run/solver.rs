@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use slalom_engine::{Part, Strategy};
 use slalom_solver::Program;
 
-use crate::cli::SearchArgs;
 use crate::failure::Failure;
 
 /// What the search has for a solver.
@@ -17,13 +15,14 @@ pub enum Choice {
 }
 
 impl Choice {
-    pub fn new(args: &SearchArgs) -> Result<Self, Failure> {
-        let program = match args.solver.as_deref() {
+    /// A `name` is checked even if no solver `is_wanted`.
+    pub fn new(name: Option<&Path>, is_wanted: bool) -> Result<Self, Failure> {
+        let program = match name {
             Some(name) if name == Path::new("none") => return Ok(Self::Unwanted),
             Some(name) => Some(Program::find(name).ok_or_else(|| not_found(name))?),
             None => ["z3", "cvc5"].iter().find_map(|name| Program::find(Path::new(name))),
         };
-        if args.strategy == Strategy::Classic || args.disable.contains(&Part::Solver) {
+        if !is_wanted {
             return Ok(Self::Unwanted);
         }
         Ok(program.map_or(Self::Missing, Self::Use))

@@ -9,6 +9,7 @@ use serde::Serialize;
 use slalom_engine::{self as engine, Account, Aim, Part, Report, Strategy};
 use slalom_model::{DataModel, Entry, Goal, Limit, Outcome, Program, SiteKind, Termination};
 use slalom_suite::{FORMAT_VERSION, Output};
+use slalom_team::{Record, Totals};
 
 use super::Plan;
 use crate::cli::ExecutorName;
@@ -45,6 +46,7 @@ pub struct Summary {
     input: Entry,
     pub limits_hit: BTreeMap<Limit, u64>,
     analyses: BTreeMap<Part, Account>,
+    pub team: Vec<Record>,
     pub warnings: Vec<String>,
 }
 
@@ -60,7 +62,7 @@ struct Config {
     time_seconds: Option<f64>,
     max_executions: Option<u64>,
     seed: u64,
-    jobs: u32,
+    jobs: usize,
     strategy: Strategy,
     solver: Option<String>,
     executor: ExecutorName,
@@ -143,6 +145,7 @@ impl Summary {
             input: Entry::default(),
             limits_hit: BTreeMap::new(),
             analyses: BTreeMap::new(),
+            team: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -190,6 +193,16 @@ impl Summary {
         self.limits_hit.clone_from(&report.limits_hit);
         self.analyses.clone_from(&report.accounts);
         self.add_warnings(program, report);
+    }
+
+    /// Adds the work of the other jobs and of the clients.
+    pub fn add_team(&mut self, totals: Totals) {
+        self.executions = self.executions.saturating_add(totals.executions);
+        for (part, account) in totals.accounts {
+            self.analyses.entry(part).or_default().add(account);
+        }
+        self.team = totals.members;
+        self.warnings.extend(totals.warnings);
     }
 
     fn add_warnings(&mut self, program: &Program, report: &Report) {
@@ -250,7 +263,7 @@ impl Config {
             time_seconds: args.time().map(seconds),
             max_executions: config.max_executions,
             seed: config.seed,
-            jobs: args.jobs,
+            jobs: args.team.jobs.count(),
             strategy: config.strategy,
             solver: plan.solver.program().map(|solver| lossy(solver.path())),
             executor: args.search.executor,

@@ -1,9 +1,10 @@
-//! The tracing build, which is made when it is first needed.
+//! The tracing build, which is made when a search first needs it, and once for all of them.
 
-use slalom_build::Build;
-use slalom_model::formula::{Formula, Tracer};
-use slalom_model::{Batch, ExecError};
-use slalom_tracer::Traced;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use slalom_build::{Build, Tracing};
+use slalom_model::ExecError;
 
 use crate::failure::Failure;
 use crate::session::Session;
@@ -12,46 +13,34 @@ use crate::session::Session;
 const LINKING_STEPS: u64 = 12_000_000;
 const INSTRUCTION_STEPS: u64 = 3_500;
 
-enum State {
-    Unbuilt,
-    Running(Box<Traced>),
-    /// It will not be tried again, for this reason.
-    Failed(String),
-}
-
-/// Builds and runs the tracer.
-pub struct LazyTracer<'a> {
+/// Makes the tracing build.
+pub struct Workshop<'a> {
     build: &'a Build,
-    options: slalom_exec::Options,
     session: &'a Session,
-    state: State,
+    built: Mutex<Option<Result<Tracing, String>>>,
 }
 
-impl<'a> LazyTracer<'a> {
-    pub fn new(build: &'a Build, options: slalom_exec::Options, session: &'a Session) -> Self {
-        Self { build, options, session, state: State::Unbuilt }
+impl<'a> Workshop<'a> {
+    pub fn new(build: &'a Build, session: &'a Session) -> Self {
+        Self { build, session, built: Mutex::new(None) }
     }
 
-    /// Why the program could not be traced, if it could not.
-    pub fn warning(self) -> Option<String> {
-        let State::Failed(reason) = self.state else { return None };
-        let reason = reason.lines().next().unwrap_or_default();
-        Some(format!("the solver was not used, since the program cannot be traced: {reason}"))
+    /// About what the build costs.
+    pub fn steps(&self) -> u64 {
+        LINKING_STEPS + INSTRUCTION_STEPS * self.build.tracing.instructions() as u64
     }
 
-    fn start(&self) -> Result<Traced, ExecError> {
-        let (recipe, dir) = (self.build.tracing.clone(), self.session.temporary().join("tracer"));
-        let built = self.session.until_stopped(move || recipe.build(&dir));
-        let built = built.map_err(|failure| ExecError::Fault(reason(failure)))?;
-        Traced::start(built.ok_or(ExecError::Interrupted)?, &self.build.program, &self.options)
-    }
-
-    fn try_trace(&mut self, batch: &Batch) -> Result<Option<Formula>, ExecError> {
-        if let State::Unbuilt = self.state {
-            self.state = State::Running(Box::new(self.start()?));
+    /// The build. Making it is given up when the session stops, or `stop` is raised.
+    pub fn tracing(&self, stop: &AtomicBool) -> Result<Tracing, ExecError> {
+        let mut built = self.built.lock().unwrap_or_else(PoisonError::into_inner);
+        if built.is_none() {
+            let (recipe, dir) =
+                (self.build.tracing.clone(), self.session.temporary().join("tracer"));
+            let result =
+                self.session.until(|| stop.load(Ordering::SeqCst), move || recipe.build(&dir));
+            *built = result.map_err(reason).transpose();
         }
-        let State::Running(traced) = &mut self.state else { return Ok(None) };
-        traced.trace(batch)
+        built.clone().ok_or(ExecError::Interrupted)?.map_err(ExecError::Fault)
     }
 }
 
@@ -59,22 +48,5 @@ fn reason(failure: Failure) -> String {
     match failure {
         Failure::Build(message) => message,
         other => other.message().unwrap_or_default(),
-    }
-}
-
-impl Tracer for LazyTracer<'_> {
-    fn setup_steps(&self) -> u64 {
-        let State::Unbuilt = self.state else { return 0 };
-        LINKING_STEPS + INSTRUCTION_STEPS * self.build.tracing.instructions() as u64
-    }
-
-    fn trace(&mut self, batch: &Batch) -> Result<Option<Formula>, ExecError> {
-        match self.try_trace(batch) {
-            Err(ExecError::Fault(reason)) => {
-                self.state = State::Failed(reason);
-                Ok(None)
-            }
-            result => result,
-        }
     }
 }

@@ -1,0 +1,116 @@
+//! `--jobs` and `--listen`: who joins a run, and what they are given.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use clap::Args;
+use slalom_build::{Build, Variant};
+use slalom_exec::Core;
+use slalom_net::{Address, Server};
+use slalom_team::Crew;
+use slalom_team::protocol::{self, Kit};
+
+use super::{Plan, solver};
+use crate::failure::Failure;
+use crate::findings::Findings;
+use crate::jobs::{self, Jobs};
+use crate::secret::SecretArgs;
+use crate::session::{self, Session};
+use crate::{client, console};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Cores and machines")]
+pub struct TeamArgs {
+    /// How many searches to run on this machine, each on a core; auto takes every core
+    #[arg(long, value_name = "N|auto", default_value = "1")]
+    pub jobs: Jobs,
+    /// Let `slalom client` join, at PORT on loopback or at HOST:PORT
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<Address>,
+    #[command(flatten)]
+    secret: SecretArgs,
+}
+
+/// A job's core and its budget of executions.
+type Place = (usize, Option<u64>);
+
+/// The jobs of a run, and its open port.
+pub struct Setup {
+    jobs: usize,
+    server: Option<Server>,
+}
+
+impl Setup {
+    /// Opens the port before the build, so that a mistake costs no time.
+    pub fn new(args: &TeamArgs, session: &Session) -> Result<Self, Failure> {
+        let listen = |address: &Address| {
+            let secret = args.secret.read(session)?.1;
+            let server = Server::bind(address, &secret, &protocol::terms())
+                .map_err(|error| Failure::Usage(format!("--listen {address}: {error}")))?;
+            console::note(&format!("Listening on {}", server.address()));
+            Ok::<_, Failure>(server)
+        };
+        if args.listen.is_none() && args.secret.is_named() {
+            return Err(Failure::Usage("--secret-file is for clients: give --listen too".into()));
+        }
+        Ok(Self { jobs: args.jobs.count(), server: args.listen.as_ref().map(listen).transpose()? })
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.jobs == 1 && self.server.is_none()
+    }
+
+    /// The place of the lead, and that of each worker. They divide the budget.
+    pub fn places(&self, budget: Option<u64>) -> (Place, Vec<Place>) {
+        let (cores, jobs) = (Core::all(), self.jobs as u64);
+        let place = |job: usize| {
+            let share = |budget| budget / jobs + u64::from((job as u64) < budget % jobs);
+            (cores[job % cores.len()], budget.map(share))
+        };
+        (place(0), (1..self.jobs).map(place).collect())
+    }
+
+    pub fn crew<'a>(
+        &'a self,
+        workers: Vec<Place>,
+        command: &'a (dyn Fn(usize) -> Command + Sync),
+    ) -> Crew<'a> {
+        Crew { workers, command, server: self.server.as_ref() }
+    }
+}
+
+/// What each worker and client is sent.
+pub fn kit(
+    plan: &Plan<'_>,
+    build: &Build,
+    findings: &Findings<'_>,
+    tracer_steps: u64,
+) -> Result<Kit, Failure> {
+    let read = |path: &Path| {
+        fs::read(path).map_err(|error| Failure::fault(format!("read {}", path.display()), error))
+    };
+    let sanitized = findings.sanitized_build().map(|(binary, has_reach_error)| {
+        read(&binary).map(|binary| (binary.into(), has_reach_error))
+    });
+    Ok(Kit {
+        program: build.program.clone(),
+        config: plan.config.clone(),
+        mode: plan.args.search.executor.into(),
+        fast: read(session::binary(build, Variant::Fast)?)?,
+        witness: read(session::binary(build, Variant::Witness)?)?,
+        sanitized: sanitized.transpose()?,
+        tracer_steps: (!matches!(plan.solver, solver::Choice::Unwanted)).then_some(tracer_steps),
+    })
+}
+
+/// Makes the commands that start workers.
+pub fn worker_command(plan: &Plan<'_>) -> impl Fn(usize) -> Command + Sync + use<> {
+    let solver = plan.solver.program().map(|solver| solver.path().to_owned());
+    let no_sandbox = plan.args.subject.no_sandbox;
+    move |core| {
+        let mut command = jobs::own_command("worker");
+        command.args(client::machine_flags(core, solver.as_deref(), no_sandbox));
+        command
+    }
+}

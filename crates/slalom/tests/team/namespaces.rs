@@ -1,0 +1,75 @@
+//! A server and four clients, each on a host of its own.
+
+use crate::hosts::Host;
+use crate::support::{Desk, wait_until};
+use crate::{HASH, WEAK, Watched, has_value};
+
+/// The value that each phase of the run must find.
+const KEYS: [u32; 3] = [111_222_333, 424_242, 987_654_321];
+
+/// Each key's branch can be reached once the file of its phase exists.
+fn phased(desk: &Desk) -> String {
+    let phase = |(phase, key)| {
+        let file = desk.path(&format!("phase{phase}"));
+        format!(
+            "  if (__VERIFIER_nondet_uint() & (access({file:?}, 0) + 1))
+                 if (is(__VERIFIER_nondet_uint(), {key})) return {phase};\n"
+        )
+    };
+    let phases: String = KEYS.iter().enumerate().map(phase).collect();
+    format!("#include <unistd.h>\n{HASH}int main(void) {{\n{phases}  return 9;\n}}\n")
+}
+
+#[test]
+fn a_run_loses_no_test_through_killed_clients_a_partition_and_a_killed_server() {
+    let desk = Desk::with("");
+    desk.write("p.c", phased(&desk));
+    let finish_phase = |phase: usize| {
+        desk.write(&format!("phase{phase}"), "");
+        wait_until(&format!("phase {phase} has its test"), || has_value(&desk, KEYS[phase]));
+    };
+    let centre = Host::first();
+    let serve = |flags: &str| {
+        let words = format!("run p.c --time 10m {WEAK} --listen 0.0.0.0:7700{flags}");
+        Watched::start(&desk, "server", centre.slalom(&desk, &words))
+    };
+    let hosts = [1, 2, 3, 4].map(|number| centre.neighbour(number));
+    let client = |number: usize, role: &str| {
+        let words = format!("client 10.0.{number}.1:7700 --role {role}");
+        Watched::start(&desk, &format!("client{number}"), hosts[number - 1].slalom(&desk, &words))
+    };
+
+    // The first client is there before its server.
+    let first = client(1, "search");
+    first.wait_for("Waiting", 1);
+    let server = serve("");
+    let (mut second, third, mut fourth) =
+        (client(2, "search"), client(3, "search"), client(4, "execute"));
+    server.wait_for("joined", 4);
+    finish_phase(0);
+
+    drop(first);
+    centre.plug(2, false);
+    finish_phase(1);
+    drop(third);
+    server.wait_for("is dropped", 3);
+    second.wait_for("Waiting", 1);
+    centre.plug(2, true);
+    server.wait_for("joined", 5);
+
+    drop(server);
+    let before = desk.tests();
+    let mut server = serve(" --resume");
+    server.wait_for("joined", 2);
+    assert!(before.iter().all(|test| desk.tests().contains(test)));
+    finish_phase(2);
+
+    for process in [&mut server, &mut second, &mut fourth] {
+        process.expect_exit(0);
+    }
+    let summary = desk.summary();
+    assert_eq!(summary["stop_reason"], "covered");
+    assert!(KEYS.iter().all(|&key| has_value(&desk, key)));
+    wait_until("nothing is left", || !desk.has_processes() && desk.names("tmp").is_empty());
+    assert_eq!(desk.replay()["coverage"], summary["coverage"]);
+}

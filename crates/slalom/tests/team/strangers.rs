@@ -1,0 +1,164 @@
+//! Peers that do not keep to the protocol, played by the tests.
+
+use std::sync::atomic::AtomicBool;
+
+use slalom_model::{Batch, Goal, Outcome, Termination};
+use slalom_net::{Caller, ConnectError, Link, Secret, Server, Terms};
+use slalom_team::protocol::{Down, Find, Report, Role, Up, decode, encode, terms};
+
+use crate::support::{Desk, ENDLESS, wait_until};
+use crate::{HASH, SECRET, WEAK, Watched, locked};
+
+fn secret() -> Secret {
+    Secret::new(SECRET.as_bytes()).unwrap()
+}
+
+fn connect(address: &str, terms: &Terms) -> Result<Link, ConnectError> {
+    slalom_net::connect(&address.parse().unwrap(), &secret(), terms, &AtomicBool::new(false))
+}
+
+fn join(address: &str, role: Role) -> Link {
+    let link = connect(address, &terms()).unwrap();
+    link.send(encode(&Up::Hello(role))).unwrap();
+    link
+}
+
+/// The next message that `pick` takes.
+fn next<T>(link: &Link, pick: impl Fn(Down) -> Option<T>) -> T {
+    std::iter::repeat_with(|| decode(&link.receive().unwrap()).unwrap()).find_map(pick).unwrap()
+}
+
+fn tell(link: &Link, message: &Up) {
+    link.send(encode(message)).unwrap();
+    next(link, |answer| matches!(answer, Down::Heard).then_some(()));
+}
+
+/// A find that claims every goal.
+fn boast(value: u32) -> Up {
+    Up::Find(Find {
+        input: value.to_le_bytes().to_vec().into(),
+        steps: u64::MAX,
+        goals: (0..1000).chain([u32::MAX]).map(|outcome| Goal::Reach(Outcome(outcome))).collect(),
+        termination: Termination::Returned,
+    })
+}
+
+#[test]
+fn a_wrong_version_and_bad_messages_are_refused_and_the_run_goes_on() {
+    let desk = Desk::with(&locked());
+    let (mut server, address) = Watched::server(&desk, "--solver none");
+    let older = Terms { version: "0.0.1 (protocol 0)".into(), ..terms() };
+    assert!(matches!(connect(&address, &older), Err(ConnectError::WrongVersion { .. })));
+    server.wait_for("0.0.1 (protocol 0)", 1);
+
+    let oversized = vec![0; terms().to_server + 1];
+    let bad =
+        [oversized, vec![0xff; 9], encode(&Up::Sifted(vec![7])), encode(&Up::Hello(Role::Search))];
+    for (count, message) in (1..).zip(bad) {
+        let link = connect(&address, &Terms { to_server: 1 << 30, ..terms() }).unwrap();
+        link.send(encode(&Up::Hello(Role::Search))).unwrap();
+        let _ = link.send(message);
+        while link.receive().is_ok() {}
+        server.wait_for("is dropped", count);
+    }
+    let log = server.log();
+    assert!(log.contains("41943040") && log.contains("garbled") && log.contains("out of turn"));
+
+    tell(&join(&address, Role::Search), &boast(424242));
+    server.expect_exit(0);
+    assert_eq!(desk.summary()["stop_reason"], "covered");
+}
+
+#[test]
+fn lies_add_nothing_and_silence_holds_nothing_up() {
+    let desk = Desk::with(&locked());
+    let (mut server, address) = Watched::server(&desk, "--solver none");
+    wait_until("the server has its own test", || !desk.tests().is_empty());
+    let _silent = [
+        connect(&address, &terms()).unwrap(),
+        join(&address, Role::Search),
+        join(&address, Role::Execute),
+    ];
+    let liar = join(&address, Role::Search);
+    let report = Report { executions: u64::MAX, ..Report::default() };
+    (0..2).for_each(|_| liar.send(encode(&Up::Report(report.clone()))).unwrap());
+    (0..20).for_each(|value| tell(&liar, &boast(value)));
+    tell(&liar, &Up::Suspect(vec![1, 2, 3, 4].into()));
+    server.interrupt();
+
+    let summary = desk.summary();
+    let branches = &summary["coverage"]["branches"];
+    assert_eq!((&branches["covered"], &branches["total"]), (&1.into(), &2.into()));
+    assert_eq!((desk.tests().len(), &summary["findings"]), (1, &serde_json::json!([])));
+    let team = summary["team"].as_array().unwrap();
+    assert!(team.iter().any(|member| member["rejected"] == 20 && member["tests"] == 0));
+}
+
+#[test]
+fn a_suspect_becomes_a_finding_on_the_server() {
+    let source =
+        "int main(void) { return 0x7fffffff + (int)is(__VERIFIER_nondet_uint(), 424242); }";
+    let desk = Desk::with(&format!("{HASH}{source}"));
+    let (mut server, address) = Watched::server(&desk, "--solver none --sanitize undefined");
+    tell(&join(&address, Role::Search), &Up::Suspect(424242u32.to_le_bytes().to_vec().into()));
+    wait_until("it is a finding", || !desk.names("slalom-out/findings").is_empty());
+    server.interrupt();
+    assert_eq!(desk.summary()["findings"][0]["kind"], "signed-integer-overflow");
+}
+
+#[test]
+fn searches_get_shares_and_an_executor_has_several_batches_in_flight() {
+    let desk = Desk::with(ENDLESS);
+    let (_server, address) = Watched::server(&desk, "--solver none");
+    let share = |link: &Link| {
+        next(link, |message| match message {
+            Down::Share(share) => Some((share.index, share.others)),
+            _ => None,
+        })
+    };
+    let first = join(&address, Role::Search);
+    assert_eq!(share(&first), (1, 1));
+    let second = join(&address, Role::Search);
+    assert_eq!((share(&first), share(&second)), ((1, 2), (2, 2)));
+    drop(first);
+    assert_eq!(share(&second), (1, 1));
+
+    let (executor, mut batch) = (join(&address, Role::Execute), Batch::default());
+    for _ in 0..4 {
+        let order = |message| if let Down::Order(order) = message { Some(order) } else { None };
+        next(&executor, order).unpack(&mut batch).unwrap();
+        assert!(!batch.is_empty());
+    }
+}
+
+#[test]
+fn a_find_that_no_server_answered_is_sent_to_the_next() {
+    let desk = Desk::with(ENDLESS);
+    let (mut real, address) = Watched::server(&desk, WEAK);
+    let link = join(&address, Role::Search);
+    let welcome = [link.receive().unwrap(), link.receive().unwrap()];
+    real.interrupt();
+
+    let server = Server::bind(&"0".parse().unwrap(), &secret(), &terms()).unwrap();
+    let words = format!("client {}", server.address());
+    let mut client = Watched::start(&desk, "client", desk.command(&words));
+    let admit = || match server.accept().unwrap() {
+        Caller::Admitted(link) => link,
+        Caller::Refused { reason, .. } => panic!("{reason}"),
+    };
+    let next_find = |link: &Link| {
+        let mut messages = std::iter::repeat_with(|| link.receive().unwrap());
+        messages.find(|bytes| matches!(decode(bytes), Some(Up::Find(_)))).unwrap()
+    };
+    let first = admit();
+    welcome.into_iter().for_each(|message| first.send(message).unwrap());
+    next_find(&first);
+    first.send(encode(&Down::Heard)).unwrap();
+    let unanswered = next_find(&first);
+    drop(first);
+
+    let second = admit();
+    assert_eq!(next_find(&second), unanswered);
+    second.send(encode(&Down::End { is_interrupted: false })).unwrap();
+    client.expect_exit(0);
+}
