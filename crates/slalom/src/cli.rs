@@ -25,7 +25,7 @@ use crate::trace::TraceArgs;
 use crate::units::{self, Scale};
 
 /// The length of a run that has neither `--time` nor `--max-executions`.
-const DEFAULT_TIME: Duration = Duration::from_secs(60);
+pub const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 /// Writes tests that cover the branches of a C program.
 #[derive(Debug, Parser)]

@@ -193,7 +193,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn property(goal: &Path) -> Result<Property, Failure> {
+pub fn property(goal: &Path) -> Result<Property, Failure> {
     match goal.to_str() {
         Some("branches") => Ok(Property::Branches),
         Some("error") => Ok(Property::Error),

@@ -22,3 +22,4 @@ pub use suite::{TestFile, read_tests};
 pub(crate) use suite::{is_xml, read_test};
 pub use task::{Task, read_task};
 pub(crate) use {limits::TEST_BYTES, text::open_file};
+pub use {text::decode, text::read_bytes, tree::files as files_below};

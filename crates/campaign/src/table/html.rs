@@ -1,0 +1,74 @@
+//! The table as a page that needs no other file.
+
+use super::{COLUMNS, Row, Table, printable};
+use crate::folder::log_name;
+
+const HEAD: &str = r#"<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Slalom campaign</title>
+<style>
+:root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif; }
+body { margin: 2rem; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: .3rem .8rem; text-align: right; border-bottom: 1px solid #8884; }
+tr > :nth-child(-n+2) { text-align: left; }
+thead th { position: sticky; top: 0; background: Canvas; }
+th::first-letter { text-transform: uppercase; }
+tbody tr:hover { background: #8882; }
+tfoot { font-weight: bold; }
+meter { margin-left: .6rem; }
+.trouble td:nth-child(2) { color: #d33; font-weight: bold; }
+</style>
+<h1>Slalom campaign</h1>
+"#;
+
+impl Table {
+    pub(crate) fn html(&self) -> String {
+        let settings = escaped(&self.settings);
+        let header = COLUMNS.map(|name| format!("<th>{}</th>", name.replace('_', " "))).concat();
+        let rows: String = self.rows.iter().map(task_row).collect();
+        let total = cells(&self.total);
+        format!(
+            "{HEAD}<p>Each task ran with <code>{settings}</code>. The last row has the sums of the \
+             tasks that are done, and their mean percentage.</p>\n\
+             <table>\n<thead><tr>{header}</tr></thead>\n<tbody>\n{rows}</tbody>\n\
+             <tfoot><tr><td>Total</td>{total}</tr></tfoot>\n</table>\n</html>\n"
+        )
+    }
+}
+
+fn task_row(row: &Row) -> String {
+    let class = if row[1] == "done" { "" } else { r#" class="trouble""# };
+    let (address, name) = (encoded(&log_name(&row[0])), escaped(&row[0]));
+    format!("<tr{class}><td><a href=\"{address}\">{name}</a></td>{}</tr>\n", cells(row))
+}
+
+/// The cells after the task's name.
+fn cells(row: &Row) -> String {
+    let cell = |(text, column): (&String, &str)| match escaped(text) {
+        text if column == "percent" && !text.is_empty() => {
+            format!(r#"<td>{text}<meter max="100" value="{text}"></meter></td>"#)
+        }
+        text => format!("<td>{text}</td>"),
+    };
+    row.iter().zip(COLUMNS).skip(1).map(cell).collect()
+}
+
+fn escaped(text: &str) -> String {
+    let text = printable(text).replace('&', "&amp;").replace('"', "&quot;");
+    text.replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// A path as an address.
+fn encoded(path: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'/' | b'.' | b'-' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
+            char::from(byte).into()
+        }
+        _ => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
+}
