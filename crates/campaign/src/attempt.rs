@@ -50,15 +50,17 @@ impl Runner<'_> {
         }
     }
 
-    /// A command whose process is killed if the thread that starts it dies.
+    /// A command whose process gets SIGTERM if the thread that starts it dies. SIGKILL would leave
+    /// a run's compiler behind.
     pub(crate) fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.stdin(Stdio::null()).env("TMPDIR", &self.temporary);
         let parent = process::id();
-        // SAFETY: the closure makes two system calls, and neither allocates nor takes a lock.
+        // SAFETY: the closure only makes system calls, and neither allocates nor takes a lock.
         unsafe {
             command.pre_exec(move || {
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
+                libc::signal(libc::SIGTERM, libc::SIG_DFL);
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM as libc::c_ulong);
                 if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
             })
         };
