@@ -27,7 +27,7 @@ pub fn find_tasks(
         let kind = fs::metadata(input).map_err(|error| Error::unreadable(input, error))?;
         let found = if kind.is_dir() {
             in_folder(input, note)?
-        } else if has_ending(input, &["set"]) {
+        } else if input.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("set")) {
             in_set(input, note)?
         } else if is_task(input) {
             vec![input.clone()]
