@@ -19,6 +19,7 @@ thead th { position: sticky; top: 0; background: Canvas; }
 th::first-letter { text-transform: uppercase; }
 tbody tr:hover { background: #8882; }
 tfoot { font-weight: bold; }
+td + td { white-space: nowrap; }
 meter { margin-left: .6rem; }
 .trouble td:nth-child(2) { color: #d33; font-weight: bold; }
 </style>
