@@ -167,6 +167,8 @@ fn compile(
     command.args(if options.data_model == DataModel::Ilp32 { ILP32 } else { &["-m64"] });
     let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
     command.args(if purpose == Purpose::Debugger { &["-g"][..] } else { &lines });
+    // Keeping the order of each value's uses costs a sixth of the time.
+    command.args(["-Xclang", "-no-emit-llvm-uselists"]);
     command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(output));
     command.args(["-x", "c"]).arg(operand(source));
 
