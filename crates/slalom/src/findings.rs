@@ -209,7 +209,7 @@ impl Inspector for Findings<'_> {
 
     fn urgency(&self, termination: Termination) -> Urgency {
         // A competition's task is searched for its coverage, unless a flag asks for findings.
-        let is_task = self.setup.has_reach_error() && !self.args.findings.are_sought();
+        let is_task = self.setup.is_task() && !self.args.findings.are_sought();
         match termination {
             Termination::Signal(_) if is_task => Urgency::Soon,
             _ if is_task => Urgency::Idle,

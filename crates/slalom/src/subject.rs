@@ -31,6 +31,8 @@ pub struct Subject {
     pub harness: Option<crate::harness::Generated>,
     pub data_model: DataModel,
     pub clang_flags: Vec<OsString>,
+    /// Whether a task file names it.
+    pub is_task: bool,
     named: Vec<PathBuf>,
     user_flags: Vec<OsString>,
 }

@@ -45,6 +45,11 @@ impl<'a> Setup<'a> {
         Self { subject, session, sanitizers, settings }
     }
 
+    /// Whether the program is a competition's task, by its task file or its conventions.
+    pub fn is_task(&self) -> bool {
+        self.subject.is_task || self.has_reach_error()
+    }
+
     /// Whether the program follows the competitions' conventions.
     pub fn has_reach_error(&self) -> bool {
         self.settings.has_reach_error

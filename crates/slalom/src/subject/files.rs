@@ -70,6 +70,7 @@ impl Subject {
             harness: None,
             data_model,
             clang_flags: extracted.flags,
+            is_task: is_task(args.first()),
             named,
             user_flags: user_flags.to_vec(),
         })
