@@ -53,6 +53,34 @@ fn a_solver_that_dies_or_lies_costs_nothing_else() {
 }
 
 #[test]
+fn a_puzzle_of_small_numbers_is_solved_though_the_solver_gives_up() {
+    let desk = Desk::with(
+        "extern int __VERIFIER_nondet_int(void);
+        extern void __VERIFIER_assume(int);
+        void reach_error(void) {}
+        /* Langford's pairs: the two copies of each number have that many places between them. */
+        int main(void) {
+          int place[16];
+          for (int i = 0; i < 16; i++) {
+            place[i] = __VERIFIER_nondet_int();
+            __VERIFIER_assume(place[i] >= -8);
+            __VERIFIER_assume(place[i] < 8);
+            for (int j = 0; j < i; j++) __VERIFIER_assume(place[i] != place[j]);
+          }
+          for (int n = 1; n <= 8; n++) __VERIFIER_assume(place[2 * n - 1] - place[2 * n - 2] == n + 1);
+          reach_error();
+        }",
+    );
+    let shrug = "while read -r line; do case $line in
+        *bvmul*) echo sat;; *'get-value (x)'*) echo '((x #x2))';; *get-info*) echo '(:name x)';;
+        *check-sat*) echo unknown;; esac; done";
+    desk.write("fake", format!("#!/bin/sh\n{shrug}\n"));
+    fs::set_permissions(desk.path("fake"), fs::Permissions::from_mode(0o755)).unwrap();
+    desk.slalom(0, &format!("{SEARCH} --goal error --solver ./fake")).has("the error is reached");
+    assert_eq!(desk.summary()["analyses"]["solver"]["finds"], 1);
+}
+
+#[test]
 fn a_missing_solver_is_mentioned_once_unless_none_is_wanted() {
     let desk = Desk::with(MIXED);
     fs::create_dir(desk.path("bin")).unwrap();

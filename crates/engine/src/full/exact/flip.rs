@@ -6,7 +6,7 @@ use slalom_model::formula::Role;
 use slalom_model::solver::{Answer, Constraint, Query};
 
 use super::path::Path;
-use super::{inverse, nearby, newton, parity};
+use super::{finite, inverse, nearby, newton, parity};
 use crate::full::batch_for;
 use crate::full::solve::{Question, answer, repair};
 use crate::input::Trace;
@@ -14,6 +14,18 @@ use crate::probe::{Probe, Stop};
 
 /// The executions that mending a proposal's path may take.
 const REPAIR_EXECUTIONS: u64 = 600;
+
+/// What can be done on the formula itself, without a solver.
+enum Method {
+    Nearby,
+    Finite,
+    Parity,
+    Inverse,
+    Newton,
+}
+
+const METHODS: [Method; 5] =
+    [Method::Nearby, Method::Finite, Method::Parity, Method::Inverse, Method::Newton];
 
 /// What came of an attempt.
 pub(crate) enum Flip {
@@ -44,14 +56,16 @@ pub(crate) fn flip(
     let mut constraints: Vec<_> = slice.iter().map(|&at| path.constraint(at, true)).collect();
     let kept: Vec<_> = constraints.iter().map(|one| one.node).collect();
     constraints.push(goal);
-    // What can be done on the formula itself comes first.
-    for method in 0..4 {
+    for method in METHODS {
         let (effort, steps) = (effort / 4, &mut probe.steps);
         let values = match method {
-            0 => nearby::solve(path, &constraints, effort, steps),
-            1 => parity::solve(path, goal.node, &kept, effort, steps),
-            2 => inverse::solve(path, goal.node, effort, steps),
-            _ => newton::solve(path, &constraints, &mut probe.rng, effort, steps),
+            Method::Nearby => nearby::solve(path, &constraints, effort, steps),
+            Method::Parity => parity::solve(path, goal.node, &kept, effort, steps),
+            Method::Inverse => inverse::solve(path, goal.node, effort, steps),
+            Method::Newton => newton::solve(path, &constraints, &mut probe.rng, effort, steps),
+            Method::Finite => {
+                finite::solve(path, &constraints, is_free, &mut probe.rng, 2 * effort, steps)
+            }
         };
         if let Some(values) = values
             && let Flip::Done(trace) = check(probe, path, target, &path.with_values(&values))?

@@ -2,6 +2,7 @@
 
 mod chain;
 mod circuit;
+mod finite;
 mod flip;
 mod inverse;
 mod nearby;
@@ -11,7 +12,6 @@ mod path;
 mod siege;
 
 pub(crate) use self::chain::Chain;
-
 pub(crate) use self::path::Path;
 pub(crate) use self::siege::{End, Siege};
 use crate::probe::Probe;
