@@ -214,8 +214,12 @@ fn the_examples_are_clean_c_and_have_tests() {
             let text = std::fs::read_to_string(&example).unwrap();
             let ways_in = ["--input stdin ", "--function url_decode ", "--function range_length "];
             let input = ways_in.into_iter().find(|flag| text.contains(flag.trim())).unwrap_or("");
-            let summary = Desk::with(&text).search(&format!("{input}-- -Wall -Wextra -Werror"));
-            assert!(summary["tests"].as_u64().unwrap() > 1, "{}", example.display());
+            let desk = Desk::with(&text);
+            desk.slalom(
+                0,
+                &format!("run p.c --max-executions 20K {input}-- -Wall -Wextra -Werror"),
+            );
+            assert!(desk.summary()["tests"].as_u64().unwrap() > 1, "{}", example.display());
         }
     }
 }

@@ -2,7 +2,7 @@
 //
 // executions: 60000
 // needs: paths
-// without: states hit-counts closeness tree guards counters mutation indirect descent
+// without: states hit-counts closeness tree guards counters mutation indirect descent solver
 
 #include <stdlib.h>
 

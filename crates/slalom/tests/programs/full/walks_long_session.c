@@ -2,7 +2,7 @@
 //
 // executions: 12000
 // needs: walks
-// without: plain mutation tree counters raised-limits guards indirect descent
+// without: plain mutation tree counters raised-limits guards indirect descent saturation
 
 #include <stdlib.h>
 
