@@ -11,13 +11,17 @@ use slalom_model::Outcome;
 
 use super::pool::Entry;
 use super::relevance::Relevance;
-use crate::Share;
 use crate::probe::Probe;
+use crate::{Aim, Share};
 
 /// Another search's target counts as having had these steps already, and each of its own this many
 /// times. So it still gets some, in case that search is slow or gone.
 const FOREIGN_STEPS: u64 = 1_000_000;
 const FOREIGN_FACTOR: u64 = 6;
+
+/// Each edge between a target and the error counts as this many steps spent, so that a thousand
+/// far ones do not all come before a near one.
+const EDGE_STEPS: u64 = 20_000;
 
 /// A turn at one target.
 pub(crate) struct Turn {
@@ -33,6 +37,8 @@ pub(crate) struct Turn {
 struct Record {
     spent: u64,
     tries: u32,
+    /// How far it is from the error, in a search for that.
+    edges: u32,
     /// Whether the closest input has changed since the last turn.
     closer: bool,
     /// Which of the target's places in the queue is the valid one.
@@ -73,8 +79,11 @@ impl Agenda {
             &corpus.updates[std::mem::replace(&mut self.updates_seen, corpus.updates.len())..]
         {
             if suit(wanted) {
+                let is_aimed = probe.config.aim == Aim::Error;
+                let edges = relevance.distance(wanted).filter(|_| is_aimed).unwrap_or(0);
                 self.enqueue(wanted, |record| {
-                    (record.spent, record.closer) = (record.spent / 2, true)
+                    (record.spent, record.closer) = (record.spent / 2, true);
+                    record.edges = edges;
                 });
             }
         }
@@ -110,11 +119,9 @@ impl Agenda {
         change(record);
         self.tickets += 1;
         record.ticket = self.tickets;
-        let place = if self.share.has(wanted.site()) {
-            record.spent
-        } else {
-            FOREIGN_STEPS + FOREIGN_FACTOR * record.spent
-        };
+        let own = record.spent + EDGE_STEPS * u64::from(record.edges);
+        let is_own = self.share.has(wanted.site());
+        let place = if is_own { own } else { FOREIGN_STEPS + FOREIGN_FACTOR * own };
         self.queue.push((Reverse(place), self.tickets, wanted));
     }
 }

@@ -6,6 +6,7 @@ use slalom_model::formula::Role;
 
 use super::flip::{Flip, flip};
 use super::path::Path;
+use crate::Aim;
 use crate::full::relevance::Relevance;
 use crate::input::Trace;
 use crate::probe::{Probe, Stop};
@@ -86,7 +87,11 @@ fn link(
         |at: usize| path.other_outcome(at).is_some_and(|other| relevance.distance(other).is_some());
     let is_target = |probe: &Probe<'_>, at: usize| {
         path.other_outcome(at).is_some_and(|other| {
-            relevance.distance(other) == Some(0) && !probe.known.corpus.novelty.has_seen(other)
+            let is_sought = match probe.config.aim {
+                Aim::Branches => relevance.distance(other) == Some(0),
+                Aim::Error => relevance.distance(other).is_some(),
+            };
+            is_sought && !probe.known.corpus.novelty.has_seen(other)
         })
     };
 
@@ -94,9 +99,7 @@ fn link(
     let has_ended = !matches!(path.formula.termination, Termination::Limit(_));
     let is_guard = |&at: &usize| match conditions[at].role {
         Role::Decision => conditions[at].until == u32::MAX && is_relevant(at),
-        Role::Assumption | Role::Division => {
-            path.formula.nodes[conditions[at].node as usize].value == 0
-        }
+        Role::Assumption | Role::Division => path.value(conditions[at].node) == 0,
         Role::Access => false,
     };
     let (mut next, mut too_hard) = (None, false);

@@ -1,6 +1,8 @@
 //! The solver: where the other stages have stalled, traces a run that reaches a target and solves
 //! for its other direction.
 
+use std::mem;
+
 use rustc_hash::FxHashMap;
 use slalom_model::Outcome;
 
@@ -16,8 +18,8 @@ use crate::probe::{Probe, Stop};
 const EFFORT: u64 = 10_000_000;
 /// The tracer is built when the search has found nothing for this many times as long as that
 /// takes, or has lasted this many times as long.
-const STALL: u64 = 2;
-const AGE: u64 = 8;
+const STALL: u64 = 1;
+const AGE: u64 = 5;
 /// The most chains that wait for another turn.
 const CHAINS: usize = 4;
 
@@ -34,6 +36,7 @@ pub(super) struct Solving {
     /// The turns in a row that found nothing to solve, and the end of the rest that they earn.
     futile: u32,
     rests_until: u64,
+    has_begun: bool,
 }
 
 /// The kinds of work, which index the clocks.
@@ -46,7 +49,8 @@ impl Stage for Solving {
         if !self.is_due(probe) {
             return Ok(());
         }
-        let start = probe.steps;
+        // No kind of work, and no target, is to blame for the tracer's build.
+        let start = probe.steps + setup_steps(probe).unwrap_or(0);
         if self.chains.is_empty() {
             self.clocks[PAUSED_CHAINS] = self.clocks[TARGETS];
         }
@@ -63,11 +67,18 @@ impl Stage for Solving {
             self.clocks[TARGETS] = targets.max(4 * new);
             (NEW_CHAINS, self.follow_kept_input(probe, context)?)
         };
-        let cost = probe.steps - start;
+        let cost = probe.steps.saturating_sub(start);
         self.clocks[kind] += if is_futile { 8 * cost } else { cost };
         self.futile = if is_futile { self.futile + 1 } else { 0 };
         self.rests_until = probe.steps + cost.min(EFFORT) * u64::from(self.futile / 4).min(40);
         Ok(())
+    }
+
+    /// The tracer's build is paid for by all stages.
+    fn is_owed(&mut self, probe: &Probe<'_>) -> bool {
+        setup_steps(probe) > Some(0)
+            && self.is_due(probe)
+            && !mem::replace(&mut self.has_begun, true)
     }
 }
 
