@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -140,7 +139,7 @@ fn compile(
     output: &Path,
 ) -> Result<Vec<u8>, Error> {
     let Source { path: source, flags } = source;
-    let mut command = Command::new(CLANG);
+    let mut command = slalom_tools::command(CLANG);
     command.args(DIALECT);
     // If the source cannot be read, clang says so.
     let bytes = std::fs::read(source).unwrap_or_default();

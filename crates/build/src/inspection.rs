@@ -5,7 +5,6 @@ mod externals;
 mod steps;
 
 use std::path::Path;
-use std::process::Command;
 
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use slalom_model::DataModel;
@@ -45,7 +44,7 @@ impl Sanitizers {
         let library = if self.address { "asan" } else { "ubsan_standalone" };
         let machine = if model == DataModel::Ilp32 { "i386" } else { "x86_64" };
         // If there is no clang, the build says so.
-        let Ok(answer) = Command::new(CLANG).arg("-print-resource-dir").output() else {
+        let Ok(answer) = slalom_tools::command(CLANG).arg("-print-resource-dir").output() else {
             return Ok(());
         };
         let dir = Path::new(String::from_utf8_lossy(&answer.stdout).trim()).join("lib");

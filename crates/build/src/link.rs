@@ -2,7 +2,6 @@
 
 use std::ffi::{CString, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use rustc_hash::FxHashSet;
 use slalom_model::DataModel;
@@ -11,7 +10,7 @@ use crate::clang::{self, CLANG, operand};
 use crate::process::{Finished, Job};
 use crate::{Error, Options};
 
-const GCC_DIRS: &str = "/usr/lib/gcc/x86_64-linux-gnu";
+const GCC_DIRS: &str = "usr/lib/gcc/x86_64-linux-gnu";
 
 /// Whether this machine's libc or libm defines a name.
 pub fn is_in_libc(name: &str) -> bool {
@@ -39,18 +38,20 @@ pub struct Linker<'a> {
     layout: Option<(PathBuf, PathBuf)>,
 }
 
-/// Finds the start-up files where Debian keeps them.
+/// Finds the start-up files where Debian keeps them, and so a bundle too.
 fn debian_layout(model: DataModel) -> Option<(PathBuf, PathBuf)> {
+    let root = slalom_tools::bundle().unwrap_or(Path::new("/"));
     let (libc, variant) = match model {
-        DataModel::Ilp32 => ("/usr/lib32", "32"),
-        DataModel::Lp64 => ("/usr/lib/x86_64-linux-gnu", ""),
+        DataModel::Ilp32 => ("usr/lib32", "32"),
+        DataModel::Lp64 => ("usr/lib/x86_64-linux-gnu", ""),
     };
-    let versions = std::fs::read_dir(GCC_DIRS).ok()?.flatten();
+    let versions = std::fs::read_dir(root.join(GCC_DIRS)).ok()?.flatten();
     let gcc = versions
         .map(|one| one.path().join(variant))
         .filter(|dir| dir.join("crtbegin.o").exists())
         .max()?;
-    Path::new(libc).join("crt1.o").exists().then(|| (libc.into(), gcc))
+    let libc = root.join(libc);
+    libc.join("crt1.o").exists().then_some((libc, gcc))
 }
 
 impl<'a> Linker<'a> {
@@ -71,7 +72,7 @@ impl<'a> Linker<'a> {
         let is_32_bit = self.options.data_model == DataModel::Ilp32;
         let output = operand(output);
         let Some((libc, gcc)) = &self.layout else {
-            let mut command = Command::new(CLANG);
+            let mut command = slalom_tools::command(CLANG);
             command.args([if is_32_bit { "-m32" } else { "-m64" }, "-no-pie", "-Wl,-z,now", "-o"]);
             command
                 .arg(output)
@@ -83,7 +84,7 @@ impl<'a> Linker<'a> {
             true => ("elf_i386", "/lib/ld-linux.so.2"),
             false => ("elf_x86_64", "/lib64/ld-linux-x86-64.so.2"),
         };
-        let mut command = Command::new("ld");
+        let mut command = slalom_tools::command("ld");
         command.args([
             "-m",
             emulation,
@@ -94,6 +95,11 @@ impl<'a> Linker<'a> {
             "-z",
             "noexecstack",
         ]);
+        if is_32_bit && slalom_tools::bundle().is_some() {
+            // The machine may have no 32-bit loader or libraries. The last loader named counts.
+            command.arg("-dynamic-linker").arg(libc.join("ld-linux.so.2"));
+            command.args(["--disable-new-dtags", "-rpath"]).arg(libc);
+        }
         command.args(["--hash-style=gnu", "--eh-frame-hdr", "-o"]).arg(output);
         command.arg("-L").arg(gcc).arg("-L").arg(libc);
         command

@@ -27,7 +27,7 @@ const LENIENT: &[&str] = &[
 /// clang with `flags`, and with the predefined macros of an instrumented build. Since it does not
 /// optimise, glibc's headers give neither their inline functions nor their `_chk` ones.
 pub fn unoptimised(flags: &[OsString], data_model: DataModel) -> Command {
-    let mut command = Command::new(CLANG);
+    let mut command = slalom_tools::command(CLANG);
     command.args(LENIENT).args(flags);
     command.args(["-O0", "-fno-pic", "-fno-pie", "-fno-stack-protector", "-fno-lto"]);
     command.args(match data_model {

@@ -90,7 +90,8 @@ fn parse<'a>(index: &'a Index<'_>, unit: &Unit) -> Result<TranslationUnit<'a>, E
     let name = unit.path.display();
     let path = unit.path.to_str().ok_or_else(|| Error::Name(unit.path.clone()))?;
     let path = if path.starts_with(['-', '@']) { format!("./{path}") } else { path.to_owned() };
-    let flags = unit.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
+    let bundle = slalom_tools::libclang_flags();
+    let flags = bundle.iter().chain(&unit.flags).map(|flag| flag.to_string_lossy().into_owned());
     let flags: Vec<_> = flags.chain(["-x".into(), "c".into()]).collect();
     let parsed = index.parser(path).arguments(&flags).parse();
     let parsed =

@@ -57,6 +57,7 @@ impl Session {
         unsafe {
             env::set_var("TMPDIR", temporary.path());
             env::remove_var(secret::VARIABLE);
+            slalom_tools::choose_libclang();
         }
         let session =
             Self { start, stop: Arc::default(), signal: Arc::default(), temporary, secret };

@@ -19,10 +19,12 @@ pub struct Program {
 }
 
 impl Program {
-    /// The executable with this path, or with this name in a folder of `PATH`.
+    /// The executable with this path, or with this name in the bundle or a folder of `PATH`.
     pub fn find(name: &Path) -> Option<Self> {
         let path = if name.as_os_str().as_encoded_bytes().contains(&b'/') {
             Some(name.to_owned()).filter(|path| is_executable(path))?
+        } else if let Some(path) = slalom_tools::bundled(name) {
+            path
         } else {
             let folders = env::var_os("PATH").unwrap_or_default();
             env::split_paths(&folders)

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::{self, Path};
-use std::process::{Command, ExitStatus, Output, Stdio};
+use std::process::{ExitStatus, Output, Stdio};
 
 use object::{Architecture, BinaryFormat, Endianness, SectionKind};
 use slalom_model::DataModel;
@@ -69,7 +69,7 @@ fn compile_alone(call: &Call<'_>, input: &Input) -> Result<Vec<u8>, Error> {
         Meaning::Switch(switch) => !switch.starts_with("-M"),
     };
     let object = call.write("alone.o", "")?;
-    let mut command = Command::new(CLANG);
+    let mut command = slalom_tools::command(CLANG);
     command.args(call.arguments.0.iter().filter(is_shared).flat_map(|one| &one.words));
     command.args(["-w", "-Qunused-arguments", "-fno-lto", "-c", "-o"]).arg(&object);
     command.arg("-x").arg(&input.stated).arg(&input.path);

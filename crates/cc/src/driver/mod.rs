@@ -38,7 +38,7 @@ struct Call<'a> {
 pub fn compile(words: &[OsString]) -> Result<u8, Error> {
     let arguments = Arguments::parse(words);
     let Some(data_model) = data_model(&arguments).filter(|_| makes_code(&arguments)) else {
-        let mut command = Command::new(CLANG);
+        let mut command = slalom_tools::command(CLANG);
         let error = command.args(words).exec();
         return Err(clang::not_started(&command, error));
     };
@@ -102,7 +102,7 @@ impl Input {
 impl Call<'_> {
     /// clang as the user called it, with some objects linked in `first`.
     fn clang(&self, first: &[&Path]) -> Result<Command, Error> {
-        let mut command = Command::new(CLANG);
+        let mut command = slalom_tools::command(CLANG);
         for object in first {
             command.arg("-Xlinker").arg(object);
         }
@@ -155,7 +155,7 @@ impl Call<'_> {
         };
         let mut section = OsString::from(format!("{}=", record::SECTION));
         section.push(self.write("section", record::encode(&[Record::Unit(unit)])?)?);
-        let mut command = Command::new("objcopy");
+        let mut command = slalom_tools::command("objcopy");
         command.args(["--remove-section", record::SECTION, "--add-section"]).arg(section);
         clang::output(command.arg(Path::new(".").join(object))).map(drop)
     }

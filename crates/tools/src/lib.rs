@@ -1,0 +1,49 @@
+//! Where the tools are: on `PATH`, or in the bundle that `scripts/archive` puts beside `bin/`.
+//!
+//! A bundle is laid out like the root of a Debian system. Its clang learns that from configuration
+//! files, so only the direct uses of `ld` and libclang need to know.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+static BUNDLE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    let executable = env::current_exe().ok()?;
+    Some(executable.parent()?.parent()?.join("slalom-tools")).filter(|root| root.is_dir())
+});
+
+/// The bundle's root, if this executable has one.
+pub fn bundle() -> Option<&'static Path> {
+    BUNDLE.as_deref()
+}
+
+/// The bundle's tool of this name, if there is one.
+pub fn bundled(name: impl AsRef<Path>) -> Option<PathBuf> {
+    Some(bundle()?.join("usr/bin").join(name)).filter(|path| path.is_file())
+}
+
+/// A command for the bundle's tool of this name, or else for the one on `PATH`.
+pub fn command(name: &str) -> Command {
+    Command::new(bundled(name).unwrap_or_else(|| name.into()))
+}
+
+/// The flags that lead libclang to the bundle's headers.
+pub fn libclang_flags() -> Vec<OsString> {
+    let Some(root) = bundle() else { return Vec::new() };
+    let resources = root.join("usr/lib/clang/19");
+    vec!["--sysroot".into(), root.into(), "-resource-dir".into(), resources.into()]
+}
+
+/// Makes the bundle's libclang the one that is loaded.
+///
+/// # Safety
+///
+/// The process must have one thread, since this changes the environment.
+pub unsafe fn choose_libclang() {
+    if let Some(root) = bundle() {
+        // SAFETY: the caller guarantees that no other thread reads the environment.
+        unsafe { env::set_var("LIBCLANG_PATH", root.join("host")) };
+    }
+}
