@@ -1,19 +1,85 @@
-//! Manual pages and shell completions.
+//! What is made from the definition of the command line: manual pages, the reference, completions.
 
-use clap::Args;
+mod pages;
+mod reference;
 
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, Command, CommandFactory, Subcommand, ValueEnum};
+
+use crate::cli::Cli;
 use crate::failure::Failure;
 
 #[derive(Debug, Args)]
-pub struct ManualArgs {}
+pub struct ManualArgs {
+    #[command(subcommand)]
+    form: Form,
+}
 
-pub fn manual(_: &ManualArgs) -> Result<(), Failure> {
-    Err(Failure::Usage("this command is not available".into()))
+#[derive(Debug, Subcommand)]
+enum Form {
+    /// Write a manual page for each command
+    Pages {
+        /// The folder for the pages
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Print docs/reference.md
+    Reference,
+}
+
+pub fn manual(args: &ManualArgs) -> Result<(), Failure> {
+    let mut command = public_command().disable_help_subcommand(true);
+    command.build();
+    match &args.form {
+        Form::Pages { folder } => pages::write(&command, folder).map_err(|error| {
+            Failure::fault(format!("write the manual pages in {}", folder.display()), error)
+        }),
+        Form::Reference => print(reference::markdown(&command).as_bytes()),
+    }
 }
 
 #[derive(Debug, Args)]
-pub struct CompletionArgs {}
+pub struct CompletionArgs {
+    /// The shell that is to load them
+    shell: Shell,
+}
 
-pub fn completions(_: &CompletionArgs) -> Result<(), Failure> {
-    Err(Failure::Usage("this command is not available".into()))
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+pub fn completions(args: &CompletionArgs) -> Result<(), Failure> {
+    let shell = match args.shell {
+        Shell::Bash => clap_complete::Shell::Bash,
+        Shell::Zsh => clap_complete::Shell::Zsh,
+        Shell::Fish => clap_complete::Shell::Fish,
+    };
+    // The generator panics if a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut public_command(), "slalom", &mut script);
+    print(&script)
+}
+
+/// The command line without its hidden commands, which the generator of completions would offer.
+fn public_command() -> Command {
+    let all = Cli::command();
+    Command::new("slalom")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(all.get_about().cloned().unwrap_or_default())
+        .subcommand_required(true)
+        .subcommands(all.get_subcommands().filter(|one| !one.is_hide_set()).cloned())
+}
+
+/// The line that shows how a command is called.
+fn usage(command: &Command) -> String {
+    command.clone().render_usage().to_string().trim_start_matches("Usage: ").to_owned()
+}
+
+fn print(text: &[u8]) -> Result<(), Failure> {
+    io::stdout().write_all(text).map_err(Failure::of_stdout)
 }
