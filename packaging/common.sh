@@ -19,7 +19,7 @@ done
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 have dpkg || die "this needs Debian, whose packages it describes"
-scripts/setup python3 "${packages[@]}" >&2
+scripts/setup python3 >&2
 find_rust
 if [[ -z $binaries ]]; then
   cargo build --release --locked --bins

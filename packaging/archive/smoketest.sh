@@ -9,7 +9,7 @@ trap 'rm -rf "$out"' EXIT
 for model in ilp32 lp64; do
   for property in coverage-branches coverage-error-call; do
     "$here/bin/slalom" run "$here/example/gate-$model.yml" --goal "$here/example/$property.prp" \
-      --time 30s --max-executions 200K --out "$out" --force
+      --time 30s --out "$out" --force
     grep -q '<input' "$out"/test-suite/test-*.xml
   done
   grep -q 'coversError="true"' "$out"/test-suite/test-*.xml

@@ -6,7 +6,7 @@ mod reference;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{Args, Command, CommandFactory, Subcommand, ValueEnum};
+use clap::{Arg, Args, Command, CommandFactory, Subcommand, ValueEnum};
 
 use crate::cli::Cli;
 use crate::failure::Failure;
@@ -61,7 +61,8 @@ pub fn completions(args: &CompletionArgs) -> Result<(), Failure> {
     };
     // The generator panics if a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut public_command(), "slalom", &mut script);
+    let mut command = public_command().mut_subcommands(without_hidden_flags);
+    clap_complete::generate(shell, &mut command, "slalom", &mut script);
     print(&script)
 }
 
@@ -73,6 +74,16 @@ fn public_command() -> Command {
         .about(all.get_about().cloned().unwrap_or_default())
         .subcommand_required(true)
         .subcommands(all.get_subcommands().filter(|one| !one.is_hide_set()).cloned())
+}
+
+/// The generator would offer hidden flags too, and clap has no way to remove one.
+fn without_hidden_flags(command: Command) -> Command {
+    if !command.get_arguments().any(Arg::is_hide_set) {
+        return command;
+    }
+    Command::new(command.get_name().to_owned())
+        .about(command.get_about().cloned().unwrap_or_default())
+        .args(command.get_arguments().filter(|arg| !arg.is_hide_set()).cloned())
 }
 
 /// The line that shows how a command is called.
