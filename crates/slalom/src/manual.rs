@@ -6,7 +6,7 @@ mod reference;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{Arg, Args, Command, CommandFactory, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Command, CommandFactory, Subcommand, ValueEnum};
 
 use crate::cli::Cli;
 use crate::failure::Failure;
@@ -78,12 +78,15 @@ fn public_command() -> Command {
 
 /// The generator would offer hidden flags too, and clap has no way to remove one.
 fn without_hidden_flags(command: Command) -> Command {
-    if !command.get_arguments().any(Arg::is_hide_set) {
+    let (hidden, shown): (Vec<_>, _) = command.get_arguments().partition(|arg| arg.is_hide_set());
+    if hidden.is_empty() {
         return command;
     }
     Command::new(command.get_name().to_owned())
         .about(command.get_about().cloned().unwrap_or_default())
-        .args(command.get_arguments().filter(|arg| !arg.is_hide_set()).cloned())
+        .args(shown)
+        // Other flags may refer to the hidden ones.
+        .groups(hidden.iter().map(|arg| ArgGroup::new(arg.get_id())))
 }
 
 /// The line that shows how a command is called.
