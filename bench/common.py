@@ -192,9 +192,14 @@ def run(
         process.wait()
         status = None
     took = time.monotonic() - began
+    return Finished(status, took, (home / "log").read_text(errors="replace"), read_summary(home))
+
+
+def read_summary(home: Path) -> Json:
+    """The summary of the run in `home`, which is empty if it wrote none."""
     summary = home / "out/summary.json"
-    figures = json.loads(summary.read_text()) if summary.exists() else {}
-    return Finished(status, took, (home / "log").read_text(errors="replace"), figures)
+    figures: Json = json.loads(summary.read_text()) if summary.exists() else {}
+    return figures
 
 
 def clang_flags(flags: Sequence[str]) -> list[str]:

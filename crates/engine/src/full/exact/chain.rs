@@ -13,13 +13,16 @@ use crate::probe::{Probe, Stop};
 
 /// A chain pauses after this many links in a row that bring no news.
 const PATIENCE: u32 = 48;
+/// It also pauses after this many steps, or half as many as the search has had, since the guards
+/// of a loop can bring longer runs for ever.
+const TURN_STEPS: u64 = 60_000_000;
 /// What the scheduler is told that a link with news has gained.
 const LINK_WORTH: f64 = 0.05;
 /// The most new targets that are tried at one link, and the most conditions before its end.
 const TARGETS: usize = 6;
 const GUARDS: usize = 3;
 /// A run that is this long is not pushed on: its guards are endless.
-const MAX_EVENTS: usize = 30_000;
+const ENDLESS_EVENTS: usize = 30_000;
 
 /// A run that is being pushed on.
 pub(crate) struct Chain {
@@ -32,15 +35,15 @@ pub(crate) struct Chain {
 
 impl Chain {
     /// Follows the run past one guard after another, and flips the branches that come into view.
-    /// Returns what is left to do if a guard needs more effort, or if there has long been no news.
+    /// Returns what is left to do if a guard needs more effort, or if it is time to pause.
     pub fn follow(
         mut self,
         probe: &mut Probe<'_>,
         relevance: &Relevance,
     ) -> Result<Option<Self>, Stop> {
         let (mut idle, start) = (0, probe.steps);
-        while self.trace.events.len() < MAX_EVENTS {
-            if idle == PATIENCE {
+        while self.trace.events.len() < ENDLESS_EVENTS {
+            if idle == PATIENCE || probe.steps - start > TURN_STEPS.max(start / 2) {
                 return Ok(Some(self));
             }
             let Some(path) =
