@@ -41,7 +41,8 @@ pub fn query(session: &Session) -> Verdict {
     let constraints = &[Constraint { node: 4, holds: true }];
     let query =
         Query { formula: &formula, is_free: &is_free, constraints, effort: EFFORT, clock: 0 };
-    let mut solver = Smt::new(program, Meter::Time, session.stop_flag());
+    // By the clock, a sound solver on a busy machine would be too late.
+    let mut solver = Smt::new(program, Meter::Resources, session.stop_flag());
     match solver.solve(&query).map_err(|error| error.to_string())?.0 {
         Answer::Values(values) if values == [(0, SOLUTION.into())] => {
             Ok(format!("{name} solved an equation"))

@@ -76,6 +76,19 @@ fn tools_that_only_claim_success_are_found_out() {
 }
 
 #[test]
+fn a_solver_that_is_slow_to_answer_passes() {
+    let desk = with_tools(&["sleep"]);
+    let script = format!(
+        "while IFS= read -r line; do\n\
+         case $line in *check-sat-assuming*) sleep 0.3;; esac; printf '%s\\n' \"$line\"\n\
+         done | {} \"$@\"",
+        real("z3").display()
+    );
+    fake(&desk, "bin/z3", &script);
+    expect_failed(&desk, &mut doctor(&desk), "clang").has("z3 solved an equation");
+}
+
+#[test]
 fn each_optional_part_fails_by_itself() {
     let desk = with_tools(&["ld", "z3"]);
     let script = format!(
