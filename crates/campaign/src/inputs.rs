@@ -84,13 +84,16 @@ fn resolved(task: &Path) -> Result<PathBuf, Error> {
     Ok(folder_of(task)?.join(task.file_name().unwrap_or_default()))
 }
 
+/// Whether `file` is in one of Slalom's output folders below `root`.
+fn is_output(file: &Path, root: &Path) -> bool {
+    let mut above = file.ancestors().skip(1).take_while(|&folder| folder != root);
+    above.any(|folder| folder.join("slalom-format.json").exists() || folder::has_plan(folder))
+}
+
 /// The task files below `root`, or else the C files. Slalom's own output is passed over.
 fn in_folder(root: &Path, note: Notes<'_>) -> Result<Vec<PathBuf>, Error> {
-    let is_output = |file: &Path| {
-        let mut above = file.ancestors().skip(1).take_while(|&folder| folder != root);
-        above.any(|folder| folder.join("slalom-format.json").exists() || folder::has_plan(folder))
-    };
-    let files = files_below(root)?.into_iter().filter(|file| is_task(file) && !is_output(file));
+    let files = files_below(root)?.into_iter();
+    let files = files.filter(|file| is_task(file) && !is_output(file, root));
     let (mut tasks, programs): (Vec<_>, Vec<_>) = files.partition(|file| is_yaml(file));
     tasks.retain(|file| {
         let is_other = text(file).is_ok_and(|text| !text.contains("input_files"));
@@ -130,12 +133,31 @@ fn matches(folder: &Path, line: &str) -> Result<Vec<PathBuf>, Box<dyn std::error
     if let Some(file) = [line, name].map(|one| folder.join(one)).into_iter().find(|p| p.is_file()) {
         return Ok(vec![file]);
     }
+    // `glob` would follow links below a `**`, and never end if they form loops.
+    let parts: Vec<_> = Path::new(name).iter().collect();
+    let (start, deep) = parts.split_at(parts.iter().take_while(|&&part| part != "**").count());
     let folder = Pattern::escape(folder.to_str().ok_or("the folder's name is not UTF-8")?);
-    let pattern = Path::new(&folder).join(name);
+    let pattern: PathBuf = [OsStr::new(&folder)].iter().chain(start).collect();
     // `glob` panics on a name that is not UTF-8 if it is asked to skip hidden files itself.
     let found = glob::glob_with(&pattern.to_string_lossy(), MatchOptions::new())?;
     let mut found = found.collect::<Result<Vec<_>, _>>()?;
+    if !deep.is_empty() {
+        found = below(&found, &Pattern::new(&PathBuf::from_iter(deep).to_string_lossy())?)?;
+    }
     found.retain(|file| !file.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b".")));
+    Ok(found)
+}
+
+/// The files below `roots` whose paths from there match, without Slalom's own output.
+fn below(roots: &[PathBuf], pattern: &Pattern) -> Result<Vec<PathBuf>, Error> {
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let mut found = Vec::new();
+    for root in roots.iter().filter(|root| root.is_dir()) {
+        found.extend(files_below(root)?.into_iter().filter(|file| {
+            let name = file.strip_prefix(root).unwrap_or(file).to_string_lossy();
+            pattern.matches_with(&name, options) && !is_output(file, root)
+        }));
+    }
     Ok(found)
 }
 

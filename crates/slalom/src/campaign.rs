@@ -3,6 +3,7 @@
 mod args;
 mod flags;
 
+use std::path::Path;
 use std::{env, thread};
 
 use slalom_campaign::slurm::{self, Cluster};
@@ -12,6 +13,7 @@ pub use self::args::CampaignArgs;
 use self::args::{Backend, Jobs};
 use crate::console;
 use crate::failure::Failure;
+use crate::playback::interrupted;
 use crate::session::Session;
 use crate::text::counted;
 
@@ -28,7 +30,11 @@ pub fn campaign(args: &CampaignArgs, session: &Session) -> Result<(), Failure> {
         return Ok(slurm::work(&runner, &args.out, element)?);
     }
     let settings = args.settings()?;
-    let plan = Plan::new(&find_tasks(&args.inputs, args.property(), &console::note)?, settings)?;
+    // A large tree takes long to read, and a signal must end that too.
+    let (inputs, property) = (args.inputs.clone(), args.property().map(Path::to_owned));
+    let find = move || Ok(find_tasks(&inputs, property.as_deref(), &console::note));
+    let tasks = session.until_stopped(find)?.ok_or_else(|| interrupted(session))??;
+    let plan = Plan::new(&tasks, settings)?;
     let jobs = match args.jobs {
         Jobs::Auto => None,
         Jobs::Count(count) => Some(count),

@@ -7,7 +7,7 @@ use crate::cli::RunArgs;
 use crate::failure::Failure;
 
 /// The flags of `slalom run` that the campaign has too.
-const OWN: [&str; 8] = ["force", "goal", "jobs", "max-executions", "out", "resume", "seed", "time"];
+const OWN: [&str; 7] = ["force", "goal", "max-executions", "out", "resume", "seed", "time"];
 /// Those that name one file, address or exit code, which many runs cannot share.
 const FOR_ONE_RUN: [&str; 5] = ["fail-on-finding", "listen", "record", "sarif", "secret-file"];
 
@@ -27,7 +27,9 @@ pub fn check(flags: &[String]) -> Result<(), Failure> {
         matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine)
     });
     for name in given.filter_map(|arg| arg.get_long()) {
-        if OWN.contains(&name) {
+        if name == "jobs" {
+            return Err(refuse("each task has one job. --jobs before `--` runs tasks at once"));
+        } else if OWN.contains(&name) {
             return Err(refuse(&format!("--{name} is the campaign's own: put it before `--`")));
         } else if FOR_ONE_RUN.contains(&name) {
             return Err(refuse(&format!("--{name} is for a single run: leave it out")));

@@ -66,6 +66,22 @@ fn a_folder_is_resumed_as_it_was_started_or_else_replaced() {
 }
 
 #[test]
+fn a_deep_pattern_passes_over_loops_of_links_and_the_campaigns_own_output() {
+    let desk = Desk::with(GATE);
+    desk.write("a/b/q.c", GATE);
+    desk.write("all.set", "**/*.c\n./a/**/b/?.c\n*/nowhere/**/*.c\n");
+    for link in ["a/one", "a/two"] {
+        std::os::unix::fs::symlink(".", desk.path(link)).unwrap();
+    }
+    let words = format!("campaign all.set {BUDGET} --resume");
+    let printed = desk.slalom(0, &words);
+    printed.has("2 of 2 done").has("a/b/q.c").has("all.set:3");
+    assert_eq!(printed.stderr.matches("matches no").count(), 1);
+    desk.write("slalom-campaign/tasks/p.c/out/harness.c", GATE);
+    desk.slalom(0, &words).has("Tasks to run: 0 of 2");
+}
+
+#[test]
 fn a_killed_run_is_tried_again() {
     let desk = Desk::with(GATE);
     let held = Held::new(&desk, "held.c");

@@ -27,6 +27,7 @@ fn bad_arguments_leave_no_folder() {
         ("p.c -- --strategy best", "invalid value 'best'"),
         ("p.c -- -O2", "after a second `--`"),
         ("p.c -- --seed=3", "--seed is the campaign's own"),
+        ("p.c -- --jobs 2", "each task has one job"),
         ("p.c -- --sarif x", "--sarif is for a single run"),
         ("p.c -- --dict gone.dict", "gone.dict"),
         ("p.c -- q.c", "q.c is not a flag"),
