@@ -40,9 +40,6 @@ pub enum Answer {
 
 /// Answers queries.
 pub trait Solver {
-    /// Whether it is worth asking at all.
-    fn is_available(&self) -> bool;
-
     /// The answer, and what it cost in steps. The only error is an interruption.
     fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, u64), ExecError>;
 }

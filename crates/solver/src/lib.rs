@@ -35,8 +35,10 @@ const ENTRY_STEPS: u64 = 1_000;
 const MAX_ENTRIES: u64 = 1 << 17;
 /// The most effort for an incremental query. One that needs more is hard, and is put by itself.
 const EASY_STEPS: u64 = 8_000_000;
-/// After this many faults in a row, the solver is given up.
+/// After this many faults in a row, the solver rests until the search is `REST` times as old. A
+/// sound one too can overrun, or run out of memory, on queries that are too big.
 const MAX_FAULTS: u32 = 6;
+const REST: u64 = 3;
 
 /// What a query's effort is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +73,8 @@ pub struct Smt {
     /// The faults since the last answer, and the last of them.
     faults: u32,
     last_fault: Option<Fault>,
+    /// The search's clock before which it is not asked.
+    rests_until: u64,
 }
 
 impl Smt {
@@ -88,12 +92,14 @@ impl Smt {
             has_answered: false,
             faults: 0,
             last_fault: None,
+            rests_until: 0,
         }
     }
 
     /// What the user should know, if the solver's last answers were all faults.
     pub fn warning(&self) -> Option<String> {
-        let fault = self.last_fault.as_ref()?;
+        let is_broken = !self.has_answered || self.faults >= MAX_FAULTS;
+        let fault = self.last_fault.as_ref().filter(|_| is_broken)?;
         let name = self.program.path().display();
         Some(format!("the solver {name} {fault}, so the search went on without its answers"))
     }
@@ -110,6 +116,7 @@ impl Smt {
             let easy = Query { effort: query.effort.min(EASY_STEPS), ..*query };
             match self.ask(&easy, terms, Style::Incremental, steps) {
                 Ok(Answer::Unknown) => {}
+                Err(Fault::Late | Fault::Died) if self.has_answered => {}
                 answer => return answer,
             }
         }
@@ -165,20 +172,17 @@ impl Smt {
             }
             Err(fault) => {
                 *steps += query.effort;
-                // A sound solver too can overrun, or run out of memory, on a query that is too big.
-                let is_excused = self.has_answered && matches!(fault, Fault::Late | Fault::Died);
-                if is_excused { Ok(Answer::Unknown) } else { Err(fault) }
+                Err(fault)
             }
         }
     }
 }
 
 impl Solver for Smt {
-    fn is_available(&self) -> bool {
-        self.faults < MAX_FAULTS
-    }
-
     fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, u64), ExecError> {
+        if query.clock < self.rests_until {
+            return Ok((Answer::Unknown, 0));
+        }
         if let (Meter::Time, Some(average)) =
             (self.meter, (self.created.elapsed().as_nanos() as u64).checked_div(query.clock))
         {
@@ -197,14 +201,20 @@ impl Solver for Smt {
                 }
                 Err(Fault::Interrupted) => return Err(ExecError::Interrupted),
                 Err(fault) => {
-                    // Waiting is what costs, so a solver that only hangs is given up sooner.
-                    self.faults += if matches!(fault, Fault::Late) { MAX_FAULTS / 3 } else { 1 };
+                    // Waiting is what costs, so a solver that only hangs rests sooner.
+                    let only_hangs = matches!(fault, Fault::Late) && !self.has_answered;
+                    self.faults += if only_hangs { 2 } else { 1 };
+                    if self.faults >= MAX_FAULTS {
+                        self.rests_until = query.clock.saturating_add(steps).saturating_mul(REST);
+                    }
+                    if self.has_answered {
+                        self.cache.insert(&terms.constraints, query.effort, &Answer::Unknown);
+                    }
                     self.last_fault = Some(fault);
                     Answer::Unknown
                 }
             },
         };
-
         Ok((answer, steps))
     }
 }

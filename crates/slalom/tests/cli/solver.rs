@@ -53,7 +53,7 @@ fn a_solver_that_dies_or_lies_costs_nothing_else() {
 }
 
 #[test]
-fn a_puzzle_of_small_numbers_is_solved_though_the_solver_gives_up() {
+fn a_puzzle_of_small_numbers_is_solved_though_the_solver_is_broken() {
     let desk = Desk::with(
         "extern int __VERIFIER_nondet_int(void);
         extern void __VERIFIER_assume(int);
@@ -71,13 +71,15 @@ fn a_puzzle_of_small_numbers_is_solved_though_the_solver_gives_up() {
           reach_error();
         }",
     );
-    let shrug = "while read -r line; do case $line in
-        *bvmul*) echo sat;; *'get-value (x)'*) echo '((x #x2))';; *get-info*) echo '(:name x)';;
-        *check-sat*) echo unknown;; esac; done";
-    desk.write("fake", format!("#!/bin/sh\n{shrug}\n"));
+    desk.write("fake", "#!/bin/sh\nexit 1\n");
     fs::set_permissions(desk.path("fake"), fs::Permissions::from_mode(0o755)).unwrap();
-    desk.slalom(0, &format!("{SEARCH} --goal error --solver ./fake")).has("the error is reached");
+    let search = format!("{SEARCH} --goal error --solver ./fake");
+    desk.slalom(0, &search).has("the error is reached");
     assert_eq!(desk.summary()["analyses"]["solver"]["finds"], 1);
+
+    // With six numbers there is no solution.
+    desk.write("p.c", desk.read("p.c").replace("16", "12").replace("8", "6"));
+    desk.slalom(0, &search).has("the executions are used up").has("the solver ./fake");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use slalom_model::formula::Sort;
-use slalom_model::solver::{Answer, Solver};
+use slalom_model::solver::Answer;
 use slalom_solver::{Meter, Smt};
 
 use crate::support::{Sheet, solver};
@@ -57,14 +57,25 @@ fn a_broken_solver_gives_no_answer_and_leaves_no_process() {
 }
 
 #[test]
-fn a_solver_that_keeps_failing_is_given_up() {
-    let dir = tempfile::tempdir().unwrap();
-    let mut solver = solver(script(dir.path(), "exit 1"), Meter::Time);
-    let tries = (0..100)
-        .take_while(|&value| solver.is_available() && ask(&mut solver, value) == Answer::Unknown)
-        .count();
-    assert!((2..10).contains(&tries), "{tries}");
-    assert!(solver.warning().unwrap().contains("ends before it has answered"));
+fn a_solver_that_keeps_failing_rests_and_is_then_asked_again() {
+    let answer_once =
+        format!("{GREET}; [ -e \"$0.ran\" ] && exit; touch \"$0.ran\"; read -r _; echo unknown");
+    for body in ["exit 1", &answer_once] {
+        let dir = tempfile::tempdir().unwrap();
+        let mut solver = solver(script(dir.path(), body), Meter::Time);
+        assert!((0..100).all(|value| ask(&mut solver, value) == Answer::Unknown));
+        let starts = fs::read_to_string(dir.path().join("ids")).unwrap().lines().count();
+        assert!((2..16).contains(&starts), "{starts}");
+        assert!(solver.warning().unwrap().contains("ends before it has answered"));
+
+        script(dir.path(), "exec z3 -in");
+        let mut sheet = Sheet::new();
+        let input = sheet.input(Sort::Bits(8), 0);
+        let constraint = sheet.equals(input, 200);
+        sheet.clock = 1 << 40;
+        let answer = sheet.solve(&mut solver, &[constraint], 500_000_000).0;
+        assert_eq!((answer, solver.warning()), (Answer::Values(vec![(0, 200)]), None));
+    }
 }
 
 #[test]

@@ -19,6 +19,7 @@ pub fn solver(name: impl AsRef<Path>, meter: Meter) -> Smt {
 
 pub struct Sheet {
     pub formula: Formula,
+    pub clock: u64,
     inputs: u32,
 }
 
@@ -34,7 +35,7 @@ impl Sheet {
             exact_until: 0,
             steps: 0,
         };
-        Self { formula, inputs: 0 }
+        Self { formula, clock: 0, inputs: 0 }
     }
 
     fn push(&mut self, op: Op, sort: Sort, value: u128) -> NodeId {
@@ -82,7 +83,7 @@ impl Sheet {
                 is_free: &is_free,
                 constraints,
                 effort,
-                clock: 0,
+                clock: self.clock,
             })
             .unwrap()
     }

@@ -14,6 +14,8 @@ use crate::probe::{Probe, Stop};
 
 /// The executions that mending a proposal's path may take.
 const REPAIR_EXECUTIONS: u64 = 600;
+/// The most effort for a [`Method`], which cannot be interrupted.
+const METHOD_STEPS: u64 = 30_000_000;
 
 /// What can be done on the formula itself, without a solver.
 enum Method {
@@ -57,7 +59,8 @@ pub(crate) fn flip(
     let kept: Vec<_> = constraints.iter().map(|one| one.node).collect();
     constraints.push(goal);
     for method in METHODS {
-        let (effort, steps) = (effort / 4, &mut probe.steps);
+        probe.check()?;
+        let (effort, steps) = ((effort / 4).min(METHOD_STEPS), &mut probe.steps);
         let values = match method {
             Method::Nearby => nearby::solve(path, &constraints, effort, steps),
             Method::Parity => parity::solve(path, goal.node, &kept, effort, steps),
@@ -155,7 +158,7 @@ impl Path {
         effort: u64,
     ) -> Result<Answer, Stop> {
         probe.check()?;
-        let Some(solver) = probe.aids.solver.as_mut().filter(|solver| solver.is_available()) else {
+        let Some(solver) = &mut probe.aids.solver else {
             return Ok(Answer::Unknown);
         };
         let (answer, steps) = solver.solve(&Query {

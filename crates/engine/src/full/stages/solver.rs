@@ -90,7 +90,7 @@ impl Solving {
         }
         let has_stalled =
             |setup| probe.steps - self.last_find.1 >= STALL * setup || probe.steps >= AGE * setup;
-        probe.aids.solver.as_ref().is_some_and(|solver| solver.is_available())
+        probe.aids.solver.is_some()
             && !probe.known.corpus.readers.reached.is_empty()
             && probe.steps >= self.rests_until
             && setup_steps(probe).is_some_and(has_stalled)

@@ -38,6 +38,15 @@ struct Rule {
     variables: Vec<usize>,
 }
 
+/// One rule's variables while it is narrowed.
+#[derive(Default)]
+struct Scratch {
+    variables: Vec<usize>,
+    /// Each one's choices that have yet to be tried, the lowest being the current one.
+    untried: Vec<Choices>,
+    fitting: Vec<Choices>,
+}
+
 pub(super) struct Puzzle<'a> {
     path: &'a Path,
     is_free: &'a [bool],
@@ -45,14 +54,15 @@ pub(super) struct Puzzle<'a> {
     rules: Vec<Rule>,
     /// Each node's bits in the last evaluation.
     bits: Vec<u128>,
+    scratch: Scratch,
     pub steps: u64,
     effort: u64,
 }
 
 impl<'a> Puzzle<'a> {
     pub fn new(path: &'a Path, is_free: &'a [bool], effort: u64) -> Self {
-        let (variables, rules, bits) = Default::default();
-        Self { path, is_free, variables, rules, bits, steps: 0, effort }
+        let (variables, rules, bits, scratch) = Default::default();
+        Self { path, is_free, variables, rules, bits, scratch, steps: 0, effort }
     }
 
     /// Takes the constraints, and returns the choices that they leave. `None` if they are no
@@ -173,35 +183,40 @@ impl<'a> Puzzle<'a> {
         if all / most > if variables.len() == 2 { 1 } else { COMBINATIONS } {
             return true;
         }
-        let variables = variables.clone();
-        // Each variable's choices that have yet to be tried, the lowest being the current one.
-        let mut untried: Vec<_> = variables.iter().map(|&variable| choices[variable]).collect();
-        let mut fitting = vec![0; variables.len()];
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let Scratch { variables, untried, fitting } = &mut scratch;
+        variables.clone_from(&self.rules[rule].variables);
+        untried.clear();
+        untried.extend(variables.iter().map(|&variable| choices[variable]));
+        fitting.clear();
+        fitting.resize(variables.len(), 0);
         loop {
-            if untried.iter().zip(&fitting).any(|(&set, fit)| 1 << set.trailing_zeros() & fit == 0)
+            if untried.iter().zip(&*fitting).any(|(&set, fit)| 1 << set.trailing_zeros() & fit == 0)
             {
-                for (&variable, set) in variables.iter().zip(&untried) {
+                for (&variable, set) in variables.iter().zip(&*untried) {
                     let Variable { node, choices, .. } = &self.variables[variable];
                     self.bits[*node as usize] = choices[set.trailing_zeros() as usize];
                 }
                 if self.holds(rule) {
-                    for (fit, set) in fitting.iter_mut().zip(&untried) {
+                    for (fit, set) in fitting.iter_mut().zip(&*untried) {
                         *fit |= 1 << set.trailing_zeros();
                     }
                 }
             }
-            self.steps += 1;
+            self.steps += variables.len() as u64;
             let Some(next) = untried.iter().position(|set| !set.is_power_of_two()) else { break };
             untried[next] &= untried[next] - 1;
             (0..next).for_each(|place| untried[place] = choices[variables[place]]);
         }
-        for (&variable, &fit) in variables.iter().zip(&fitting) {
+        for (&variable, &fit) in variables.iter().zip(&*fitting) {
             if std::mem::replace(&mut choices[variable], fit) != fit && !pending.contains(&variable)
             {
                 pending.push(variable);
             }
         }
-        !fitting.contains(&0)
+        let has_any = !fitting.contains(&0);
+        self.scratch = scratch;
+        has_any
     }
 
     pub fn is_spent(&self) -> bool {
