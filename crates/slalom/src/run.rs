@@ -44,7 +44,7 @@ struct Plan<'a> {
     config: Config,
     metadata: Metadata,
     solver: solver::Choice,
-    team: team::Setup,
+    team: team::Setup<'a>,
     /// When the search must end.
     deadline: Option<Instant>,
 }
@@ -96,7 +96,7 @@ impl<'a> Plan<'a> {
     fn new(
         args: &'a RunArgs,
         deadline: Option<Instant>,
-        session: &Session,
+        session: &'a Session,
     ) -> Result<Self, Failure> {
         let subject = Subject::resolve(&args.subject, &args.clang, session)?;
         args.findings.check()?;

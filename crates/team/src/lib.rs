@@ -10,7 +10,7 @@ mod respawn;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use hub::{Crew, Headcount, Hub, Lead, Office, Record, Totals};
+pub use hub::{Crew, Headcount, Hub, Lead, Office, Record, Totals, turn_away};
 pub use member::{Member, MemberError};
 pub use respawn::{Supervised, supervise};
 

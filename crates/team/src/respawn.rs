@@ -1,10 +1,9 @@
 //! Keeps a job's process running.
 
-use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 /// A job is given up when this many of its processes in a row have each died within [`BRIEF`].
 const ATTEMPTS: u32 = 8;
@@ -46,6 +45,12 @@ impl Supervised {
         command.spawn().map(Self)
     }
 
+    /// Whether a signal has stopped it.
+    pub(crate) fn is_suspended(&self) -> bool {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()));
+        status.is_ok_and(|status| status.contains("\nState:\tT"))
+    }
+
     /// Waits for its end. Once `is_over`, it is asked to end, and killed if it does not.
     pub fn wait(mut self, is_over: impl Fn() -> bool) -> io::Result<ExitStatus> {
         let mut asked: Option<Instant> = None;
@@ -53,7 +58,7 @@ impl Supervised {
             if let Some(status) = self.0.try_wait()? {
                 return Ok(status);
             }
-            if asked.is_some_and(|asked| asked.elapsed() > GRACE) {
+            if asked.is_some_and(|asked| asked.elapsed() > GRACE || self.is_suspended()) {
                 self.0.kill()?;
             } else if asked.is_none() && is_over() {
                 asked = Some(Instant::now());

@@ -71,7 +71,11 @@ impl Agenda {
         if corpus.readers.reached.is_empty() {
             return None;
         }
-        self.share = probe.share();
+        if std::mem::replace(&mut self.share, probe.share()) != self.share {
+            self.queue.clear();
+            let targets: Vec<_> = self.records.keys().copied().collect();
+            targets.into_iter().for_each(|wanted| self.enqueue(wanted, |_| {}));
+        }
         if let Some((wanted, handicap, start)) = self.current.take() {
             self.enqueue(wanted, |record| record.spent += handicap * (spent - start + 1));
         }

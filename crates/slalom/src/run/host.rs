@@ -1,12 +1,13 @@
 //! A search's view of the world: where tests go, and how much time is left.
 
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use slalom_build::Tracing;
 use slalom_engine::{Activation, Host, HostError, Pace, Progress};
-use slalom_exec::Core;
+use slalom_exec::{Core, Options, Target};
 use slalom_model::{ExecError, Program, Test};
 use slalom_suite::Output;
 use slalom_team::{Headcount, Hub, Office};
@@ -29,6 +30,8 @@ pub struct RunOffice<'a> {
     pub session: &'a Session,
     pub display: &'a Display,
     pub workshop: &'a Workshop<'a>,
+    /// The witness's binary, and how it is run.
+    pub witness: (&'a Path, Options),
     /// The two must see the tests in the same order.
     pub books: Mutex<(&'a mut Output, Recorder)>,
     /// When the last tenth of the search's time begins.
@@ -52,6 +55,11 @@ impl Office for RunOffice<'_> {
     fn has_time_for(&self, values: usize) -> bool {
         let needed = TIME_PER_VALUE.saturating_mul(u32::try_from(values).unwrap_or(u32::MAX));
         self.deadline.is_none_or(|end| Instant::now() + needed <= end + GRACE)
+    }
+
+    fn witness(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError> {
+        let (binary, options) = &self.witness;
+        Target::start(binary, self.program, &Options { stop, ..options.clone() })
     }
 
     fn tracing(&self, stop: &AtomicBool) -> Result<Tracing, ExecError> {

@@ -40,13 +40,12 @@ pub fn describe(summary: &Summary, args: &RunArgs) -> String {
         let name = format!("{:?}", executor.name).to_lowercase();
         row("Executions", format!("{} at {speed}/s, by {name}", rounded(executions)));
     }
-    if !summary.team.is_empty() {
-        let clients = summary.team.iter().filter(|member| member.address.is_some()).count();
-        let jobs = counted(args.team.jobs.count(), "job");
-        row(
-            "Team",
-            if clients == 0 { jobs } else { format!("{jobs}, {}", counted(clients, "client")) },
-        );
+    match (args.team.jobs.count(), summary.most_clients) {
+        (1, 0) => {}
+        (jobs, 0) => row("Team", counted(jobs, "job")),
+        (jobs, most) => {
+            row("Team", format!("{}, and up to {}", counted(jobs, "job"), counted(most, "client")))
+        }
     }
     if !summary.limits_hit.is_empty() {
         let hits = summary.limits_hit.iter();

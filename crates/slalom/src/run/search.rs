@@ -1,7 +1,6 @@
 //! The search of a built program: alone, or as the lead of a team.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use slalom_build::{Build, Variant};
@@ -60,6 +59,7 @@ impl Search<'_> {
             session,
             display,
             workshop: &workshop,
+            witness: (session::binary(build, Variant::Witness)?, self.options(Mode::Fork)),
             books: Mutex::new((output, recorder)),
             wrap_up,
             deadline: plan.deadline,
@@ -70,11 +70,8 @@ impl Search<'_> {
                 Totals::default(),
             )
         } else {
-            let halt = Arc::new(AtomicBool::new(false));
-            let options = Options { stop: halt.clone(), ..self.options(Mode::Fork) };
-            let Some(witness) = self.start(Variant::Witness, &options)? else { return Ok(None) };
             let kit = super::team::kit(plan, build, findings, workshop.steps())?;
-            let hub = Hub::new(kit, witness, halt, wrap_up, &office);
+            let hub = Hub::new(kit, wrap_up, &office);
             let ((core, max_executions), workers) = plan.team.places(plan.config.max_executions);
             let config = Config { max_executions, ..plan.config.clone() };
             let command = super::team::worker_command(plan);

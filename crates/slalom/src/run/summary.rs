@@ -46,7 +46,9 @@ pub struct Summary {
     input: Entry,
     pub limits_hit: BTreeMap<Limit, u64>,
     analyses: BTreeMap<Part, Account>,
-    pub team: Vec<Record>,
+    team: Vec<Record>,
+    #[serde(skip)]
+    pub most_clients: usize,
     pub warnings: Vec<String>,
 }
 
@@ -146,6 +148,7 @@ impl Summary {
             limits_hit: BTreeMap::new(),
             analyses: BTreeMap::new(),
             team: Vec::new(),
+            most_clients: 0,
             warnings: Vec::new(),
         }
     }
@@ -201,7 +204,7 @@ impl Summary {
         for (part, account) in totals.accounts {
             self.analyses.entry(part).or_default().add(account);
         }
-        self.team = totals.members;
+        (self.team, self.most_clients) = (totals.members, totals.most_clients);
         self.warnings.extend(totals.warnings);
     }
 

@@ -36,14 +36,23 @@ pub struct TeamArgs {
 type Place = (usize, Option<u64>);
 
 /// The jobs of a run, and its open port.
-pub struct Setup {
+pub struct Setup<'a> {
+    session: &'a Session,
     jobs: usize,
     server: Option<Server>,
 }
 
-impl Setup {
+impl Drop for Setup<'_> {
+    fn drop(&mut self) {
+        if let Some(server) = &self.server {
+            slalom_team::turn_away(server, self.session.signal().is_some());
+        }
+    }
+}
+
+impl<'s> Setup<'s> {
     /// Opens the port before the build, so that a mistake costs no time.
-    pub fn new(args: &TeamArgs, session: &Session) -> Result<Self, Failure> {
+    pub fn new(args: &TeamArgs, session: &'s Session) -> Result<Self, Failure> {
         let listen = |address: &Address| {
             let secret = args.secret.read(session)?.1;
             let server = Server::bind(address, &secret, &protocol::terms())
@@ -54,7 +63,11 @@ impl Setup {
         if args.listen.is_none() && args.secret.is_named() {
             return Err(Failure::Usage("--secret-file is for clients: give --listen too".into()));
         }
-        Ok(Self { jobs: args.jobs.count(), server: args.listen.as_ref().map(listen).transpose()? })
+        Ok(Self {
+            session,
+            jobs: args.jobs.count(),
+            server: args.listen.as_ref().map(listen).transpose()?,
+        })
     }
 
     pub fn is_alone(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Real clients on loopback.
 
+use std::process::Command;
+
 use crate::support::{Desk, ENDLESS, wait_until};
 use crate::{SECRET, WEAK, Watched, has_value, locked};
 
@@ -30,7 +32,7 @@ fn executors_run_the_servers_inputs_and_a_killed_one_is_replaced() {
     let words = format!("client {address} --role execute --jobs 2 --wait 1s");
     let mut client = Watched::start(&desk, "client", desk.command(&words));
     server.wait_for("joined", 2);
-    client.kill_child("client", 2);
+    client.signal_child("client", 2, libc::SIGKILL);
     server.wait_for("joined", 3);
     // A batch that has been run shows as processor time.
     let ticks = |id: &i32| -> u64 {
@@ -44,6 +46,20 @@ fn executors_run_the_servers_inputs_and_a_killed_one_is_replaced() {
     let team = summary["team"].as_array().unwrap();
     assert!(team.iter().all(|member| member["role"] == "execute"));
     assert!(team.iter().any(|member| member["executions"].as_u64() > Some(1000)), "{team:?}");
+}
+
+#[test]
+fn a_client_is_told_when_the_build_fails() {
+    // The compiler waits for this header until the client has joined.
+    let desk = Desk::with("#include \"pipe.h\"\nnonsense\n");
+    assert!(Command::new("mkfifo").arg(desk.path("pipe.h")).status().unwrap().success());
+    let (mut server, address) = Watched::server(&desk, "");
+    let mut client = Watched::start(&desk, "client", desk.command(&format!("client {address}")));
+    client.wait_for("Joined", 1);
+    desk.write("pipe.h", "");
+    server.expect_exit(3);
+    client.expect_exit(2);
+    assert!(client.log().contains("before its program was built"));
 }
 
 #[test]

@@ -50,11 +50,22 @@ fn workers_have_the_solver_and_the_sanitizers() {
 fn a_killed_worker_is_replaced_and_none_outlives_a_killed_run() {
     let desk = Desk::with(ENDLESS);
     let run = Watched::start(&desk, "run", desk.command("run p.c --jobs 2 --time 10m"));
-    run.kill_child("worker", 1);
+    run.signal_child("worker", 1, libc::SIGKILL);
     run.wait_for("A worker is replaced", 1);
     wait_until("there is a new worker", || run.children("worker").len() == 1);
     let worker = format!("/proc/{}/exe", run.children("worker")[0]);
     drop(run);
     wait_until("the worker has gone", || std::fs::read_link(&worker).is_err());
     wait_until("nothing is left", || !desk.has_processes() && desk.names("tmp").is_empty());
+}
+
+#[test]
+fn a_suspended_worker_is_replaced_and_its_budget_is_used() {
+    let desk = Desk::with(ENDLESS);
+    let words = "run p.c --jobs 2 --solver none --max-executions 400K";
+    let mut run = Watched::start(&desk, "run", desk.command(words));
+    run.signal_child("worker", 1, libc::SIGSTOP);
+    run.expect_exit(0);
+    assert!(run.log().contains("A worker is replaced"));
+    assert_eq!(desk.summary()["executions"], 400_000);
 }

@@ -100,11 +100,11 @@ impl Watched {
         lists.split_whitespace().map(|id| id.parse().unwrap()).filter(runs).collect()
     }
 
-    /// Kills one such child, once there are `count`.
-    fn kill_child(&self, subcommand: &str, count: usize) {
+    /// Signals one such child, once there are `count`.
+    fn signal_child(&self, subcommand: &str, count: usize, signal: i32) {
         wait_until("the jobs have started", || self.children(subcommand).len() == count);
         // SAFETY: the call takes no pointers, and the process descends from one of ours.
-        assert_eq!(unsafe { libc::kill(self.children(subcommand)[0], libc::SIGKILL) }, 0);
+        assert_eq!(unsafe { libc::kill(self.children(subcommand)[0], signal) }, 0);
     }
 }
 

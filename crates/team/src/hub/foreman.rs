@@ -1,10 +1,12 @@
 //! Runs one local job: starts its worker, serves it, and replaces it if it dies.
 
-use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use slalom_net::Link;
 
@@ -14,6 +16,8 @@ use crate::{Supervised, lock, protocol, supervise};
 
 /// How long a worker whose link has ended gets to clean up.
 const CLEAN_UP: Duration = Duration::from_millis(300);
+/// After this many looks, a second apart, a suspended worker counts as dead.
+const SUSPENDED_LOOKS: u32 = 5;
 
 impl Hub<'_> {
     pub(super) fn run_job(&self, command: impl Fn() -> Command, mut budget: Option<u64>) {
@@ -49,8 +53,12 @@ impl Hub<'_> {
         command.stdin(OwnedFd::from(far)).stdout(Stdio::null());
         let worker = Supervised::spawn(command)?;
         let terms = protocol::terms();
-        let stay =
-            self.serve(Link::local(near, terms.to_client, terms.to_server), Origin::Local(*budget));
+        let link = Arc::new(Link::local(near, terms.to_client, terms.to_server));
+        let stay = thread::scope(|scope| {
+            let (_serving, served) = mpsc::channel();
+            thread::Builder::new().spawn_scoped(scope, || watch(&worker, &link, served))?;
+            io::Result::Ok(self.serve(link.clone(), Origin::Local(*budget)))
+        })?;
         *budget = budget.map(|budget| budget.saturating_sub(stay.executions));
         let ended = Instant::now();
         let status = worker.wait(|| ended.elapsed() > CLEAN_UP)?;
@@ -59,5 +67,17 @@ impl Hub<'_> {
             Some(..128) if stay.complaint.is_some() => stay.complaint,
             _ => Some(format!("it ended with {status}")),
         })
+    }
+}
+
+/// Ends the link of a worker that stays suspended. Looks are counted, and not time, so that
+/// suspending the whole run does no harm.
+fn watch(worker: &Supervised, link: &Link, served: Receiver<()>) {
+    let mut looks = 0;
+    while served.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
+        looks = if worker.is_suspended() { looks + 1 } else { 0 };
+        if looks == SUSPENDED_LOOKS {
+            link.close();
+        }
     }
 }

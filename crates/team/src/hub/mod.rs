@@ -8,6 +8,7 @@ mod foreman;
 mod lead;
 mod seat;
 mod table;
+mod witnesses;
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -23,8 +24,10 @@ use slalom_exec::Target;
 use slalom_model::{ExecError, Program, Test};
 use slalom_net::Server;
 
+pub use self::door::turn_away;
 pub use self::lead::Lead;
 use self::table::Table;
+use self::witnesses::Witnesses;
 use crate::lock;
 use crate::protocol::{self, Down, Kit, Role};
 
@@ -35,6 +38,9 @@ pub trait Office: Sync {
 
     /// Whether there is still time to keep a test with this many values.
     fn has_time_for(&self, values: usize) -> bool;
+
+    /// Starts a witness with this stop flag.
+    fn witness(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError>;
 
     /// The tracing build. Making it is given up once `stop` is raised.
     fn tracing(&self, stop: &AtomicBool) -> Result<Tracing, ExecError>;
@@ -91,6 +97,8 @@ pub struct Totals {
     pub accounts: BTreeMap<Part, Account>,
     /// In the order in which they left.
     pub members: Vec<Record>,
+    /// The most clients that were there at once.
+    pub most_clients: usize,
     /// What the user should know.
     pub warnings: Vec<String>,
 }
@@ -113,7 +121,7 @@ pub struct Hub<'a> {
     kit: Arc<[u8]>,
     tracer: OnceLock<Vec<u8>>,
     wrap_up: Option<Instant>,
-    witness: Mutex<Target>,
+    witnesses: Witnesses,
     office: &'a dyn Office,
     table: Mutex<Table>,
     /// Signalled when a member leaves or a job ends.
@@ -124,26 +132,20 @@ pub struct Hub<'a> {
 }
 
 impl<'a> Hub<'a> {
-    /// `witness` is for the hub alone, and `halt` is its stop flag, which the hub raises.
-    pub fn new(
-        kit: Kit,
-        witness: Target,
-        halt: Arc<AtomicBool>,
-        wrap_up: Option<Instant>,
-        office: &'a dyn Office,
-    ) -> Self {
+    /// A hub with no members yet. Their searches are to wrap up when the lead's does.
+    pub fn new(kit: Kit, wrap_up: Option<Instant>, office: &'a dyn Office) -> Self {
         Self {
             program: kit.program.clone(),
             config: kit.config.clone(),
             kit: protocol::encode(&Down::Kit(Box::new(kit))).into(),
             tracer: OnceLock::new(),
             wrap_up,
-            witness: Mutex::new(witness),
+            witnesses: Witnesses::default(),
             office,
             table: Mutex::default(),
             departures: Condvar::new(),
             is_closing: AtomicBool::new(false),
-            halt,
+            halt: Arc::default(),
         }
     }
 

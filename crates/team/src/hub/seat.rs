@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, mem, thread};
 
 use slalom_engine::{Arrival, Strategy, Witness};
+use slalom_exec::Target;
 use slalom_model::ExecError;
 use slalom_net::{Link, LinkError};
 
@@ -52,8 +53,7 @@ struct Visit<'h, 'a> {
 }
 
 impl Hub<'_> {
-    pub(super) fn serve(&self, link: Link, origin: Origin) -> Stay {
-        let link = Arc::new(link);
+    pub(super) fn serve(&self, link: Arc<Link>, origin: Origin) -> Stay {
         let Some(id) = lock(&self.table).connect(&link) else {
             return Stay { executions: 0, complaint: None };
         };
@@ -132,6 +132,10 @@ fn receive(link: &Link) -> Result<Option<Up>, String> {
     }
 }
 
+fn host_of(link: &Link) -> String {
+    link.peer().rsplit_once(':').map_or_else(String::new, |(host, _)| host.to_owned())
+}
+
 fn write(link: &Link, queue: Receiver<Arc<[u8]>>) {
     for message in queue {
         match link.send(message.to_vec()) {
@@ -157,10 +161,21 @@ impl<'h, 'a> Visit<'h, 'a> {
             bytes_sent: 0,
             bytes_received: 0,
         };
-        Self { hub, link, id, record, has_tracer: false, paid_up: Instant::now() }
+        let debt = lock(&hub.table).debts.remove(&host_of(link));
+        Self {
+            hub,
+            link,
+            id,
+            record,
+            has_tracer: false,
+            paid_up: debt.unwrap_or_else(Instant::now),
+        }
     }
 
     fn into_record(self) -> Record {
+        if self.paid_up > Instant::now() {
+            lock(&self.hub.table).debts.insert(host_of(self.link), self.paid_up);
+        }
         let traffic = self.link.traffic();
         Record { bytes_sent: traffic.sent, bytes_received: traffic.received, ..self.record }
     }
@@ -224,17 +239,20 @@ impl<'h, 'a> Visit<'h, 'a> {
         if !lock(&hub.table).lacks_any(&find.goals, find.termination) {
             return Ok(reading);
         }
-        let mut target = lock(&hub.witness);
-        let start = Instant::now();
-        let mut witness = Witness::new(&hub.program, &mut *target, hub.config.limits);
-        let is_kept = match witness.confirm(&find.input, find.steps) {
-            Ok(test) => hub.adopt(test),
+        let run = |target: &mut Target| {
+            let start = Instant::now();
+            let mut witness = Witness::new(&hub.program, target, hub.config.limits);
+            Ok((witness.confirm(&find.input, find.steps)?, start.elapsed()))
+        };
+        let (is_kept, time) = match hub.witnesses.with(|| hub.office.witness(hub.halt.clone()), run)
+        {
+            Ok((test, time)) => (hub.adopt(test), time),
             Err(ExecError::Interrupted) => return Ok(Duration::ZERO),
             Err(ExecError::Fault(reason)) => return Err(reason),
         };
         self.record.tests += u64::from(is_kept);
         self.record.rejected += u64::from(!is_kept);
-        Ok(if is_kept { Duration::ZERO } else { reading + start.elapsed() })
+        Ok(if is_kept { Duration::ZERO } else { reading + time })
     }
 
     /// Waits if the member does not read, so that answers cannot pile up.

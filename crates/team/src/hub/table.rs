@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::time::Instant;
 
 use slalom_engine::{Arrival, HostError, Part, Share, Tally};
 use slalom_model::{Batch, Domains, Goal, Termination, Test};
@@ -55,6 +56,8 @@ pub(super) struct Table {
     /// The local jobs that have not ended for good.
     pub jobs: usize,
     pub totals: Totals,
+    /// For each host whose client left in debt, when that is paid. Connecting again does not help.
+    pub debts: BTreeMap<String, Instant>,
     is_shut: bool,
 }
 
@@ -72,6 +75,7 @@ impl Table {
     pub fn join(&mut self, id: u64, seat: Seat) {
         self.log.iter().for_each(|message| seat.post(message.clone()));
         *self.count_of(&seat) += 1;
+        self.totals.most_clients = self.totals.most_clients.max(self.headcount.clients);
         let divides = seat.role == Role::Search;
         self.seats.insert(id, seat);
         if divides {

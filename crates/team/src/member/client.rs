@@ -11,7 +11,7 @@ use super::{Member, MemberError};
 use crate::protocol;
 
 /// The first pause between two attempts, and the longest.
-const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(3));
+const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(1));
 /// A link that ends sooner than this does not shorten the pauses, nor renew the patience.
 const SETTLED: Duration = Duration::from_secs(2);
 

@@ -125,7 +125,15 @@ impl Job<'_> {
     }
 
     fn start_target(&self, name: &str, binary: &[u8], mode: Mode) -> Result<Target, ExecError> {
-        Target::start(&self.unpack(name, binary)?, &self.kit.program, &self.options(mode))
+        let started =
+            Target::start(&self.unpack(name, binary)?, &self.kit.program, &self.options(mode));
+        started.map_err(|error| match error {
+            ExecError::Fault(reason) if reason.contains("library") => ExecError::Fault(format!(
+                "{reason}. A client needs the shared libraries that the server's program is linked \
+                 with, in the same folders"
+            )),
+            other => other,
+        })
     }
 }
 

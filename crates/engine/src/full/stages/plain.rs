@@ -42,14 +42,16 @@ impl Stage for Plain {
             field.set_bits(&mut input, bits);
         }
         probe.activate(context.part, None, |probe| {
-            if probe.config.aim == Aim::Branches && probe.rng.random() {
+            // A team's lead could not confirm another search's long shots.
+            let is_lead = probe.share().index == 0;
+            if probe.config.aim == Aim::Branches && is_lead && probe.rng.random() {
                 let test = probe.run_on_used_stack(&input, steps)?;
                 if self.aim(probe, &test).is_some() {
                     // The input may only be new, and take that branch with any memory.
                     probe.trace(&input, batch_for(probe, steps as usize).limits)?;
-                }
-                if let Some(shot) = self.long_shot(probe, test) {
-                    probe.keep(&shot)?;
+                    if let Some(shot) = self.long_shot(probe, test) {
+                        probe.keep(&shot)?;
+                    }
                 }
             } else {
                 probe.run_plain(&input, steps)?;
