@@ -99,7 +99,7 @@ impl CampaignArgs {
         if self.backend != Backend::Slurm && !self.sbatch.is_empty() {
             return Err(Failure::Usage("--sbatch needs --backend slurm".into()));
         }
-        flags::check(&self.flags)?;
+        flags::check(&self.flags, self.backend != Backend::Slurm)?;
         let goal = match crate::run::property(&self.goal)? {
             Property::Branches => "branches",
             Property::Error => "error",

@@ -5,13 +5,15 @@ use clap::{Args, Command, FromArgMatches};
 
 use crate::cli::RunArgs;
 use crate::failure::Failure;
+use crate::run::solver::Choice;
 
 /// The flags of `slalom run` that the campaign has too.
 const OWN: [&str; 7] = ["force", "goal", "max-executions", "out", "resume", "seed", "time"];
 /// Those that name one file, address or exit code, which many runs cannot share.
 const FOR_ONE_RUN: [&str; 5] = ["fail-on-finding", "listen", "record", "sarif", "secret-file"];
 
-pub fn check(flags: &[String]) -> Result<(), Failure> {
+/// With `runs_here`, the tasks will need what this machine has.
+pub fn check(flags: &[String], runs_here: bool) -> Result<(), Failure> {
     let refuse = |why: &str| Failure::Usage(format!("in the flags after `--`: {why}"));
     let unparsed = |error: clap::Error| {
         let text = error.to_string();
@@ -38,6 +40,9 @@ pub fn check(flags: &[String]) -> Result<(), Failure> {
     let args = RunArgs::from_arg_matches(&matches).map_err(unparsed)?;
     if let Some(file) = args.subject.files.get(1) {
         return Err(refuse(&format!("{} is not a flag: put tasks before `--`", file.display())));
+    }
+    if runs_here {
+        Choice::new(args.search.solver.as_deref(), false)?;
     }
     args.seeds.prepare()?;
     args.findings.check()

@@ -30,6 +30,7 @@ fn bad_arguments_leave_no_folder() {
         ("p.c -- --jobs 2", "each task has one job"),
         ("p.c -- --sarif x", "--sarif is for a single run"),
         ("p.c -- --dict gone.dict", "gone.dict"),
+        ("p.c -- --solver ./gone", "no such program"),
         ("p.c -- q.c", "q.c is not a flag"),
     ] {
         desk.slalom(2, &format!("campaign {words}")).has(advice);
