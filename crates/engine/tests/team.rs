@@ -1,0 +1,115 @@
+//! A search as one of a team, whose other members the tests play.
+
+#![cfg(test)]
+
+mod support;
+
+use std::collections::VecDeque;
+
+use slalom_engine::*;
+use slalom_model::Predicate::{Equal, Greater};
+use slalom_model::ValueType::I32;
+use slalom_model::{Batch, Program};
+use support::*;
+
+#[derive(Default)]
+struct Others<'a> {
+    share: Share,
+    executor: Option<(Sieve<'a>, Script<'a>)>,
+    arrivals: VecDeque<Arrival>,
+    /// What comes in only once the search is over.
+    last_words: Option<Arrival>,
+}
+
+impl Team for Others<'_> {
+    fn next(&mut self) -> Result<Option<Arrival>, HostError> {
+        Ok(self.arrivals.pop_front())
+    }
+
+    fn share(&self) -> Share {
+        self.share
+    }
+
+    fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool {
+        let Some((sieve, executor)) = &mut self.executor else { return false };
+        let mut news = batch.clone();
+        news.clear();
+        for index in sieve.sift(executor, batch, allowance).unwrap().news {
+            let request = batch.get(index as usize);
+            news.push(request.bytes, request.tail);
+        }
+        self.arrivals.push_back(Arrival::Sifted(part, news));
+        true
+    }
+
+    fn close(&mut self, _: StopReason) {
+        self.arrivals.extend(self.last_words.take());
+    }
+}
+
+/// The full strategy with no stage but one.
+fn only(stage: Part, max_executions: u64) -> Config {
+    let disabled = Part::ALL.iter().copied().filter(|&part| part != stage).collect();
+    Config { strategy: Strategy::Full, disabled, ..config(max_executions) }
+}
+
+fn run(program: &Program, main: Main, config: &Config, team: &mut Others<'_>) -> (Report, Log) {
+    let (mut fast, mut witness) = (Script::new(program, main), Script::new(program, main));
+    let (mut log, aids) = (Log::default(), Aids { team: Some(team), ..Aids::default() });
+    (search(program, config, [], &mut fast, &mut witness, &mut log, aids).unwrap(), log)
+}
+
+#[test]
+fn an_executors_news_becomes_tests_and_the_rest_is_not_run_again() {
+    let program = program([read(I32), compare(Greater), compare(Greater), compare(Greater)]);
+    let main: Main = |m| {
+        for site in 1..=3 {
+            let value = m.read(0)?;
+            if !m.compare(site, value, 100)? {
+                break;
+            }
+        }
+        Ok(())
+    };
+    let config = only(Part::Mutation, 1_000);
+    let executor = Some((Sieve::new(&program, &config), Script::new(&program, main)));
+    let mut team = Others { executor, ..Others::default() };
+    let (report, log) = run(&program, main, &config, &mut team);
+    assert_eq!((report.stop_reason, log.tests.len()), (StopReason::Covered, 4));
+    assert!(20 * report.progress.executions < team.executor.unwrap().1.runs);
+}
+
+#[test]
+fn a_search_works_on_its_own_targets_first_and_then_on_the_others() {
+    let program = program([read(I32)].into_iter().chain((0..8).map(|_| compare(Equal))));
+    let main: Main = |m| {
+        let value = m.read(0)?;
+        (1..=8).try_for_each(|site| m.compare(site, value, 12_345 * i64::from(site)).map(drop))
+    };
+    for index in 0..2 {
+        let share = Share { index, others: 1 };
+        let mut team = Others { share, ..Others::default() };
+        let (report, log) = run(&program, main, &only(Part::Descent, 10_000), &mut team);
+        let sites = log.activations.iter().filter_map(|activation| activation.site);
+        let is_own: Vec<_> = sites.map(|site| share.has(site)).collect();
+        assert!(is_own[0] && is_own.contains(&false) && is_own.is_sorted_by(|a, b| a >= b));
+        assert_eq!(report.stop_reason, StopReason::Covered);
+    }
+}
+
+#[test]
+fn anothers_test_counts_even_after_the_end_and_is_not_kept_twice() {
+    let program = program([read(I32), compare(Equal), error()]);
+    let main: Main = |m| {
+        let value = m.read(0)?;
+        if m.compare(1, value, 123_456_789)? { m.error(2) } else { Ok(()) }
+    };
+    let config = Config { aim: Aim::Error, ..only(Part::Mutation, 10) };
+    let mut executor = Script::new(&program, main);
+    let mut witness = Witness::new(&program, &mut executor, config.limits);
+    let test = witness.confirm(&123_456_789_i32.to_le_bytes(), 3).unwrap();
+    let mut team = Others { last_words: Some(Arrival::Test(test)), ..Others::default() };
+    let (report, log) = run(&program, main, &config, &mut team);
+    assert_eq!((report.stop_reason, report.progress.branches), (StopReason::ErrorReached, 2));
+    assert_eq!(log.tests.len(), 1);
+}
