@@ -24,7 +24,7 @@ use std::time::Duration;
 
 use slalom_model::{DataModel, Program};
 
-pub use crate::clang::{DIALECT, split_flags};
+pub use crate::clang::{CLANG, DIALECT, split_flags};
 pub use crate::prepare::Streams;
 pub use crate::tracing::{Recipe, Tracing};
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use slalom_suite::Opening;
 
 use crate::outcome::Outcome;
 use crate::plan::FORMAT_VERSION;
@@ -23,17 +24,6 @@ const LOG: &str = "log.txt";
 /// Where a file is until it is whole. Only the holder of a lock writes in each folder.
 const PARTIAL: &str = ".slalom-partial";
 const MAX_JSON_BYTES: u64 = 256 << 20;
-
-/// What to do with a campaign that the folder already holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Opening {
-    /// Refuse the folder.
-    New,
-    /// Go on with it.
-    Resume,
-    /// Replace it.
-    Force,
-}
 
 /// The contents of `result.json`.
 #[derive(Serialize, Deserialize)]

@@ -17,7 +17,7 @@ mod tally;
 
 pub use attempt::Runner;
 pub use error::Error;
-pub use folder::{Folder, Opening};
+pub use folder::Folder;
 pub use inputs::find_tasks;
 pub use plan::{Plan, Settings};
 pub use table::Table;

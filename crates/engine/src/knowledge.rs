@@ -150,7 +150,8 @@ pub(crate) fn time_for(steps: u64, time: Duration) -> Duration {
     time.saturating_add(Duration::from_nanos(steps.saturating_mul(60)))
 }
 
-pub(crate) fn bytes_of(values: impl Iterator<Item = slalom_model::Value>) -> Vec<u8> {
+/// The bytes that make a program read these values.
+pub fn bytes_of(values: impl Iterator<Item = slalom_model::Value>) -> Vec<u8> {
     let mut bytes = Vec::new();
     values.for_each(|value| value.encode(&mut bytes));
     bytes

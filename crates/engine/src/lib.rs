@@ -21,6 +21,7 @@ mod witness;
 
 pub use api::*;
 pub use inspector::*;
+pub use knowledge::bytes_of;
 use probe::{Probe, Stop};
 use slalom_model::formula::Tracer;
 use slalom_model::solver::Solver;

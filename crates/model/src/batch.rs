@@ -19,7 +19,7 @@ pub enum Tail {
 }
 
 /// How an input's bytes turn into values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Encoding {
     /// Each read takes its type's size, least significant byte first.
     #[default]

@@ -195,6 +195,22 @@ pub struct Formula {
     pub steps: u64,
 }
 
+impl Formula {
+    /// Nodes that come from no run, to be put to a solver.
+    pub fn of_nodes(nodes: Vec<Node>) -> Self {
+        Self {
+            nodes,
+            tables: Vec::new(),
+            conditions: Vec::new(),
+            events: Vec::new(),
+            termination: Termination::Returned,
+            followed: 0,
+            exact_until: 0,
+            steps: 0,
+        }
+    }
+}
+
 /// Runs inputs on the tracing build.
 pub trait Tracer {
     /// What building it will cost, in steps. It is 0 once that is done.

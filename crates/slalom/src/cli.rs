@@ -25,7 +25,7 @@ use crate::trace::TraceArgs;
 use crate::units::{self, Scale};
 
 /// The length of a run that has neither `--time` nor `--max-executions`.
-pub const DEFAULT_TIME: Duration = Duration::from_secs(60);
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 /// Writes tests that cover the branches of a C program.
 #[derive(Debug, Parser)]
@@ -107,8 +107,13 @@ pub struct RunArgs {
 impl RunArgs {
     /// How long the whole run may take.
     pub fn time(&self) -> Option<Duration> {
-        self.time.or(self.max_executions.is_none().then_some(DEFAULT_TIME))
+        time_limit(self.time, self.max_executions)
     }
+}
+
+/// How long a run with these flags may take.
+pub fn time_limit(time: Option<Duration>, max_executions: Option<u64>) -> Option<Duration> {
+    time.or(max_executions.is_none().then_some(DEFAULT_TIME))
 }
 
 #[derive(Debug, Args)]

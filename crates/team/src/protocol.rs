@@ -10,13 +10,13 @@ use serde_bytes::ByteBuf;
 use slalom_build::script::Script;
 use slalom_engine::{Account, Config, Part, Share};
 use slalom_exec::Mode;
-use slalom_model::{Batch, Domains, Goal, Limits, Program, Tail, Termination, Test, Value};
+use slalom_model::{Batch, Domains, Goal, Limits, Program, Tail, Termination, Test};
 use slalom_net::Terms;
 
 /// Raise this with any change to the types that messages hold, or to a target's shared memory.
 const VERSION: u32 = 1;
 /// The largest message to a server has room for the largest input.
-const TO_SERVER: usize = 40 << 20;
+pub(crate) const TO_SERVER: usize = 40 << 20;
 /// The largest to a client has room for the builds of a very large program.
 const TO_CLIENT: usize = 1 << 30;
 
@@ -135,13 +135,6 @@ pub struct Find {
     pub goals: Vec<Goal>,
     /// How its run ends.
     pub termination: Termination,
-}
-
-/// The bytes that make a program read these values.
-pub(crate) fn input_of(values: &[Value]) -> ByteBuf {
-    let mut bytes = Vec::new();
-    values.iter().for_each(|value| value.encode(&mut bytes));
-    bytes.into()
 }
 
 /// Some work, for the progress display and the summary.

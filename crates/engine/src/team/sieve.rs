@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 use slalom_model::{Batch, ExecError, Executor, Outcome, Program, Run, Termination, Test};
 
 use crate::Config;
@@ -13,7 +12,7 @@ use crate::knowledge::bytes_of;
 use crate::probe::unseen_steps;
 
 /// The result of a batch.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sifted {
     /// How many of its inputs were run.
     pub runs: u32,

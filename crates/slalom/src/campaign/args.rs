@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use slalom_campaign::{Opening, Settings, slurm};
-use slalom_suite::Property;
+use slalom_campaign::{Settings, slurm};
+use slalom_suite::{Opening, Property};
 
 use super::flags;
-use crate::cli::DEFAULT_TIME;
+use crate::cli::time_limit;
 use crate::failure::Failure;
 use crate::units::{self, Scale};
 
@@ -104,7 +104,7 @@ impl CampaignArgs {
             Property::Branches => "branches",
             Property::Error => "error",
         };
-        let time = self.time.or(self.max_executions.is_none().then_some(DEFAULT_TIME));
+        let time = time_limit(self.time, self.max_executions);
         let directory = (!self.flags.is_empty()).then(env::current_dir).transpose();
         Ok(Settings {
             goal: goal.into(),

@@ -1,13 +1,11 @@
 //! Puts one query to the solver that a run would choose.
 
-use std::path::Path;
-
-use slalom_model::Termination;
 use slalom_model::formula::{Binary, Formula, Node, Op, Relation, Sort};
 use slalom_model::solver::{Answer, Constraint, Query, Solver};
-use slalom_solver::{Meter, Program, Smt};
+use slalom_solver::{Meter, Smt};
 
 use super::Verdict;
+use crate::run::solver::Choice;
 use crate::session::Session;
 
 /// The query is `x * FACTOR == SOLUTION * FACTOR`. An odd factor leaves one solution.
@@ -17,26 +15,17 @@ const SOLUTION: u32 = 20_240_229;
 const EFFORT: u64 = 2_000_000_000;
 
 pub fn query(session: &Session) -> Verdict {
-    let program = ["z3", "cvc5"].iter().find_map(|name| Program::find(Path::new(name)));
+    let program = Choice::new(None, true).ok().and_then(|choice| choice.program().cloned());
     let program = program.ok_or("neither z3 nor cvc5 was found")?;
     let name = program.path().display().to_string();
     let word = |op, value: u32| Node { op, sort: Sort::Bits(32), value: value.into() };
-    let formula = Formula {
-        nodes: vec![
-            word(Op::Input(0), 0),
-            word(Op::Constant, FACTOR),
-            word(Op::Binary(Binary::Mul, 0, 1), 0),
-            word(Op::Constant, SOLUTION.wrapping_mul(FACTOR)),
-            Node { op: Op::Compare(Relation::Equal, 2, 3), sort: Sort::Bits(1), value: 0 },
-        ],
-        tables: Vec::new(),
-        conditions: Vec::new(),
-        events: Vec::new(),
-        termination: Termination::Returned,
-        followed: 0,
-        exact_until: 0,
-        steps: 0,
-    };
+    let formula = Formula::of_nodes(vec![
+        word(Op::Input(0), 0),
+        word(Op::Constant, FACTOR),
+        word(Op::Binary(Binary::Mul, 0, 1), 0),
+        word(Op::Constant, SOLUTION.wrapping_mul(FACTOR)),
+        Node { op: Op::Compare(Relation::Equal, 2, 3), sort: Sort::Bits(1), value: 0 },
+    ]);
     let is_free: Vec<_> = formula.nodes.iter().map(|node| node.op != Op::Constant).collect();
     let constraints = &[Constraint { node: 4, holds: true }];
     let query =

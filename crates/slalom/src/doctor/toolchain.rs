@@ -7,15 +7,13 @@ use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use slalom_build::inspection::Sanitizers;
-use slalom_build::{Streams, Variant};
+use slalom_build::{CLANG, Streams, Variant};
 use slalom_exec::Target;
 use slalom_harness::Unit;
 use slalom_model::{Batch, DataModel, Executor, Limits, Run, Tail, Termination};
 
 use super::Verdict;
 use crate::session::Session;
-
-const CLANG: &str = "clang-19";
 
 /// Uses the C library's and the kernel's headers, and returns its input plus a pointer's size.
 const SUM: &str = "#include <errno.h>

@@ -29,14 +29,12 @@ struct Search {
     began: Instant,
     total_branches: usize,
     progress: Progress,
-    team: Headcount,
 }
 
 /// Shows progress until it is dropped.
 pub struct Display {
     search: Arc<Mutex<Option<Search>>>,
-    /// Kept apart too, since members can join before the search begins.
-    team: Mutex<Headcount>,
+    team: Arc<Mutex<Headcount>>,
     live: bool,
     painter: Option<(Sender<()>, JoinHandle<()>)>,
 }
@@ -47,13 +45,14 @@ impl Display {
         console::note(&format!("Testing {}", program.display()));
         let live = io::stderr().is_terminal() && std::env::var("TERM").is_ok_and(|t| t != "dumb");
         let search = Arc::new(Mutex::new(None));
-        let shared = Arc::clone(&search);
+        let team = Arc::new(Mutex::default());
+        let shared = (Arc::clone(&search), Arc::clone(&team));
         let (sender, dropped) = mpsc::channel();
         let paint = move || {
             let mut gap = if live { REDRAW } else { FIRST_GAP };
             while dropped.recv_timeout(gap) == Err(RecvTimeoutError::Timeout) {
-                let search = *lock(&shared);
-                let line = status(search, start, end, Instant::now());
+                let (search, team) = (*lock(&shared.0), *lock(&shared.1));
+                let line = status(search, team, start, end, Instant::now());
                 if live {
                     redraw(&line);
                 } else {
@@ -68,14 +67,13 @@ impl Display {
         let thread = thread::Builder::new()
             .spawn(paint)
             .map_err(|error| Failure::fault("start a thread", error))?;
-        Ok(Self { search, team: Mutex::default(), live, painter: Some((sender, thread)) })
+        Ok(Self { search, team, live, painter: Some((sender, thread)) })
     }
 
     /// Goes from the build to the search.
     pub fn begin_search(&self, total_branches: usize) {
         let (began, progress) = (Instant::now(), Progress::default());
-        let team = lock(&self.team);
-        *lock(&self.search) = Some(Search { began, total_branches, progress, team: *team });
+        *lock(&self.search) = Some(Search { began, total_branches, progress });
     }
 
     /// Takes the latest figures.
@@ -88,9 +86,6 @@ impl Display {
     /// Takes the latest figures of the other jobs and of the clients.
     pub fn update_team(&self, team: Headcount) {
         *lock(&self.team) = team;
-        if let Some(search) = &mut *lock(&self.search) {
-            search.team = team;
-        }
     }
 
     /// Writes a remark above the live line.
@@ -122,12 +117,18 @@ fn redraw(line: &str) {
     let _ = io::stderr().write_all(format!("{ERASE_LINE}{line}").as_bytes());
 }
 
-fn status(search: Option<Search>, start: Instant, end: Option<Instant>, now: Instant) -> String {
+fn status(
+    search: Option<Search>,
+    team: Headcount,
+    start: Instant,
+    end: Option<Instant>,
+    now: Instant,
+) -> String {
     let time = match end {
         Some(end) => format!("{} left", clock(end.saturating_duration_since(now))),
         None => clock(now - start),
     };
-    let Some(Search { began, total_branches, progress, team }) = search else {
+    let Some(Search { began, total_branches, progress }) = search else {
         return format!("{time} | building");
     };
     let executions = progress.executions.saturating_add(team.executions);
@@ -169,17 +170,17 @@ mod tests {
             part: Some(Part::Bitshare),
             ..Progress::default()
         };
-        let search =
-            Search { began: at(1), total_branches: 10, progress, team: Headcount::default() };
+        let search = Search { began: at(1), total_branches: 10, progress };
+        let alone = Headcount::default();
         assert_eq!(
-            status(Some(search), start, Some(at(68)), at(3)),
+            status(Some(search), alone, start, Some(at(68)), at(3)),
             "1:05 left | 7/10 branches | 1.5M/s | 3 tests, 1 crash | bitshare"
         );
         let team = Headcount { workers: 1, clients: 3, executions: 5_000_000 };
         assert_eq!(
-            status(Some(Search { team, ..search }), start, None, at(3)),
+            status(Some(search), team, start, None, at(3)),
             "0:03 | 7/10 branches | 4.0M/s | 3 tests, 1 crash | 2 jobs, 3 clients"
         );
-        assert_eq!(status(None, start, None, at(3700)), "1:01:40 | building");
+        assert_eq!(status(None, alone, start, None, at(3700)), "1:01:40 | building");
     }
 }

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use slalom_model::Termination;
 use slalom_model::formula::{Formula, Node, NodeId, Op, Relation, Sort};
 use slalom_model::solver::{Answer, Constraint, Query, Solver};
 use slalom_solver::{Meter, Program, Smt};
@@ -25,17 +24,7 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new() -> Self {
-        let formula = Formula {
-            nodes: Vec::new(),
-            tables: Vec::new(),
-            conditions: Vec::new(),
-            events: Vec::new(),
-            termination: Termination::Returned,
-            followed: 0,
-            exact_until: 0,
-            steps: 0,
-        };
-        Self { formula, clock: 0, inputs: 0 }
+        Self { formula: Formula::of_nodes(Vec::new()), clock: 0, inputs: 0 }
     }
 
     fn push(&mut self, op: Op, sort: Sort, value: u128) -> NodeId {

@@ -131,7 +131,7 @@ impl<'a> Line<'a> {
     /// Sends a message, and again over each later link until a hub has answered it.
     pub fn insist(&self, message: &Up) {
         let bytes = protocol::encode(message);
-        if bytes.len() <= protocol::terms().to_server {
+        if bytes.len() <= protocol::TO_SERVER {
             lock(self.unheard).push_back(bytes.clone());
             let _ = self.link.send(bytes);
         }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use slalom_build::Tracing;
 use slalom_engine::{
     Account, Activation, Aids, Arrival, Config, Host, HostError, Inspector, Pace, Part, Progress,
-    Screened, Share, StopReason, Tally, Team, Urgency,
+    Screened, Share, StopReason, Tally, Team, Urgency, bytes_of,
 };
 use slalom_exec::{Core, Mode};
 use slalom_findings::{Lab, Ledger, Settings};
@@ -17,7 +17,7 @@ use slalom_tracer::LazyTracer;
 use super::Job;
 use super::line::{Inbox, Line, Meter};
 use crate::lock;
-use crate::protocol::{Down, Find, Up, input_of};
+use crate::protocol::{Down, Find, Up};
 
 impl Job<'_> {
     pub(super) fn search(&self, inbox: &Inbox, core: &mut Core) -> Result<(), ExecError> {
@@ -79,8 +79,9 @@ impl Job<'_> {
         };
         let lab = Lab::open(&self.unpack("inspection", binary)?, settings)?;
         let line = self.line;
-        let ledger =
-            Ledger::new(lab, move |case| line.insist(&Up::Suspect(input_of(&case.values))));
+        let ledger = Ledger::new(lab, move |case| {
+            line.insist(&Up::Suspect(bytes_of(case.values.iter().copied()).into()))
+        });
         Ok(Some(Scout(ledger)))
     }
 }
@@ -101,7 +102,7 @@ impl Host for Uplink<'_> {
         let goals = self.tally.borrow_mut().add(test);
         if !goals.is_empty() {
             let (input, steps, termination) =
-                (input_of(&test.values), test.steps, test.termination);
+                (bytes_of(test.values.iter().copied()).into(), test.steps, test.termination);
             self.line.insist(&Up::Find(Find { input, steps, goals, termination }));
         }
         Ok(())
