@@ -1,26 +1,28 @@
 //! Runs inputs for every analysis. It owns the budget and the stop condition, and shows every run
 //! to [`Knowledge::observe`], so that a lucky find is never dropped.
 
+mod books;
+mod stop;
+
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use slalom_model::{
-    Batch, Encoding, Event, ExecError, Executor, Limit, Limits, Literal, Program, Run, SiteId,
-    Tail, Termination, Test,
+    Batch, Encoding, Event, ExecError, Executor, Limit, Limits, Literal, Program, Run, Tail,
+    Termination, Test,
 };
 
+pub(crate) use self::books::Spent;
+pub(crate) use self::stop::{Halt, Stop};
 use crate::difference::Difference;
 use crate::full::DependenceCosts;
 use crate::input::Trace;
 use crate::knowledge::{Knowledge, Unmapped, bytes_of};
 use crate::longest::Longest;
 use crate::obstacles::Obstacles;
-use crate::{
-    Account, Activation, Aids, Aim, Config, Host, Pace, Part, Report, SearchError, StopReason,
-    Strategy, Verdict,
-};
+use crate::{Account, Aids, Aim, Config, Host, Pace, Part, SearchError, StopReason, Strategy};
 
 /// What a run and a batch cost beside their events, in steps.
 const RUN_STEPS: u64 = 40;
@@ -41,44 +43,6 @@ const HANG_STEPS: u64 = 2_000_000;
 pub(crate) fn unseen_steps(run: &Run<'_>) -> u64 {
     let hung = run.ending.termination == Termination::Limit(Limit::Time);
     if hung { HANG_STEPS } else { run.ending.extra_steps.min(1 << 30) }
-}
-
-/// Why the search cannot go on. Analyses pass it up with `?`.
-#[derive(Debug)]
-pub(crate) enum Stop {
-    Because(StopReason),
-    Error(SearchError),
-}
-
-impl From<ExecError> for Stop {
-    fn from(error: ExecError) -> Self {
-        match error {
-            ExecError::Interrupted => Self::Because(StopReason::Host),
-            ExecError::Fault(message) => Self::Error(SearchError::Executor(message)),
-        }
-    }
-}
-
-/// Why work on one comparison ends.
-pub(crate) enum Halt {
-    /// This input makes it go the other way.
-    Flipped(Vec<u8>),
-    /// The work has used up its executions or its ideas.
-    Spent,
-    Stop(Stop),
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Self {
-        Self::Stop(stop)
-    }
-}
-
-/// The executions and finds at the start of an activation.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Spent {
-    pub executions: u64,
-    pub finds: u64,
 }
 
 /// The search's means of running inputs, and all that it has learnt from them.
@@ -346,80 +310,5 @@ impl<'a> Probe<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Counts what follows under `part`.
-    pub fn begin(&mut self, part: Part) -> Spent {
-        self.part = Some(part);
-        self.spent()
-    }
-
-    fn spent(&self) -> Spent {
-        Spent { executions: self.executions, finds: self.known.keeper.progress.tests as u64 }
-    }
-
-    /// The executions and finds since `start`.
-    pub fn since(&self, start: Spent) -> Spent {
-        let now = self.spent();
-        Spent { executions: now.executions - start.executions, finds: now.finds - start.finds }
-    }
-
-    /// Books an activation that has ended.
-    pub fn book(
-        &mut self,
-        part: Part,
-        site: Option<SiteId>,
-        spent: Spent,
-        verdict: Verdict,
-    ) -> Result<(), Stop> {
-        let Spent { executions, finds } = spent;
-        self.accounts.entry(part).or_default().add(Account { activations: 1, executions, finds });
-        let activation = Activation { part, site, executions, finds, verdict };
-        self.host.record(&activation).map_err(|error| Stop::Error(SearchError::Host(error)))
-    }
-
-    /// Runs `work` as one activation of `part`.
-    pub fn activate(
-        &mut self,
-        part: Part,
-        site: Option<SiteId>,
-        work: impl FnOnce(&mut Self) -> Result<Verdict, Stop>,
-    ) -> Result<Verdict, Stop> {
-        let start = self.begin(part);
-        let result = work(self);
-        self.book(
-            part,
-            site,
-            self.since(start),
-            *result.as_ref().unwrap_or(&Verdict::Interrupted),
-        )?;
-        result
-    }
-
-    pub fn into_report(self, stop_reason: StopReason) -> Report {
-        let limits_hit = self.known.limits_hit();
-        let Knowledge { keeper, read_input, .. } = self.known;
-        let covered = keeper.open_branches == 0;
-        Report {
-            progress: crate::Progress {
-                executions: self.executions,
-                part: None,
-                ..keeper.progress
-            },
-            stop_reason: if covered && stop_reason == StopReason::Exhausted {
-                StopReason::Covered
-            } else {
-                stop_reason
-            },
-            accounts: self.accounts,
-            limits_hit,
-            error_reached: keeper.error_reached,
-            read_input,
-            seeds_replayed: self.seeds_replayed,
-            unconfirmed_branches: keeper.unconfirmed_branches(),
-            nondeterministic: keeper.nondeterministic,
-            obstacles: self.obstacles.list(|outcome| keeper.lacks(outcome)),
-            crashes: keeper.crashes,
-        }
     }
 }
