@@ -97,7 +97,7 @@ pub(crate) fn flip(
 }
 
 /// Solves the last constraint alone, and has descent mend what that breaks on the way to it.
-fn flip_alone(
+pub(super) fn flip_alone(
     probe: &mut Probe<'_>,
     path: &Path,
     target: usize,

@@ -6,7 +6,7 @@ use slalom_model::formula::Role;
 use slalom_model::{Outcome, Termination};
 
 use super::MAX_EVENTS;
-use super::flip::{Flip, flip};
+use super::flip::{Flip, flip, flip_alone};
 use super::path::Path;
 use crate::full::agenda::Turn;
 use crate::full::solve::closest_visit;
@@ -29,6 +29,8 @@ pub(crate) struct Siege {
     events: usize,
     /// How many visits to ask about in one query, if single ones have proved too slow.
     horizon: Option<usize>,
+    /// The most effort with which the target was solved for without its path.
+    effort_alone: u64,
 }
 
 /// How a turn ended.
@@ -105,6 +107,17 @@ impl Siege {
                 path.formula.conditions[at].role == Role::Decision
                     && path.other_outcome(at) != Some(turn.wanted)
             });
+            // The run may come here whichever way they go, and one query then does for all paths.
+            if let [visit] = visits[..]
+                && (first_free, self.horizon) == (0, None)
+                && !conflicts.is_empty()
+                && effort > self.effort_alone
+            {
+                self.effort_alone = 2 * effort;
+                if let Some(trace) = flip_alone(probe, &path, visit, &is_free, 2 * effort)? {
+                    return Ok(End::Flipped(trace, path.formula.conditions[visit].event as usize));
+                }
+            }
             let latest = conflicts.iter().max().filter(|_| probe.rng.random());
             let Some(&branch) =
                 latest.or(conflicts.choose(&mut probe.rng)).filter(|_| detour < DETOURS)
