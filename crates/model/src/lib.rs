@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod batch;
+mod code;
 mod collector;
 mod entry;
 mod executor;
@@ -20,6 +21,7 @@ mod test;
 mod value;
 
 pub use batch::{Batch, Domains, Encoding, Range, Request, Tail};
+pub use code::{Function, Segment};
 pub use collector::Collector;
 pub use entry::{Entry, Length, Stream};
 pub use executor::{ExecError, Executor};

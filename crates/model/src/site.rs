@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Length, ValueType};
+use crate::{Entry, Function, Length, Segment, ValueType};
 
 /// The sizes of `int`, `long` and pointers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -199,6 +199,10 @@ pub struct Program {
     pub lengths: Vec<Length>,
     /// The string constants that may be keywords or magic numbers, without their closing zeros.
     pub words: Vec<Vec<u8>>,
+    /// Every function of the user's, whether or not it can be reached.
+    pub functions: Vec<Function>,
+    /// The statements of those functions. No run enters those of one that cannot be reached.
+    pub segments: Vec<Segment>,
 }
 
 impl Program {

@@ -23,6 +23,8 @@ pub struct Test {
     pub values: Vec<Value>,
     /// Every goal that the test reaches, sorted.
     pub goals: Vec<Goal>,
+    /// The [`Segment`](crate::Segment)s that its run enters, set-up included, sorted.
+    pub segments: Vec<u32>,
     /// The number of its run's events.
     pub steps: u64,
     /// How its run ends.

@@ -93,6 +93,7 @@ pub fn test(id: u32, goals: &[u32]) -> Test {
         steps: 0,
         values: vec![Value::new(ValueType::U32, id.into())],
         goals: goals.iter().copied().map(reach).collect(),
+        segments: Vec::new(),
         termination: Termination::Returned,
         returned: 0,
         reaches_error: false,

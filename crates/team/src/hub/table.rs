@@ -135,7 +135,7 @@ impl Table {
         if !goals.is_empty() {
             let fits = test.values.len() <= MAX_SHARED_VALUES;
             let values = if fits { test.values.clone() } else { Vec::new() };
-            self.announce(&Down::Test(Test { values, goals, ..*test }));
+            self.announce(&Down::Test(Test { values, goals, segments: Vec::new(), ..*test }));
         }
     }
 
