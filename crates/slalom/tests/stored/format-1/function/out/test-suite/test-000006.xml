@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<!DOCTYPE testcase PUBLIC "+//IDN sosy-lab.org//DTD test-format testcase 1.1//EN" "https://sosy-lab.org/test-format/testcase-1.1.dtd">
+<!-- Slalom wrote this file as test-000006.xml -->
+<!-- Ending: signal 6 -->
+<testcase>
+  <input type="int">101</input>
+  <input type="int">40</input>
+</testcase>

@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<!DOCTYPE testcase PUBLIC "+//IDN sosy-lab.org//DTD test-format testcase 1.1//EN" "https://sosy-lab.org/test-format/testcase-1.1.dtd">
+<!-- Slalom wrote this file as findings/402519da4b.xml -->
+<testcase>
+  <input type="unsigned int">2</input>
+  <input type="unsigned char">84</input>
+  <input type="unsigned char">4</input>
+</testcase>

@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<!DOCTYPE testcase PUBLIC "+//IDN sosy-lab.org//DTD test-format testcase 1.1//EN" "https://sosy-lab.org/test-format/testcase-1.1.dtd">
+<!-- Slalom wrote this file as findings/7f76f3bc0d.xml -->
+<testcase>
+  <input type="unsigned int">2</input>
+  <input type="unsigned char">81</input>
+  <input type="unsigned char">33</input>
+</testcase>

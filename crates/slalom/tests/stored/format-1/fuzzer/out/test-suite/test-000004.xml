@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<!DOCTYPE testcase PUBLIC "+//IDN sosy-lab.org//DTD test-format testcase 1.1//EN" "https://sosy-lab.org/test-format/testcase-1.1.dtd">
+<!-- Slalom wrote this file as test-000004.xml -->
+<!-- Ending: signal 6 -->
+<testcase>
+  <input type="unsigned int">2</input>
+  <input type="unsigned char">81</input>
+  <input type="unsigned char">33</input>
+</testcase>

@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<!DOCTYPE testcase PUBLIC "+//IDN sosy-lab.org//DTD test-format testcase 1.1//EN" "https://sosy-lab.org/test-format/testcase-1.1.dtd">
+<!-- Slalom wrote this file as test-000005.xml -->
+<!-- Ending: exit 0 -->
+<testcase>
+  <input type="unsigned int">2</input>
+  <input type="unsigned char">84</input>
+  <input type="unsigned char">65</input>
+</testcase>
