@@ -52,10 +52,12 @@ impl<'a> Ledger<'a> {
     }
 
     /// Files what the encoded literals of an earlier finding show, without changing them.
-    pub fn recall(&mut self, literals: &[u8]) -> Result<(), ExecError> {
+    /// Returns all the bugs that they show, new or not.
+    pub fn recall(&mut self, literals: &[u8]) -> Result<Vec<Bug>, ExecError> {
         let trial = self.lab.confirm(literals, Encoding::Literals)?;
+        let shown = trial.bugs.clone();
         self.file(trial);
-        Ok(())
+        Ok(shown)
     }
 
     /// Confirms, files and minimises what the bytes of some values show.

@@ -124,7 +124,7 @@ impl<'a> Findings<'a> {
         for (id, literals) in self.files.inputs() {
             let entry =
                 listed.iter().position(|finding| finding.id == id).map(|at| listed.remove(at));
-            let has_run = match self.with_ledger(|ledger| ledger.recall(&literals).map(|()| true)) {
+            let has_run = match self.with_ledger(|ledger| ledger.recall(&literals).map(|_| true)) {
                 Err(ExecError::Interrupted) => false,
                 result => result?.0,
             };
