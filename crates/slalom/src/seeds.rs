@@ -29,7 +29,9 @@ impl SeedArgs {
         self.seeds.iter().try_for_each(|path| slalom_suite::check_seeds(path))?;
         let (mut words, mut seen) = (Vec::new(), HashSet::new());
         for path in &self.dict {
-            words.extend(slalom_suite::read_dictionary(path)?);
+            let dictionary = slalom_suite::read_dictionary(path)?;
+            console::warn(&dictionary.warnings);
+            words.extend(dictionary.words);
         }
         words.retain(|word| seen.insert(word.clone()));
         Ok(words)

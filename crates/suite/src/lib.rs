@@ -14,6 +14,6 @@ pub use output::{
 #[doc(hidden)]
 pub use read::fuzzing;
 pub use read::{
-    Property, Purpose, ReadError, Seed, Task, TestFile, check_seeds, decode, files_below,
-    read_bytes, read_dictionary, read_property, read_seeds, read_task, read_tests,
+    Dictionary, Property, Purpose, ReadError, Seed, Task, TestFile, check_seeds, decode,
+    files_below, read_bytes, read_dictionary, read_property, read_seeds, read_task, read_tests,
 };

@@ -10,10 +10,32 @@ use super::tree;
 
 const FORM: &str = "expected a word in double quotes, as in name=\"word\"";
 
+/// How many bad lines of one file get a warning of their own.
+const LISTED: usize = 5;
+
+/// What a dictionary gives.
+#[derive(Debug, Default)]
+pub struct Dictionary {
+    /// The words, in their order.
+    pub words: Vec<Vec<u8>>,
+    /// Sentences about the lines that were left out.
+    pub warnings: Vec<String>,
+}
+
+/// The lines of one file.
+#[derive(Default)]
+pub struct Lines {
+    words: Vec<Vec<u8>>,
+    /// The first few that cannot be read, and the number of the others.
+    bad: Vec<Problem>,
+    unlisted: usize,
+}
+
 /// Reads the words of a dictionary, or of a folder that has one word in each file.
 ///
-/// As for AFL++, `FILE@N` leaves out the words whose level is above N.
-pub fn read_dictionary(path: &Path) -> Result<Vec<Vec<u8>>, ReadError> {
+/// As for AFL++, `FILE@N` leaves out the words whose level is above N, and a bad line is left out
+/// with a warning. A file that has only bad lines is no dictionary, and is refused.
+pub fn read_dictionary(path: &Path) -> Result<Dictionary, ReadError> {
     if path.is_dir() {
         return read_folder(path);
     }
@@ -22,11 +44,13 @@ pub fn read_dictionary(path: &Path) -> Result<Vec<Vec<u8>>, ReadError> {
         Some((Path::new(file), level.parse().ok()?)).filter(|_| !path.exists())
     };
     let (path, max_level) = with_level().unwrap_or((path, u64::MAX));
-    parse(&read_bytes(path, DICTIONARY_BYTES)?, max_level).map_err(|problem| problem.in_file(path))
+    let mut dictionary = Dictionary::default();
+    dictionary.add(path, &read_bytes(path, DICTIONARY_BYTES)?, max_level)?;
+    Ok(dictionary)
 }
 
-fn read_folder(root: &Path) -> Result<Vec<Vec<u8>>, ReadError> {
-    let (mut words, mut total) = (Vec::new(), 0);
+fn read_folder(root: &Path) -> Result<Dictionary, ReadError> {
+    let (mut dictionary, mut total) = (Dictionary::default(), 0);
     for path in tree::files(root)?.iter().filter(|path| path.is_file()) {
         let bytes = read_bytes(path, DICTIONARY_BYTES)?;
         total += bytes.len() as u64;
@@ -35,37 +59,55 @@ fn read_folder(root: &Path) -> Result<Vec<Vec<u8>>, ReadError> {
             return Err(ReadError::new(root, cause));
         }
         if tree::has_ending(path, "dict") {
-            words.extend(parse(&bytes, u64::MAX).map_err(|problem| problem.in_file(path))?);
+            dictionary.add(path, &bytes, u64::MAX)?;
         } else if !bytes.is_empty() {
-            words.push(bytes);
+            dictionary.words.push(bytes);
         }
     }
-    Ok(words)
+    Ok(dictionary)
+}
+
+impl Dictionary {
+    fn add(&mut self, path: &Path, bytes: &[u8], max_level: u64) -> Result<(), ReadError> {
+        let lines = parse(bytes, max_level).map_err(|problem| problem.in_file(path))?;
+        self.words.extend(lines.words);
+        let warning = |problem: Problem| format!("{}; the line is left out", problem.in_file(path));
+        self.warnings.extend(lines.bad.into_iter().map(warning));
+        if lines.unlisted > 0 {
+            let cause = format!("{} bad lines in all are left out", LISTED + lines.unlisted);
+            self.warnings.push(ReadError::new(path, cause).to_string());
+        }
+        Ok(())
+    }
 }
 
 /// Reads the words up to `max_level`. Bytes that are not escaped stand for themselves.
-pub fn parse(bytes: &[u8], max_level: u64) -> Result<Vec<Vec<u8>>, Problem> {
+pub fn parse(bytes: &[u8], max_level: u64) -> Result<Lines, Problem> {
     let bytes: Cow<'_, [u8]> = match bytes {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => text::decode(bytes).into_owned().into_bytes().into(),
         _ => bytes.into(),
     };
     let lines = bytes.split(|&byte| byte == b'\n');
     let lines = lines.flat_map(|line| line.trim_ascii_end().split(|&byte| byte == b'\r'));
-    let mut words = Vec::new();
+    let (mut read, mut has_entry) = (Lines::default(), false);
     for (number, line) in (1..).zip(lines) {
         let line = trim(line);
         if line.is_empty() || line.starts_with(b"#") {
             continue;
         }
-        let (level, word) = entry(line).map_err(|cause| {
-            let line = quote(&String::from_utf8_lossy(line));
-            Problem::new(number, format_args!("cannot read {line}: {cause}"))
-        })?;
-        if level <= max_level && !word.is_empty() {
-            words.push(word);
+        match entry(line) {
+            Ok((level, word)) => {
+                has_entry = true;
+                read.words.extend((level <= max_level && !word.is_empty()).then_some(word));
+            }
+            Err(_) if read.bad.len() == LISTED => read.unlisted += 1,
+            Err(cause) => {
+                let line = quote(&String::from_utf8_lossy(line));
+                read.bad.push(Problem::new(number, format_args!("cannot read {line}: {cause}")));
+            }
         }
     }
-    Ok(words)
+    if has_entry || read.bad.is_empty() { Ok(read) } else { Err(read.bad.remove(0)) }
 }
 
 /// `line` without the white space around it, and the byte order mark of a file that was appended.

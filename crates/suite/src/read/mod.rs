@@ -14,7 +14,7 @@ mod text;
 mod tree;
 mod yaml;
 
-pub use dictionary::read_dictionary;
+pub use dictionary::{Dictionary, read_dictionary};
 pub use error::ReadError;
 pub use property::{Property, read_property};
 pub use seeds::{Purpose, Seed, check_seeds, read_seeds};

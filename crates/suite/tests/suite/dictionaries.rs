@@ -21,7 +21,7 @@ proptest! {
     fn a_dictionary_means_the_same_however_it_is_saved(
         bytes in saved(DICTIONARY.into(), "# café \"no\"")
     ) {
-        prop_assert_eq!(read_dictionary(&Place::new().write("a.dict", bytes)).unwrap(), WORDS);
+        prop_assert_eq!(read_dictionary(&Place::new().write("a.dict", bytes)).unwrap().words, WORDS);
     }
 
     #[test]
@@ -35,13 +35,13 @@ proptest! {
             }
         }
         text.push(b'"');
-        prop_assert_eq!(read_dictionary(&Place::new().write("a", text)).unwrap(), [&word[..]; 2]);
+        prop_assert_eq!(read_dictionary(&Place::new().write("a", text)).unwrap().words, [&word[..]; 2]);
     }
 
     #[test]
     fn a_damaged_dictionary_is_read_or_its_line_is_named(bytes in damaged(DICTIONARY.into())) {
         match read_dictionary(&Place::new().write("a.dict", bytes)) {
-            Ok(words) => prop_assert!(words.len() <= 6),
+            Ok(read) => prop_assert!(read.words.len() <= 6),
             Err(error) => assert_has(error, ": cannot read `"),
         }
     }
@@ -59,18 +59,36 @@ fn a_bad_line_gets_its_number_and_cause() {
         (r#""\d""#, "the escapes are"),
         (r#""c:\""#, "the closing quote is escaped"),
     ] {
-        let message = place.refusal(read_dictionary, "a.dict", format!("\"ok\"\r\n\r\n{line}"));
-        assert_has(&message, "a.dict:3: ");
-        assert_has(&message, cause);
+        let path = place.write("a.dict", format!("\"ok\"\r\n\r\n{line}\n\"last\""));
+        let read = read_dictionary(&path).unwrap();
+        assert_eq!(read.words, [&b"ok"[..], b"last"]);
+        assert_eq!(read.warnings.len(), 1);
+        assert_has(&read.warnings[0], "a.dict:3: ");
+        assert_has(&read.warnings[0], cause);
     }
+}
+
+#[test]
+fn many_bad_lines_get_few_warnings() {
+    let place = Place::new();
+    place.write("words/a.dict", "bad\n".repeat(1000) + "\"ok\"");
+    let read = read_dictionary(&place.path("words")).unwrap();
+    assert_eq!((read.words.len(), read.warnings.len()), (1, 6));
+    assert_has(&read.warnings[5], "a.dict: 1000 bad lines");
+}
+
+#[test]
+fn a_file_with_only_bad_lines_is_refused() {
+    let message = Place::new().refusal(read_dictionary, "a.txt", "# words\nif\nelse\n");
+    assert_has(message, "a.txt:2: cannot read `if`");
 }
 
 #[test]
 fn a_level_leaves_out_the_words_above_it() {
     let place = Place::new();
     place.write("a.dict", DICTIONARY);
-    assert_eq!(read_dictionary(&place.path("a.dict@2")).unwrap(), WORDS);
-    assert_eq!(read_dictionary(&place.path("a.dict@1")).unwrap().len(), WORDS.len() - 1);
+    assert_eq!(read_dictionary(&place.path("a.dict@2")).unwrap().words, WORDS);
+    assert_eq!(read_dictionary(&place.path("a.dict@1")).unwrap().words.len(), WORDS.len() - 1);
     assert_has(read_dictionary(&place.path("b.dict@1")).unwrap_err(), "b.dict: No such file");
 }
 
@@ -80,5 +98,5 @@ fn a_folder_has_a_word_in_each_file() {
     for (name, text) in [(".hidden", "no"), ("a", "\"x\"\n"), ("b", ""), ("c.dict", "\"y\"\n")] {
         place.write(format!("words/{name}"), text);
     }
-    assert_eq!(read_dictionary(&place.path("words")).unwrap(), [&b"\"x\"\n"[..], b"y"]);
+    assert_eq!(read_dictionary(&place.path("words")).unwrap().words, [&b"\"x\"\n"[..], b"y"]);
 }
