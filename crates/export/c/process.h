@@ -24,12 +24,15 @@ static void *allocate(size_t size) {
   return block;
 }
 
-/* Makes `number` the descriptor of a regular file that holds `bytes`. */
-static void give_file(struct bytes bytes, int number) {
-  FILE *file = tmpfile();
-  if (!file || (bytes.size && fwrite(bytes.start, bytes.size, 1, file) != 1) || fflush(file) ||
-      dup2(fileno(file), number) < 0 || fclose(file) || lseek(number, 0, SEEK_SET))
+/* Makes `number` the descriptor of a regular file that holds `bytes`. It is in `folder`, and has no
+   name there. `tmpfile` would ignore TMPDIR. */
+static void give_file(struct bytes bytes, int number, const char *folder) {
+  char *path = allocate(strlen(folder) + sizeof "/input");
+  FILE *file = fopen(strcat(strcpy(path, folder), "/input"), "w+");
+  if (!file || unlink(path) || (bytes.size && fwrite(bytes.start, bytes.size, 1, file) != 1) ||
+      fflush(file) || dup2(fileno(file), number) < 0 || fclose(file) || lseek(number, 0, SEEK_SET))
     cannot("write the input to a temporary file");
+  free(path);
 }
 
 /* A copy of a word in a block of its own, whose end a sanitizer can see. */
@@ -80,8 +83,8 @@ static __attribute__((noreturn)) void become(const struct test *test, const char
   static char self[4096];
   char options[200];
   if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) cannot("find this program");
-  give_file(test->input, STDIN_FILENO);
-  if (test->file.start) give_file(test->file, FILE_DESCRIPTOR);
+  give_file(test->input, STDIN_FILENO, folder);
+  if (test->file.start) give_file(test->file, FILE_DESCRIPTOR, folder);
   setenv("HOME", ".", 1);
   /* The folder is entered later, since libraries may be found by relative paths. */
   setenv("TMPDIR", folder, 1);

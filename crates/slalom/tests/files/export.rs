@@ -221,3 +221,22 @@ fn mistakes_are_named_and_no_file_is_lost() {
     desk.slalom(2, "export slalom-out").has("export-data.json cannot be read");
     assert_eq!([desk.read("p.c"), desk.read("slalom-out/regression.c")], [GATE, "mine"]);
 }
+
+#[test]
+fn the_tests_write_only_under_tmpdir() {
+    let desk = Desk::with(
+        r#"#include <string.h>
+#include <unistd.h>
+int main(void) {
+  char path[4096] = "";
+  return readlink("/proc/self/fd/0", path, sizeof path - 1) > 0 && strstr(path, "/elsewhere/");
+}
+"#,
+    );
+    desk.search("");
+    let command = export(&desk);
+    // Only a test whose input is a file under TMPDIR now ends otherwise.
+    run(&desk, 0, &command);
+    shell(&desk, 1, "mkdir elsewhere; TMPDIR=elsewhere slalom-out/regression").has("1 failed");
+    assert!(desk.names("elsewhere").is_empty());
+}
