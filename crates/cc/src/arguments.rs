@@ -1,9 +1,10 @@
 //! Reads a command line of clang, as far as it matters here.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+use crate::response;
 
 /// Flags whose value is the next word, or else the rest of their own.
 const JOINED_OR_SEPARATE: &str = "-o -x -D -U -I -L -l -B -F -T -MF -MT -MQ -MJ -isystem -iquote \
@@ -11,9 +12,11 @@ const JOINED_OR_SEPARATE: &str = "-o -x -D -U -I -L -l -B -F -T -MF -MT -MQ -MJ 
 /// Flags whose value is the next word. Those with two dashes also take it after `=`.
 const SEPARATE: &str = "-Xlinker -Xclang -Xassembler -Xpreprocessor -Xanalyzer -mllvm -target -u \
     -e -z -arch -rpath -include-pch -ivfsoverlay -resource-dir -dumpdir -serialize-diagnostics \
-    --serialize-diagnostics --sysroot --param --config --output --include --target";
-/// How deeply response files may name each other.
-const MAX_NESTING: u32 = 16;
+    --serialize-diagnostics --sysroot --param --config --output --include --target --define-macro \
+    --undefine-macro --include-directory";
+/// The long names of flags, and what each stands for.
+const ALIASES: [(&str, &str); 3] =
+    [("--define-macro", "-D"), ("--undefine-macro", "-U"), ("--include-directory", "-I")];
 
 /// What an input file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +63,7 @@ pub struct Arguments(pub Vec<Argument>);
 
 impl Arguments {
     pub fn parse(words: &[OsString]) -> Self {
-        let mut words = expand(words.to_vec(), MAX_NESTING).into_iter();
+        let mut words = response::expand(words).into_iter();
         let (mut arguments, mut stated) = (Vec::new(), OsString::from("none"));
         while let Some(word) = words.next() {
             let mut own = vec![word.clone()];
@@ -75,7 +78,8 @@ impl Arguments {
                 if flag == "-x" {
                     stated.clone_from(&value);
                 }
-                Meaning::Valued(flag, value)
+                let alias = ALIASES.iter().find(|(long, _)| *long == flag);
+                Meaning::Valued(alias.map_or(flag, |(_, short)| short), value)
             } else {
                 Meaning::Switch(word.to_string_lossy().into_owned())
             };
@@ -165,19 +169,6 @@ fn language(path: &Path, stated: &OsStr) -> Language {
     }
 }
 
-/// Puts the words of each response file in its place. If one cannot be read, clang says so.
-fn expand(words: Vec<OsString>, nesting: u32) -> Vec<OsString> {
-    let read = |word: &OsStr| {
-        // What is read from a pipe would be lost to clang.
-        let path = strip(word, "@").filter(|path| nesting > 0 && Path::new(path).is_file())?;
-        let mut text = fs::read(path).ok()?;
-        text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-        let words = shlex::bytes::split(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text))?;
-        Some(expand(words.into_iter().map(OsString::from_vec).collect(), nesting - 1))
-    };
-    words.into_iter().flat_map(|word| read(&word).unwrap_or_else(|| vec![word])).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -199,6 +190,13 @@ mod tests {
             ("h.so.1", Language::Binary),
         ];
         assert_eq!(inputs, expected.map(|(path, language)| (path.into(), language)));
+    }
+
+    #[test]
+    fn long_names_stand_for_the_short_ones() {
+        let arguments = parse("--define-macro A=1 --undefine-macro=B --include-directory c");
+        let found: Vec<_> = arguments.values(&["-D", "-U", "-I"]).collect();
+        assert_eq!(found, [("-D", "A=1".as_ref()), ("-U", "B".as_ref()), ("-I", "c".as_ref())]);
     }
 
     #[test]

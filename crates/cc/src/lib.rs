@@ -12,6 +12,7 @@ mod flags;
 mod libraries;
 mod project;
 mod record;
+mod response;
 
 use std::io;
 use std::path::PathBuf;

@@ -44,7 +44,8 @@ pub struct Unit {
     pub flags: Vec<String>,
     /// Those of an unoptimised build, which may need more than the object does.
     pub symbols: Symbols,
-    /// The source, with its headers and the command line's macros written into it.
+    /// The source, with its headers and the command line's macros written into it. Where
+    /// sanitizers change it, it has each version in an arm of an `#if`.
     pub text: Packed,
 }
 

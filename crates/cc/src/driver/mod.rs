@@ -4,6 +4,7 @@ mod link;
 mod markers;
 mod stand_in;
 mod unit;
+mod variants;
 
 use std::ffi::OsString;
 use std::fs::{self, File};

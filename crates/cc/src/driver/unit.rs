@@ -2,10 +2,12 @@
 //!
 //! Only the `#include`s are expanded. Macros and spacing stay, so lines and columns are the source's.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
+use super::variants::Variants;
 use super::{Call, markers};
 use crate::arguments::{Input, Language};
 use crate::binary::read_file;
@@ -32,8 +34,8 @@ const STANDARD: &str = "-std=gnu17";
 pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
     let (arguments, forwarded) = (&call.arguments, call.arguments.forwarded());
     let values = |flags| arguments.values(flags).chain(forwarded.values(flags));
-    let kept = arguments.switches().filter(|switch| flags::is_kept(switch));
-    let flags: Vec<_> = [STANDARD].into_iter().chain(kept).map(str::to_owned).collect();
+    let kept = flags::kept(arguments.switches().chain(forwarded.switches()));
+    let flags = [vec![STANDARD.to_owned()], kept].concat();
     let words: Vec<_> = flags.iter().map(OsString::from).collect();
     let macros: Vec<_> = match input.language {
         Language::Preprocessed => {
@@ -42,20 +44,32 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
         _ => values(&["-D", "-U"]).collect(),
     };
 
-    let mut command = clang::unoptimised(&words, call.data_model);
-    command.args(arguments.switches().filter(|switch| NO_SEARCH.contains(switch)));
-    for (flag, value) in values(SEARCH).chain(macros.iter().copied()) {
-        command.arg(flag).arg(value);
+    let rewrite = |more: &[String]| {
+        let mut command = clang::unoptimised(&words, call.data_model);
+        command.args(arguments.switches().filter(|switch| NO_SEARCH.contains(switch)));
+        for (flag, value) in values(SEARCH).chain(macros.iter().copied()) {
+            command.arg(flag).arg(value);
+        }
+        for (_, header) in values(INCLUDE).filter(|_| input.language == Language::C) {
+            // The driver would take a precompiled header in its place.
+            command.args(["-Xclang", "-include", "-Xclang"]).arg(header);
+        }
+        command.args(more).args(["-E", "-frewrite-includes", "-x", "c"]).arg(&input.path);
+        call.give_stdin(&mut command)?;
+        Ok(markers::made_absolute(&clang::output(&mut command)?))
+    };
+    let head: Vec<u8> = macros.iter().flat_map(|&(flag, value)| directive(flag, value)).collect();
+    let variants = Variants::new(&head, &rewrite)?;
+
+    let symbols_of = |text: &[u8]| {
+        clang::symbols_of(&call.write("unit.c", [&head, text].concat())?, &words, call.data_model)
+    };
+    let mut symbols = symbols_of(&variants.distinct[0])?;
+    // A text that does not compile needs nothing: the build that chooses it gives the error.
+    for other in variants.distinct[1..].iter().filter_map(|text| symbols_of(text).ok()) {
+        let known: HashSet<_> = symbols.defined.iter().chain(&symbols.undefined).cloned().collect();
+        symbols.undefined.extend(other.undefined.into_iter().filter(|name| !known.contains(name)));
     }
-    for (_, header) in values(INCLUDE).filter(|_| input.language == Language::C) {
-        // The driver would take a precompiled header in its place.
-        command.args(["-Xclang", "-include", "-Xclang"]).arg(header);
-    }
-    command.args(["-E", "-frewrite-includes", "-x", "c"]).arg(&input.path);
-    call.give_stdin(&mut command)?;
-    let mut text: Vec<u8> =
-        macros.iter().flat_map(|&(flag, value)| directive(flag, value)).collect();
-    text.extend(markers::made_absolute(&clang::output(&mut command)?));
 
     let path = fs::canonicalize(&input.path).ok().filter(|_| !input.is_stdin()).unwrap_or_default();
     Ok(Unit {
@@ -63,8 +77,8 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
         path: path.into(),
         spelling: input.path.to_string_lossy().into_owned(),
         flags,
-        symbols: clang::symbols_of(&call.write("unit.c", &text)?, &words, call.data_model)?,
-        text: Packed::new(&text)?,
+        symbols,
+        text: Packed::new(&[head, variants.whole()].concat())?,
     })
 }
 

@@ -80,3 +80,57 @@ fn a_harness_links_and_runs_without_slalom() {
     desk.shell(0, "slalom-cc -fsanitize=fuzzer p.c -o fuzzer");
     assert!(!desk.covers("fuzzer", 2).stderr.contains("warning"));
 }
+
+#[test]
+fn behaviour_that_flags_define_is_no_finding() {
+    let desk = Desk::with(
+        "int __VERIFIER_nondet_int(void), wrap(int), shift(int), convert(int);
+         int main(void) {
+           int x = __VERIFIER_nondet_int();
+           wrap(x), shift(x), convert(x);
+           return x - 5;
+         }",
+    );
+    desk.write("wrap.c", "int wrap(int x) { return x * 77; }");
+    desk.write("shift.c", "int shift(int x) { return 1 << x; }");
+    desk.write("convert.c", "int convert(int x) { return (int)(x * 1e9); }");
+    desk.write("seeds/a.xml", crate::support::testcase(&["-2147483647"]));
+    desk.shell(
+        0,
+        "slalom-cc -fno-strict-overflow -c wrap.c; slalom-cc -fno-sanitize=null,shift -c shift.c
+         slalom-cc -fno-strict-float-cast-overflow -c convert.c",
+    );
+    let summary = desk.search("wrap.o shift.o convert.o --sanitize undefined --seeds seeds");
+    let findings = summary["findings"].as_array().unwrap();
+    assert_eq!(findings.iter().map(|one| &one["function"]).collect::<Vec<_>>(), ["main"]);
+}
+
+#[test]
+fn a_kept_source_sees_the_sanitizers_of_the_build_that_uses_it() {
+    let desk = Desk::with(
+        "#define HAS(name) __has_feature(name##_sanitizer)
+         #if HAS(address) && HAS(undefined_behavior)
+         #include \"both.h\"
+         #elif HAS(memory)
+         #include \"missing.h\"
+         #elif HAS(address)
+         int mode(void) { return 2; }
+         #else
+         int mode(void) { return 1; }
+         #endif
+         int main(void) { return mode(); }",
+    );
+    desk.write("both.h", "int helper(void);\nint mode(void) { return helper(); }\n");
+    desk.write("helper.c", "int helper(void) { return 3; }\n");
+    desk.shell(0, "slalom-cc -c p.c helper.c; ar rc libh.a helper.o; rm both.h");
+    let project = slalom_cc::Project::read(&[desk.path("p.o"), desk.path("libh.a")], &[]);
+    let sources = project.unwrap().extract(None, &desk.path("kept")).unwrap().sources;
+    assert_eq!(sources.len(), 2, "the member that only one version needs is taken");
+
+    let rewritten = |code, flag| desk.shell(code, &format!("clang-19 -E -P {flag} kept/0/p.c"));
+    rewritten(0, "").has("return 1;");
+    rewritten(0, "-fsanitize=undefined").has("return 1;");
+    rewritten(0, "-fsanitize=address").has("return 2;");
+    rewritten(0, "-fsanitize=address,undefined").has("return helper();");
+    rewritten(1, "-fsanitize=memory").has("'missing.h' file not found");
+}
