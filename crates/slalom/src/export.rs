@@ -16,6 +16,7 @@ use slalom_suite::Extras;
 pub use self::save::save;
 use crate::console;
 use crate::failure::Failure;
+use crate::macros;
 use crate::session::Session;
 use crate::subject::{check_replaceable, folder_of};
 use crate::text::{counted, quoted};
@@ -49,7 +50,8 @@ pub fn export(args: &ExportArgs, _session: &Session) -> Result<(), Failure> {
         extras.write(HEADER_FILE, slalom_harness::HEADER.as_bytes())?;
     }
     let (command, binary) = command(&recipe, &cases, &args.out, &file)?;
-    let text = Regression { recipe: &recipe, cases: &cases, command: &command }.to_string();
+    let public = macros::without_values(&command);
+    let text = Regression { recipe: &recipe, cases: &cases, command: &public }.to_string();
     match args.output {
         Some(_) => write(&file, &text)?,
         None => drop(extras.write(DEFAULT_FILE, text.as_bytes())?),

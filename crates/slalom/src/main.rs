@@ -11,6 +11,7 @@ mod findings;
 mod harness;
 mod input;
 mod jobs;
+mod macros;
 mod manual;
 mod playback;
 mod replay;

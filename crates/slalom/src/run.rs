@@ -89,7 +89,7 @@ fn publish(summary: &Summary, output: &Output, args: &RunArgs) -> Result<(), Fai
     output.write_summary(summary)?;
     console::warn(&summary.warnings);
     let said = console::say(&recap::describe(summary, args));
-    args.findings.conclude(&summary.findings).and(said)
+    args.findings.conclude(&summary.findings, summary.first_source()).and(said)
 }
 
 impl<'a> Plan<'a> {

@@ -12,6 +12,7 @@ use slalom_build::inspection::Sanitizers;
 use slalom_findings::{Finding, Known, SARIF_START};
 
 use crate::failure::Failure;
+use crate::macros;
 use crate::subject::{check_replaceable, folder_of};
 use crate::text::counted;
 
@@ -108,10 +109,13 @@ impl FindingArgs {
     }
 
     /// Writes what the flags ask for, and fails if they say that these findings must.
-    pub fn conclude(&self, findings: &[Finding]) -> Result<(), Failure> {
+    pub fn conclude(&self, findings: &[Finding], first_source: &str) -> Result<(), Failure> {
         if let Some(path) = &self.sarif {
-            let root = std::env::current_dir().unwrap_or_default();
-            let log = slalom_findings::sarif(findings, env!("CARGO_PKG_VERSION"), &root);
+            let here = std::env::current_dir().unwrap_or_default();
+            let mut public = findings.to_vec();
+            public.iter_mut().for_each(|one| one.command = macros::without_values(&one.command));
+            let log =
+                slalom_findings::sarif(&public, env!("CARGO_PKG_VERSION"), &here, first_source);
             fs::create_dir_all(folder_of(path))
                 .and_then(|()| fs::write(path, log))
                 .map_err(|error| Failure::fault(format!("write {}", path.display()), error))?;

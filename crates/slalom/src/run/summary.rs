@@ -125,6 +125,12 @@ pub struct Crash {
 }
 
 impl Summary {
+    /// The first C file that was named, or else the program.
+    pub fn first_source(&self) -> &str {
+        let is_c = |name: &&String| name.ends_with(".c") || name.ends_with(".i");
+        self.config.sources.iter().find(is_c).unwrap_or(&self.config.program)
+    }
+
     /// The summary of a run that has not searched.
     pub(super) fn new(plan: &Plan<'_>, session: &Session, building: Duration) -> Self {
         Self {
