@@ -1,6 +1,7 @@
 // What is known about the chosen line: its findings, and each branch's test or obstacle.
 
 const EXCERPT = { before: 60, after: 50 };
+const DEFINITION = /#[ \t]*define[ \t]+(\w+)/g;
 
 const withFirst = (items, isFirst) => [...items.filter(isFirst), ...items.filter((item) => !isFirst(item))];
 
@@ -13,6 +14,7 @@ function showDetails({ file, line, branch, finding }) {
   return fill(
     panel,
     element('h3', link(viewOfLine({ file, line }), `Line ${line}`)),
+    file.lines.get(line) > 0 && element('p.runs', `Run by ${counted(file.lines.get(line), 'test')}.`),
     someOf(found, 5, findingCard),
     someOf(decisions, 12, (decision) => decisionCard(decision, branch)),
     decisions.length === 0 && found.length === 0 && element('p.quiet', withoutBranch(file, line)),
@@ -20,24 +22,53 @@ function showDetails({ file, line, branch, finding }) {
 }
 
 function withoutBranch(file, line) {
+  if (functions.length > 0) {
+    return {
+      covered: 'This line has no branch.',
+      unreached: 'No test runs this line.',
+      unmeasured: 'Nothing can call this function from the entry.',
+    }[stateOfStatement(file, line)] ?? 'This line has no statement.';
+  }
   return isUnmeasured(file, line)
     ? 'This function is outside the figures: the entry cannot reach it, it was not compiled, or its conditions are constant.'
     : 'This line has no branch, so nothing says whether it ran.';
 }
 
-/** With no line chosen: the uncovered branches that most others wait for. */
+/** The macro that a decision comes from, if it seems to: all of its branches are then at the macro's name. */
+function macroOf({ token, branches: own }) {
+  run.macros ??= new Set(files.flatMap((file) => [...(file.text ?? '').matchAll(DEFINITION)].map((found) => found[1])));
+  const hasSeveral = own.length > 2 && /^\w/.test(token) && !KEYWORDS.has(token);
+  return (hasSeveral || run.macros.has(token) || token === 'assert' || /^[A-Z][A-Z\d_]+$/.test(token)) && token;
+}
+
+/** With no line chosen: the uncovered branches that most others wait for, once for each macro and each other decision. */
 function introduction(file) {
   const open = (file?.branches ?? []).filter((branch) => branch.stuck || (!file.text && !isCovered(branch)));
   open.sort((a, b) => b.blocks - a.blocks);
-  const entry = (branch) => element(
-    `div.entry.${stateOf([branch])}`,
-    element('span.verdict', verdict(branch)),
-    link(viewOfBranch(branch), `Line ${branch.line}`),
-    excerpt(decisionOf(branch)),
-    element('p.quiet', 'Needs ', element('code.label', branch.label), branch.blocks > 0 && `, with ${number(branch.blocks)} more behind it`),
-  );
+  const groups = new Map();
+  for (const branch of open) {
+    const key = macroOf(decisionOf(branch)) || decisionOf(branch);
+    if (groups.has(key)) groups.get(key).push(branch);
+    else groups.set(key, [branch]);
+  }
+  const entry = ([key, [branch, ...others]]) => {
+    const elsewhere = new Map(others.filter((other) => other.line !== branch.line).map((other) => [other.line, other]));
+    const lineLink = (other) => link(viewOfBranch(other), `Line ${other.line}`);
+    return element(
+      `div.entry.${stateOf([branch])}`,
+      element('span.verdict', verdict(branch)),
+      lineLink(branch),
+      excerpt(decisionOf(branch)),
+      element('p.quiet', 'Needs ', element('code.label', branch.label), branch.blocks > 0 && `, with ${number(branch.blocks)} more behind it`),
+      others.length > 0 && element(
+        'p.quiet.names',
+        element('span', `Also ${counted(others.length, 'other branch', 'other branches')} of `, typeof key === 'string' ? element('code', key) : 'this decision'),
+        someOf([...elsewhere.values()], 8, lineLink),
+      ),
+    );
+  };
   if (open.length === 0) return element('p.quiet', 'Choose a line to see its branches, and a test for each.');
-  return [element('h3', 'Where the search stopped'), someOf(open, 20, entry)];
+  return [element('h3', 'Where the search stopped'), someOf([...groups], 20, entry)];
 }
 
 function verdict(branch) {

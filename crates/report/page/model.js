@@ -12,7 +12,11 @@ const files = run.files.map((file) => ({
   total: 0,
   branches: [],
   findings: [],
+  functions: [],
+  /** For each line that has a statement, how many tests run it. */
+  lines: new Map(),
 }));
+for (const [index, line, tests] of run.lines) files[index].lines.set(line, Math.max(tests, files[index].lines.get(line) ?? 0));
 
 /** Every branch by its id, in the order of the source. */
 const branches = new Map();
@@ -42,9 +46,26 @@ const findings = run.places.map((places, index) => {
   return finding;
 });
 
+/** Every function, in the order of the source. `tests` is null if the entry cannot reach it. */
+const functions = run.functions.map(({ name, place: [index, line], tests, lines }) => {
+  const own = lines.map((at) => run.lines[at]);
+  // Another function may share a line, but only one that can be reached has branches.
+  const inside = tests === null ? [] : own.flatMap(([file, at]) => branchesOn(files[file], at));
+  const branchShare = { covered: inside.filter(isCovered).length, stuck: inside.filter((branch) => branch.stuck).length, total: inside.length };
+  const one = { name, file: files[index], line, tests, branchShare, lineShare: lineShare(own.map(([, , count]) => tests && count)) };
+  one.file.functions.push(one);
+  return one;
+});
+const outOfReach = functions.filter((one) => one.tests === null);
+
 const listedFiles = files
-  .filter((file) => file.total > 0 || file.compiled || file.findings.length > 0)
+  .filter((file) => file.total > 0 || file.lines.size > 0 || file.compiled || file.findings.length > 0)
   .sort((a, b) => a.name.localeCompare(b.name));
+
+/** How many of some lines have run, given the number of tests for each. */
+function lineShare(counts) {
+  return { covered: counts.filter((count) => count > 0).length, total: counts.length };
+}
 
 function isCovered(branch) {
   return branch.test !== undefined;
@@ -75,6 +96,13 @@ const findingsOn = (file, line) => file.findings.filter((finding) => finding.pla
 
 function isUnmeasured(file, line) {
   return file.unmeasured[countWhile(file.unmeasured, ([, last]) => last < line)]?.[0] <= line;
+}
+
+/** The colour of a line that has no branch. */
+function stateOfStatement(file, line) {
+  if (file.lines.get(line) > 0) return 'covered';
+  if (isUnmeasured(file, line)) return 'unmeasured';
+  return file.lines.has(line) ? 'unreached' : '';
 }
 
 const viewOfLine = ({ file, line }) => ({ file: file.name, line });

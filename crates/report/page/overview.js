@@ -38,9 +38,12 @@ function showFigures() {
       ? element('p', 'The code that the program can reach has no branches.')
       : [element('p', element('strong', percent(whole)), ` ${number(whole.covered)} of ${counted(whole.total, 'branch', 'branches')}`), bar(whole)],
     element('p.quiet', rest.filter(Boolean).join(' · ')),
-    outside > 0 && element('p.quiet', `Not counted: ${counted(outside, 'function')} out of the program's reach`),
+    outside > 0 && element('p.quiet', `Not counted: the branches of ${counted(outside, 'function')} out of the entry's reach`),
   );
+  const lines = lineShare(files.flatMap((file) => [...file.lines.values()]));
+  byId('other-lines').hidden = lines.total > 0;
   const figures = {
+    ...(lines.total > 0 && { Lines: percent(lines) }),
     Findings: number(findings.length),
     Tests: number(summary.tests ?? run.tests.length),
     Executions: rounded(summary.executions ?? 0),

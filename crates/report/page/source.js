@@ -193,7 +193,7 @@ const source = {
     const line = lines[index];
     const isFirst = firstRows[line] === index;
     const { tally } = decisionsOn(file, line);
-    const state = tally ? tally.state : isUnmeasured(file, line) ? 'unmeasured' : '';
+    const state = tally ? tally.state : stateOfStatement(file, line);
     const isLast = lines[index + 1] !== line;
     const row = element(
       `div.row.${state}.${line === chosenLine ? 'chosen' : ''}`,

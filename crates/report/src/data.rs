@@ -19,6 +19,11 @@ pub struct Data {
     pub(crate) files: Vec<File>,
     pub(crate) sites: Vec<Site>,
     pub(crate) flow: Vec<(u32, u32)>,
+    /// Not every file of this format has these two.
+    #[serde(default)]
+    pub(crate) functions: Vec<Function>,
+    #[serde(default)]
+    pub(crate) lines: Vec<Line>,
     pub(crate) tests: Vec<Test>,
     pub(crate) obstacles: Vec<Obstacle>,
     /// Seconds of search, and the branches that were covered by then.
@@ -35,6 +40,8 @@ pub(crate) struct Saved {
     pub files: Vec<Box<RawValue>>,
     pub sites: Box<RawValue>,
     pub flow: Box<RawValue>,
+    pub functions: Vec<Function>,
+    pub lines: Vec<Line>,
     pub tests: Vec<Test>,
     pub obstacles: Vec<Obstacle>,
     pub timeline: Vec<(f64, u32)>,
@@ -66,6 +73,20 @@ pub(crate) struct File {
 /// A file's index, a line and a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Place(pub u32, pub u32, pub u32);
+
+/// A file's index, a line that has a statement, and how many tests of the suite run it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Line(pub u32, pub u32, pub u32);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Function {
+    pub name: String,
+    pub place: Place,
+    /// How many tests of the suite call it, unless it cannot be reached.
+    pub tests: Option<u32>,
+    /// Indices into the list of all lines.
+    pub lines: Vec<u32>,
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Site(pub Place, pub Role, pub Option<Comparison>);
@@ -181,7 +202,13 @@ impl Data {
         };
         let shown = self.tests.iter().flat_map(|test| test.outcomes.iter().copied());
         let mut named = shown.chain(self.obstacles.iter().map(|obstacle| obstacle.0));
+        let is_placed = |function: &Function| {
+            (function.place.0 as usize) < self.files.len()
+                && function.lines.iter().all(|&line| (line as usize) < self.lines.len())
+        };
         self.sites.iter().all(is_sound)
+            && self.functions.iter().all(is_placed)
+            && self.lines.iter().all(|line| (line.0 as usize) < self.files.len())
             && self.flow.iter().all(|&(from, to)| (from.max(to) as usize) < nodes)
             && named.all(|outcome| (outcome as usize) < outcomes)
     }

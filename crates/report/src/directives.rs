@@ -56,6 +56,13 @@ impl<'a> Directives<'a> {
         let best = self.0.get(&(file, line)).into_iter().flatten().min_by_key(rank);
         best.map_or(place, |&(file, line, _)| Place(file, line, column))
     }
+
+    /// Where to show a whole line: at the first with its number that is not blank.
+    pub fn resolve_line(&self, file: u32, line: u32) -> (u32, u32) {
+        let all = self.0.get(&(file, line)).into_iter().flatten();
+        let best = all.min_by_key(|(.., text)| text.trim().is_empty());
+        best.map_or((file, line), |&(file, line, _)| (file, line))
+    }
 }
 
 /// The number and the name in `#line 7 "name"`, or in the preprocessor's `# 7 "name" 1`.

@@ -17,6 +17,7 @@ mod page;
 mod recorder;
 mod report;
 mod sources;
+mod statements;
 
 pub use data::{DATA_FILE, Data, DataError, Invocation};
 pub use lcov::{LCOV_START, Lcov};

@@ -11,6 +11,7 @@ use crate::data::{InputPart, Invocation, Obstacle, Saved, Site, Test, VERSION};
 use crate::input;
 use crate::report::places_of_findings;
 use crate::sources::Sources;
+use crate::statements::{Entered, Tally};
 
 type Json = serde_json::Result<Box<RawValue>>;
 
@@ -24,6 +25,9 @@ pub struct Recorder {
     start: Instant,
     /// The ending and the input of each test, in the order kept.
     kept: Vec<(String, Vec<InputPart>)>,
+    /// Beside those, the segments of each.
+    entered: Vec<Entered>,
+    tally: Tally,
     tests: Vec<Test>,
     reached: Vec<bool>,
     timeline: Vec<(f64, u32)>,
@@ -56,6 +60,8 @@ impl Recorder {
             flow: to_raw_value(&program.flow),
             start: Instant::now(),
             kept: Vec::new(),
+            entered: Vec::new(),
+            tally: Tally::new(program, &files),
             tests: Vec::new(),
             reached: vec![false; program.outcomes()],
             timeline: Vec::new(),
@@ -65,6 +71,7 @@ impl Recorder {
     /// Takes note of a test that has just been found.
     pub fn keep(&mut self, program: &Program, test: &model::Test) {
         self.kept.push((test.termination.to_string(), input::decode(&program.entry, &test.values)));
+        self.entered.push(Entered::new(&test.segments));
         let mut new = 0;
         for &goal in &test.goals {
             if let Goal::Reach(outcome) = goal
@@ -85,6 +92,12 @@ impl Recorder {
         let (ending, input) = self.kept.get_mut(order).map(mem::take).unwrap_or_default();
         let outcomes = outcomes.iter().map(|outcome| outcome.0).collect();
         self.tests.push(Test { path, ending, input, outcomes });
+    }
+
+    /// Counts lines and functions for the tests of the final suite, each given by its `order`.
+    pub fn count(&mut self, orders: impl IntoIterator<Item = usize>) {
+        let tests = orders.into_iter().filter_map(|order| self.entered.get(order));
+        tests.for_each(|entered| self.tally.add(entered));
     }
 
     /// The bytes of the data file.
@@ -110,6 +123,8 @@ impl Recorder {
             files: self.files.into_iter().collect::<Result<_, _>>()?,
             sites: self.sites?,
             flow: self.flow?,
+            functions: self.tally.functions,
+            lines: self.tally.lines,
             tests: self.tests,
             obstacles: obstacles.iter().map(obstacle).collect(),
             timeline: self.timeline,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::branches::{self, Branch};
-use crate::data::{Data, Place};
+use crate::data::{Data, Function, Place};
 use crate::directives::Directives;
 use crate::functions::{self, Body};
 
@@ -13,7 +13,7 @@ use crate::functions::{self, Body};
 pub struct Report {
     pub(crate) data: Data,
     pub(crate) branches: Vec<Branch>,
-    /// For each file, the first and last line of each function that seems to branch, yet has no site.
+    /// For each file, the first and last line of each function that is out of the entry's reach.
     pub(crate) unmeasured: Vec<Vec<(u32, u32)>>,
     /// For each finding, where it is, and then where each frame of its stack is.
     pub(crate) findings: Vec<Vec<Option<Place>>>,
@@ -28,6 +28,13 @@ impl Report {
             site.0 = directives.resolve(site.0, site.2.is_some(), previous);
             previous = site.0;
         }
+        for line in &mut data.lines {
+            (line.0, line.1) = directives.resolve_line(line.0, line.1);
+        }
+        for Function { place, .. } in &mut data.functions {
+            (place.0, place.1) = directives.resolve_line(place.0, place.1);
+        }
+        data.functions.sort_by_key(|function| function.place);
         let files: HashMap<_, _> =
             data.files.iter().map(|file| data.invocation.path(&file.name)).zip(0..).collect();
         let locate = |(name, line, column)| {
@@ -40,12 +47,32 @@ impl Report {
 
         let texts = data.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
         let bodies: Vec<_> = texts.map(functions::bodies).collect();
-        let (branches, unmeasured) = (branches::list(&data, &bodies), unmeasured(&data, &bodies));
+        let branches = branches::list(&data, &bodies);
+        let unmeasured = match data.functions.is_empty() {
+            true => without_sites(&data, &bodies),
+            false => out_of_reach(&data, &bodies),
+        };
         Self { data, branches, unmeasured, findings }
     }
 }
 
-fn unmeasured(data: &Data, bodies: &[Vec<Body>]) -> Vec<Vec<(u32, u32)>> {
+/// Each goes on to the closing brace, which need not be a statement.
+fn out_of_reach(data: &Data, bodies: &[Vec<Body>]) -> Vec<Vec<(u32, u32)>> {
+    let mut ranges = vec![Vec::new(); data.files.len()];
+    for function in data.functions.iter().filter(|function| function.tests.is_none()) {
+        let Place(file, first, _) = function.place;
+        let lines = function.lines.iter().map(|&line| data.lines[line as usize]);
+        let last = lines.filter(|line| line.0 == file).map(|line| line.1).fold(first, u32::max);
+        let bodies = &bodies[file as usize];
+        let body = bodies.get(bodies.partition_point(|body| body.last < last));
+        let last = body.filter(|body| body.first <= last).map_or(last, |body| body.last);
+        ranges[file as usize].push((first, last));
+    }
+    ranges
+}
+
+/// For data that lists no functions: those that seem to branch, yet have no site.
+fn without_sites(data: &Data, bodies: &[Vec<Body>]) -> Vec<Vec<(u32, u32)>> {
     let mut lines: Vec<_> = data.sites.iter().map(|site| (site.0.0, site.0.1)).collect();
     lines.sort_unstable();
     let in_file = |(file, bodies): (u32, &Vec<Body>)| {

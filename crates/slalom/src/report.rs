@@ -16,6 +16,7 @@ use slalom_suite::{Extras, Output, OutputError};
 use crate::cli::RunArgs;
 use crate::console;
 use crate::failure::Failure;
+use crate::macros;
 use crate::session::Session;
 use crate::subject::{Subject, check_replaceable, folder_of, replay_command};
 use crate::text::quoted;
@@ -153,6 +154,10 @@ impl Commands for Replays {
     fn update(&self, command: &str, test: &str) -> String {
         command.replacen(&quoted(self.then.join(test)), &quoted(self.now.join(test)), 1)
     }
+
+    fn publish(&self, command: &str) -> String {
+        macros::without_values(command)
+    }
 }
 
 /// A recorder for the search that is about to begin.
@@ -190,6 +195,7 @@ pub fn save(
         let path = test.path.strip_prefix(folder).unwrap_or(&test.path);
         recorder.show(test.order, path.to_string_lossy().into_owned(), &test.outcomes);
     }
+    recorder.count(output.orders());
     let write = || -> Result<PathBuf, Box<dyn Error>> {
         let data = recorder.finish(obstacles, serde_json::to_value(summary)?)?;
         Ok(output.extras().write(DATA_FILE, &data)?)

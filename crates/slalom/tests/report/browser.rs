@@ -3,6 +3,8 @@
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
+use serde_json::json;
+
 use crate::support::Desk;
 
 const NAME: &str = "<img src=x onerror=alert(1)>.c";
@@ -92,4 +94,47 @@ fn a_link_shows_its_line_and_hostile_text_stays_text() {
 
     let page = render(&desk, "line=5008");
     assert_shows(between(&page, "row chosen", "</div>"), &["5008int last;"]);
+}
+
+#[test]
+fn functions_are_listed_and_a_macro_is_one_place_where_the_search_stopped() {
+    let desk = Desk::with(
+        "int mode = 3, other = 4;
+#define either(x) if ((x) == 7 || (x) == 8) return 1
+int unused(void) { return 1; }
+int main(void) {
+  either(mode);
+  either(other);
+  if (mode == 5) return 2;
+  return 0;
+}
+",
+    );
+    desk.search("");
+    const DATA: &str = "slalom-out/report-data.json";
+    let mut data: serde_json::Value = serde_json::from_str(&desk.read(DATA)).unwrap();
+    data["lines"] = json!([[0, 3, 0], [0, 4, 2], [0, 5, 2], [0, 6, 2], [0, 7, 2], [0, 8, 0]]);
+    data["functions"] = json!([
+        { "name": "<b>unused", "place": [0, 3, 0], "tests": null, "lines": [0] },
+        { "name": "main", "place": [0, 4, 0], "tests": 2, "lines": [1, 2, 3, 4, 5] },
+    ]);
+    desk.write(DATA, data.to_string());
+    desk.slalom(0, "report");
+
+    let page = render(&desk, "");
+    assert_shows(
+        between(&page, r#"id="table""#, "</section>"),
+        &[
+            "p.c1 of 250%4 of 666.6%5 of 1050%",
+            "&lt;b&gt;unusedcannot be reached0 of 1",
+            "main2 tests4 of 580%5 of 1050%",
+            "Cannot be reached from the entry",
+        ],
+    );
+    let details = between(&page, "<aside", "</aside>");
+    assert_eq!(details.matches(r#"class="entry"#).count(), 2);
+    assert_shows(details, &["Also 3 other branches of eitherLine 6", "Line 7"]);
+    for (state, line) in [("unmeasured", 3), ("covered", 4), ("unreached", 8)] {
+        assert!(page.contains(&format!(r#"class="row {state}" data-line="{line}""#)), "{line}");
+    }
 }

@@ -107,3 +107,26 @@ fn a_folder_without_usable_data_says_what_to_do() {
     desk.slalom(0, "report");
     assert!(desk.read("slalom-out/coverage.lcov").contains("BRH:6"));
 }
+
+#[test]
+fn values_of_macros_stay_out_of_what_is_published() {
+    let desk = Desk::with(&GATE.replace("int main(void) {", "int f(void);\nint main(void) { f();"));
+    desk.write("lib/f.c", "int v = 1;\nint f(void) { if (v) return 1; return 0; }\n");
+    // With its source gone, the page shows the text that slalom-cc kept.
+    let mut compile = Command::new(env!("CARGO_BIN_EXE_slalom-cc"));
+    desk.expect(0, compile.args(["-DE=hunter5", "-c", "lib/f.c"]).current_dir(desk.path("")));
+    fs::remove_file(desk.path("lib/f.c")).unwrap();
+    desk.write(".git", "");
+    let run = "run ../p.c ../f.o --max-executions 2000 --out ../slalom-out --sarif ../log.sarif \
+               -DA=hunter1 -D B=hunter2 -- -Wp,-DC=hunter3 --define-macro D=hunter4";
+    desk.expect(0, desk.command(run).current_dir(desk.path("lib")));
+    desk.slalom(0, "report");
+    desk.slalom(0, "export").has("-DA=hunter1");
+
+    for name in ["log.sarif", "slalom-out/report.html", "slalom-out/regression.c"] {
+        let text = desk.read(name);
+        assert!(text.contains("D_C?") && !text.contains("hunter"), "{name}");
+    }
+    assert!(desk.read("slalom-out/report.html").contains("#define E /*"));
+    assert!(desk.read("log.sarif").contains(r#""uri": "p.c""#));
+}

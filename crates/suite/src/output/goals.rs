@@ -1,36 +1,42 @@
 //! Sets of goals, at one bit a goal.
 
 use rustc_hash::FxHashMap;
-use slalom_model::{Goal, Outcome};
+use slalom_model::{Goal, Outcome, Test};
 
 /// Numbers goals in the order in which they first come, which keeps sets short and dense.
 #[derive(Debug, Default)]
 pub struct GoalTable {
     /// The numbers of [`Goal::Reach`], by outcome.
     reach: Vec<Option<u32>>,
+    /// The numbers of the segments, which reduction keeps as it keeps branches.
+    segments: Vec<Option<u32>>,
     others: FxHashMap<Goal, Option<u32>>,
     count: u32,
 }
 
 impl GoalTable {
-    /// The set of `goals`.
-    pub fn intern(&mut self, goals: &[Goal]) -> GoalSet {
+    /// The set of a test's goals and segments.
+    pub fn intern(&mut self, test: &Test) -> GoalSet {
+        fn slot(table: &mut Vec<Option<u32>>, index: usize) -> &mut Option<u32> {
+            table.resize(table.len().max(index + 1), None);
+            &mut table[index]
+        }
         let mut set = GoalSet::default();
-        for &goal in goals {
-            let slot = match goal {
-                Goal::Reach(outcome) => {
-                    if self.reach.len() <= outcome.index() {
-                        self.reach.resize(outcome.index() + 1, None);
-                    }
-                    &mut self.reach[outcome.index()]
-                }
-                Goal::Crash(..) | Goal::LongShot(..) => self.others.entry(goal).or_default(),
-            };
+        let mut insert = |slot: &mut Option<u32>| {
             set.insert(*slot.get_or_insert_with(|| {
                 self.count += 1;
                 self.count - 1
             }));
+        };
+        for &goal in &test.goals {
+            insert(match goal {
+                Goal::Reach(outcome) => slot(&mut self.reach, outcome.index()),
+                Goal::Crash(..) | Goal::LongShot(..) => self.others.entry(goal).or_default(),
+            });
         }
+        test.segments
+            .iter()
+            .for_each(|&segment| insert(slot(&mut self.segments, segment as usize)));
         set.0.shrink_to_fit();
         set
     }

@@ -172,7 +172,7 @@ impl Output {
         self.added.push(Added {
             number,
             order: self.added.len(),
-            goals: self.table.intern(&test.goals),
+            goals: self.table.intern(test),
             length: test.values.len(),
             ends_well: !matches!(test.termination, Termination::Signal(_) | Termination::Limit(_)),
             is_earlier: reused.is_some(),

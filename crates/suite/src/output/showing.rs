@@ -18,6 +18,11 @@ pub struct Showing {
 }
 
 impl Output {
+    /// The [`Showing::order`] of every test that was added and is still in the suite.
+    pub fn orders(&self) -> impl Iterator<Item = usize> {
+        self.added.iter().map(|test| test.order)
+    }
+
     /// What [`Output::file_showing`] says of every outcome, in one pass over the tests.
     pub fn files_showing(&self) -> Vec<Showing> {
         let mut tests: Vec<_> = self.added.iter().collect();

@@ -86,3 +86,11 @@ fn few_tests_win_and_then_short_ones() {
 fn a_program_without_goals_keeps_one_test() {
     assert_eq!(reduced(&[test(0, &[]), test(1, &[])]), [0]);
 }
+
+#[test]
+fn a_test_stays_for_a_segment_that_no_other_enters() {
+    let entering =
+        |id, goals, segments: &[u32]| Test { segments: segments.into(), ..test(id, goals) };
+    let tests = [entering(0, &[1], &[0, 7]), entering(1, &[1], &[0]), entering(2, &[1, 2], &[0])];
+    assert_eq!(reduced(&tests), [0, 2]);
+}
