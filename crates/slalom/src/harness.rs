@@ -15,6 +15,7 @@ use slalom_suite::Extras;
 use crate::cli::RunArgs;
 use crate::console;
 use crate::failure::Failure;
+use crate::macros;
 use crate::session::Session;
 use crate::subject::Subject;
 use crate::text::quoted;
@@ -163,7 +164,7 @@ pub fn save(subject: &mut Subject, args: &RunArgs, extras: &Extras) -> Result<()
         name = format!("harness-{number}.c");
     }
     let command = command(subject, args, &extras.dir().join(&name));
-    let path = extras.write(&name, generated.text(&command).as_bytes())?;
+    let path = extras.write(&name, generated.text(&macros::without_values(&command)).as_bytes())?;
     if !extras.is_users("slalom.h")? {
         extras.write("slalom.h", HEADER.as_bytes())?;
     }

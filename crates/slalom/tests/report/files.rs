@@ -130,3 +130,14 @@ fn values_of_macros_stay_out_of_what_is_published() {
     assert!(desk.read("slalom-out/report.html").contains("#define E /*"));
     assert!(desk.read("log.sarif").contains(r#""uri": "p.c""#));
 }
+
+#[test]
+fn values_of_macros_stay_out_of_a_saved_harness() {
+    let desk = Desk::with("int f(int x) { if (x) return 1; return 0; }\n");
+    desk.search("--function f -DKEY=hunter");
+    desk.slalom(0, "report");
+    for name in ["slalom-out/harness.c", "slalom-out/report.html"] {
+        let text = desk.read(name);
+        assert!(text.contains("D_KEY?") && !text.contains("hunter"), "{name}");
+    }
+}
