@@ -67,7 +67,7 @@ impl Runner<'_> {
         command
     }
 
-    /// Runs a task from the start, unless it has ended already, and records its outcome.
+    /// Runs a task, unless it has ended already and its folder is whole, and records its outcome.
     pub(crate) fn attempt(&self, folder: &Folder, task: usize) -> Result<Attempt, Error> {
         let stopped = || Ok(Err("the campaign was stopped".into()));
         let unwritable = |error| Error::unwritable(&folder.log(task), error);
@@ -77,13 +77,18 @@ impl Runner<'_> {
         if let Some(outcome) = folder.outcome(task) {
             return Ok(Ok(outcome));
         }
-        let (plan, out) = (&folder.plan, folder.task(task).join("out"));
+        let (plan, out) = (&folder.plan, folder.out(task));
         let summary = out.join("summary.json");
-        // `--force` keeps an old summary if the new run ends early.
-        folder::remove(&summary)?;
+        // A search that had ended has results to keep, and only its folder needs mending.
+        let mends = matches!(folder.recorded(task), Some(Outcome::Done(_)));
+        if !mends {
+            // `--force` keeps an old summary if the new run ends early.
+            folder::remove(&summary)?;
+        }
         let mut command = self.command(&self.slalom);
         command.arg("run").arg(plan.root.join(&plan.tasks[task])).arg("--out").arg(&out);
-        command.args(out.exists().then_some("--force")).args(plan.settings.words());
+        command.args(out.exists().then_some(if mends { "--resume" } else { "--force" }));
+        command.args(plan.settings.words());
         let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy()).collect();
         writeln!(log, "==> slalom {}", words.join(" ")).map_err(unwritable)?;
         command.stdout(log.try_clone().map_err(unwritable)?);

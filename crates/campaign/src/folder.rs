@@ -113,8 +113,22 @@ impl Folder {
         self.root.join(SLURM)
     }
 
-    /// How a task has ended in this campaign. A damaged result counts as none.
+    /// The output folder of a task's runs.
+    pub(crate) fn out(&self, task: usize) -> PathBuf {
+        self.task(task).join("out")
+    }
+
+    /// How a task has ended in this campaign. A search or a refusal does not count while its output
+    /// folder is damaged, since another run mends that.
     pub(crate) fn outcome(&self, task: usize) -> Option<Outcome> {
+        self.recorded(task).filter(|outcome| {
+            !matches!(outcome, Outcome::Done(_) | Outcome::BadTask)
+                || !slalom_suite::is_damaged(&self.out(task))
+        })
+    }
+
+    /// What `result.json` says of a task in this campaign. A damaged one counts as none.
+    pub(crate) fn recorded(&self, task: usize) -> Option<Outcome> {
         let folder = self.task(task);
         // Opening the folder makes NFS look for files that another machine has just written.
         fs::read_dir(&folder).ok()?;

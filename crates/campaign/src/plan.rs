@@ -47,7 +47,7 @@ impl Settings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     format_version: u64,
-    slalom_version: String,
+    pub(crate) slalom_version: String,
     /// Tells this campaign's results and Slurm jobs from those of one that it has replaced.
     pub(crate) id: String,
     pub(crate) settings: Settings,
@@ -95,9 +95,7 @@ impl Plan {
             let task = these.iter().find(|task| from.binary_search(task).is_err())?;
             Some(task.display().to_string())
         };
-        if self.slalom_version != wanted.slalom_version {
-            Some(format!("by Slalom {}", self.slalom_version))
-        } else if self.settings.words() != wanted.settings.words() {
+        if self.settings.words() != wanted.settings.words() {
             Some(format!("with `{old}`, and not `{new}`"))
         } else if let Some(task) = missing(&has, &had) {
             Some(format!("without the task {task}"))

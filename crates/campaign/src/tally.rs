@@ -21,6 +21,12 @@ impl<'a> Tally<'a> {
         let states = (0..count).map(state).collect();
         let tally = Self { folder, note, retries, states, failures: vec![0; count] };
         note(&format!("Tasks to run: {} of {count}.", tally.pending().len()));
+        let version = &folder.plan.slalom_version;
+        if version != env!("CARGO_PKG_VERSION") && !tally.pending().is_empty() {
+            note(&format!(
+                "Slalom {version} started this campaign, so its table will mix versions."
+            ));
+        }
         tally
     }
 

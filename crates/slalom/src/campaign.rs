@@ -8,6 +8,7 @@ use std::{env, thread};
 
 use slalom_campaign::slurm::{self, Cluster};
 use slalom_campaign::{Error, Folder, Plan, Runner, Tally, find_tasks, local};
+use slalom_suite::Opening;
 
 pub use self::args::CampaignArgs;
 use self::args::{Backend, Jobs};
@@ -60,20 +61,21 @@ pub fn campaign(args: &CampaignArgs, session: &Session) -> Result<(), Failure> {
     let table = tally.table();
     ran.and(folder.write_table(&table))?;
     let said = console::say(table.text().trim_end());
-    conclude(&tally, session).and(said)
+    conclude(&tally, args.opening(), session).and(said)
 }
 
 /// Fails if the table is not complete.
-fn conclude(tally: &Tally<'_>, session: &Session) -> Result<(), Failure> {
+fn conclude(tally: &Tally<'_>, opening: Opening, session: &Session) -> Result<(), Failure> {
+    let again = if opening == Opening::Resume { "give the same command" } else { "add --resume" };
     let (pending, failed) = (tally.pending().len(), tally.failed());
     if let Some(signal) = session.signal().filter(|_| pending > 0) {
         let pending = counted(pending, "task");
-        console::note(&format!("Stopped with {pending} to go: add --resume to go on."));
+        console::note(&format!("Stopped with {pending} to go: {again} to go on."));
         return Err(Failure::Signal(signal));
     }
     if failed > 0 {
         let failed = counted(failed, "task");
-        return Err(Failure::Fault(format!("{failed} failed: add --resume to try again")));
+        return Err(Failure::Fault(format!("{failed} failed: {again} to try again")));
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod describe;
+mod earlier;
 mod examiner;
 mod files;
 mod setup;
@@ -10,15 +11,17 @@ use std::path::PathBuf;
 
 use slalom_engine::{Inspector, Screened, Urgency};
 pub use slalom_findings::Finding;
-use slalom_findings::{Case, Ledger, Sanitizer};
+use slalom_findings::{Case, Ledger};
 use slalom_model::{Batch, ExecError, Program, Termination};
 use slalom_suite::Extras;
 
 pub use self::args::{FindingArgs, SanitizeArgs};
 pub use self::describe::describe;
 use self::describe::{finding_of, replay_flags};
+pub use self::earlier::Renamed;
+use self::earlier::{Record, Verdict};
 pub use self::examiner::Examiner;
-use self::files::Files;
+use self::files::{Files, Stored};
 pub use self::setup::Setup;
 use crate::cli::RunArgs;
 use crate::failure::Failure;
@@ -38,10 +41,20 @@ pub struct Findings<'a> {
     setup: Setup<'a>,
     files: Files<'a>,
     state: State<'a>,
-    /// The findings of an earlier run that this one has no means to check.
-    unchecked: Vec<Finding>,
+    /// The findings of earlier runs whose inputs have not shown them in this one.
+    unseen: Vec<Record>,
+    renamed: Vec<Renamed>,
     /// How many crashes the run ended too soon to confirm.
     unconfirmed: usize,
+}
+
+/// The findings of a search that has ended.
+pub struct Found {
+    /// Those that showed, and earlier ones that could not be checked. The known ones are last.
+    pub findings: Vec<Finding>,
+    /// Earlier ones that no longer show.
+    pub not_reproduced: Vec<Finding>,
+    pub renamed: Vec<Renamed>,
 }
 
 enum State<'a> {
@@ -69,7 +82,8 @@ impl<'a> Findings<'a> {
             setup: Setup::new(&args.subject, subject, program, session, sanitizers, limits),
             files: Files::new(extras, &program.entry),
             state: State::Waiting,
-            unchecked: Vec::new(),
+            unseen: Vec::new(),
+            renamed: Vec::new(),
             unconfirmed: 0,
         };
         if args.findings.are_sought() {
@@ -82,14 +96,31 @@ impl<'a> Findings<'a> {
     }
 
     fn build(&mut self) -> Result<(), Failure> {
-        let files = self.files.clone();
+        let (files, args, program) = (self.files.clone(), self.args, self.program);
+        let save = move |case: &Case| files.save(finding(args, program, case), &case.values);
         self.state = match self.setup.open()? {
-            Some(lab) => State::Ready(Box::new(Ledger::new(lab, move |case| files.save(case)))),
-            None => State::Failed(
-                "the run ended before their build was ready; give a longer --time".into(),
-            ),
+            Some(lab) => State::Ready(Box::new(Ledger::new(lab, save))),
+            None => State::Failed(format!(
+                "the run ended before their build was ready; {}",
+                self.how_to_go_on()
+            )),
         };
         Ok(())
+    }
+
+    /// What lets a run finish what this one could not.
+    fn how_to_go_on(&self) -> &'static str {
+        match (self.session.signal().is_none() && self.args.time().is_some(), self.args.resume) {
+            (true, true) => "give a longer --time",
+            (true, false) => "give a longer --time, or go on with --resume",
+            (false, true) => "give the same command again to go on",
+            (false, false) => "go on with --resume",
+        }
+    }
+
+    /// Whether the program is a competition's task, which aborts by design.
+    pub fn is_task(&self) -> bool {
+        self.setup.is_task()
     }
 
     /// The sanitizer build if there is one, and whether the program has a `reach_error`.
@@ -117,41 +148,38 @@ impl<'a> Findings<'a> {
         Ok((work(ledger)?, setup + (ledger.spent() - before)))
     }
 
-    /// Runs the output folder's findings again, and forgets those that are fixed.
+    /// Runs the output folder's findings again.
     fn recall(&mut self) -> Result<(), Failure> {
-        let mut listed = self.files.listed()?;
-        let sanitizers = self.args.findings.sanitize.get();
-        for (id, literals) in self.files.inputs() {
-            let entry =
-                listed.iter().position(|finding| finding.id == id).map(|at| listed.remove(at));
-            let has_run = match self.with_ledger(|ledger| ledger.recall(&literals).map(|_| true)) {
-                Err(ExecError::Interrupted) => false,
-                result => result?.0,
+        for Stored { mut record, literals } in self.files.load()? {
+            let recall =
+                |ledger: &mut Ledger<'_>| literals.map(|it| ledger.recall(&it)).transpose();
+            let verdict = match self.with_ledger(recall) {
+                Ok((Some(shown), _)) => record.judge(&shown, self.args.findings.sanitize.get()),
+                Ok((None, _)) | Err(ExecError::Interrupted) => Verdict::Unchecked,
+                Err(error) => return Err(error.into()),
             };
-            let is_checked = has_run
-                && match entry.as_ref().map(|finding| finding.sanitizer) {
-                    Some(None) => true,
-                    Some(Some(Sanitizer::Address)) => sanitizers.address,
-                    Some(Some(Sanitizer::Undefined)) => sanitizers.undefined,
-                    // The run that wrote the file was killed before its summary.
-                    None => sanitizers.address && sanitizers.undefined,
-                };
-            if is_checked {
-                self.files.drop_unless_saved(&id);
-            } else {
-                self.unchecked.extend(entry);
+            match verdict {
+                Verdict::Shows(id) if id == record.finding.id => {}
+                Verdict::Shows(new) => self.renamed.push(Renamed { old: record.finding.id, new }),
+                Verdict::NotReproduced => {
+                    record.shows = false;
+                    self.files.mark_not_reproduced(&record.finding.id);
+                    self.unseen.push(record);
+                }
+                Verdict::Unchecked => self.unseen.push(record),
             }
         }
+        self.renamed.iter().for_each(|Renamed { old, new }| self.files.rename(old, new));
         Ok(())
     }
 
     /// The findings, once the search has ended.
-    pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<Vec<Finding>, Failure> {
+    pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<Found, Failure> {
         let mut doubt = (self.unconfirmed > 0).then(|| {
             format!(
-                "the run ended with {} not yet confirmed, so findings may be missing: give a \
-                 longer --time, or go on with --resume",
-                counted(self.unconfirmed, "crashing input")
+                "the run ended with {} not yet confirmed, so findings may be missing: {}",
+                counted(self.unconfirmed, "crashing input"),
+                self.how_to_go_on()
             )
         });
         let cases = match std::mem::replace(&mut self.state, State::Waiting) {
@@ -166,33 +194,42 @@ impl<'a> Findings<'a> {
             Some(doubt) => warnings.push(doubt),
             None => self.args.findings.set_complete(),
         }
-        let mut findings: Vec<_> = cases.iter().map(|case| self.finding(case)).collect();
-        self.unchecked.retain(|earlier| findings.iter().all(|found| found.id != earlier.id));
-        if !self.unchecked.is_empty() {
-            let ids: Vec<_> = self.unchecked.iter().map(|finding| finding.id.as_str()).collect();
+        let args = self.args;
+        let mut findings: Vec<_> =
+            cases.iter().map(|case| finding(args, self.program, case)).collect();
+        let (mut unchecked, mut not_reproduced) = (Vec::new(), Vec::new());
+        for Record { mut finding, shows } in self.unseen {
+            if findings.iter().any(|found| found.id == finding.id) {
+                continue;
+            }
+            finding.known = args.findings.accepts(&finding.id);
+            if finding.command.is_empty() {
+                let test = args.out.join(&finding.test);
+                finding.command = replay_command(&args.subject, &args.clang, &test, &[]);
+            }
+            if shows { &mut unchecked } else { &mut not_reproduced }.push(finding);
+        }
+        if !unchecked.is_empty() {
+            let ids: Vec<_> = unchecked.iter().map(|finding| finding.id.as_str()).collect();
             warnings.push(format!(
-                "these earlier findings are kept unchecked, since checking them needs the same \
-                 --sanitize and time to run: {}",
+                "these earlier findings are kept unchecked, since checking them needs the \
+                 sanitizer that found them, and time to run: {}",
                 ids.join(", ")
             ));
         }
-        for finding in &mut self.unchecked {
-            finding.known = self.args.findings.accepts(&finding.id);
-        }
-        findings.append(&mut self.unchecked);
+        findings.append(&mut unchecked);
         findings.sort_by_key(|finding| finding.known);
         self.files.close(warnings)?;
-        Ok(findings)
+        Ok(Found { findings, not_reproduced, renamed: self.renamed })
     }
+}
 
-    fn finding(&self, case: &Case) -> Finding {
-        let args = self.args;
-        let flags = replay_flags(&case.bug, &args.findings.sanitize, args.limits.get());
-        let test = files::test_name(&case.bug.id);
-        let command = replay_command(&args.subject, &args.clang, &args.out.join(&test), &flags);
-        let known = args.findings.accepts(&case.bug.id) || args.findings.accepts(&case.bug.twin_id);
-        Finding { known, ..finding_of(&case.bug, &self.program.entry, &case.values, test, command) }
-    }
+fn finding(args: &RunArgs, program: &Program, case: &Case) -> Finding {
+    let flags = replay_flags(&case.bug, &args.findings.sanitize, args.limits.get());
+    let test = files::test_name(&case.bug.id);
+    let command = replay_command(&args.subject, &args.clang, &args.out.join(&test), &flags);
+    let known = args.findings.accepts(&case.bug.id) || args.findings.accepts(&case.bug.twin_id);
+    Finding { known, ..finding_of(&case.bug, &program.entry, &case.values, test, command) }
 }
 
 impl Inspector for Findings<'_> {

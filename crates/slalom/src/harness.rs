@@ -93,6 +93,11 @@ impl Generated {
         Ok(Self { function: function.to_owned(), included, harness })
     }
 
+    /// The function, and the source that defines it.
+    pub fn title(&self) -> String {
+        format!("{}() in {}", self.function, self.included)
+    }
+
     /// The guesses that the user should check.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.harness.warnings.iter().map(|warning| format!("in the harness, {warning}"))
@@ -150,13 +155,33 @@ pub fn print_header() -> Result<(), Failure> {
     console::say(HEADER.trim_end())
 }
 
+/// The files of the output folder that a new harness has replaced, with what they held.
+#[derive(Default)]
+pub struct Replaced(Vec<(String, Vec<u8>)>);
+
+impl Replaced {
+    fn write(&mut self, extras: &Extras, name: &str, text: &str) -> Result<PathBuf, Failure> {
+        self.0.extend(extras.read(name)?.map(|earlier| (name.to_owned(), earlier)));
+        Ok(extras.write(name, text.as_bytes())?)
+    }
+
+    /// Puts them back, since the folder's tests are still for the earlier harness.
+    pub fn restore(self, extras: &Extras) -> Result<(), Failure> {
+        self.0.iter().try_for_each(|(name, bytes)| Ok(extras.write(name, bytes).map(drop)?))
+    }
+}
+
 /// Saves a generated harness in the output folder, from where it is then built. One that has gaps
 /// is saved too, and ends the run.
-pub fn save(subject: &mut Subject, args: &RunArgs, extras: &Extras) -> Result<(), Failure> {
-    let Some(generated) = &subject.harness else { return Ok(()) };
+pub fn save(subject: &mut Subject, args: &RunArgs, extras: &Extras) -> Result<Replaced, Failure> {
+    let mut replaced = Replaced::default();
+    let Some(generated) = &subject.harness else { return Ok(replaced) };
+    let text = |name: &str| {
+        generated.text(&macros::without_values(&command(subject, args, &extras.dir().join(name))))
+    };
     let mut name = "harness.c".to_owned();
     for number in 2.. {
-        if !extras.is_users(&name)? {
+        if !extras.is_users(&name)? || extras.read(&name)? == Some(text(&name).into_bytes()) {
             break;
         }
         let path = extras.dir().join(&name);
@@ -164,9 +189,9 @@ pub fn save(subject: &mut Subject, args: &RunArgs, extras: &Extras) -> Result<()
         name = format!("harness-{number}.c");
     }
     let command = command(subject, args, &extras.dir().join(&name));
-    let path = extras.write(&name, generated.text(&macros::without_values(&command)).as_bytes())?;
+    let path = replaced.write(extras, &name, &text(&name))?;
     if !extras.is_users("slalom.h")? {
-        extras.write("slalom.h", HEADER.as_bytes())?;
+        replaced.write(extras, "slalom.h", HEADER)?;
     }
     let (function, gaps) = (&generated.function, &generated.harness.gaps);
     if !gaps.is_empty() {
@@ -180,7 +205,7 @@ pub fn save(subject: &mut Subject, args: &RunArgs, extras: &Extras) -> Result<()
     }
     console::note(&format!("Saved a harness for {function}() as {}", path.display()));
     subject.sources[0].path = path;
-    Ok(())
+    Ok(replaced)
 }
 
 /// The command that goes on with this run, with the saved harness.

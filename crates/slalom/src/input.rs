@@ -1,13 +1,17 @@
 //! The flags that give a program streams of bytes, and arguments.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{Args, ValueEnum};
 use slalom_build::Streams;
 use slalom_model::Stream;
+use slalom_suite::Purpose;
+
+use crate::units::Scale;
 
 /// The most that `--max-length` can be.
-const LONGEST: i64 = 1 << 20;
+pub const LONGEST: u32 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Way {
@@ -25,10 +29,10 @@ pub struct InputArgs {
     /// Give the program this argument in every run; @@ stands for the file's name (repeatable)
     #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
     arg: Vec<OsString>,
-    /// The most bytes in the fuzzer entry's buffer, and in each --input
-    #[arg(long, value_name = "BYTES", default_value_t = Streams::default().max_length)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=LONGEST))]
-    max_length: u32,
+    /// The most bytes in the fuzzer entry's buffer, and in each --input [default: 4K, or the
+    /// longest input that is given, up to 1M]
+    #[arg(long, value_name = "BYTES", value_parser = Scale::Bytes.parser(1..=LONGEST.into()))]
+    max_length: Option<u64>,
 }
 
 impl InputArgs {
@@ -44,7 +48,17 @@ impl InputArgs {
         wanted.extend(names_file.then_some(Stream::File));
         wanted.sort();
         wanted.dedup();
-        Streams { wanted, max_length: self.max_length, arguments: self.arg.clone() }
+        Streams { wanted, max_length: self.max_length(&[]), arguments: self.arg.clone() }
+    }
+
+    /// The limit that was given, or else one that keeps the inputs at these paths whole.
+    pub fn max_length(&self, inputs: &[(&Path, Purpose)]) -> u32 {
+        let length = self.max_length.unwrap_or_else(|| {
+            inputs.iter().fold(Streams::default().max_length.into(), |least, &(path, purpose)| {
+                slalom_suite::longest_input(path, purpose, least)
+            })
+        });
+        length.min(LONGEST.into()) as u32
     }
 
     /// The flags again, for a command that repeats them.
@@ -57,8 +71,8 @@ impl InputArgs {
         }
         // Joined to its flag, a word cannot be taken for another flag.
         words.extend(self.arg.iter().map(|word| OsString::from_iter(["--arg=".as_ref(), &**word])));
-        if self.max_length != Streams::default().max_length {
-            words.extend(["--max-length".into(), self.max_length.to_string().into()]);
+        if let Some(length) = self.max_length {
+            words.extend(["--max-length".into(), length.to_string().into()]);
         }
         words
     }

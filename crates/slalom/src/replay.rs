@@ -79,7 +79,8 @@ struct Branch<'a> {
 
 /// Runs the command.
 pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
-    let subject = Subject::resolve(&args.subject, &args.clang, session)?;
+    let given = [(args.tests.as_path(), slalom_suite::Purpose::Replay)];
+    let subject = Subject::resolve(&args.subject, &args.clang, &given, session)?;
     slalom_suite::check_seeds(&args.tests)?;
     if let Some(binary) = &args.keep_binary {
         keep_binary(binary, &subject, session)?;

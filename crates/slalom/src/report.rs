@@ -67,7 +67,7 @@ fn read(out: &Path) -> Result<Data, Failure> {
     let bytes = fs::read(&path).map_err(|error| unreadable(error.to_string()))?;
     Data::parse(&bytes).map_err(|error| match error {
         DataError::TooNew(_) => unreadable(error.to_string()),
-        DataError::Damaged(_) => unreadable(format!("{error}; remove it, and {RESUME}")),
+        DataError::Damaged(_) => unreadable(format!("{error}; {RESUME}")),
     })
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Earlier results are not touched until the program has been built.
 
+mod advice;
 mod host;
 mod progress;
 mod recap;
@@ -18,7 +19,7 @@ use std::time::{Duration, Instant};
 
 use slalom_build::{Build, Variant};
 use slalom_engine::{Aim, Config, Part, Strategy};
-use slalom_suite::{Metadata, Opening, Output, Property, Seed};
+use slalom_suite::{Metadata, Opening, Output, Property, Purpose, Seed};
 
 use self::progress::Display;
 use self::record::Record;
@@ -29,13 +30,15 @@ use crate::cli::RunArgs;
 use crate::console;
 use crate::export;
 use crate::failure::Failure;
-use crate::findings::Findings;
+use crate::findings::{Findings, Found};
 use crate::seeds;
 use crate::session::Session;
 use crate::subject::Subject;
 
 /// The most time that is held back for reduction and clean-up.
 const MAX_RESERVE: Duration = Duration::from_millis(250);
+/// The most files that the first line names.
+const NAMED_FILES: usize = 8;
 
 /// A run whose arguments have been checked.
 struct Plan<'a> {
@@ -61,12 +64,17 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
     // `Force` locks and checks the folder, and changes no result until something is written.
     let claim = if args.resume || args.force { Opening::Force } else { Opening::New };
     let mut output = Output::open(&args.out, claim, &plan.metadata)?;
-    crate::harness::save(&mut plan.subject, args, &output.extras())?;
+    let damage = advice::damaged(args, output.damaged());
+    let replaced = crate::harness::save(&mut plan.subject, args, &output.extras())?;
 
-    let display = Display::start(args.subject.first(), session.start, deadline)?;
+    let display = Display::start(&plan.title(), session.start, deadline)?;
     let options = plan.subject.build_options(args.time(), session);
     let (mut summary, mut earlier) = (None, 0);
-    if let Some(build) = session.build(options, &[Variant::Fast, Variant::Witness])? {
+    let build = session.build(options, &[Variant::Fast, Variant::Witness]);
+    if !matches!(build, Ok(Some(_))) && output.holds_results() {
+        replaced.restore(&output.extras())?;
+    }
+    if let Some(build) = build? {
         let (entry, max_length) = (&build.program.entry, plan.subject.streams.max_length);
         let mut seeds = args.seeds.read(entry, max_length)?;
         if args.resume {
@@ -81,7 +89,8 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
         summary = plan.search(&build, &seeds, earlier, &mut output, session, &display)?;
     }
     drop(display);
-    let Some(summary) = summary else { return plan.end_before_search(&output, session) };
+    let Some(mut summary) = summary else { return plan.end_before_search(&output, session) };
+    summary.warnings.extend(damage);
     publish(&summary, &output, args)
 }
 
@@ -89,7 +98,8 @@ fn publish(summary: &Summary, output: &Output, args: &RunArgs) -> Result<(), Fai
     output.write_summary(summary)?;
     console::warn(&summary.warnings);
     let said = console::say(&recap::describe(summary, args));
-    args.findings.conclude(&summary.findings, summary.first_source()).and(said)
+    args.findings.conclude(&summary.findings, summary.first_source())?;
+    args.findings.check_reason(summary.why_no_pass()).and(said)
 }
 
 impl<'a> Plan<'a> {
@@ -98,7 +108,10 @@ impl<'a> Plan<'a> {
         deadline: Option<Instant>,
         session: &'a Session,
     ) -> Result<Self, Failure> {
-        let subject = Subject::resolve(&args.subject, &args.clang, session)?;
+        let seeds = args.seeds.seeds.iter().map(|path| (path.as_path(), Purpose::Search));
+        let earlier = args.resume.then_some((args.out.as_path(), Purpose::Resume));
+        let inputs: Vec<_> = seeds.chain(earlier).collect();
+        let subject = Subject::resolve(&args.subject, &args.clang, &inputs, session)?;
         args.findings.check()?;
         let property = property(&args.goal)?;
         let mut disabled = args.search.disable.clone();
@@ -133,6 +146,20 @@ impl<'a> Plan<'a> {
         Ok(Self { args, subject, config, metadata, solver, team, deadline })
     }
 
+    /// What is tested: the function, or else the files that were named.
+    fn title(&self) -> String {
+        if let Some(harness) = &self.subject.harness {
+            return harness.title();
+        }
+        let files = &self.args.subject.files;
+        let names = files.iter().take(NAMED_FILES).map(|file| file.display().to_string());
+        let names = names.collect::<Vec<_>>().join(", ");
+        match files.len().saturating_sub(NAMED_FILES) {
+            0 => names,
+            more => format!("{names} and {more} more"),
+        }
+    }
+
     /// Searches and reduces the suite. There is no summary if the run is stopped before it starts.
     ///
     /// The first `earlier` seeds are the output folder's own.
@@ -165,7 +192,13 @@ impl<'a> Plan<'a> {
         summary.warnings.extend(self.subject.harness.iter().flat_map(|one| one.warnings()));
         summary.warnings.extend(seeds::cut_warning(seeds, self.subject.streams.max_length));
         summary.warnings.extend(warnings);
-        summary.findings = findings.finish(&mut summary.warnings)?;
+        summary.tests_aside = output.aside();
+        summary.warnings.extend(advice::past_the_bound(args, output.aside()));
+        summary.is_task = findings.is_task();
+        let Found { findings, not_reproduced, renamed } = findings.finish(&mut summary.warnings)?;
+        (summary.findings, summary.not_reproduced) = (findings, not_reproduced);
+        summary.renamed = renamed;
+        summary.warnings.extend(advice::no_input(args, program, &report));
         summary.add_search(program, &report, time, output);
         summary.add_team(team);
         let unsaved = crate::report::save(recorder, &report.obstacles, &summary, output);

@@ -9,6 +9,7 @@ use slalom_suite::{Purpose, Seed};
 
 use crate::console;
 use crate::failure::Failure;
+use crate::input::LONGEST;
 use crate::text::counted;
 
 #[derive(Debug, Args)]
@@ -53,8 +54,14 @@ impl SeedArgs {
 pub fn cut_warning(seeds: &[Seed], max_length: u32) -> Option<String> {
     let lengths = || seeds.iter().filter_map(|seed| seed.cut_from);
     let longest = lengths().max()?;
+    // Only a flag that was given sets a limit below an input's length and the most there can be.
+    let advice = match longest.min(LONGEST.into()) {
+        _ if max_length == LONGEST => "that is the most that Slalom takes".into(),
+        most if most < longest => format!("raise --max-length to {most}, its most, to keep more"),
+        _ => format!("raise --max-length to {longest} to keep every byte"),
+    };
     Some(format!(
-        "{} had to be cut to {}: pass --max-length {longest} to keep every byte",
+        "{} had to be cut to {}: {advice}",
         counted(lengths().count(), "input"),
         counted(max_length as usize, "byte")
     ))

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use slalom_build::{Source, Streams};
 use slalom_model::DataModel;
+use slalom_suite::Purpose;
 
 pub use self::args::{ClangArgs, ProgramArgs, Tests};
 use crate::failure::Failure;
@@ -38,13 +39,16 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// Reads the task file or the binaries, and checks that the sources can be read.
+    /// Reads the task file or the binaries, and checks that the sources can be read. The
+    /// program is given room for the `inputs` at these paths.
     pub fn resolve(
         args: &ProgramArgs,
         clang: &ClangArgs,
+        inputs: &[(&Path, Purpose)],
         session: &Session,
     ) -> Result<Self, Failure> {
         let mut subject = Self::from_files(args, &clang.flags, session)?;
+        subject.streams.max_length = args.input.max_length(inputs);
         args.harness.apply(&mut subject, session)?;
         Ok(subject)
     }

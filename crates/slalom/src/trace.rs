@@ -40,7 +40,8 @@ pub struct TraceArgs {
 
 /// Runs the command.
 pub fn trace(args: &TraceArgs, session: &Session) -> Result<(), Failure> {
-    let subject = Subject::resolve(&args.subject, &args.clang, session)?;
+    let given = [(args.test.as_path(), slalom_suite::Purpose::Replay)];
+    let subject = Subject::resolve(&args.subject, &args.clang, &given, session)?;
     slalom_suite::check_seeds(&args.test)?;
     let (variant, limits) = (&[Variant::Trace], args.limits.get());
     let mut player = Player::build(session, &subject, &args.subject, variant, limits, false)?;

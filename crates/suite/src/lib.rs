@@ -9,11 +9,13 @@ mod output;
 mod read;
 
 pub use output::{
-    Extras, FORMAT_VERSION, Metadata, Opening, Output, OutputError, Showing, TestEnding,
+    ASIDE, AsideCounts, DAMAGED, Extras, FINDINGS, FORMAT_VERSION, MAX_ASIDE_BYTES,
+    MAX_ASIDE_TESTS, Metadata, Opening, Output, OutputError, Showing, TestEnding, is_damaged,
 };
 #[doc(hidden)]
 pub use read::fuzzing;
 pub use read::{
     Dictionary, Property, Purpose, ReadError, Seed, Task, TestFile, check_seeds, decode,
-    files_below, read_bytes, read_dictionary, read_property, read_seeds, read_task, read_tests,
+    files_below, longest_input, read_bytes, read_dictionary, read_property, read_seeds, read_task,
+    read_tests,
 };

@@ -108,6 +108,12 @@ impl FindingArgs {
         Ok(())
     }
 
+    /// Under `--fail-on-finding`, a run does not pass if there is a `reason` why it must not.
+    pub fn check_reason(&self, reason: Option<&str>) -> Result<(), Failure> {
+        let reason = reason.filter(|_| self.fail_on_finding);
+        reason.map_or(Ok(()), |why| Err(Failure::Findings(format!("--fail-on-finding: {why}"))))
+    }
+
     /// Writes what the flags ask for, and fails if they say that these findings must.
     pub fn conclude(&self, findings: &[Finding], first_source: &str) -> Result<(), Failure> {
         if let Some(path) = &self.sarif {

@@ -3,7 +3,6 @@
 //! A thread of its own draws it, so the clock keeps moving during a build or a long execution.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -15,7 +14,7 @@ use terminal_size::terminal_size_of;
 
 use crate::console;
 use crate::failure::Failure;
-use crate::text::{counted, rounded};
+use crate::text::{counted, printable, rounded};
 
 const REDRAW: Duration = Duration::from_millis(200);
 /// Plain lines start this far apart, and the gap doubles up to [`LONGEST_GAP`].
@@ -40,9 +39,9 @@ pub struct Display {
 }
 
 impl Display {
-    /// Starts to show that `program` is being built.
-    pub fn start(program: &Path, start: Instant, end: Option<Instant>) -> Result<Self, Failure> {
-        console::note(&format!("Testing {}", program.display()));
+    /// Starts to show that the program with this `title` is being built.
+    pub fn start(title: &str, start: Instant, end: Option<Instant>) -> Result<Self, Failure> {
+        console::note(&format!("Testing {}", printable(title)));
         let live = io::stderr().is_terminal() && std::env::var("TERM").is_ok_and(|t| t != "dumb");
         let search = Arc::new(Mutex::new(None));
         let team = Arc::new(Mutex::default());

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use slalom_model::Termination;
+use slalom_suite::{ASIDE, AsideCounts, FINDINGS};
 
 use super::summary::{SUITE_DIR, SUMMARY_FILE, StopReason, Summary};
 use crate::cli::RunArgs;
-use crate::findings;
+use crate::findings::{self, Finding, Renamed};
 use crate::subject::replay_command;
 use crate::text::{branch_share, counted, printable, quoted, rounded};
 
@@ -61,13 +62,24 @@ pub fn describe(summary: &Summary, args: &RunArgs) -> String {
         row("Findings", tally(&summary.findings));
     }
 
-    // Findings say more than crashes do. The abort that ends `reach_error` is the error above.
-    // Other aborts are often a program's way to reject an input, so signals come first.
-    let aborted = |termination| termination == Termination::Aborted;
-    let mut crashes: Vec<_> =
-        summary.crashes.iter().filter(|_| summary.findings.is_empty()).collect();
-    crashes.retain(|crash| !(crash.after_error && aborted(crash.termination)));
-    crashes.sort_by_key(|crash| aborted(crash.termination));
+    for (index, Renamed { old, new }) in summary.renamed.iter().enumerate() {
+        row(if index == 0 { "New ids" } else { "" }, format!("{old} is now {new}"));
+    }
+    if let count @ 1.. = summary.not_reproduced.len() {
+        let (shows, inputs) =
+            if count == 1 { ("shows", "input is") } else { ("show", "inputs are") };
+        let (count, folder) = (counted(count, "earlier finding"), args.out.join(FINDINGS));
+        row(
+            "Earlier",
+            format!("{count} no longer {shows}; the {inputs} kept in {}", folder.display()),
+        );
+        for Finding { id, kind, place, .. } in summary.not_reproduced.iter().take(LISTED_FINDINGS) {
+            row("", format!("{id}: {kind} at {place}"));
+        }
+    }
+
+    let mut crashes: Vec<_> = summary.open_crashes().collect();
+    crashes.sort_by_key(|crash| crash.termination == Termination::Aborted);
     for crash in crashes.iter().take(LISTED_CRASHES) {
         let place = crash.position.as_ref().map(|position| format!(" after {position}"));
         row("Crash", format!("{}{}", crash.termination, place.unwrap_or_default()));
@@ -79,12 +91,17 @@ pub fn describe(summary: &Summary, args: &RunArgs) -> String {
         row("", format!("and {} more, listed in the summary", crashes.len() - LISTED_CRASHES));
     }
     row("Tests", format!("{} in {}", summary.tests, args.out.join(SUITE_DIR).display()));
+    if let AsideCounts { kept: kept @ 1.., moved, .. } = summary.tests_aside {
+        let folder = args.out.join(ASIDE);
+        let new = if moved > 0 { format!(" ({moved} just moved)") } else { String::new() };
+        row("", format!("{kept} in {}{new}, adding nothing to this program", folder.display()));
+    }
     row("Summary", args.out.join(SUMMARY_FILE).display().to_string());
     row("Report", format!("slalom report {}", quoted(&args.out)));
     text
 }
 
-fn tally(findings: &[findings::Finding]) -> String {
+fn tally(findings: &[Finding]) -> String {
     let mut text = findings.len().to_string();
     if let known @ 1.. = findings.iter().filter(|finding| finding.known).count() {
         let _ = write!(text, ", of which {known} known");

@@ -8,12 +8,12 @@ use std::time::Duration;
 use serde::Serialize;
 use slalom_engine::{self as engine, Account, Aim, Part, Report, Strategy};
 use slalom_model::{DataModel, Entry, Goal, Limit, Outcome, Program, SiteKind, Termination};
-use slalom_suite::{FORMAT_VERSION, Output};
+use slalom_suite::{AsideCounts, FORMAT_VERSION, Output};
 use slalom_team::{Record, Totals};
 
 use super::Plan;
 use crate::cli::ExecutorName;
-use crate::findings::Finding;
+use crate::findings::{Finding, Renamed};
 use crate::playback::{Coverage, Share, ending_name};
 use crate::session::Session;
 use crate::text::counted;
@@ -37,12 +37,18 @@ pub struct Summary {
     pub executor: Option<Executor>,
     pub coverage: Option<Coverage>,
     pub tests: usize,
+    pub tests_aside: AsideCounts,
     pub read_input: bool,
     nondeterministic: bool,
     pub error_reached: bool,
     pub error_test: Option<String>,
     pub crashes: Vec<Crash>,
     pub findings: Vec<Finding>,
+    pub not_reproduced: Vec<Finding>,
+    pub renamed: Vec<Renamed>,
+    /// Whether the program is a competition's task.
+    #[serde(skip)]
+    pub is_task: bool,
     input: Entry,
     pub limits_hit: BTreeMap<Limit, u64>,
     analyses: BTreeMap<Part, Account>,
@@ -124,6 +130,20 @@ pub struct Crash {
     pub test: Option<String>,
 }
 
+impl Crash {
+    /// Whether a finding may be its cause. The crash is seen in another build than the finding, and
+    /// there a bug can end in any fault.
+    fn may_come_of(&self, finding: &Finding) -> bool {
+        use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+        let is_fault = matches!(
+            self.termination,
+            Termination::Aborted
+                | Termination::Signal(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGTRAP)
+        );
+        finding.kind == self.kind || is_fault && finding.kind != "hang"
+    }
+}
+
 impl Summary {
     /// The first C file that was named, or else the program.
     pub fn first_source(&self) -> &str {
@@ -144,12 +164,16 @@ impl Summary {
             executor: None,
             coverage: None,
             tests: 0,
+            tests_aside: AsideCounts::default(),
             read_input: false,
             nondeterministic: false,
             error_reached: false,
             error_test: None,
             crashes: Vec::new(),
             findings: Vec::new(),
+            not_reproduced: Vec::new(),
+            renamed: Vec::new(),
+            is_task: false,
             input: Entry::default(),
             limits_hit: BTreeMap::new(),
             analyses: BTreeMap::new(),
@@ -214,20 +238,29 @@ impl Summary {
         self.warnings.extend(totals.warnings);
     }
 
-    fn add_warnings(&mut self, program: &Program, report: &Report) {
-        let limit = report.limits_hit.keys().next_back();
-        if let Some(limit) = limit.filter(|_| !report.read_input && program.readers() > 0) {
-            self.warnings.push(format!(
-                "the program ran into the limit on {limit} before it read any input: unless it \
-                 never ends, raise that limit (see --help)"
-            ));
-        } else if !report.read_input && self.executions > 0 {
-            self.warnings.push(
-                "the program read no input, so no test can steer it: name a function to test with \
-                 --function, or what `main` reads with --input stdin, file or argv"
-                    .into(),
-            );
+    /// The crashes that are not by design, and that no finding accounts for. The closing summary
+    /// prints these and no others, and none of them passes `--fail-on-finding`.
+    pub fn open_crashes(&self) -> impl Iterator<Item = &Crash> {
+        self.crashes.iter().filter(|crash| {
+            // A task aborts to reject an input, and to end `reach_error`.
+            let is_deliberate =
+                crash.termination == Termination::Aborted && (self.is_task || crash.after_error);
+            !is_deliberate && !self.findings.iter().any(|finding| crash.may_come_of(finding))
+        })
+    }
+
+    /// Why the run must not pass `--fail-on-finding`, even if it has no new finding.
+    pub fn why_no_pass(&self) -> Option<&'static str> {
+        if self.open_crashes().next().is_some() {
+            Some("the program crashes, as the summary above says")
+        } else if self.executions == 0 || !self.read_input {
+            Some("nothing was tested, since no run of the program read any input")
+        } else {
+            None
         }
+    }
+
+    fn add_warnings(&mut self, program: &Program, report: &Report) {
         if self.config.goal == "error" && error_goals(program).next().is_none() {
             self.warnings.push("the program has no call of reach_error that could run".into());
         }

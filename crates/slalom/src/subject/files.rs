@@ -56,9 +56,13 @@ impl Subject {
         let folder = session.temporary().join(EXTRACTED);
         let extracted = project.extract(args.harness.function(), &folder)?;
         if sources.is_empty() && extracted.sources.is_empty() {
+            let advice = match args.harness.function() {
+                Some(function) => format!("check that it defines `{function}`"),
+                None => "name a harness beside it or give --function NAME".into(),
+            };
             return Err(Failure::Usage(format!(
-                "{name} has no code to start from: if slalom-cc built it, name a harness beside \
-                 it or give --function NAME; if not, build it from clean with CC=slalom-cc"
+                "{name} has no code to start from: if slalom-cc built it, {advice}; if not, build \
+                 it from clean with CC=slalom-cc"
             )));
         }
         console::warn(&extracted.warnings);

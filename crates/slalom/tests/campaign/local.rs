@@ -138,3 +138,19 @@ fn a_stopped_campaign_leaves_no_process_and_loses_no_result() {
         assert_eq!((rows[0].replace("p.c", "q.c"), runs(&desk, "p.c")), (rows[1].clone(), 1));
     }
 }
+
+#[test]
+fn a_task_whose_output_folder_is_damaged_is_mended() {
+    let desk = Desk::with(GATE);
+    let resume = format!("campaign p.c {BUDGET} --resume");
+    desk.slalom(0, &resume);
+    let figures = || rows(&desk)[0].rsplit_once(',').unwrap().0.to_owned();
+    let (before, out) = (figures(), "slalom-campaign/tasks/p.c/out");
+    for (earlier_runs, name) in [(1, "summary.json"), (2, "slalom-files.sha256")] {
+        let path = format!("{out}/{name}");
+        desk.write(&path, &desk.read(&path)[..20]);
+        desk.slalom(0, &resume).has("Tasks to run: 1 of 1");
+        assert_eq!((runs(&desk, "p.c"), figures()), (earlier_runs + 1, before.clone()));
+    }
+    desk.slalom(0, &resume).has("Tasks to run: 0 of 1");
+}

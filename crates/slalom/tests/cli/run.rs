@@ -242,3 +242,12 @@ int main(void) {
     assert!((3..=17).contains(&desk.tests().len()), "{summary:#}");
     assert_eq!(desk.replay()["coverage"], summary["coverage"]);
 }
+
+#[test]
+fn the_first_line_names_what_is_tested() {
+    let desk = Desk::with(GATE);
+    desk.write("half.c", "int half(int n) { return n / 2; }\n");
+    desk.slalom(0, "run half.c p.c --max-executions 1").has("Testing half.c, p.c\n");
+    desk.slalom(0, "run p.c half.c --function half --max-executions 1 --force")
+        .has("Testing half() in half.c\n");
+}

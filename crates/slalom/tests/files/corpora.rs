@@ -28,7 +28,7 @@ fn raw_seeds_become_tests_and_raw_files_again() {
     desk.write("corpus/c", "");
     let summary = desk.search("--seeds corpus --max-length 12 --disable solver");
     assert_eq!(summary["error_reached"], true);
-    let warning = "2 inputs had to be cut to 12 bytes: pass --max-length 19 to keep every byte";
+    let warning = "2 inputs had to be cut to 12 bytes: raise --max-length to 19 to keep every byte";
     assert_eq!(summary["warnings"], serde_json::json!([warning]));
 
     let raw = desk.names("slalom-out/corpus");

@@ -55,14 +55,14 @@ fn bad_flags_are_refused_before_anything_is_written() {
 }
 
 #[test]
-fn findings_survive_a_resume_until_they_are_fixed() {
+fn a_finding_counts_after_a_resume_until_it_is_fixed() {
     let source = TWO_BUGS.replace("assert(x != 22);", "return x + 1;");
     let desk = Desk::with(&source);
     desk.search("--sanitize undefined");
     let kinds = || {
         let mut kinds: Vec<_> = findings(&desk).iter().map(|one| one["kind"].to_string()).collect();
         kinds.sort();
-        assert_eq!(desk.names("slalom-out/findings").len(), kinds.len());
+        assert_eq!(desk.names("slalom-out/findings").len(), 2);
         kinds.join(" ").replace('"', "")
     };
     assert_eq!(kinds(), "assertion signed-integer-overflow");

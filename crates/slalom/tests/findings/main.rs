@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod ci;
+mod gate;
 mod kinds;
 mod quiet;
+mod resume;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;

@@ -31,8 +31,9 @@ fn a_campaign_keeps_its_table_and_runs_only_what_is_missing() {
     }
     desk.slalom(0, "export out/tasks/limit.c/out").has("3 tests and 1 finding");
 
+    desk.write("out/campaign.json", desk.read("out/campaign.json").replace("0.1.0", "0.0.1"));
     fs::remove_file(desk.path("out/tasks/even.c/result.json")).unwrap();
-    desk.slalom(0, RESUME);
+    desk.slalom(0, RESUME).has("will mix versions");
     (rows[1], rows[3]) = ("even.c,done,4,4,100.0,", "total,2 of 2 done,8,8,100.0,");
     has_rows(&rows);
     assert_eq!(desk.read("out/tasks/limit.c/log.txt"), log);

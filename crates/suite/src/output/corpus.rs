@@ -48,11 +48,15 @@ pub fn write(
     Ok(())
 }
 
+/// Every name that a raw file of a test can have, in the order of the streams.
+pub fn all_names(number: u64) -> impl Iterator<Item = String> {
+    let streams = [None, Some(Stream::Argv), Some(Stream::File), Some(Stream::Stdin)];
+    streams.into_iter().map(move |stream| name(number, stream))
+}
+
 /// Removes the raw files of a test, except those that it has under `kept`.
 pub fn remove(store: &mut Store, number: u64, kept: &Entry) -> Result<(), OutputError> {
-    [None, Some(Stream::Argv), Some(Stream::File), Some(Stream::Stdin)]
-        .into_iter()
-        .map(|stream| name(number, stream))
+    all_names(number)
         .filter(|name| names(kept, number).all(|kept| kept != *name))
         .try_for_each(|name| store.remove(&name))
 }

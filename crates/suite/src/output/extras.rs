@@ -50,9 +50,7 @@ impl Extras {
 
     /// Writes values as a Test-Comp test that is not part of the suite.
     pub fn write_test(&self, name: &str, values: &[Value]) -> Result<PathBuf, OutputError> {
-        let mut text = Vec::new();
-        xml::write_head(&mut text, name, None)
-            .and_then(|()| xml::write_body(&mut text, values, false))
+        let text = xml::test(name, values)
             .map_err(|error| OutputError::io(&self.folder.extra(name), error))?;
         self.write(name, &text)
     }

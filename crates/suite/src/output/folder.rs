@@ -10,10 +10,12 @@ use super::{FORMAT_VERSION, OutputError, xml};
 use crate::read::{is_xml, open_file};
 
 pub const FORMAT: &str = "slalom-format.json";
-const SUMMARY: &str = "summary.json";
+pub const SUMMARY: &str = "summary.json";
 pub const SUITE: &str = "test-suite";
-const LEDGER: &str = "slalom-files.sha256";
-const METADATA: &str = "metadata.xml";
+pub const LEDGER: &str = "slalom-files.sha256";
+pub const METADATA: &str = "test-suite/metadata.xml";
+/// The folder of the findings' inputs.
+pub const FINDINGS: &str = "findings";
 /// Where a file is until it is whole, and where `test-suite` is until it has its metadata.
 const PARTIAL_FILE: &str = ".slalom-partial";
 const PARTIAL_SUITE: &str = ".slalom-partial-suite";
@@ -113,6 +115,9 @@ impl Folder {
 
     /// Whether the folder states its format. One that is too new is an error.
     pub fn check_version(&self) -> Result<bool, OutputError> {
+        if self.is_damaged(FORMAT) {
+            return Ok(true);
+        }
         let path = self.root.join(FORMAT);
         let Some(bytes) = inspect(&path)? else { return Ok(false) };
         self.check_stated_version(&path, &json(&bytes))?;
@@ -138,7 +143,9 @@ impl Folder {
     pub fn survey(&self) -> Result<Contents, OutputError> {
         let states_version = self.check_version()?;
         let mut contents = Contents::default();
-        if let Some(bytes) = inspect(&self.summary())? {
+        if self.is_damaged(SUMMARY) {
+            contents.has_summary = true;
+        } else if let Some(bytes) = inspect(&self.summary())? {
             let summary = json(&bytes);
             if !states_version && summary.get("stop_reason").is_none() {
                 return Err(OutputError::Foreign(self.summary()));
@@ -152,8 +159,9 @@ impl Folder {
         if !self.suite.is_dir() {
             return Err(OutputError::Foreign(self.suite.clone()));
         }
-        let metadata = self.suite.join(METADATA);
-        if inspect(&metadata)?.is_some_and(|bytes| !xml::is_own_metadata(&bytes)) {
+        let metadata = self.root.join(METADATA);
+        let is_foreign = inspect(&metadata)?.is_some_and(|bytes| !xml::is_own_metadata(&bytes));
+        if is_foreign && !self.is_damaged(METADATA) {
             return Err(OutputError::Foreign(metadata));
         }
         let failed = |error| OutputError::io(&self.suite, error);
@@ -178,6 +186,7 @@ impl Folder {
     /// Clears what a killed run was writing, and states the format.
     pub fn claim(&self) -> Result<(), OutputError> {
         self.clear_partial()?;
+        self.move_if_damaged(FORMAT)?;
         self.write(&self.root.join(FORMAT), |out| {
             writeln!(out, "{{\"format_version\": {FORMAT_VERSION}}}")
         })
@@ -185,7 +194,8 @@ impl Folder {
 
     /// Writes `metadata.xml`. If there is no suite yet, the two appear in one step.
     pub fn write_metadata(&self, text: &str) -> Result<(), OutputError> {
-        let write = |dir: &Path| self.write(&dir.join(METADATA), |o| o.write_all(text.as_bytes()));
+        let write =
+            |dir: &Path| self.write(&dir.join("metadata.xml"), |o| o.write_all(text.as_bytes()));
         if exists(&self.suite) {
             return write(&self.suite);
         }
@@ -259,6 +269,11 @@ pub fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
 }
 
 /// The JSON in `bytes`, or null.
-fn json(bytes: &[u8]) -> serde_json::Value {
-    serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)).unwrap_or_default()
+pub fn json(bytes: &[u8]) -> serde_json::Value {
+    serde_json::from_slice(without_bom(bytes)).unwrap_or_default()
+}
+
+/// UTF-8 text without the byte order mark that an editor may have added.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
 }

@@ -21,15 +21,15 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// Reads the list. A line that a kill cut short is skipped.
+    /// Reads the list, as far as it can be read. A damaged one is moved away when it is next saved.
     pub fn load(folder: &Folder) -> Result<Self, OutputError> {
         let path = folder.ledger();
         let mut ledger = Self::default();
         let Some(bytes) = folder::inspect(&path)? else { return Ok(ledger) };
-        let text = String::from_utf8_lossy(&bytes);
-        if !text.trim_start_matches('\u{feff}').starts_with(HEADING) {
+        if !has_heading(&bytes) && !folder.is_damaged(folder::LEDGER) {
             return Err(OutputError::Foreign(path));
         }
+        let text = String::from_utf8_lossy(&bytes);
         for (hash, name) in text.lines().filter_map(|line| line.split_once("  ")) {
             if let Some(hash) = Hash::parse(hash).filter(|_| folder::is_extra_name(name)) {
                 ledger.files.entry(name.to_owned()).or_default().push(hash);
@@ -74,6 +74,7 @@ impl Ledger {
     /// Writes the list anew, without what has been replaced or removed.
     pub fn save(&mut self, folder: &Folder) -> Result<(), OutputError> {
         self.open = None;
+        folder.move_if_damaged(folder::LEDGER)?;
         if self.files.is_empty() {
             return folder::remove(&folder.ledger());
         }
@@ -85,6 +86,11 @@ impl Ledger {
             Ok(())
         })
     }
+}
+
+/// Whether a file begins as the list does.
+pub fn has_heading(bytes: &[u8]) -> bool {
+    folder::without_bom(bytes).starts_with(HEADING.as_bytes())
 }
 
 fn line(name: &str, hash: Hash) -> String {

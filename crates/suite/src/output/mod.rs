@@ -3,7 +3,9 @@
 //! Every change is one `rename` or one `unlink`, and a test goes only once those that replace it
 //! are in place. So the folder is a valid suite whenever the process dies.
 
+mod aside;
 mod corpus;
+mod damage;
 mod ending;
 mod error;
 mod extras;
@@ -11,6 +13,7 @@ mod folder;
 mod goals;
 mod hash;
 mod ledger;
+mod recognise;
 mod reduce;
 mod showing;
 mod store;
@@ -24,10 +27,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use slalom_model::{Entry, Goal, Termination, Test};
 
+use self::aside::Aside;
+pub use self::aside::{ASIDE, AsideCounts, MAX_ASIDE_BYTES, MAX_ASIDE_TESTS};
 pub(crate) use self::corpus::{CORPUS, stream_folder};
+pub use self::damage::{DAMAGED, is_damaged};
 pub use self::ending::TestEnding;
 pub use self::error::OutputError;
 pub use self::extras::Extras;
+pub use self::folder::FINDINGS;
 pub(crate) use self::folder::{FORMAT, Folder, SUITE};
 use self::folder::{test_name, test_number};
 use self::goals::{GoalSet, GoalTable};
@@ -83,6 +90,9 @@ pub struct Output {
     spared: BTreeSet<u64>,
     /// The user's own XML files in a resumed suite.
     others: Vec<PathBuf>,
+    aside: Aside,
+    /// The names of the files that were damaged when the folder was opened.
+    damaged: Vec<String>,
     extras: Extras,
     entry: Entry,
 }
@@ -97,12 +107,13 @@ impl Output {
         let new_metadata = metadata.render()?;
         let folder = Folder::new(dir);
         let lock = folder.lock()?;
-        let contents = folder.survey()?;
+        let mut contents = folder.survey()?;
         let store = Store::load(&folder)?;
         let has_results = contents.has_summary || !contents.tests.is_empty() || store.has_results();
         if has_results && opening == Opening::New {
             return Err(OutputError::HoldsResults(dir.to_owned()));
         }
+        let damaged = folder.damaged();
         folder.claim()?;
         let mut output = Self {
             extras: Extras::of_run(&folder, store),
@@ -117,13 +128,20 @@ impl Output {
             reusable: HashMap::new(),
             spared: BTreeSet::new(),
             others: Vec::new(),
+            aside: Aside::default(),
+            damaged,
         };
         if has_results && opening == Opening::Force {
             output.extras.store().outdated = Some(Outdated { tests: contents.tests, new_metadata });
             return Ok(output);
         }
+        if !output.damaged.is_empty() {
+            damage::repair(&output.folder, &mut output.extras.store())?;
+            contents = output.folder.survey()?;
+        }
         output.folder.write_metadata(&new_metadata)?;
         if opening == Opening::Resume {
+            output.aside = Aside::load(&output.folder, &output.extras.store())?;
             output.others = contents.others;
             contents.tests.into_iter().try_for_each(|number| output.adopt(number))?;
         }
@@ -142,13 +160,26 @@ impl Output {
         Ok(())
     }
 
-    /// The tests that a resumed suite holds, to be replayed as seeds: Slalom's own, then the user's.
+    /// Whether the folder still holds results that [`Opening::Force`] is to replace.
+    pub fn holds_results(&self) -> bool {
+        self.extras.store().outdated.is_some()
+    }
+
+    /// The names of the files that were damaged when the folder was opened. Each is moved to
+    /// [`DAMAGED`] before it is written anew.
+    pub fn damaged(&self) -> &[String] {
+        &self.damaged
+    }
+
+    /// The tests that a resumed folder holds, to be replayed as seeds: Slalom's own in the suite,
+    /// the user's, and then those that are kept aside.
     pub fn earlier_tests(&self) -> Result<Vec<TestFile>, ReadError> {
         // What Slalom wrote it reads again, at any size.
         let own = self.earlier.iter().map(|&number| read_test(&self.folder.test(number), u64::MAX));
         // The user's files need not be tests, and stay whether they are replayed or not.
         let others = self.others.iter().map(|path| read_test(path, TEST_BYTES));
-        own.chain(others.filter(Result::is_ok)).collect()
+        let aside = self.aside.read(&self.folder).map(Ok);
+        own.chain(others.filter(Result::is_ok)).chain(aside).collect()
     }
 
     /// Writes a test, whole or not at all. An earlier run's file that holds the same is reused.
@@ -212,7 +243,7 @@ impl Output {
     /// Removes the tests whose goals the others reach, and returns how many of Slalom's are left.
     ///
     /// Earlier runs' tests all stay unless `earlier_replayed`, which promises that the added tests
-    /// have all of their goals.
+    /// have all of their goals. Those that leave the suite are kept aside.
     pub fn reduce(&mut self, earlier_replayed: bool) -> Result<usize, OutputError> {
         let mut store = self.extras.store();
         store.clear_outdated()?;
@@ -225,16 +256,25 @@ impl Output {
         let keep = reduce::choose(&candidates.collect::<Vec<_>>(), &self.table.crashes());
         let mut keep = keep.into_iter();
         let dropped = self.added.extract_if(.., |_| keep.next() == Some(false));
-        let mut needless: Vec<u64> = dropped.map(|test| test.number).collect();
+        let mut needless: Vec<_> = dropped.map(|test| (test.number, test.is_earlier)).collect();
         if earlier_replayed && !self.added.is_empty() {
-            needless.extend(self.earlier.difference(&self.spared));
+            needless.extend(self.earlier.difference(&self.spared).map(|&number| (number, true)));
             self.earlier.retain(|number| self.spared.contains(number));
         }
-        for number in needless {
+        for (number, is_earlier) in needless {
+            if is_earlier {
+                self.aside.put(&self.folder, &mut store, number)?;
+            }
             corpus::remove(&mut store, number, &Entry::default())?;
             folder::remove(&self.folder.test(number))?;
         }
+        self.aside.trim(&self.folder, &mut store, self.added.iter().map(|test| test.number))?;
         Ok(self.added.len() + self.earlier.len())
+    }
+
+    /// What is kept aside, once the suite has been reduced.
+    pub fn aside(&self) -> AsideCounts {
+        self.aside.counts()
     }
 
     /// A test of the suite that has `goal`: if possible one that ends by itself, and a short one.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::hash::Hash;
 use super::ledger::Ledger;
-use super::{Folder, OutputError, folder};
+use super::{Folder, OutputError, folder, recognise};
 use crate::read::open_file;
 
 /// The results that [`Opening::Force`](super::Opening::Force) has yet to replace.
@@ -41,7 +41,11 @@ fn is_result(name: &str) -> bool {
 
 impl Store {
     pub fn load(folder: &Folder) -> Result<Self, OutputError> {
-        Ok(Self { folder: folder.clone(), ledger: Ledger::load(folder)?, outdated: None })
+        let mut ledger = Ledger::load(folder)?;
+        if folder.is_own() {
+            recognise::add_unlisted(folder, &mut ledger);
+        }
+        Ok(Self { folder: folder.clone(), ledger, outdated: None })
     }
 
     /// The files that Slalom wrote and that are still there, changed since or not.
@@ -106,6 +110,10 @@ impl Store {
     pub fn write(&mut self, name: &str, bytes: &[u8]) -> Result<PathBuf, OutputError> {
         let (path, hash) = (self.folder.extra(name), Hash::of_bytes(bytes));
         let mut occupant = self.occupant(name)?;
+        if !self.is_own(name, occupant) && self.obstacle(name).is_none() {
+            self.folder.move_if_damaged(name)?;
+            occupant = self.occupant(name)?;
+        }
         if occupant != Occupant::File(hash) && !self.is_own(name, occupant) {
             return Err(OutputError::Foreign(self.obstacle(name).unwrap_or(path)));
         }
@@ -127,15 +135,14 @@ impl Store {
 
     /// Removes a file if it is Slalom's own, and the folders that this leaves empty.
     pub fn remove(&mut self, name: &str) -> Result<(), OutputError> {
-        if self.ledger.hashes(name).is_empty() {
+        // A changed file stays listed, or its mark would make it Slalom's again.
+        if self.ledger.hashes(name).is_empty() || self.is_users(name)? {
             return Ok(());
         }
-        if !self.is_users(name)? {
-            folder::remove(&self.folder.extra(name))?;
-            for (end, _) in name.rmatch_indices('/') {
-                // This fails, as it should, if the folder holds anything.
-                let _ = fs::remove_dir(self.folder.extra(&name[..end]));
-            }
+        folder::remove(&self.folder.extra(name))?;
+        for (end, _) in name.rmatch_indices('/') {
+            // This fails, as it should, if the folder holds anything.
+            let _ = fs::remove_dir(self.folder.extra(&name[..end]));
         }
         self.ledger.settle(name, None);
         Ok(())
@@ -148,6 +155,7 @@ impl Store {
     }
 
     fn clear(&mut self, outdated: &Outdated) -> Result<(), OutputError> {
+        self.folder.damaged().iter().try_for_each(|name| self.folder.move_if_damaged(name))?;
         folder::remove(&self.folder.summary())?;
         let results = self.ledger.names().filter(|name| is_result(name)).map(str::to_owned);
         results.collect::<Vec<_>>().iter().try_for_each(|name| self.remove(name))?;

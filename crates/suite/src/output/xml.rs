@@ -78,15 +78,44 @@ pub fn is_own_metadata(bytes: &[u8]) -> bool {
     String::from_utf8_lossy(bytes).contains(PRODUCER)
 }
 
+/// Whether a `metadata.xml` has its end, whoever wrote it.
+pub fn is_whole_metadata(bytes: &[u8]) -> bool {
+    crate::decode(bytes).contains("</test-metadata>")
+}
+
+/// Whether `bytes` are what is left of a test that Slalom wrote as `name`. What did not reach the
+/// disk is missing, or reads as zeros.
+pub fn is_broken_test(bytes: &[u8], name: &str) -> bool {
+    let start = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    let head = head(name);
+    if start.starts_with(head.as_bytes()) {
+        start.len() < bytes.len() || !String::from_utf8_lossy(start).contains("</testcase>")
+    } else {
+        // A file in UTF-16 has zeros too, but starts with a byte order mark.
+        head.as_bytes().starts_with(start)
+    }
+}
+
 /// The third line of a test. It has the file's name, so that a user's copy is not Slalom's own.
 fn mark(name: &str) -> String {
     // An XML comment cannot hold two hyphens in a row.
     format!("<!-- Slalom wrote this file as {} -->", name.replace("--", "-_"))
 }
 
+/// The first three lines of the test called `name`.
+pub fn head(name: &str) -> String {
+    format!("{}{}\n", prologue("testcase"), mark(name))
+}
+
+/// The whole of a test called `name` that records no ending.
+pub fn test(name: &str, values: &[Value]) -> io::Result<Vec<u8>> {
+    let mut text = head(name).into_bytes();
+    write_body(&mut text, values, false).map(|()| text)
+}
+
 /// Writes what comes before the `<testcase>` in the file called `name`.
 pub fn write_head(out: &mut impl Write, name: &str, ending: Option<TestEnding>) -> io::Result<()> {
-    writeln!(out, "{}{}", prologue("testcase"), mark(name))?;
+    out.write_all(head(name).as_bytes())?;
     ending.map_or(Ok(()), |ending| writeln!(out, "{ENDING}{ending} -->"))
 }
 

@@ -17,7 +17,7 @@ mod yaml;
 pub use dictionary::{Dictionary, read_dictionary};
 pub use error::ReadError;
 pub use property::{Property, read_property};
-pub use seeds::{Purpose, Seed, check_seeds, read_seeds};
+pub use seeds::{Purpose, Seed, check_seeds, longest_input, read_seeds};
 pub use suite::{TestFile, read_tests};
 pub(crate) use suite::{is_xml, read_test};
 pub use task::{Task, read_task};

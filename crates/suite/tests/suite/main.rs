@@ -5,6 +5,7 @@
 mod corpus;
 mod dictionaries;
 mod extras;
+mod keeping;
 mod output;
 mod reduction;
 mod seeds;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::source::{Member, Source};
 use super::{Purpose, ReadError};
-use crate::output::{CORPUS, FORMAT, SUITE};
+use crate::output::{ASIDE, CORPUS, FINDINGS, FORMAT, SUITE};
 use crate::read::suite::is_xml;
 use crate::read::text;
 
@@ -73,10 +73,16 @@ impl<'a> Layout<'a> {
             let has_twin = self.names.contains(output.join(SUITE).join(twin).as_path());
             return match purpose {
                 _ if inner.starts_with(SUITE) => test,
-                Purpose::Search if inner.starts_with("findings") => role(Role::Input, is_xml(name)),
-                Purpose::Search => role(Role::Input, inner.starts_with(CORPUS) && !has_twin),
                 Purpose::Replay => Role::Skipped,
+                _ if inner.starts_with(FINDINGS) || inner.starts_with(ASIDE) => {
+                    role(Role::Input, is_xml(name))
+                }
+                Purpose::Search => role(Role::Input, inner.starts_with(CORPUS) && !has_twin),
+                Purpose::Resume => Role::Skipped,
             };
+        }
+        if purpose == Purpose::Resume {
+            return Role::Skipped;
         }
         if below(&self.suites).is_some() {
             return test;

@@ -1,6 +1,7 @@
 //! Seeds: Test-Comp tests and, for a program with streams, the raw files of other fuzzers.
 
 mod layout;
+mod longest;
 mod source;
 
 use std::collections::HashMap;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use slalom_model::{Entry, Literal, Stream};
 
 use self::layout::{Layout, Role};
+pub use self::longest::longest_input;
 use self::source::{Member, Source};
 use super::error::ReadError;
 use super::limits::{SEED_BYTES, TEST_BYTES, VALUES, check_size};
@@ -21,10 +23,12 @@ use crate::output::{Folder, stream_folder};
 /// What seeds are read for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// An output folder gives its findings too, and what other tools have added to its corpus.
+    /// An output folder gives all its inputs, and what other tools have added to its corpus.
     Search,
     /// An output folder gives its suite alone.
     Replay,
+    /// An output folder gives its suite, its findings and the tests that are kept aside.
+    Resume,
 }
 
 /// An input, with each byte of its streams kept as one byte.
@@ -126,10 +130,8 @@ pub fn read_seeds(
     }
     check_seeds(path)?;
     let (mut source, members) = Source::open(path)?;
-    // Test-Comp tools deliver a folder that holds `test-suite.zip`.
-    let delivered = path.join("test-suite.zip");
-    if delivered.is_file() && !members.iter().any(|member| is_xml(&member.name)) {
-        return read_seeds(&delivered, entry, max_length, purpose);
+    if let Some(zip) = delivered(path, &members) {
+        return read_seeds(&zip, entry, max_length, purpose);
     }
     let layout = Layout::of(&mut source, &members)?;
     let mut found = Found { entry, max_length, seeds: Vec::new(), joined: HashMap::new() };
@@ -150,6 +152,12 @@ pub fn read_seeds(
         }
     }
     Ok(found.seeds)
+}
+
+/// The zip that a folder stands for: Test-Comp tools deliver one that holds `test-suite.zip`.
+fn delivered(path: &Path, members: &[Member]) -> Option<PathBuf> {
+    let zip = path.join("test-suite.zip");
+    (zip.is_file() && !members.iter().any(|member| is_xml(&member.name))).then_some(zip)
 }
 
 /// Says what raw files need, if they are why a program without streams cannot have `path`.
