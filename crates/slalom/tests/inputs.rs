@@ -62,7 +62,7 @@ fn an_argument_that_names_the_file_asks_for_one() {
 fn bad_flags_say_what_is_allowed() {
     let desk = Desk::with(FUZZER);
     slalom(&desk, "run p.c --input socket", 2).has("stdin, file, argv");
-    slalom(&desk, "run p.c --max-length 0", 2).has("1..=1048576");
+    slalom(&desk, "run p.c --max-length 0", 2).has("from 1 to 1M");
 }
 
 #[test]

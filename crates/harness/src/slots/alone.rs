@@ -182,7 +182,7 @@ impl List<'_, '_> {
                 if names::is_path(name) {
                     let advice = format!(
                         "it gets a searched string; if it must name a file, make it \
-                         \"{FILE_NAME}\" and run the harness with --input file"
+                         \"{FILE_NAME}\", which is the file that --input file searches"
                     );
                     self.warn(index, &advice);
                 }

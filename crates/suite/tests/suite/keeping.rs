@@ -10,6 +10,9 @@ use slalom_suite::{
 
 use crate::support::{Place, assert_has, test};
 
+/// Gives what is left of a file.
+type Harm = fn(&[u8]) -> Vec<u8>;
+
 const LIST: &str = "out/slalom-files.sha256";
 
 fn earlier(output: &Output) -> Vec<i128> {
@@ -78,7 +81,7 @@ fn any_one_damaged_file_is_moved_and_loses_nothing() {
         "test-suite/test-000001.xml",
         "findings/f.xml",
     ];
-    let harms: [fn(&[u8]) -> Vec<u8>; 4] = [
+    let harms: [Harm; 4] = [
         |_| Vec::new(),
         |bytes| bytes[..9].to_vec(),
         |bytes| bytes[..bytes.len() - 5].to_vec(),
