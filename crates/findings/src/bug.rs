@@ -1,10 +1,11 @@
 //! Turns a run's reports into bugs, and says when two are the same.
 
-use std::path::Path;
+use std::collections::BTreeSet;
 
+use crate::grouping::{Failure, Origin};
 use crate::protocol::{Cause, Report};
 use crate::symbols::{Place, Symbols};
-use crate::{Frame, Sanitizer, Settings, message, twins};
+use crate::{Frame, Sanitizer, Settings, id, message};
 
 /// The most frames and the most characters of a source line that are kept.
 const MAX_FRAMES: usize = 32;
@@ -12,6 +13,8 @@ const MAX_SOURCE: usize = 400;
 /// Two bad accesses that are this close in one run are taken for one overrun.
 const NEAR: u64 = 256;
 
+/// The family of all memory errors.
+const MEMORY: &str = "memory";
 /// UBSan's kinds after which a program is using memory that is not its own.
 const BAD_ACCESSES: &str =
     "null-pointer-use out-of-bounds-index insufficient-object-size non-positive-vla-index";
@@ -26,17 +29,22 @@ pub struct Bug {
     pub id: String,
     /// The id that it has, or had, while its function has another line with the same text.
     pub twin_id: String,
+    /// The ids that the first scheme gave it, one for each line on which it has shown.
+    pub former_ids: BTreeSet<String>,
     /// See [`Finding::kind`](crate::Finding::kind).
     pub kind: String,
     /// What happened.
     pub message: String,
-    /// Where it happened.
+    /// Where it happened: the innermost frame of the user's that is not a helper's.
     pub place: Frame,
     /// The text of that line.
     pub source: String,
     /// The program's calls, innermost first.
     pub stack: Vec<Frame>,
+    /// Why it may have been grouped wrongly, if it may.
+    pub doubt: Option<String>,
     pub(crate) report: Report,
+    pub(crate) origin: Origin,
 }
 
 fn lists(list: &str, kind: &str) -> bool {
@@ -47,11 +55,12 @@ impl Bug {
     /// The bugs in one run's reports, without those that only follow from an earlier one.
     pub(crate) fn all(reports: &[Report], symbols: &mut Symbols, settings: &Settings) -> Vec<Self> {
         let mut bugs: Vec<Self> = Vec::new();
-        for bug in reports.iter().filter_map(|report| Self::of(report, symbols, settings)) {
+        for mut bug in reports.iter().filter_map(|report| Self::of(report, symbols, settings)) {
             if let Some(same) = bugs.iter_mut().find(|earlier| earlier.id == bug.id) {
                 if bug.precision() > same.precision() {
-                    *same = bug;
+                    std::mem::swap(same, &mut bug);
                 }
+                same.former_ids.append(&mut bug.former_ids);
             } else if !bugs.iter().any(|earlier| earlier.explains(&bug)) {
                 bugs.push(bug);
             }
@@ -65,27 +74,53 @@ impl Bug {
         if let (Some(first), (line @ 1.., column)) = (stack.first_mut(), report.position) {
             (first.frame.line, first.frame.column) = (line, column);
         }
-        if report.cause == Cause::FullStack {
-            stack.drain(..recursion(&stack).unwrap_or(0));
-        }
-        let place = stack.iter().find(|place| place.is_users()).or(stack.first());
-        let place = place.cloned().unwrap_or_default();
         if is_deliberate(report, &stack, symbols, settings) {
             return None;
         }
         let kind = message::kind(report);
+        let family = family(report, &kind);
+        let has_line = report.cause != Cause::FullStack;
+        let users =
+            |places: &[Place]| Vec::from_iter(places.iter().filter(|it| it.is_users()).cloned());
+        let innermost =
+            |places: &[Place]| places.iter().find(|it| it.is_users()).or(places.first()).cloned();
+
+        let repeats =
+            |place: &&Place| !has_line && stack.iter().filter(|it| it == place).count() > 1;
+        let former = stack.iter().filter(repeats).min_by_key(|place| &place.frame).cloned();
+        let former = former.or_else(|| innermost(&stack)).unwrap_or_default();
+        let former_ids = id::former(&family, &former, symbols.lines(&former.frame.file), has_line);
+
+        let cycle = if has_line { Vec::new() } else { users(cycle(&stack)) };
+        let (failure, places) = match cycle.iter().min_by_key(|place| &place.frame) {
+            // The same call is shown wherever in the cycle the stack ran out.
+            Some(first) => {
+                stack.drain(..stack.iter().position(|place| place == first).unwrap_or(0));
+                (Failure::Recursion, cycle)
+            }
+            None => (failure(report, &kind, &family), users(&stack)),
+        };
+        let frames = places.into_iter().map(|place| place.frame).collect();
+        let origin = settings.sources.origin(failure, frames);
+        let place = stack.iter().filter(|place| place.is_users()).nth(origin.helpers);
+        let place = place.cloned().or_else(|| innermost(&stack)).unwrap_or_default();
+        let origin = if origin.function.is_empty() { Origin::at(&place.frame) } else { origin };
+
         let lines = symbols.lines(&place.frame.file);
         let source = lines.get((place.frame.line as usize).wrapping_sub(1));
-        let [id, twin_id] = identify(report, &kind, &place, lines);
+        let [id, twin_id] = id::current(&family, &origin, &place, lines, has_line);
         Some(Self {
             id,
             twin_id,
+            former_ids: former_ids.into(),
             source: source.map_or("", String::as_str).chars().take(MAX_SOURCE).collect(),
             message: message::of(report, symbols, &settings.limits),
             kind,
             place: place.frame,
             stack: stack.into_iter().take(MAX_FRAMES).map(|place| place.frame).collect(),
+            doubt: settings.sources.fault(),
             report: report.clone(),
+            origin,
         })
     }
 
@@ -120,10 +155,15 @@ impl Bug {
         let (first, next) = (&self.report, &later.report);
         let is_crash = matches!(next.cause, Cause::Signal | Cause::FullStack);
         let is_same_function = self.place.function == later.place.function;
+        let is_same_loop = is_same_function
+            && self.origin.in_loop.is_some()
+            && self.origin.in_loop == later.origin.in_loop;
         match (first.cause, next.cause) {
             _ if is_crash && is_same_function && self.place.line == later.place.line => true,
             (Cause::Asan, Cause::Asan) if first.freed.is_empty() && next.freed.is_empty() => {
-                first.object == next.object
+                // A loop that has run off one buffer goes on to run off the others.
+                is_same_loop
+                    || first.object == next.object
                     || first.address.abs_diff(next.address) < NEAR
                         && self.kind == later.kind
                         && is_same_function
@@ -165,46 +205,33 @@ fn is_deliberate(
     }
 }
 
-/// The index of a call that stands for a recursion, wherever in it the stack ran out.
-fn recursion(stack: &[Place]) -> Option<usize> {
-    let repeats = |place: &Place| stack.iter().filter(|other| *other == place).count() > 1;
-    let calls = stack.iter().enumerate().filter(|(_, place)| repeats(place));
-    calls.min_by_key(|(_, place)| &place.frame).map(|(index, _)| index)
+/// The calls that recur in a full stack. The innermost may be those of a recursion that does end,
+/// so this starts from the outermost call that repeats.
+fn cycle(stack: &[Place]) -> &[Place] {
+    let round = |last: usize| Some(stack.iter().position(|it| *it == stack[last])?..last);
+    let round = (0..stack.len()).rev().filter_map(round).find(|round| !round.is_empty());
+    &stack[round.unwrap_or_default()]
 }
 
-/// Hashes what tells one bug from another, and is the same in every checkout: the family of its
-/// kind, the names of its file and its function, and which of that function's lines it is on.
-/// Gives [`Bug::id`] and [`Bug::twin_id`].
-fn identify(report: &Report, kind: &str, place: &Place, lines: &[String]) -> [String; 2] {
-    let family = match (report.cause, kind) {
-        (Cause::Asan, _) | (_, "SIGSEGV" | "SIGBUS") => "memory",
-        (Cause::Abort, _) if !report.text.is_empty() => "memory",
-        _ if lists(BAD_ACCESSES, kind) || lists(BAD_POINTERS, kind) => "memory",
-        (_, "SIGFPE") => "integer-divide-by-zero",
-        (_, "invalid-shift-base" | "invalid-shift-exponent") => "shift",
-        (Cause::Assertion, _) => &format!("assertion {}", report.text),
-        _ => kind,
-    };
-    let Frame { file, line, function, .. } = &place.frame;
-    let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
-    let index = (*line as usize).wrapping_sub(1);
-    let id = |which: &str| hash(&[family, &name, function, which].join("\0"));
-    match lines.get(index).filter(|text| !text.is_empty()) {
-        _ if report.cause == Cause::FullStack => [id(""), id("")],
-        Some(text) => {
-            let position = twins::position(lines, (place.start as usize).saturating_sub(1), index);
-            let twin_id = id(&format!("{}\0{text}", position.landmark));
-            [if position.has_twin { twin_id.clone() } else { id(&format!("0 {text}")) }, twin_id]
-        }
-        None => [(); 2].map(|()| id(&line.saturating_sub(place.start).to_string())),
+/// The kinds that one mistake can show as, in different runs or builds, have one family.
+fn family(report: &Report, kind: &str) -> String {
+    match (report.cause, kind) {
+        (Cause::Asan, _) | (_, "SIGSEGV" | "SIGBUS") => MEMORY.into(),
+        (Cause::Abort, _) if !report.text.is_empty() => MEMORY.into(),
+        _ if lists(BAD_ACCESSES, kind) || lists(BAD_POINTERS, kind) => MEMORY.into(),
+        (_, "SIGFPE") => "integer-divide-by-zero".into(),
+        (_, "invalid-shift-base" | "invalid-shift-exponent") => "shift".into(),
+        (Cause::Assertion, _) => format!("assertion {}", report.text),
+        _ => kind.into(),
     }
 }
 
-fn hash(text: &str) -> String {
-    let bytes = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
-    // FNV-1a: ids are in users' files, so the hash must never change.
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    });
-    format!("{:010x}", (hash ^ hash >> 40) & 0xff_ffff_ffff)
+fn failure(report: &Report, kind: &str, family: &str) -> Failure {
+    match report.cause {
+        // A function that takes bytes for a wider type is wrong wherever they come from.
+        _ if kind == "misaligned-pointer-use" || kind == "SIGFPE" => Failure::Local,
+        _ if family == MEMORY => Failure::Access,
+        Cause::Ubsan | Cause::Steps | Cause::Time | Cause::FullStack => Failure::Local,
+        _ => Failure::Call,
+    }
 }

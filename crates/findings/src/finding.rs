@@ -13,7 +13,7 @@ pub struct Finding {
     pub kind: String,
     /// What happened.
     pub message: String,
-    /// Where it happened.
+    /// Where it happened: the innermost frame of the user's that is not a helper's.
     #[serde(flatten)]
     pub place: Frame,
     /// The text of that line.
@@ -33,7 +33,7 @@ pub struct Finding {
 }
 
 /// A place in the program. An unknown one has empty names and line 0.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Frame {
     /// As the compiler was given it.
     pub file: String,

@@ -1,8 +1,8 @@
 //! The list of accepted findings: an id on each line, and comments after `#`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use crate::Finding;
+use crate::{Bug, Finding, Frame};
 
 const ID_LENGTH: usize = 10;
 
@@ -44,9 +44,55 @@ impl Known {
     /// The line that accepts a finding.
     pub fn line(finding: &Finding) -> String {
         let Finding { id, kind, place, .. } = finding;
-        let line = format!("{id}  # {kind} in {}, {}", place.function, place.file);
-        line.replace(char::is_control, " ")
+        line(id, kind, place)
     }
+
+    /// Says which of a run's bugs are accepted, and what replaces the ids of the first scheme.
+    ///
+    /// Such an id still accepts a bug if it can mean no other. One that named a helper, or a file
+    /// name that two folders have, would hide bugs that nobody has looked at.
+    pub fn review(&self, bugs: &[&Bug]) -> Review {
+        let (mut review, mut meanings) = (Review::default(), BTreeMap::<_, Vec<&Bug>>::new());
+        for &bug in bugs {
+            if self.has(&bug.id) || self.has(&bug.twin_id) {
+                review.accepted.insert(bug.id.clone());
+            }
+            for former in bug.former_ids.iter().filter(|id| self.has(id)) {
+                meanings.entry(former).or_default().push(bug);
+            }
+        }
+        for (former, bugs) in meanings {
+            let lines: Vec<_> =
+                bugs.iter().map(|bug| line(&bug.id, &bug.kind, &bug.place)).collect();
+            let advice = match bugs[..] {
+                [bug] if bug.origin.helpers == 0 => {
+                    review.accepted.insert(bug.id.clone());
+                    "replace it with"
+                }
+                _ => {
+                    "it could stand for several bugs, so it accepts none; replace it with those that you accept of"
+                }
+            };
+            review.outdated.push(format!(
+                "{former} is an id of an earlier version; {advice}: {}",
+                lines.join("; ")
+            ));
+        }
+        review
+    }
+}
+
+/// What a list says about a run's bugs.
+#[derive(Clone, Debug, Default)]
+pub struct Review {
+    /// The ids of those that it accepts.
+    pub accepted: HashSet<String>,
+    /// A message for each of its ids that has been replaced.
+    pub outdated: Vec<String>,
+}
+
+fn line(id: &str, kind: &str, place: &Frame) -> String {
+    format!("{id}  # {kind} in {}, {}", place.function, place.file).replace(char::is_control, " ")
 }
 
 #[cfg(test)]

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use slalom_model::{Batch, Encoding, ExecError, Limits, Request, Tail, Value};
 
-use crate::Bug;
 use crate::protocol::{Orders, Results};
 use crate::runner::Runner;
 use crate::symbols::Symbols;
+use crate::{Bug, Sources};
 
 /// The limit on time of a run that is not meant to confirm a hang.
 const SHORT_TIME: Duration = Duration::from_millis(100);
@@ -44,6 +44,8 @@ pub struct Settings {
     pub sanitizes: bool,
     /// Whether the program has a `reach_error`, and so may use `abort` to reject an input.
     pub has_reach_error: bool,
+    /// What bugs are grouped by.
+    pub sources: Sources,
     /// Once this is raised, running gives [`ExecError::Interrupted`].
     pub stop: Arc<AtomicBool>,
 }

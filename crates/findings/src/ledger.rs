@@ -1,6 +1,7 @@
 //! Keeps each bug once, with the smallest input that is known to show it.
 
 use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap};
 
 use slalom_model::{Batch, Encoding, ExecError, Request, Tail, Value};
 
@@ -26,6 +27,8 @@ pub struct Case {
 pub struct Ledger<'a> {
     lab: Lab,
     cases: Vec<Case>,
+    /// For each id, the former ids of all the runs that have shown it.
+    former_ids: HashMap<String, BTreeSet<String>>,
     /// Called when a case is added, and when it gets a better input.
     save: Box<dyn FnMut(&Case) + 'a>,
 }
@@ -33,11 +36,14 @@ pub struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     /// A ledger with no cases.
     pub fn new(lab: Lab, save: impl FnMut(&Case) + 'a) -> Self {
-        Self { lab, cases: Vec::new(), save: Box::new(save) }
+        Self { lab, cases: Vec::new(), former_ids: HashMap::new(), save: Box::new(save) }
     }
 
     /// The cases, in the order found.
-    pub fn into_cases(self) -> Vec<Case> {
+    pub fn into_cases(mut self) -> Vec<Case> {
+        for Case { bug, .. } in &mut self.cases {
+            bug.former_ids.extend(self.former_ids.remove(&bug.id).unwrap_or_default());
+        }
         self.cases
     }
 
@@ -78,6 +84,7 @@ impl<'a> Ledger<'a> {
         let steps = self.spent() - before;
         let mut inspected = None;
         for (index, bug) in sightings {
+            self.note_former_ids(&bug);
             // Only a thorough run shows how precise an ASan report is.
             let is_news = self.find(&bug).is_none_or(|case| {
                 case.bug.precision().min(3) < bug.precision().min(3)
@@ -90,6 +97,10 @@ impl<'a> Ledger<'a> {
             }
         }
         Ok((runs, steps))
+    }
+
+    fn note_former_ids(&mut self, bug: &Bug) {
+        self.former_ids.entry(bug.id.clone()).or_default().extend(bug.former_ids.iter().cloned());
     }
 
     fn find(&self, bug: &Bug) -> Option<&Case> {
@@ -108,6 +119,7 @@ impl<'a> Ledger<'a> {
     fn file(&mut self, trial: Trial) -> Vec<usize> {
         let mut changed = Vec::new();
         for bug in &trial.bugs {
+            self.note_former_ids(bug);
             if !self.is_news(bug, &trial) {
                 continue;
             }

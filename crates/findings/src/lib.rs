@@ -8,6 +8,8 @@
 mod bug;
 mod decode;
 mod finding;
+mod grouping;
+mod id;
 mod known;
 mod lab;
 mod ledger;
@@ -23,7 +25,8 @@ mod twins;
 pub use bug::Bug;
 pub use decode::decode;
 pub use finding::{Finding, Frame, Sanitizer};
-pub use known::Known;
+pub use grouping::{Sources, Unit};
+pub use known::{Known, Review};
 pub use lab::{Lab, Settings, Trial};
 pub use ledger::{Case, Ledger};
 pub use project::project_root;

@@ -23,10 +23,16 @@ impl Place {
     /// Whether the user wrote it, as opposed to the makers of a system header or of `slalom.h`.
     pub fn is_users(&self) -> bool {
         let file = &self.frame.file;
-        !["/usr/include/", "/usr/lib/"].iter().any(|start| file.starts_with(start))
+        !is_system_file(file)
             && !Path::new(file).ends_with("slalom.h")
             && !self.frame.function.starts_with("slalom_")
     }
+}
+
+/// Whether a file is one of the system's headers, or of the copies that come with Slalom.
+pub fn is_system_file(file: &str) -> bool {
+    let folders = ["/usr/include", "/usr/lib"].map(Path::new).into_iter();
+    folders.chain(slalom_tools::bundle()).any(|folder| Path::new(file).starts_with(folder))
 }
 
 /// The debugging information of one binary.

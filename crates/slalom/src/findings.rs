@@ -6,6 +6,7 @@ mod earlier;
 mod examiner;
 mod files;
 mod setup;
+mod sources;
 
 use std::path::PathBuf;
 
@@ -195,8 +196,12 @@ impl<'a> Findings<'a> {
             None => self.args.findings.set_complete(),
         }
         let args = self.args;
-        let mut findings: Vec<_> =
-            cases.iter().map(|case| finding(args, self.program, case)).collect();
+        let accepted = args.findings.review(&cases, warnings);
+        let judged = |case: &Case| Finding {
+            known: accepted.contains(&case.bug.id),
+            ..finding(args, self.program, case)
+        };
+        let mut findings: Vec<_> = cases.iter().map(judged).collect();
         let (mut unchecked, mut not_reproduced) = (Vec::new(), Vec::new());
         for Record { mut finding, shows } in self.unseen {
             if findings.iter().any(|found| found.id == finding.id) {

@@ -80,8 +80,7 @@ impl HarnessArgs {
 
 impl Generated {
     fn new(function: &str, subject: &Subject, session: &Session) -> Result<Self, Failure> {
-        let is_generated = |source: &&Source| includes::text_of(&source.path).starts_with(MARK);
-        if let Some(source) = subject.sources.iter().find(is_generated) {
+        if let Some(source) = subject.sources.iter().find(|source| is_generated(&source.path)) {
             let path = source.path.display();
             return Err(Failure::Usage(format!(
                 "{path} is a harness already: leave out --function"
@@ -118,8 +117,13 @@ impl Generated {
     }
 }
 
+/// Whether a file is a harness that Slalom wrote.
+pub fn is_generated(path: &Path) -> bool {
+    includes::text_of(path).starts_with(MARK)
+}
+
 /// A source with the flags that the build gives it.
-fn unit(source: &Source, subject: &Subject) -> Unit {
+pub fn unit(source: &Source, subject: &Subject) -> Unit {
     let mut flags: Vec<OsString> = DIALECT.iter().map(Into::into).collect();
     flags.extend(includes::flags_of(source));
     flags.extend(split_flags(&subject.clang_flags).0);

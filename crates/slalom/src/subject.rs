@@ -14,6 +14,7 @@ use slalom_model::DataModel;
 use slalom_suite::Purpose;
 
 pub use self::args::{ClangArgs, ProgramArgs, Tests};
+pub use self::files::is_c;
 use crate::failure::Failure;
 use crate::session::Session;
 use crate::text::quoted;

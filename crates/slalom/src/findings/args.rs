@@ -1,5 +1,6 @@
 //! The flags about findings, and what they do at the end of a run.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ValueEnum};
 use slalom_build::inspection::Sanitizers;
-use slalom_findings::{Finding, Known, SARIF_START};
+use slalom_findings::{Case, Finding, Known, SARIF_START};
 
 use crate::failure::Failure;
 use crate::macros;
@@ -92,6 +93,21 @@ impl FindingArgs {
     /// Whether the list that [`Self::check`] has read accepts the finding with this id.
     pub fn accepts(&self, id: &str) -> bool {
         self.read.get().is_some_and(|known| known.has(id))
+    }
+
+    /// The ids of the cases that the list accepts. Warns of its ids that have been replaced.
+    pub fn review(&self, cases: &[Case], warnings: &mut Vec<String>) -> HashSet<String> {
+        let bugs: Vec<_> = cases.iter().map(|case| &case.bug).collect();
+        warnings.extend(bugs.iter().find_map(|bug| bug.doubt.as_ref()).map(|cause| {
+            format!("findings are told apart by their lines alone, so their ids may differ from other runs': {cause}")
+        }));
+        let (Some(path), Some(known)) = (&self.known, self.read.get()) else {
+            return HashSet::new();
+        };
+        let review = known.review(&bugs);
+        warnings
+            .extend(review.outdated.iter().map(|text| format!("in {}, {text}", path.display())));
+        review.accepted
     }
 
     /// Notes that there was a search, and that its crashes were all looked at.

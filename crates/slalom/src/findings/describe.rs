@@ -68,6 +68,9 @@ pub fn describe(finding: &Finding) -> String {
     };
     row("What", &finding.message);
     row("Source", &shortened(&finding.source));
+    if let Some(innermost) = finding.stack.first().filter(|&frame| frame != place) {
+        row("Fails at", &innermost.to_string());
+    }
     let mut callers: Vec<_> = finding.stack.iter().skip_while(|frame| *frame != place).collect();
     callers.dedup();
     for (index, caller) in callers.iter().skip(1).take(CALLERS).enumerate() {

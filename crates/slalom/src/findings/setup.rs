@@ -7,6 +7,7 @@ use slalom_build::inspection::{self, Sanitizers};
 use slalom_findings::{Lab, Settings};
 use slalom_model::{ExecError, Limits, Program, SiteKind};
 
+use super::sources::sources_of;
 use crate::cli::ProgramArgs;
 use crate::failure::Failure;
 use crate::session::Session;
@@ -40,6 +41,7 @@ impl<'a> Setup<'a> {
             sanitizes: sanitizers.any(),
             has_reach_error: program.sites.iter().any(|site| site.kind == SiteKind::Error)
                 || is_named(),
+            sources: sources_of(subject, session),
             stop: session.stop_flag(),
         };
         Self { subject, session, sanitizers, settings }

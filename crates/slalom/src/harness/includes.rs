@@ -58,13 +58,18 @@ pub fn name_for(unit: &Unit, session: &Session) -> Result<String, Failure> {
     Ok(text.ok_or_else(|| Error::Name(unit.path.clone()))?.to_owned())
 }
 
-/// A lasting name for a source that was taken from a `slalom-cc` binary into a temporary file.
-fn recorded_name(path: &Path, session: &Session) -> Option<PathBuf> {
+/// Where a source was before it was taken from a `slalom-cc` binary into a temporary file.
+pub fn original_of(path: &Path, session: &Session) -> Option<PathBuf> {
     let text = Subject::is_extracted(path, session).then(|| text_of(path))?;
     let markers = text.lines().filter_map(|line| line.strip_prefix("# 1 \"")?.split('"').next());
-    let original = markers.map(Path::new).find(|one| one.file_stem() == path.file_stem())?;
+    markers.map(PathBuf::from).find(|one| one.file_stem() == path.file_stem())
+}
+
+/// A lasting name for such a source.
+fn recorded_name(path: &Path, session: &Session) -> Option<PathBuf> {
+    let original = original_of(path, session)?;
     let here = env::current_dir().ok()?;
-    let parts = original.strip_prefix(here).unwrap_or(original).components();
+    let parts = original.strip_prefix(here).unwrap_or(&original).components();
     Some(parts.filter(|part| matches!(part, Component::Normal(_))).collect())
 }
 

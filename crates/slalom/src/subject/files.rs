@@ -118,7 +118,7 @@ fn is_task(path: &Path) -> bool {
     has_extension(path, &["yml", "yaml"])
 }
 
-fn is_c(path: &Path) -> bool {
+pub fn is_c(path: &Path) -> bool {
     has_extension(path, &["c", "i"])
 }
 

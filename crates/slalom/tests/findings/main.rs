@@ -4,6 +4,7 @@
 
 mod ci;
 mod gate;
+mod grouping;
 mod kinds;
 mod quiet;
 mod resume;

@@ -42,10 +42,7 @@ fn the_examples_overflows_are_found_early() {
     ] {
         let desk = Desk::with(&fs::read_to_string(in_repository(file)).unwrap());
         desk.slalom(0, &format!("run p.c --sanitize address {flags}"));
-        let first = &findings(&desk)[0];
-        assert!(
-            first["kind"] == "heap-buffer-overflow" && first["function"] == function,
-            "{first}"
-        );
+        let [only] = &findings(&desk)[..] else { panic!("{:#?}", findings(&desk)) };
+        assert!(only["kind"] == "heap-buffer-overflow" && only["function"] == function, "{only}");
     }
 }

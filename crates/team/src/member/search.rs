@@ -9,7 +9,7 @@ use slalom_engine::{
     Screened, Share, StopReason, Tally, Team, Urgency, bytes_of,
 };
 use slalom_exec::{Core, Mode};
-use slalom_findings::{Lab, Ledger, Settings};
+use slalom_findings::{Lab, Ledger, Settings, Sources};
 use slalom_model::{Batch, ExecError, Goal, Termination, Test};
 use slalom_solver::Smt;
 use slalom_tracer::LazyTracer;
@@ -75,6 +75,7 @@ impl Job<'_> {
             sandbox: self.member.sandbox,
             sanitizes: true,
             has_reach_error: *has_reach_error,
+            sources: Sources::default(),
             stop: self.line.stop.clone(),
         };
         let lab = Lab::open(&self.unpack("inspection", binary)?, settings)?;

@@ -23,7 +23,7 @@ static int look_up(unsigned index) {
 }
 
 static int follow(int *pointer) {
-  return *pointer; /* BUG: null-pointer-use */
+  return *pointer ^ table[0]; /* BUG: null-pointer-use */
 }
 
 static int next(int value) {
