@@ -1,4 +1,4 @@
-//! Compiles the C runtime and the plain harness for both data models, and lists the hooks.
+//! Compiles the C runtime for both data models, and lists the functions that it stands in for.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,39 +6,29 @@ use std::process::Command;
 const FLAGS: &[&str] =
     &["-std=gnu11", "-O2", "-fno-pic", "-fno-pie", "-Wall", "-Wextra", "-Werror"];
 
-/// Each becomes `NAME32.o` and `NAME64.o`.
-const OBJECTS: &[(&str, &str)] = &[
-    ("runtime", "runtime/runtime.c"),
-    ("shadow", "shadow/shadow.c"),
-    ("plain", "harness/plain.c"),
-    ("inspect", "harness/inspect.c"),
-    ("temporary", "harness/temporary.c"),
-];
+/// Each `runtime/NAME.c` becomes `NAME32.o` and `NAME64.o`.
+const OBJECTS: [&str; 2] = ["runtime", "tracing"];
 
 fn main() -> Result<(), String> {
     println!("cargo::rerun-if-changed=runtime");
-    println!("cargo::rerun-if-changed=harness");
-    println!("cargo::rerun-if-changed=shadow");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    for (name, source) in OBJECTS {
+    for name in OBJECTS {
         for (bits, machine) in [(32, &["-m32", "-msse2"][..]), (64, &["-m64"])] {
             let object = out.join(format!("{name}{bits}.o"));
             run(Command::new("clang-19")
                 .args(FLAGS)
                 .args(machine)
-                .args(["-c", source, "-o"])
+                .args(["-c", &format!("runtime/{name}.c"), "-o"])
                 .arg(object))?;
         }
     }
-    list_hooks(&out)
+    list_symbols(&out)
 }
 
-fn list_hooks(out: &Path) -> Result<(), String> {
-    let symbols =
-        run(Command::new("nm").args(["-g", "--defined-only"]).arg(out.join("runtime64.o")))?;
-    let hooks: Vec<_> =
-        symbols.split_whitespace().filter_map(|one| one.strip_prefix("__slalom_hook_")).collect();
-    std::fs::write(out.join("hooked.txt"), hooks.join("\n")).map_err(|error| error.to_string())
+fn list_symbols(out: &Path) -> Result<(), String> {
+    let objects = OBJECTS.map(|name| out.join(format!("{name}64.o")));
+    let symbols = run(Command::new("nm").args(["-g", "--defined-only", "-j"]).args(objects))?;
+    std::fs::write(out.join("symbols.txt"), symbols).map_err(|error| error.to_string())
 }
 
 /// Runs a tool, and returns what it prints.

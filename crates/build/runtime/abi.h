@@ -10,13 +10,32 @@
 
 /* ---- What the instrumented module defines ---- */
 
-/* The program's `main`, behind an adapter with this signature. It reads the streams and runs the
-   program's constructors first, so that they are part of every run. */
-int __slalom_main(int argc, char **argv, char **envp);
-/* Runs the program's destructors. */
+/* Runs the constructors, and then `LLVMFuzzerInitialize`. */
+void __slalom_setup(int *argc, char ***argv, char **envp);
+/* Reads the streams, and calls `main` or the fuzzer entry. */
+int __slalom_main(char **envp);
+/* Runs the destructors. */
 void __slalom_destructors(void);
-/* Exists if the program calls libc's allocator, and not the runtime's. */
-__attribute__((weak)) extern const char __slalom_keeps_allocator;
+
+/* The twin of `Flag` in crates/build/src/emit/settings.rs. */
+enum slalom_flag {
+  SLALOM_FAST = 1,               /* it may take shortcuts, since it decides nothing */
+  SLALOM_SANITIZED = 2,          /* a sanitizer's library is linked in */
+  SLALOM_STANDALONE = 4,         /* there is no executor, and SLALOM_TEST names the input */
+  SLALOM_TASK = 8,               /* it follows the conventions of Test-Comp */
+  SLALOM_REPORTS_HUGE = 16,      /* a huge allocation is a fault, and does not merely fail */
+  SLALOM_REPORTS_LEAKS = 32,     /* so is a block that nothing points to in the end */
+  SLALOM_EXIT_HANDLERS = 64,     /* it calls `atexit` or its like */
+  SLALOM_SETUP_TAKES_INPUT = 128 /* a constructor is given the searched arguments */
+};
+
+extern const struct slalom_settings {
+  uint32_t flags;
+  uint32_t streams;  /* a bit for each `enum slalom_stream` that __slalom_main reads */
+  uint32_t segments; /* the bytes of __slalom_hits that are in use */
+  uint32_t words_size;
+  char words[]; /* the fixed arguments, each with a zero byte after it */
+} __slalom_settings;
 
 /* ---- The event log ---- */
 
@@ -33,11 +52,18 @@ struct slalom_event {
 extern uint32_t __slalom_cursor, __slalom_limit;
 /* Makes room in the log, or ends the run at its step limit. */
 void __slalom_flush(void);
+/* The replay build calls this in its place, so that the loop of a hang can be found. A loop's rank
+   is below those of the loops in it, and a function's entry has the highest. A build that has no
+   events but its reads takes a step at each check, by lowering the limit by one event. */
+void __slalom_watch(uint32_t rank, uint32_t line, uint32_t column);
 
 /* The same store as calls, for builds that must be quick. Operands left out are zero. */
 void __slalom_record64(uint32_t outcome, uint32_t context, uint64_t left, uint64_t right);
 void __slalom_record32(uint32_t outcome, uint32_t context, uint32_t left, uint32_t right);
 void __slalom_mark(uint32_t outcome);
+
+/* The replay build sets a byte here for each segment of code that it enters. */
+extern uint8_t __slalom_hits[];
 
 /* ---- Calls ---- */
 
@@ -48,14 +74,13 @@ extern uint32_t __slalom_context, __slalom_depth;
 extern uint32_t __slalom_max_depth;
 _Noreturn void __slalom_too_deep(void);
 
-/* A call of the external NAME goes to __slalom_hook_NAME where the runtime defines that. Before one
-   that is not in pure.txt either, __slalom_make_dirty is called unless the flag is set already. It
-   keeps the registers that hold arguments. */
-extern uint8_t __slalom_dirty;
-#ifdef __x86_64__
-__attribute__((preserve_all))
-#endif
-void __slalom_make_dirty(void);
+/* The replay build calls this before a return or a jump that a damaged stack could send anywhere. */
+void __slalom_leaving(void);
+
+/* A call of the external NAME goes to __slalom_hook_NAME where the runtime defines that. */
+
+/* Keeps a block that slalom.h has allocated from counting as a leak. */
+void __slalom_keep_block(void *block);
 
 /* ---- Input ---- */
 
@@ -90,18 +115,16 @@ enum slalom_stream { SLALOM_DATA, SLALOM_ARGV, SLALOM_FILE, SLALOM_STDIN, SLALOM
 
 /* Gives room for the `size` bytes of a stream, which __slalom_main then reads. */
 void *__slalom_stream(uint32_t stream, size_t size);
-/* Puts the streams in place once all are read, and makes the program's arguments. `words` has the
-   fixed ones, each with a zero byte after it, in `size` bytes. */
-void __slalom_start(const char *words, size_t size, int *argc, char ***argv);
+/* Puts the streams in place once all are read, and makes the program's arguments. If the set-up is
+   part of every run, it comes now. */
+void __slalom_start(int *argc, char ***argv);
 
-/* ---- What the tracing build defines, and the runtime calls where it is linked in ---- */
+/* ---- Between the runtime and tracing.c, which only the tracing build has ---- */
 
-/* The runtime has copied `size` bytes for the program. */
-__attribute__((weak)) void __slalom_shadow_copy(void *to, const void *from, size_t size);
-/* The hook that is running returns the byte at this address, as an `int`. */
-__attribute__((weak)) void __slalom_shadow_result(const void *byte);
 /* The runtime has read the latest `count` values, which are bytes, into `to`. */
 __attribute__((weak)) void __slalom_shadow_input(void *to, size_t count);
+/* Where the `count` bytes before the offset `end` are kept, if the descriptor reads a stream. */
+const uint8_t *__slalom_origin(int descriptor, int64_t end, size_t count);
 
 /* ---- Stack memory ---- */
 

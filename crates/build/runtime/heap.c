@@ -1,9 +1,11 @@
-/* The private heap, which is zeroed and has the same addresses in every run.
+/* The private heap, which is zeroed and has the same addresses in every run. It serves the whole
+   process in the fast build, and holds the streams in the others.
 
    The inner part stays mapped, and is zeroed just ahead of its use. Large blocks, and small ones
    once the inner part is full, come from the outer part, which is mapped on demand and unmapped
-   after the run. As in glibc, a block is aligned to 16 bytes and has one word before it, so small
-   overflows are as harmless as they are in a plain build. */
+   after the run. The set-up's blocks are at the start of the outer part, and in the snapshot. As in
+   glibc, a block is aligned to 16 bytes and has one word before it, so small overflows are as
+   harmless as they are in a plain build. */
 
 #define WORD sizeof(size_t)
 #define INNER_SIZE (4 * MEGABYTE)
@@ -21,17 +23,30 @@ static void map_heap(void) {
 #ifdef __x86_64__
   FIXED.heap = (char *)0x555560000000;
 #else
-  FIXED.heap = (char *)round_up((uintptr_t)_end + 256 * MEGABYTE, 16 * MEGABYTE);
+  FIXED.heap = IS(SANITIZED) ? (char *)0x60000000
+                             : (char *)round_up((uintptr_t)_end + 256 * MEGABYTE, 16 * MEGABYTE);
 #endif
   require(map_zeroed(FIXED.heap, INNER_SIZE));
+  HEAP.inner_top = HEAP.inner_zeroed = FIXED.heap + INNER_SIZE;
+  HEAP.outer_mapped = OUTER_START;
+  HEAP.outer_top = OUTER_START + ALIGNMENT;
 }
 
 static inline void rewind_heap(void) {
-  if (!HEAP.inner_top) return;
-  if (HEAP.outer_mapped > OUTER_START)
-    munmap(OUTER_START, (size_t)(HEAP.outer_mapped - OUTER_START));
-  size_t classes = HEAP.classes_used < SIZE_CLASSES ? HEAP.classes_used : SIZE_CLASSES;
-  memset(&HEAP, 0, offsetof(struct heap, free) + classes * sizeof *HEAP.free);
+  if (UNLIKELY(HEAP.outer_mapped > FIXED.outer_base))
+    SYS(munmap, FIXED.outer_base, HEAP.outer_mapped - FIXED.outer_base);
+  size_t classes = least(HEAP.classes_used, SIZE_CLASSES);
+  if (classes) clear(HEAP.free, classes * sizeof *HEAP.free);
+  HEAP.inner_zeroed = FIXED.heap, HEAP.inner_top = FIXED.heap + ZEROED_AHEAD;
+  HEAP.outer_mapped = FIXED.outer_base, HEAP.outer_top = FIXED.outer_base + ALIGNMENT;
+  HEAP.in_use = HEAP.lock = HEAP.classes_used = 0;
+}
+
+/* Keeps the blocks that there are now. Returns the part that runs have to themselves. */
+static struct span freeze_heap(void) {
+  FIXED.outer_base = HEAP.outer_mapped;
+  rewind_heap();
+  return (struct span){FIXED.heap, FIXED.heap + INNER_SIZE};
 }
 
 /* Past the exact sizes, there are eight classes to each doubling. */
@@ -63,7 +78,7 @@ static inline void set_header(char *block, size_t value) {
 
 static inline bool is_private(const void *pointer) {
   const char *at = pointer;
-  return at >= FIXED.heap && at < (HEAP.inner_top ? HEAP.outer_mapped : OUTER_START);
+  return at >= FIXED.heap && at < HEAP.outer_mapped;
 }
 
 /* The chunk size of a block in the given state, or zero if `block` is no such thing. */
@@ -78,15 +93,14 @@ static inline size_t chunk_of(const char *block, size_t state) {
 
 /* Zeroes memory. The pages of a large piece go back to the kernel instead. */
 static void zero_memory(char *start, size_t size) {
-  if (size < LARGE_CHUNK) {
-    memset(start, 0, size);
+  if (size < LARGE_CHUNK || region_of(start, start + 1)) {
+    clear(start, size);
     return;
   }
   char *end = start + size, *first = page_end(start), *last = page_start(end);
-  memset(start, 0, (size_t)(first - start));
-  if (madvise(first, (size_t)(last - first), MADV_DONTNEED))
-    memset(first, 0, (size_t)(last - first));
-  memset(last, 0, (size_t)(end - last));
+  clear(start, (size_t)(first - start));
+  if (SYS(madvise, first, last - first, MADV_DONTNEED)) clear(first, (size_t)(last - first));
+  clear(last, (size_t)(end - last));
 }
 
 /* What zeroing `size` bytes costs. Most pages of a large piece are never touched. */
@@ -100,7 +114,7 @@ static bool move_outer_top(char *block, size_t chunk) {
   char *top = block + chunk;
   if (top > HEAP.outer_mapped) {
     char *mapped = (char *)round_up((uintptr_t)top, MEGABYTE);
-    if (!map_zeroed(HEAP.outer_mapped, (size_t)(mapped - HEAP.outer_mapped))) return false;
+    if (is_error(map_zeroed(HEAP.outer_mapped, (size_t)(mapped - HEAP.outer_mapped)))) return false;
     HEAP.outer_mapped = mapped;
   }
   HEAP.outer_top = top;
@@ -113,7 +127,7 @@ static inline char *fresh_block(size_t chunk, size_t alignment) {
     HEAP.inner_top = block + chunk;
     if (HEAP.inner_top + ZEROED_AHEAD > HEAP.inner_zeroed) {
       char *zeroed = HEAP.inner_top + 4 * ZEROED_AHEAD;
-      memset(HEAP.inner_zeroed, 0, (size_t)(zeroed - HEAP.inner_zeroed));
+      clear(HEAP.inner_zeroed, (size_t)(zeroed - HEAP.inner_zeroed));
       HEAP.inner_zeroed = zeroed;
     }
     return block;
@@ -133,11 +147,15 @@ static inline char *reused_block(size_t chunk, size_t alignment) {
 }
 
 static inline void lock_heap(void) {
-  if (UNLIKELY(!__libc_single_threaded)) acquire(&HEAP.lock);
+  if (UNLIKELY(RUN.has_threads)) acquire(&HEAP.lock);
 }
 
+/* Whether a block of `size` may replace one of `freed`. A task's allocations fail at the limit on
+   memory. Real code has no reason to expect that, and may reserve far more than it uses. */
 static inline bool fits(size_t size, size_t freed) {
-  return size <= MAX_REQUEST && HEAP.in_use - freed + size <= ORDERS.max_memory;
+  if (size > MAX_REQUEST) return false;
+  if (LIKELY(HEAP.in_use - (int64_t)freed + (int64_t)size <= (int64_t)ORDERS.max_memory)) return true;
+  return !IS(TASK) || !RUN.is_active;
 }
 
 static COLD void *refuse(void) {
@@ -151,12 +169,6 @@ static inline void *allocate(size_t size, size_t alignment) {
   size_t chunk = chunk_size(size);
   charge(zeroing_steps(chunk));
   lock_heap();
-  if (!HEAP.inner_top) {
-    HEAP.inner_zeroed = FIXED.heap;
-    HEAP.inner_top = FIXED.heap + ZEROED_AHEAD;
-    HEAP.outer_mapped = OUTER_START;
-    HEAP.outer_top = OUTER_START + ALIGNMENT;
-  }
   char *block = reused_block(chunk, alignment);
   if (!block) block = fresh_block(chunk, alignment);
   if (block) {
@@ -169,43 +181,32 @@ static inline void *allocate(size_t size, size_t alignment) {
 
 _Noreturn void HOOK(abort)(void);
 
-/* The chunk size of a block that is passed back, or zero for one of libc's. Only a dirty run can
-   hold one of those. */
+/* The chunk size of a block that is passed back. */
 static inline size_t checked_chunk(const char *block) {
-  if (!is_private(block) && DIRTY) return 0;
   size_t chunk = chunk_of(block, BLOCK_USED);
   if (!chunk) HOOK(abort)();
   return chunk;
 }
 
-void *HOOK(malloc)(size_t size) { return allocate(size, ALIGNMENT); }
-
-void HOOK(free)(void *pointer) {
+static inline void deallocate(void *pointer) {
   char *block = pointer;
   if (!block) return;
   size_t chunk = checked_chunk(block);
-  if (!chunk) {
-    free(block);
-    return;
-  }
   lock_heap();
   HEAP.in_use -= chunk;
   set_header(block, chunk | BLOCK_FREE);
-  if (chunk >= LARGE_CHUNK) zero_memory(block, chunk - WORD);
-  if (chunk >= LARGE_CHUNK && block + chunk == HEAP.outer_top) {
+  /* A large block of the set-up's is left alone, so that no reset has to copy it. */
+  bool is_large = chunk >= LARGE_CHUNK, is_kept = is_large && block < FIXED.outer_base;
+  if (is_large && !is_kept) zero_memory(block, chunk - WORD);
+  if (is_large && !is_kept && block + chunk == HEAP.outer_top) {
     HEAP.outer_top = block;
-  } else {
+  } else if (!is_kept) {
     uint32_t class = size_class(chunk);
     *(char **)block = HEAP.free[class];
     HEAP.free[class] = block;
     if (class >= HEAP.classes_used) HEAP.classes_used = class + 1;
   }
   release(&HEAP.lock);
-}
-
-void *HOOK(calloc)(size_t count, size_t size) {
-  size_t total;
-  return __builtin_mul_overflow(count, size, &total) ? refuse() : HOOK(malloc)(total);
 }
 
 static bool grow_in_place(char *block, size_t chunk, size_t size) {
@@ -220,74 +221,16 @@ static bool grow_in_place(char *block, size_t chunk, size_t size) {
   return grown;
 }
 
-void *HOOK(realloc)(void *pointer, size_t size) {
-  if (!pointer) return HOOK(malloc)(size);
-  size_t chunk = checked_chunk(pointer);
-  if (!chunk) return realloc(pointer, size);
-  size_t held = chunk - WORD;
+static void *reallocate(void *pointer, size_t size) {
+  if (!pointer) return allocate(size, ALIGNMENT);
+  size_t chunk = checked_chunk(pointer), held = chunk - WORD;
   if (size <= held ? size > held / 4 : grow_in_place(pointer, chunk, size)) return pointer;
   void *moved = NULL;
   if (size) {
-    if (!(moved = HOOK(malloc)(size))) return NULL;
-    size_t kept = size < held ? size : held;
-    charge(kept / BYTES_PER_STEP);
-    memcpy(moved, pointer, kept);
+    if (!(moved = allocate(size, ALIGNMENT))) return NULL;
+    charge(least(size, held) / BYTES_PER_STEP);
+    copy(moved, pointer, least(size, held));
   }
-  HOOK(free)(pointer);
+  deallocate(pointer);
   return moved;
-}
-
-void *HOOK(reallocarray)(void *pointer, size_t count, size_t size) {
-  size_t total;
-  return __builtin_mul_overflow(count, size, &total) ? refuse() : HOOK(realloc)(pointer, total);
-}
-
-void *HOOK(memalign)(size_t alignment, size_t size) {
-  if (alignment > MAX_REQUEST / 2) return refuse();
-  size_t power = ALIGNMENT;
-  while (power < alignment) power *= 2;
-  return allocate(size, power);
-}
-
-void *HOOK(aligned_alloc)(size_t alignment, size_t size) { return HOOK(memalign)(alignment, size); }
-
-void *HOOK(valloc)(size_t size) { return HOOK(memalign)(PAGE, size); }
-
-int HOOK(posix_memalign)(void **result, size_t alignment, size_t size) {
-  if (alignment < WORD || alignment & (alignment - 1)) return EINVAL;
-  void *block = HOOK(memalign)(alignment, size);
-  if (!block) return ENOMEM;
-  *result = block;
-  return 0;
-}
-
-char *HOOK(strndup)(const char *text, size_t size) {
-  size_t length = strnlen(text, size);
-  char *copy = HOOK(malloc)(length + 1);
-  if (!copy) return NULL;
-  copy[length] = 0;
-  return memcpy(copy, text, length);
-}
-
-char *HOOK(strdup)(const char *text) { return HOOK(strndup)(text, strlen(text)); }
-
-size_t HOOK(malloc_usable_size)(void *pointer) {
-  if (!pointer) return 0;
-  size_t chunk = checked_chunk(pointer);
-  return chunk ? chunk - WORD : malloc_usable_size(pointer);
-}
-
-/* The same contents in a block of libc's, for a dirty call that may reallocate it. */
-static void *move_to_libc(void *pointer) {
-  if (!is_private(pointer)) return pointer;
-  size_t size = HOOK(malloc_usable_size)(pointer);
-  void *moved = malloc(size);
-  if (moved) memcpy(moved, pointer, size);
-  HOOK(free)(pointer);
-  return moved;
-}
-
-/* A block that the program will pass to its `free`, whichever that is in this build. */
-static void *reallocate_for_program(void *pointer, size_t size) {
-  return &__slalom_keeps_allocator ? realloc(pointer, size) : HOOK(realloc)(pointer, size);
 }

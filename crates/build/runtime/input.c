@@ -1,4 +1,4 @@
-/* Turns a request's bytes and tail into the values that the program reads. */
+/* Turns a request's bytes and tail into the values that the program reads, in every build. */
 
 struct wide {
   uint64_t low, high;
@@ -33,33 +33,38 @@ static inline uint64_t draw(uint32_t reader) {
   return range.low + random * golden % (range.span + 1);
 }
 
-static struct wide take_literal(uint32_t type, uint32_t index) {
-  struct slalom_literal literal;
-  memcpy(&literal, RUN.input + index * sizeof literal, sizeof literal);
-  RUN.literals_read = index + 1;
-  if (type == SLALOM_BOOL) return (struct wide){literal.low || literal.high, 0};
-  if (type == SLALOM_F32) return (struct wide){literal.float_bits, 0};
-  if (type == SLALOM_F64) return (struct wide){literal.double_bits, 0};
-  return (struct wide){literal.low, literal.high};
+static bool next_literal(const struct request *request, struct slalom_literal *literal) {
+  if (IS(STANDALONE)) return read_literal_from_test(literal);
+  if (RUN.literals_read >= request->size / sizeof *literal) return false;
+  memcpy(literal, RUN.input + RUN.literals_read++ * sizeof *literal, sizeof *literal);
+  return true;
+}
+
+static struct wide take_literal(uint32_t type, const struct slalom_literal *literal) {
+  if (type == SLALOM_BOOL) return (struct wide){literal->low || literal->high, 0};
+  if (type == SLALOM_F32) return (struct wide){literal->float_bits, 0};
+  if (type == SLALOM_F64) return (struct wide){literal->double_bits, 0};
+  return (struct wide){literal->low, literal->high};
 }
 
 /* The `count` bytes at `offset`, and then `fill`. */
 static COLD struct wide take_bytes(uint32_t offset, uint32_t count, uint8_t fill) {
   struct wide value;
   memset(&value, fill, sizeof value);
-  memcpy(&value, RUN.input + offset, count);
+  copy(&value, RUN.input + offset, count);
   return value;
 }
 
 /* Takes the next value in every case, or ends the run. Bits above the type's size are junk. */
 static inline __attribute__((always_inline)) struct wide take(uint32_t type, uint32_t reader) {
+  if (UNLIKELY(RUN.is_setting_up)) give_input_to_setup();
   const struct request *request = &REQUESTS[RUN.index];
   uint32_t size = TYPE_SIZES[type], offset = RUN.consumed, left = 0;
   if (UNLIKELY((uint64_t)offset + size > ORDERS.max_input)) finish(END_INPUT_LIMIT, 0);
   RUN.consumed = offset + size;
   if (UNLIKELY(ORDERS.literals)) {
-    uint32_t index = RUN.literals_read;
-    if (index < request->size / sizeof(struct slalom_literal)) return take_literal(type, index);
+    struct slalom_literal literal;
+    if (next_literal(request, &literal)) return take_literal(type, &literal);
   } else if (UNLIKELY(offset < request->size)) {
     left = request->size - offset;
     if (left >= size) return take_bytes(offset, size, 0);
@@ -93,6 +98,7 @@ void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_
   struct wide value = take(type, reader);
   record(outcome, context, value.low, value.high);
   memcpy(to, &value, sizeof value);
+  mark_initialised(to, sizeof value);
 }
 
 uint64_t __slalom_read_length(uint32_t outcome, uint32_t context, size_t max, uint32_t reader) {
@@ -119,7 +125,7 @@ static inline size_t read_plain_bytes(uint32_t outcome, uint32_t context, uint8_
   size_t count = least(least(size, room), RUN.plain_size - offset);
   count = least(count, PAGE - (uintptr_t)to % PAGE);
   const uint8_t *from = RUN.input + offset;
-  memcpy(to, from, count);
+  copy(to, from, count);
   char *event = (char *)(uintptr_t)cursor;
   uint64_t head = outcome | (uint64_t)context << 32;
   for (size_t i = 0; i < count; i++, event += EVENT_SIZE) {
@@ -143,5 +149,6 @@ void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, v
     done += count ? count : 1;
     if (REPORT.cursor >= REPORT.limit) __slalom_flush();
   }
+  mark_initialised(to, size);
   if (__slalom_shadow_input) __slalom_shadow_input(to, size);
 }

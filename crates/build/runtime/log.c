@@ -17,75 +17,127 @@ void __slalom_record32(uint32_t outcome, uint32_t context, uint32_t left, uint32
   record(outcome, context, left, right);
 }
 
-void __slalom_mark(uint32_t outcome) { record(outcome, 0, 0, 0); }
+void __slalom_mark(uint32_t outcome) {
+  if (RUN.detail == DETAIL_NONE)
+    record(outcome, 0, 0, 0);
+  else
+    REPORT.limit -= EVENT_SIZE;
+}
 
 /* Extends a view of the shared file to `size` bytes. The rest stays unmapped, so that stray
    pointers fault as they do in a plain build. */
 static void extend_view(uint32_t offset, size_t *mapped, size_t size) {
   size = round_up(size, PAGE);
   if (size <= *mapped) return;
-  require(mremap((void *)SHARED(offset), *mapped, size, 0) != MAP_FAILED);
+  require(SYS(mremap, SHARED(offset), *mapped, size, 0));
   *mapped = size;
 }
 
 /* Gives the executor the turn and waits for it to come back, with an empty log. */
-static COLD void hand_over(enum pause pause) {
-  int saved_errno = errno;
+static COLD void hand_over(enum pause pause, uint32_t status) {
   uint32_t turn = ORDERS.turn;
-  REPORT.pause = pause;
+  RUN.is_paused = true;
+  REPORT.pause = pause, REPORT.status = status;
   __atomic_store_n(&REPORT.turn, turn, __ATOMIC_RELEASE);
-  syscall(SYS_futex, &REPORT.turn, FUTEX_WAKE, 1, NULL);
+  SYS(futex, &REPORT.turn, FUTEX_WAKE, 1);
   while (__atomic_load_n(&ORDERS.turn, __ATOMIC_ACQUIRE) == turn)
-    syscall(SYS_futex, &ORDERS.turn, FUTEX_WAIT, turn, NULL);
+    SYS(futex, &ORDERS.turn, FUTEX_WAIT, turn);
   REPORT.cursor = LOG_START;
-  extend_view(DOMAINS_OFFSET, &WORKER.domains_mapped, ORDERS.readers * sizeof *DOMAINS);
+  extend_view(DOMAINS_OFFSET, &PROCESS.domains_mapped, ORDERS.readers * sizeof *DOMAINS);
   /* A read loads eight bytes, whatever its size. */
-  extend_view(INPUTS_OFFSET, &WORKER.inputs_mapped, ORDERS.inputs_size + sizeof(uint64_t));
-  errno = saved_errno;
+  extend_view(INPUTS_OFFSET, &PROCESS.inputs_mapped, ORDERS.inputs_size + sizeof(uint64_t));
+  RUN.is_paused = false;
 }
 
 static inline bool log_is_full(void) { return REPORT.cursor - LOG_START >= ORDERS.log_size; }
 
-/* Puts the limit where the log is full or the run's steps are used up, whichever comes first. So a
-   run ends at the same check wherever in the log it started. */
-static inline void set_limit(int64_t steps_left) {
+/* The steps that the run has taken without events, since its limit was set. */
+static inline uint32_t steps_without_events(void) {
+  int32_t lowered = (int32_t)(REPORT.granted - REPORT.limit);
+  return lowered > 0 ? (uint32_t)lowered / EVENT_SIZE : 0;
+}
+
+/* With a sanitizer, a step is a call or a round of a loop, in code that is several times slower. */
+static inline void charge_steps_without_events(void) {
+  charge(steps_without_events() * (IS(SANITIZED) ? 12 : 1));
+}
+
+static inline int64_t steps_left(void) {
+  return REPORT.steps_left - (REPORT.cursor - REPORT.counted) / EVENT_SIZE - steps_without_events();
+}
+
+static int64_t steps_taken(void) { return RUN.is_active ? (int64_t)ORDERS.max_steps - steps_left() : 0; }
+
+/* Puts the limit where the log is full or `allowed` of the `left` steps are used up, whichever
+   comes first. So a run ends at the same check wherever in the log it started. */
+static inline void set_limit(int64_t left, int64_t allowed) {
   uint32_t cursor = REPORT.cursor, full = LOG_START + ORDERS.log_size;
-  uint32_t last_step =
-      steps_left < ORDERS.log_size ? cursor + (uint32_t)steps_left * EVENT_SIZE : full;
+  uint32_t last_step = allowed < ORDERS.log_size ? cursor + (uint32_t)allowed * EVENT_SIZE : full;
   REPORT.counted = cursor;
-  REPORT.steps_left = steps_left;
-  REPORT.limit = last_step < full ? last_step : full;
+  REPORT.steps_left = left;
+  REPORT.limit = REPORT.granted = last_step < full ? last_step : full;
+}
+
+/* A thorough run spends the second half of its steps on finding out which loop does not end. */
+static inline void grant_steps(int64_t left) {
+  int64_t unwatched = left;
+  if (UNLIKELY(RUN.detail == DETAIL_THOROUGH)) {
+    unwatched -= (int64_t)ORDERS.max_steps / 2;
+    RUN.is_watching |= unwatched <= 0;
+  }
+  set_limit(left, RUN.is_watching ? 0 : unwatched);
 }
 
 /* Returns false if the run has no steps left. */
 static bool make_room(enum pause pause) {
-  int64_t steps_left = REPORT.steps_left - (REPORT.cursor - REPORT.counted) / EVENT_SIZE;
-  if (steps_left <= 0) return false;
-  if (log_is_full()) hand_over(pause);
-  set_limit(steps_left);
+  int64_t left = steps_left();
+  if (left <= 0) return false;
+  charge_steps_without_events();
+  if (log_is_full()) hand_over(pause, 0);
+  grant_steps(left);
   return true;
 }
 
 /* Keeps out the run's other threads, its children and its signal handlers. Only a dirty run can
-   have any. */
-static void lock_log(sigset_t *old_mask) {
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, old_mask);
+   have any at work. Returns the signal mask that it has replaced. */
+static uint64_t lock_log(void) {
+  uint64_t old_mask = set_mask(SIG_SETMASK, UINT64_MAX);
   acquire(&REPORT.lock);
+  return old_mask;
 }
 
 static COLD bool make_room_in_dirty_run(void) {
-  sigset_t old_mask;
-  lock_log(&old_mask);
-  bool goes_on = make_room(PAUSE_IN_DIRTY_RUN);
+  uint64_t old_mask = lock_log();
+  bool goes_on = make_room(has_company() ? PAUSE_IN_RUN_WITH_OTHERS : PAUSE_IN_RUN);
   release(&REPORT.lock);
-  sigprocmask(SIG_SETMASK, &old_mask, NULL);
+  set_mask(SIG_SETMASK, old_mask);
   return goes_on;
 }
 
-void __slalom_flush(void) {
-  if (!(DIRTY ? make_room_in_dirty_run() : make_room(PAUSE_IN_CLEAN_RUN)))
-    finish(END_STEP_LIMIT, 0);
+/* Each site has two outcomes, and two events of the log's slack. */
+static inline uint32_t most_outcomes(void) { return ORDERS.log_slack / EVENT_SIZE; }
+
+/* The set-up has no limit on its steps. Of its events, only which outcomes they had is kept. */
+static void fold_setup_events(void) {
+  const struct slalom_event *event = (const void *)(uintptr_t)PROCESS.setup_cursor;
+  const struct slalom_event *end = (const void *)(uintptr_t)REPORT.cursor;
+  uint32_t outcomes = most_outcomes();
+  for (; !IS(FAST) && event < end; event++)
+    if (event->outcome < outcomes) SETUP_OUTCOMES[event->outcome] = 1;
+  REPORT.cursor = PROCESS.setup_cursor;
+  REPORT.limit = REPORT.granted = LOG_START + ORDERS.log_size;
+}
+
+/* Returns false if the run has no steps left. */
+static inline bool flush_log(void) {
+  if (UNLIKELY(RUN.is_setting_up)) return fold_setup_events(), true;
+  if (!(RUN.is_dirty ? make_room_in_dirty_run() : make_room(PAUSE_IN_RUN))) return false;
   if (RUN.batch != ORDERS.batch) leave_run();
+  if (UNLIKELY(ORDERS.interrupt == INTERRUPT_LATE) && RUN.detail != DETAIL_THOROUGH)
+    finish(END_TIME_LIMIT, 0);
+  return true;
+}
+
+void __slalom_flush(void) {
+  if (!flush_log()) finish(END_STEP_LIMIT, 0);
 }

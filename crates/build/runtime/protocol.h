@@ -7,29 +7,47 @@
 
 #include <stdint.h>
 
-enum { SHARED_DESCRIPTOR = 3, MAX_REQUESTS = 2048 };
+enum { SHARED_DESCRIPTOR = 3, MAX_REQUESTS = 2048, MAX_NOTICES = 32, MAX_FAULTS = 64 };
 
 /* Offsets in the shared file. From ORDERS_OFFSET on, the target can only read. */
 enum {
   RESULTS_OFFSET = 0x100,
-  LOG_OFFSET = 0x9000,
+  NOTICES_OFFSET = 0x9000,
+  FAULTS_OFFSET = 0xb000,
+  VISITS_OFFSET = 0x14000,
+  LOG_OFFSET = 0x24000,
+  HITS_OFFSET = 0x3800000,
   ORDERS_OFFSET = 0x4000000,
   REQUESTS_OFFSET = 0x4000100,
+  FOLDER_OFFSET = 0x400f000,
   DOMAINS_OFFSET = 0x4010000,
-  INPUTS_OFFSET = 0x6000000
+  INPUTS_OFFSET = 0x6000000,
+  SHARED_SIZE = 0x10000000
 };
 
 enum mode { MODE_RESET, MODE_FORK, MODE_SPAWN };
 enum tail { TAIL_STOP, TAIL_FILL, TAIL_DRAW };
 
+/* Which faults are described. With any but none, a run has no events apart from its reads. */
+enum detail { DETAIL_NONE, DETAIL_SAMPLED, DETAIL_THOROUGH };
+
 /* Why the target handed the turn over. */
 enum pause {
-  PAUSE_BETWEEN_RUNS = 1,
-  PAUSE_IN_CLEAN_RUN,
-  PAUSE_IN_DIRTY_RUN,
-  PAUSE_WORKER_GONE, /* `status` is its wait status */
-  PAUSE_STRAYS_LEFT, /* the same, but other processes live on */
-  PAUSE_CANNOT_FORK  /* `status` is errno */
+  PAUSE_BETWEEN_RUNS = 1, /* `status` is 1 if the scratch folder has been written to */
+  PAUSE_IN_RUN,
+  PAUSE_IN_RUN_WITH_OTHERS, /* the run has threads or children, so it cannot be dropped */
+  PAUSE_WORKER_GONE,        /* `status` is its wait status */
+  PAUSE_STRAYS_LEFT,        /* the same, but other processes live on */
+  PAUSE_CANNOT_FORK,        /* `status` is errno */
+  PAUSE_WORKER_RETIRED,     /* it has ended before the first run of its turn */
+  PAUSE_SETUP_REPEATS       /* the set-up cannot be done once for all runs */
+};
+
+/* Why the executor has sent INTERRUPT_SIGNAL to the target's processes. */
+enum interrupt {
+  INTERRUPT_IDLE = 1, /* all are asleep, so an alarm may as well ring */
+  INTERRUPT_BLOCKED,  /* all are asleep, and nothing will wake them */
+  INTERRUPT_LATE      /* the run has had its time */
 };
 
 enum ending {
@@ -47,18 +65,30 @@ enum ending {
   END_TIME_LIMIT
 };
 
-enum { RESULT_MEMORY_REFUSED = 1, RESULT_DIRTY = 2 };
+enum { RESULT_MEMORY_REFUSED = 1, RESULT_DIRTY = 2, RESULT_FAULTY = 4, RESULT_IGNORED_INPUT = 8 };
 
 struct report {
   uint32_t cursor, limit; /* __slalom_cursor and __slalom_limit */
   uint32_t turn;
   uint32_t pause, status;
   uint32_t started, finished; /* counts of the batch's requests */
-  uint32_t timed_waits;       /* calls in progress that will wake up by themselves */
-  /* The rest is for a run's threads and children, which share its log. */
+  uint32_t timed_waits;       /* calls in progress that wait for the clock */
+  uint32_t has_timer;         /* 1 if the kernel will wake the run by itself */
+  uint32_t has_alarm;         /* 1 if an alarm has been set since the executor last looked */
+  uint32_t is_setting_up;
+  uint32_t faults;  /* how many have been filed: the table is a ring */
+  uint32_t notices; /* how many the table holds */
+  /* The rest is for the runtime's own processes. */
   uint32_t lock;
+  uint32_t fault_filer; /* the thread that is filing one, or 0 */
+  uint32_t is_faulty;
+  uint32_t is_retiring;
   uint32_t counted; /* the cursor up to which `steps_left` has been charged */
-  int64_t steps_left;
+  uint32_t granted; /* the limit when that was done */
+  uint32_t unused;
+  _Alignas(8) int64_t steps_left;
+  _Alignas(8) int64_t skipped; /* the nanoseconds by which the program's clocks are ahead */
+  int64_t next_wake; /* the earliest deadline of the timed waits, or 0 */
 };
 
 struct result {
@@ -81,6 +111,13 @@ struct orders {
   uint64_t max_steps, max_memory;
   uint32_t varies_time; /* 1 to set `time` back by a second in every other batch */
   uint32_t used_stack;  /* 1 to leave no zero in the top of the stack */
+  uint64_t max_time;    /* in nanoseconds */
+  uint32_t detail;
+  uint32_t faults_taken;
+  uint32_t setup_repeats; /* 1 to make the set-up part of every run */
+  uint32_t interrupt;
+  uint32_t idle_count; /* raised whenever all are asleep and some wait for the clock */
+  uint32_t unused;
 };
 
 struct request {
@@ -93,10 +130,38 @@ struct range {
   uint64_t low, span;
 };
 
-enum { DOMAIN_CHOICES = 16 };
+enum { DOMAIN_CHOICES = 16, MAX_FRAMES = 64, ORIGIN_FRAMES = 6 };
 
-_Static_assert(sizeof(struct report) == 48 && sizeof(struct result) == 16, "the executor's layout");
-_Static_assert(sizeof(struct orders) == 80 && sizeof(struct request) == 24,
+enum cause {
+  BY_SIGNAL, BY_FULL_STACK, BY_ABORT, BY_ASSERTION, BY_STEPS, BY_TIME, BY_ASAN, BY_UBSAN, BY_MSAN,
+  BY_LEAK, BY_HUGE_ALLOCATION, BY_EXIT, BY_CHANGED_INPUT, BY_CYCLE
+};
+
+/* Something that went wrong in a run. */
+struct fault {
+  uint64_t steps; /* how far the run had come */
+  /* The access, and the object that is nearest to it. */
+  uint64_t address, size, object, object_size;
+  uint32_t run, cause, signal, is_write;
+  uint32_t line, column; /* if the line is not 0, it is that of the first frame */
+  /* Addresses in the executable, innermost first, and then zeroes. */
+  uint32_t frames[MAX_FRAMES], allocated[ORIGIN_FRAMES], freed[ORIGIN_FRAMES];
+  char kind[48], text[160];
+};
+
+enum notice_kind { NOTICE_REFUSED = 1, NOTICE_EXECUTED, NOTICE_LOADED, NOTICE_LINKED };
+
+/* Something that the user should hear of once. */
+struct notice {
+  uint16_t kind, pointer_size;
+  uint32_t call; /* the number of the system call that was refused */
+  char path[248];
+};
+
+_Static_assert(sizeof(struct report) == 104 && sizeof(struct result) == 16, "the executor's layout");
+_Static_assert(sizeof(struct orders) == 112 && sizeof(struct request) == 24,
+               "the executor's layout");
+_Static_assert(sizeof(struct fault) == 576 && sizeof(struct notice) == 256,
                "the executor's layout");
 
 #endif

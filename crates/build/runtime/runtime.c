@@ -1,87 +1,97 @@
-/* The runtime that every target is linked with, as one translation unit.
+/* The runtime that every build is linked with, as one translation unit.
 
-   It keeps nothing in .data or .bss: those belong to the program, and are restored between runs. */
+   What changes between runs is not in .data or .bss: those are restored with the program's. */
 #undef _FORTIFY_SOURCE
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
 
+#include <assert.h>
 #include <ctype.h>
-#include <err.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
-#include <grp.h>
+#include <limits.h>
 #include <link.h>
+#include <linux/audit.h>
 #include <linux/futex.h>
-#include <locale.h>
 #include <malloc.h>
-#include <poll.h>
-#include <pthread.h>
-#include <pwd.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/select.h>
-#include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
-#include <wchar.h>
+#include <unwind.h>
 
 #include "abi.h"
-#include "given.h"
 #include "protocol.h"
 #include "state.h"
 
+/* Each part may use those before it. */
+#include "gate.c"
+
+#include "bytes.c"
+
 #include "log.c"
+
+#include "standalone.c"
 
 #include "input.c"
 
 #include "compare.c"
 
-#include "globals.c"
+#include "faults.c"
+
+#include "notices.c"
+
+#include "snapshot.c"
 
 #include "heap.c"
 
-#include "endings.c"
+#include "allocator.c"
 
-#include "reader.c"
+#include "leaks.c"
 
-#include "start.c"
-
-#include "dirty.c"
+#include "clock.c"
 
 #include "descriptors.c"
 
-#include "files.c"
+#include "streams.c"
 
-#include "temporary.c"
+#include "sanitizers.c"
 
-#include "reading.c"
+#include "endings.c"
 
-#include "scan.c"
+#include "signals.c"
 
-#include "output.c"
-
-#include "libc_state.c"
+#include "hangs.c"
 
 #include "waiting.c"
+
+#include "paths.c"
+
+#include "mappings.c"
+
+#include "processes.c"
+
+#include "dispatch.c"
+
+#include "setup.c"
 
 #include "worker.c"
 

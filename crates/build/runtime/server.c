@@ -1,86 +1,153 @@
-/* The real `main`: sets the process up, and then forks a worker whenever one is needed.
+/* The real `main`: sets the process and the program up, and then forks a worker whenever one is
+   needed. The server runs no input, so every worker starts from the same state. */
 
-   The server never runs the program's code, so every worker starts from the same state. */
+/* SERVER_FORK tells the sandbox that a fork is the runtime's, and not the program's. STACK_ABOVE
+   is the room for the environment and the server's frames, which runs leave alone. */
+enum { SERVER_FORK = 0x51a10f0c, STACK_ABOVE = 16 << 10, STANDALONE_LOG = 1 << 20 };
 
-/* Tells the sandbox that a fork is the runtime's, and not the program's. */
-enum { SERVER_FORK = 0x51a10f0c };
+static bool is_mapped;
 
+/* Without an executor, the memory is the process's own. */
 static void map_shared(uint32_t offset, size_t size, int access) {
-  int flags = MAP_SHARED | MAP_FIXED_NOREPLACE;
-  require(mmap((void *)SHARED(offset), size, access, flags, SHARED_DESCRIPTOR, offset) !=
-          MAP_FAILED);
+  if (IS(STANDALONE))
+    require(map_zeroed((void *)SHARED(offset), size));
+  else
+    require(SYS(mmap2, SHARED(offset), size, access, MAP_SHARED | MAP_FIXED_NOREPLACE,
+                SHARED_DESCRIPTOR, offset / MMAP_UNIT));
 }
 
-static void map_memory(void) {
+/* This comes before the libraries' constructors, which may allocate. */
+static void map_private_memory(void) {
+  if (is_mapped) return;
+  is_mapped = true;
   require(map_zeroed(PRIVATE, sizeof *PRIVATE));
   map_shared(ORDERS_OFFSET, DOMAINS_OFFSET - ORDERS_OFFSET, PROT_READ);
-  map_shared(DOMAINS_OFFSET, WORKER.domains_mapped = PAGE, PROT_READ);
-  map_shared(INPUTS_OFFSET, WORKER.inputs_mapped = PAGE, PROT_READ);
-  map_shared(0, LOG_OFFSET + ORDERS.log_size + ORDERS.log_slack, PROT_READ | PROT_WRITE);
-  close(SHARED_DESCRIPTOR);
-
-  /* A plain build has its arguments and environment above the stack. */
-  char *guard = (char *)STACK_BOTTOM - STACK_GUARD;
-  require(map_zeroed((char *)STACK_BOTTOM, STACK_TOP - STACK_BOTTOM + 2 * PAGE));
-  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
-  require(mmap(guard, STACK_GUARD, PROT_NONE, flags, -1, 0) != MAP_FAILED);
   map_heap();
-
-  /* Without address randomisation, libc's heap would start right after the globals. */
-  char *gap = sbrk((intptr_t)MEGABYTE);
-  if (gap != (char *)-1) mprotect(page_end(gap), MEGABYTE - PAGE, PROT_NONE);
 }
 
-/* Does for a raw fork what libc's would: the main thread must know its own id. */
-static void adopt_thread_id(void) {
-  if (FIXED.thread_id) *FIXED.thread_id = (pid_t)syscall(SYS_set_tid_address, FIXED.thread_id);
+__attribute__((used, section(".preinit_array"))) static void (*const first)(void) = map_private_memory;
+
+static void map_log(void) {
+  int writable = PROT_READ | PROT_WRITE;
+  map_shared(DOMAINS_OFFSET, PROCESS.domains_mapped = PAGE, PROT_READ);
+  map_shared(INPUTS_OFFSET, PROCESS.inputs_mapped = PAGE, PROT_READ);
+  map_shared(0, LOG_OFFSET + ORDERS.log_size + ORDERS.log_slack, writable);
+  if (__slalom_settings.segments) map_shared(HITS_OFFSET, __slalom_settings.segments, writable);
+  if (!IS(FAST)) require(map_zeroed(SETUP_OUTCOMES, most_outcomes()));
+  if (IS(REPORTS_LEAKS)) require(map_zeroed(BLOCK_LIST, MAX_BLOCKS * sizeof(struct block)));
+  REPORT.cursor = LOG_START;
+}
+
+/* Finds where runs have their stack. Returns the end of the environment, which is above it. */
+static char *find_stack(void) {
+  const char *last = (const char *)getauxval(AT_EXECFN);
+  char *end = page_end(last + length_of(last)), *here = page_start(__builtin_frame_address(0));
+  uint64_t limit[2] = {0};
+  SYS(prlimit64, 0, RLIMIT_STACK, NULL, limit);
+  FIXED.stack_top = least((uintptr_t)end - STACK_ABOVE, (uintptr_t)here - PAGE);
+  FIXED.stack_bottom = (uintptr_t)end - (limit[0] < 256 * MEGABYTE ? (size_t)limit[0] : 256 * MEGABYTE);
+  return end;
+}
+
+/* Runs of these builds come in numbers, so libc is spared the calls with which it sizes a buffer. */
+static void give_stdio_buffers(void) {
+  if (ORDERS.show_output || !(IS(FAST) || IS(SANITIZED))) return;
+  FILE *files[] = {stdin, stdout, stderr};
+  for (int i = 0; i < (IS(FAST) ? 3 : 2); i++)
+    setvbuf(files[i], PROCESS.stdio_buffers[i], _IOFBF, sizeof PROCESS.stdio_buffers[i]);
+}
+
+static _Noreturn void run_standalone(void) {
+  *(struct orders *)SHARED(ORDERS_OFFSET) = (struct orders){
+      .log_size = STANDALONE_LOG, .log_slack = STANDALONE_LOG, .literals = 1, .max_input = UINT32_MAX,
+      .max_steps = INT64_MAX, .max_memory = INT64_MAX, .setup_repeats = 1};
+  map_log();
+  make_stream_files();
+  load_test();
+  has_started = true;
+  begin_run();
+  atexit(run_destructors);
+  errno = 0;
+  on_return(__slalom_main(environ));
+}
+
+static void take_all_snapshots(char **arguments, char *stack_end) {
+  FIXED.argc = PROCESS.argc, FIXED.argv = PROCESS.argv, FIXED.skipped = REPORT.skipped;
+  snapshot_signals();
+  snapshot_floating_point();
+  if (IS(REPORTS_LEAKS)) snapshot_blocks();
+  bool has_few_descriptors = snapshot_descriptors();
+  if (!has_few_descriptors && !ORDERS.setup_repeats) forbid_in_server();
+  FIXED.can_reset = take_snapshot((char *)arguments, stack_end, freeze_heap()) &&
+                    has_few_descriptors && PROCESS.is_intercepting;
 }
 
 static _Noreturn void serve(void) {
   for (;;) {
-    REPORT.lock = REPORT.timed_waits = 0;
-    pid_t worker = (pid_t)syscall(SYS_fork, SERVER_FORK);
+    REPORT.lock = REPORT.fault_filer = REPORT.is_retiring = 0;
+    REPORT.timed_waits = REPORT.has_timer = REPORT.has_alarm = 0, REPORT.next_wake = 0;
+    long worker = SYS(fork, SERVER_FORK);
     if (!worker) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
-      adopt_thread_id();
+      SYS(prctl, PR_SET_PDEATHSIG, SIGKILL);
+      /* As after libc's fork, the main thread must know its own id. */
+      if (FIXED.thread_id) *FIXED.thread_id = (pid_t)SYS(set_tid_address, FIXED.thread_id);
       become_worker();
     }
     int status = 0;
-    if (worker < 0 || waitpid(worker, &status, 0) < 0) {
-      REPORT.status = (uint32_t)errno;
-      hand_over(PAUSE_CANNOT_FORK);
-      continue;
-    }
-    REPORT.status = (uint32_t)status;
-    bool strays = waitpid(-1, NULL, WNOHANG | __WALL) >= 0;
-    hand_over(strays ? PAUSE_STRAYS_LEFT : PAUSE_WORKER_GONE);
+    long failure = worker < 0 ? worker : SYS(wait4, worker, &status, 0, NULL);
+    if (failure < 0)
+      hand_over(PAUSE_CANNOT_FORK, (uint32_t)-failure);
+    else if (SYS(wait4, -1, NULL, WNOHANG | __WALL, NULL) >= 0)
+      hand_over(PAUSE_STRAYS_LEFT, (uint32_t)status);
+    else
+      hand_over(REPORT.is_retiring ? PAUSE_WORKER_RETIRED : PAUSE_WORKER_GONE, (uint32_t)status);
   }
 }
 
-int main(void) {
-  map_memory();
-  catch_fatal_signals();
-  on_exit(on_libc_exit, NULL);
-  FIXED.out = stdout, FIXED.err = stderr;
-  FIXED.user = geteuid(), FIXED.group = getegid();
-  make_files();
-  make_scanner();
-  if (ORDERS.show_output) setvbuf(stdout, NULL, _IONBF, 0);
+int main(int count, char **arguments) {
+  (void)count;
+  if (IS(STANDALONE)) run_standalone();
+  map_log();
+  SYS(close, SHARED_DESCRIPTOR);
+  char *stack_end = find_stack();
+  require(SYS(getcwd, FIXED.scratch, sizeof FIXED.scratch));
+  /* Without address randomisation, libc's heap would start right after the globals. */
+  char *gap = sbrk((intptr_t)MEGABYTE);
+  if (gap != (char *)-1) SYS(mprotect, page_end(gap), MEGABYTE - PAGE, PROT_NONE);
   /* The kernel stores 64 bits in both data models. */
   uint64_t thread_id = 0;
-  prctl(PR_GET_TID_ADDRESS, &thread_id);
+  SYS(prctl, PR_GET_TID_ADDRESS, &thread_id);
   FIXED.thread_id = (pid_t *)(uintptr_t)thread_id;
-  snapshot_libc();
-  snapshot_globals();
-  mprotect(&FIXED, sizeof FIXED, PROT_READ);
+
+  make_stream_files();
+  give_stdio_buffers();
+  dl_iterate_phdr(notice_linked_library, NULL);
+  if (IS(SANITIZED)) start_sanitizers();
+  make_arguments((struct bytes){0});
+  atexit(run_destructors);
+  catch_signals();
+  PROCESS.is_intercepting = intercept_system_calls();
+  has_started = true;
+  if (!ORDERS.setup_repeats) {
+    if (IS(SETUP_TAKES_INPUT)) forbid_in_server();
+    REPORT.is_setting_up = 1;
+    RUN.depth = 1, RUN.detail = IS(SANITIZED) ? DETAIL_THOROUGH : DETAIL_NONE;
+    set_up();
+    if (ORDERS.show_output) fflush(NULL);
+  }
+  errno = 0;
+  take_all_snapshots(arguments, stack_end);
+  PROCESS.is_set_up = true;
+  /* What a run finds on its stack must not depend on what the loader or the set-up left there. */
+  SYS(madvise, FIXED.stack_bottom, FIXED.stack_top - FIXED.stack_bottom, MADV_DONTNEED);
+  SYS(mprotect, &FIXED, sizeof FIXED, PROT_READ);
 
   /* The program's orphans become the server's, and signals to its group leave the server alone. */
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, NULL);
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-
-  hand_over(PAUSE_BETWEEN_RUNS);
+  set_mask(SIG_SETMASK, UINT64_MAX);
+  SYS(prctl, PR_SET_CHILD_SUBREAPER, 1);
+  /* The set-up may have asked not to hear of children. */
+  SYS(rt_sigaction, SIGCHLD, (&(struct action){.handler = SIG_DFL}), NULL, sizeof(uint64_t));
+  hand_over(PAUSE_BETWEEN_RUNS, 0);
   if (ORDERS.mode == MODE_SPAWN) become_worker();
   serve();
 }

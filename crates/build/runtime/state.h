@@ -3,78 +3,116 @@
 #define SLALOM_STATE_H
 
 #define HOOK(name) __slalom_hook_##name
+#define IS(flag) ((__slalom_settings.flags & SLALOM_##flag) != 0)
+#define HAS_STREAM(stream) (__slalom_settings.streams >> (stream) & 1)
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COLD __attribute__((cold, noinline))
-
-/* A hook that passes its `...`, which follows `format`, to a call as `arguments`. */
-#define VARIADIC(name, parameters, call) \
-  int HOOK(name) parameters {            \
-    va_list arguments;                   \
-    va_start(arguments, format);         \
-    int result = call;                   \
-    va_end(arguments);                   \
-    return result;                       \
-  }
-
-/* A second name for a hook. */
-#define ALIAS(name, other) \
-  extern __typeof__(HOOK(other)) HOOK(name) __attribute__((alias("__slalom_hook_" #other)));
+#define WEAK __attribute__((weak))
+#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 #define PAGE ((size_t)4096)
 #define MEGABYTE ((size_t)1 << 20)
 
 /* The shared file starts at a multiple of its size, so a cursor's low bits are its offset. */
 #ifdef __x86_64__
-#define PRIVATE_ADDRESS 0x6fe5b000
+#define PRIVATE_ADDRESS 0x68e5b000
 #define SHARED_ADDRESS 0x70000000
-#define STACK_TOP ((uintptr_t)0x7f0000000000)
+enum { PC = REG_RIP, SP = REG_RSP, FP = REG_RBP, RESULT = REG_RAX };
 #else
-#define PRIVATE_ADDRESS 0xcfe5b000
+#define PRIVATE_ADDRESS 0xc8e5b000
 #define SHARED_ADDRESS 0xd0000000
-#define STACK_TOP ((uintptr_t)0xe2000000)
+enum { PC = REG_EIP, SP = REG_ESP, FP = REG_EBP, RESULT = REG_EAX };
 #endif
-#define STACK_BOTTOM (STACK_TOP - 8 * MEGABYTE)
-#define STACK_GUARD (16 * MEGABYTE)
+
+/* Areas between those two, in megabytes from the first. Each is mapped if it is needed. */
+#define AREA(megabytes) ((char *)PRIVATE_ADDRESS + (megabytes) * MEGABYTE)
+#define SIGNAL_STACK AREA(2)
+#define SETUP_OUTCOMES AREA(4)
+#define BLOCK_LIST AREA(8)
+#define SAVED_PAGES AREA(40)
+#define SIGNAL_STACK_SIZE MEGABYTE
+#define SAVED_PAGES_SIZE (64 * MEGABYTE)
 
 /* What work without events costs, in steps. */
-enum { BYTES_PER_STEP = 64, SYSTEM_CALL_STEPS = 200, SIGNAL_STEPS = 1000, DIRTY_STEPS = 50000 };
+enum { BYTES_PER_STEP = 64, SYSTEM_CALL_STEPS = 300, SIGNAL_STEPS = 1000, DIRTY_STEPS = 50000 };
 
-/* Parts of libc's state that a run has changed. */
 enum {
-  USED_RAND = 1,
-  USED_RAND48 = 2,
-  USED_GETOPT = 4,
-  USED_BAD_OPTION = 8,
-  USED_FILES = 16,
-  USED_ENVIRONMENT = 32
+  SIZE_CLASSES = 384,
+  MAX_REGIONS = 512,
+  MAX_SPANS = 4096,
+  MAX_MAPPINGS = 128,
+  MAX_KEPT_DESCRIPTORS = 24,
+  MAX_ORIGINS = 256,
+  SIGNALS = 65,
+  MAX_PATH = 1024
 };
 
-enum { SIZE_CLASSES = 384, MAX_SPANS = 2048, RANDOM_WORDS = 32 };
+/* What a run has changed, that a reset must undo beside its memory. */
+enum {
+  CHANGED_DESCRIPTORS = 1,
+  CHANGED_MAPPINGS = 2,
+  CHANGED_SIGNALS = 4,
+  CHANGED_SCRATCH = 8,
+  CHANGED_CLOCK = 16
+};
 
-/* The readers are stdin, then those for files, then those for `fmemopen`. */
-enum { MAX_DESCRIPTORS = 16, MEMORY_READERS = 9, MAX_READERS = 13, MAX_PUSHED = 16 };
-
-/* A piece of memory, and what it held at the start. */
-struct snapshot {
-  char *start;
-  const char *copy;
+/* A stream, or a piece of memory. A stream that was not asked for has no `start`. */
+struct bytes {
+  uint8_t *start;
   size_t size;
+};
+
+struct span {
+  char *start, *end;
+};
+
+/* A private mapping that the process had when it was set up. */
+struct region {
+  char *start, *end;
+  int access;
+  bool is_anonymous;
+};
+
+/* A piece of memory, and what it held at the snapshot. If that was all zero, there is no copy. */
+struct saved {
+  char *start, *end;
+  const char *copy;
+};
+
+/* The kernel's `struct sigaction`. */
+struct action {
+  void *handler;
+  unsigned long flags;
+  void (*restorer)(void);
+  uint64_t mask;
+};
+
+/* A descriptor that the process had when it was set up. */
+struct kept_descriptor {
+  int number, flags;
+  int64_t offset; /* negative if it has none */
 };
 
 /* Read-only once the server has started. */
 struct fixed {
-  struct snapshot globals, thread_locals, environment;
-  char *globals_end; /* from the snapshot's end to here, all was zero */
-  bool globals_are_large;
-  char *heap;
-  FILE *out, *err;
-  FILE *sink; /* stands for /dev/null while that is open for writing */
-  FILE *files[MAX_READERS], *scanner; /* see reader.c and scan.c */
-  uid_t user;
-  gid_t group;
+  uintptr_t stack_top, stack_bottom; /* of each run */
+  char *heap, *outer_base;
   pid_t *thread_id; /* where libc keeps the main thread's id, if the kernel tells */
-  int32_t random_table[RANDOM_WORDS];
+  bool can_reset;
+  int argc;
+  char **argv;
+  uint16_t x87_control;
+  uint32_t mxcsr;
+  uint64_t signal_mask;
+  int64_t skipped;
+  struct saved small_globals, environment; /* which every reset copies back */
+  uint32_t saved_size;                     /* what those two take of SAVED_PAGES */
+  uint32_t region_count, descriptor_count, setup_blocks;
+  struct kept_descriptor descriptors[MAX_KEPT_DESCRIPTORS];
+  struct action actions[SIGNALS];
+  char scratch[MAX_PATH];
+  struct region regions[MAX_REGIONS];
 };
 
 /* Set anew for each run. */
@@ -84,97 +122,105 @@ struct run {
   uint32_t consumed;   /* input bytes, filler included */
   uint32_t plain_size; /* the bytes that can be read with no further check */
   uint32_t literals_read;
+  uint32_t stream_bytes; /* what was consumed before the program started */
   const uint8_t *input;
   uint64_t draw_state;
-  uint32_t extra_steps;
-  uint8_t flags, used;
-  bool active, destructed;
-  bool spoiled; /* the worker cannot be reset, though the run is not dirty */
-  uint8_t closed_outputs, closed_output_files; /* a bit for each descriptor: stdout's and stderr's */
-  uint8_t sink_number; /* the descriptor of FIXED.sink, or 0 while it is closed */
-  uint32_t changed_signals;
-  uint32_t in_libc; /* calls in progress that a reset cannot undo if the run ends in them */
-  char *token;
-  struct bytes streams[SLALOM_STREAMS];
-  struct exit_handler *exit_handlers;
+  uint32_t extra_steps, max_extra_steps;
+  uint8_t flags, changed, detail, bad_accesses;
+  bool is_active, is_setting_up, is_paused, is_destructed, has_returned, is_exiting;
+  bool is_dirty;                  /* it has done something that a reset cannot undo */
+  bool has_threads, has_children; /* a child has the second too */
+  bool is_watching, has_handled_fault;
+  uint32_t handled_signals;
+  uint32_t questions; /* its system calls and looks at a clock */
+  uint32_t blocks;    /* the entries that it has added to BLOCK_LIST */
+  int32_t unfreed;    /* its allocations, less its frees */
+  uint32_t origins;   /* the entries that it has added to PROCESS.origins */
+  uintptr_t last_place; /* see __slalom_leaving */
 };
 
 struct heap {
-  char *inner_top, *inner_zeroed; /* both null until a run allocates */
+  char *inner_top, *inner_zeroed;
   char *outer_top, *outer_mapped;
-  uint64_t in_use;
+  int64_t in_use;
   uint32_t lock, classes_used;
   char *free[SIZE_CLASSES];
 };
 
-/* What a descriptor or `fmemopen` reads. */
-struct source {
-  struct bytes bytes;
-  int64_t offset;
-  int flags;
-  uint8_t stream; /* SLALOM_FILE or SLALOM_STDIN; 0 if it is in memory */
+/* The stack of a block that a library allocated. */
+struct origin {
+  const volatile void *block;
+  uint32_t frames[12];
 };
 
-/* A FILE that is being read. */
-struct reader {
-  const uint8_t *base, *next, *end; /* the part of the source that libc would have in its buffer */
-  struct source *source;
-  FILE *file;
-  int64_t known_offset; /* what libc would take the source's offset to be, or -1 */
-  size_t buffer_size;
-  bool has_read;
-  uint8_t pushed_count, pushed[MAX_PUSHED]; /* from `ungetc`, at the array's end */
+/* The search for a state that a loop comes back to. */
+struct cycle {
+  uint32_t rounds, attempts;
+  uint64_t frame_hash; /* of the round that later ones are compared with */
+  uint64_t hash, earlier_hash; /* of all memory; the second is 0 if there is none */
+  size_t hashed;
 };
 
-/* Valid in a clean run that has USED_FILES. */
-struct files {
-  uint32_t open_descriptors, open_readers; /* a bit for each entry that is in use */
-  struct source descriptors[MAX_DESCRIPTORS], memories[MAX_READERS - MEMORY_READERS];
-  struct reader readers[MAX_READERS];
-  struct reader *scanned;
-  bool scanned_pushed; /* the scanner's latest bytes came from `ungetc` */
-  char scan_buffer[128];
-  ino64_t inodes[SLALOM_STREAMS]; /* of the real files, once the run is dirty */
-};
-
-struct span {
-  char *start, *end;
-};
-
-/* Lasts as long as the process. */
-struct worker {
-  pid_t pid;
-  bool resets, tracks_pages;
+/* Lasts as long as the process. A reset restores what needs it. */
+struct process {
+  pid_t worker, own_id; /* `own_id` is stale in a child that borrows its parent's memory */
+  bool resets, tracks_pages, is_intercepting, is_set_up;
+  int argc;
+  char **argv;
   size_t domains_mapped, inputs_mapped;
+  uint32_t setup_cursor;
+  const char *unread_test;
+
+  struct bytes streams[SLALOM_STREAMS];
+  uint8_t *unchanged_data;
+  bool is_data_protected;
+
+  uint64_t changed_actions;
+  uint64_t changed_descriptors[4];
+  uint32_t mapping_count;
+  struct region mappings[MAX_MAPPINGS];
+  struct action actions[SIGNALS];
+
+  /* A fault that the program's handler is dealing with, the first write to the fuzzer entry's
+     buffer, and the outermost loop that has gone round while the run was watched. */
+  struct fault handled_fault, data_write, hang;
+  uintptr_t hang_frame;
+  uint32_t hang_rank;
+  struct cycle cycle;
+  int64_t started_at, started_cpu, watched_since;
+  void *unwinding[5]; /* where to go on if a stack is so broken that reading it faults */
+  bool is_unwinding, has_unwound_all;
+  int leaks_ignored;
+  struct origin origins[MAX_ORIGINS];
+  char stdio_buffers[3][4096];
+
   uint32_t span_count, runs_since_protection;
-  size_t span_bytes;
-  int32_t random_table[RANDOM_WORDS], spare_random_table[2];
-  char error_text[64];
-  struct span spans[MAX_SPANS]; /* the globals that are not write-protected */
+  size_t span_bytes, saved_size;
+  struct saved spans[MAX_SPANS]; /* the memory that is not write-protected */
 };
 
 struct private_memory {
-  _Alignas(4096) volatile uint8_t dirty; /* __slalom_dirty, alone in its page: see globals.c */
-  _Alignas(4096) struct fixed fixed;
   _Alignas(4096) struct run run;
   struct heap heap;
-  struct files files;
-  struct worker worker;
+  struct process process;
+  _Alignas(4096) struct fixed fixed;
 };
 
 #define PRIVATE ((struct private_memory *)PRIVATE_ADDRESS)
-#define DIRTY (PRIVATE->dirty)
 #define FIXED (PRIVATE->fixed)
 #define RUN (PRIVATE->run)
 #define HEAP (PRIVATE->heap)
-#define FILES (PRIVATE->files)
-#define WORKER (PRIVATE->worker)
+#define PROCESS (PRIVATE->process)
 
 #define SHARED(offset) ((uintptr_t)SHARED_ADDRESS + (offset))
 #define REPORT (*(volatile struct report *)SHARED(0))
 #define RESULTS ((struct result *)SHARED(RESULTS_OFFSET))
+#define NOTICES ((struct notice *)SHARED(NOTICES_OFFSET))
+#define FAULTS ((struct fault *)SHARED(FAULTS_OFFSET))
+#define VISITS ((uint32_t *)SHARED(VISITS_OFFSET))
 #define ORDERS (*(const volatile struct orders *)SHARED(ORDERS_OFFSET))
 #define REQUESTS ((const struct request *)SHARED(REQUESTS_OFFSET))
+#define USERS_FOLDER ((const char *)SHARED(FOLDER_OFFSET))
 #define DOMAINS ((const struct range(*)[DOMAIN_CHOICES])SHARED(DOMAINS_OFFSET))
 #define LOG_START ((uint32_t)SHARED(LOG_OFFSET))
 
@@ -182,62 +228,37 @@ struct private_memory {
 #define ABSOLUTE_SYMBOL(name, address) __asm__(".globl " #name "\n.set " #name ", " TEXT(address))
 ABSOLUTE_SYMBOL(__slalom_cursor, SHARED_ADDRESS);
 ABSOLUTE_SYMBOL(__slalom_limit, SHARED_ADDRESS + 4);
-ABSOLUTE_SYMBOL(__slalom_dirty, PRIVATE_ADDRESS);
-ABSOLUTE_SYMBOL(__slalom_context, PRIVATE_ADDRESS + 8192);
-ABSOLUTE_SYMBOL(__slalom_depth, PRIVATE_ADDRESS + 8196);
-ABSOLUTE_SYMBOL(__slalom_max_depth, PRIVATE_ADDRESS + 8200);
-_Static_assert(offsetof(struct private_memory, run) == 8192, "the symbols above");
+ABSOLUTE_SYMBOL(__slalom_hits, SHARED_ADDRESS + 0x3800000);
+ABSOLUTE_SYMBOL(__slalom_context, PRIVATE_ADDRESS);
+ABSOLUTE_SYMBOL(__slalom_depth, PRIVATE_ADDRESS + 4);
+ABSOLUTE_SYMBOL(__slalom_max_depth, PRIVATE_ADDRESS + 8);
+_Static_assert(HITS_OFFSET == 0x3800000, "the symbols above");
+
+/* Whether the program's code can run. Until then, nothing above need be mapped. */
+static bool has_started;
 
 /* Ends the run and records how. */
 static _Noreturn void finish(enum ending ending, int detail);
 /* Leaves the run with no record, and goes on with the next one. */
 static _Noreturn void leave_run(void);
+/* Comes before anything that a fork does not copy: a set-up that does it is part of every run. */
+static void forbid_in_server(void);
+/* Comes before a set-up gets any input. From then on it is an ordinary part of the run. */
+static void give_input_to_setup(void);
 
-/* Comes before anything that a reset cannot undo. The input's files become real. */
-static void make_dirty(void);
+/* What a new process or thread costs. A sanitizer has many more pages to copy. */
+static inline uint32_t process_steps(void) { return IS(SANITIZED) ? 8 * DIRTY_STEPS : DIRTY_STEPS; }
 
-/* Fails as a system call does. */
-static inline int fail(int error) {
-  errno = error;
-  return -1;
-}
-
-static inline uintptr_t round_up(uintptr_t value, uintptr_t power_of_two) {
-  return (value + power_of_two - 1) & -power_of_two;
-}
-
-static inline size_t least(size_t one, size_t other) { return one < other ? one : other; }
-
-static inline char *page_start(const void *address) { return (char *)((uintptr_t)address & -PAGE); }
-
-static inline char *page_end(const void *address) {
-  return (char *)round_up((uintptr_t)address, PAGE);
-}
-
-/* Maps zeroed memory at `address`, or anywhere if that is null. Returns null on failure. */
-static void *map_zeroed(void *address, size_t size) {
-  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
-  void *memory = mmap(address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
-  return memory == MAP_FAILED ? NULL : memory;
-}
-
-/* Exits if a step of setting up has failed. The executor reports the status as an errno. */
-static void require(bool done) {
-  if (!done) _exit(errno);
-}
+static inline bool has_company(void) { return RUN.has_threads || RUN.has_children; }
 
 /* Counts work that leaves no events. Too much of it ends the run, as too many events do. */
 static inline void charge(size_t steps) {
   uint64_t total = (uint64_t)RUN.extra_steps + steps;
-  bool too_much = total > ORDERS.max_extra_steps;
-  RUN.extra_steps = too_much ? ORDERS.max_extra_steps : (uint32_t)total;
-  if (UNLIKELY(too_much)) finish(END_WORK_LIMIT, 0);
+  bool too_much = total > RUN.max_extra_steps;
+  RUN.extra_steps = too_much ? RUN.max_extra_steps : (uint32_t)total;
+  /* Only a build that decides nothing may take the work for endless. */
+  if (UNLIKELY(too_much) && IS(FAST) && !RUN.is_setting_up && RUN.is_active)
+    finish(END_WORK_LIMIT, 0);
 }
-
-static void acquire(volatile uint32_t *lock) {
-  while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)) sched_yield();
-}
-
-static void release(volatile uint32_t *lock) { __atomic_store_n(lock, 0, __ATOMIC_RELEASE); }
 
 #endif

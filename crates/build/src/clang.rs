@@ -5,25 +5,27 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use slalom_model::DataModel;
+use slalom_model::{DataModel, Kind};
 
-use crate::inspection::Sanitizers;
 use crate::process::Job;
-use crate::{Error, Options, Source};
+use crate::{Error, Options, Replay, Source, sanitizers};
 
 /// The compiler, and the Debian package that has it.
 pub const CLANG: &str = "clang-19";
 
 /// Accepts the old GNU C that gcc accepts. The user's flags come after these, and so can undo them.
-pub const DIALECT: &[&str] = &[
-    "-std=gnu11",
-    "-Wno-everything",
-    "-fcommon",
-    "-fbracket-depth=32768",
-    "-fheinous-gnu-extensions",
-    "-fno-stack-protector",
-    "-D__alias__(x)=",
-];
+pub fn dialect(kind: Kind) -> impl Iterator<Item = &'static str> {
+    let lenient = [
+        "-std=gnu11",
+        "-Wno-everything",
+        "-fcommon",
+        "-fbracket-depth=32768",
+        "-fheinous-gnu-extensions",
+        "-fno-stack-protector",
+    ];
+    // Tasks that were cut from Linux have aliases of functions that are not in them.
+    lenient.into_iter().chain((kind == Kind::Task).then_some("-D__alias__(x)="))
+}
 
 /// Keeps every comparison of the source, and leaves the optimiser nothing undefined to exploit.
 const SEMANTICS: &[&str] = &[
@@ -35,6 +37,8 @@ const SEMANTICS: &[&str] = &[
     "-fno-delete-null-pointer-checks",
     "-fno-finite-loops",
     "-ffp-contract=off",
+    "-fno-omit-frame-pointer",
+    "-fasynchronous-unwind-tables",
     "-fno-pic",
     "-fno-pie",
 ];
@@ -43,7 +47,7 @@ const SEMANTICS: &[&str] = &[
 const DEFINING: &[&str] = &["-fwrapv", "-fno-delete-null-pointer-checks"];
 
 /// Computes with the precision of the x87, as gcc does, but rounds where optimisation cannot move it.
-const ILP32: &[&str] = &["-m32", "-msse2", "-mfpmath=sse", "-ffp-eval-method=extended"];
+const GCC_ILP32: &[&str] = &["-m32", "-msse2", "-mfpmath=sse", "-ffp-eval-method=extended"];
 
 /// Functions whose calls clang would expand even if the program has its own. Otherwise builtins
 /// stay, since `alloca`, `setjmp` and the types of undeclared library functions depend on them.
@@ -96,26 +100,15 @@ pub fn operand(path: &Path) -> PathBuf {
     }
 }
 
-/// What bitcode is made for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// It needs only line tables.
-    Search,
-    /// It has all that a debugger needs.
-    Debugger,
-    /// It has line tables, and is ready for these sanitizers.
-    Inspection(Sanitizers),
-}
-
 /// Compiles every source, on the cores that are available. The first error is the one returned.
-pub fn compile_all(options: &Options, purpose: Purpose, dir: &Path) -> Result<Vec<Vec<u8>>, Error> {
+pub fn compile_all(options: &Options, replay: Replay, dir: &Path) -> Result<Vec<Vec<u8>>, Error> {
     let (sources, next) = (&options.sources, AtomicUsize::new(0));
     let results: Vec<_> = sources.iter().map(|_| OnceLock::new()).collect();
     let work = || {
         let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for number in numbers.take_while(|&number| number < sources.len()) {
             let output = dir.join(format!("source{number}.bc"));
-            let compile = || compile(options, &sources[number], purpose, &output);
+            let compile = || compile(options, &sources[number], replay, &output);
             if results[number].get_or_init(compile).is_err() {
                 next.store(sources.len(), Ordering::Relaxed);
             }
@@ -135,12 +128,12 @@ pub fn compile_all(options: &Options, purpose: Purpose, dir: &Path) -> Result<Ve
 fn compile(
     options: &Options,
     source: &Source,
-    purpose: Purpose,
+    replay: Replay,
     output: &Path,
 ) -> Result<Vec<u8>, Error> {
     let Source { path: source, flags } = source;
     let mut command = slalom_tools::command(CLANG);
-    command.args(DIALECT);
+    command.args(dialect(options.kind));
     // If the source cannot be read, clang says so.
     let bytes = std::fs::read(source).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
@@ -149,23 +142,18 @@ fn compile(
     if source.extension().is_some_and(|extension| extension == "i") {
         command.args(["-Ulinux", "-Uunix", "-Ui386"]);
     }
-    let sanitizers = match purpose {
-        Purpose::Inspection(sanitizers) => sanitizers,
-        _ => Sanitizers::default(),
-    };
-    if sanitizers.any() {
-        // Calls through a pointer of another type are common in C, and harmless on x86.
-        command.arg(format!("-fsanitize={}", sanitizers.names())).arg("-fno-sanitize=function");
-        // AddressSanitizer's pass is for the linked module.
-        command.args(["-Xclang", "-disable-llvm-passes"]);
-    }
-    command.args(flags).args(split_flags(&options.clang_flags).0);
-    command
-        .args(SEMANTICS.iter().filter(|flag| !(sanitizers.undefined && DEFINING.contains(flag))));
-    command.args(matches!(purpose, Purpose::Inspection(_)).then_some("-fno-omit-frame-pointer"));
-    command.args(if options.data_model == DataModel::Ilp32 { ILP32 } else { &["-m64"] });
+    let checks = replay.sanitizers;
+    command.args(checks.compiler_flags());
+    let given = flags.iter().cloned().chain(split_flags(&options.clang_flags).0);
+    command.args(given.filter_map(|flag| sanitizers::adapt_flag(flag, checks)));
+    command.args(SEMANTICS.iter().filter(|flag| !(checks.undefined && DEFINING.contains(flag))));
+    command.args(match (options.data_model, options.kind) {
+        (DataModel::Ilp32, Kind::Task) => GCC_ILP32,
+        (DataModel::Ilp32, _) => &["-m32"],
+        (DataModel::Lp64, _) => &["-m64"],
+    });
     let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
-    command.args(if purpose == Purpose::Debugger { &["-g"][..] } else { &lines });
+    command.args(if replay.standalone { &["-g"][..] } else { &lines });
     // Keeping the order of each value's uses costs a sixth of the time.
     command.args(["-Xclang", "-no-emit-llvm-uselists"]);
     command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(output));

@@ -1,11 +1,11 @@
 //! Turns C sources into instrumented targets.
 //!
 //! clang makes unoptimised bitcode; `prepare` rewrites it in the ways that all builds share; `plan`
-//! numbers its sites; and `emit` makes each [`Variant`] from that one plan.
+//! numbers its sites; and `emit` makes each [`Variant`] from that one plan. All are linked with the
+//! one runtime.
 
 mod clang;
 mod emit;
-pub mod inspection;
 mod ir;
 mod link;
 mod pipeline;
@@ -13,6 +13,7 @@ mod plan;
 mod prepare;
 mod process;
 mod runtime;
+mod sanitizers;
 pub mod script;
 mod tracing;
 
@@ -22,10 +23,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use slalom_model::{DataModel, Program};
+use slalom_model::{DataModel, Kind, Program};
 
-pub use crate::clang::{CLANG, DIALECT, split_flags};
+pub use crate::clang::{CLANG, dialect, split_flags};
 pub use crate::prepare::Streams;
+pub use crate::sanitizers::Sanitizers;
 pub use crate::tracing::{Recipe, Tracing};
 
 /// One file of a program.
@@ -48,6 +50,8 @@ impl From<PathBuf> for Source {
 pub struct Options {
     /// The program's files.
     pub sources: Vec<Source>,
+    /// Whose conventions they follow.
+    pub kind: Kind,
     /// The streams that `main` is to be given, and how long they can be.
     pub streams: Streams,
     /// The sizes of `long` and pointers.
@@ -60,24 +64,57 @@ pub struct Options {
     pub stop: Arc<AtomicBool>,
 }
 
-/// A way to instrument a program. All have the same site numbers.
+/// A way to build a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
     /// For the search: whole events, zeroed locals, a private heap, and optimised if time allows.
     Fast,
-    /// For confirming: as near to a plain build as can be. Its events have no context and, reads
-    /// apart, no operands, and it has none at `Library` and `State` sites.
-    Witness,
-    /// Unoptimised like `Witness`, but with the events of `Fast`.
-    Trace,
+    /// The program as it is, which decides what an input does. It is unoptimised, and has the real
+    /// allocator and line tables.
+    Replay(Replay),
+}
+
+/// The options of the replay build.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Replay {
+    /// Whether it has the events of the fast build. Otherwise they have no context and, reads apart,
+    /// no operands, and there are none at `Library` and `State` sites.
+    pub operands: bool,
+    /// These change the program's code, so a build with any has no sites but one read of each type.
+    pub sanitizers: Sanitizers,
+    /// Whether it is for a debugger. It then has no sites either, runs with no executor, and reads
+    /// the Test-Comp test file that the environment variable `SLALOM_TEST` names.
+    pub standalone: bool,
 }
 
 impl Variant {
+    /// The replay build with no options.
+    pub const REPLAY: Self =
+        Self::Replay(Replay { operands: false, sanitizers: Sanitizers::NONE, standalone: false });
+
+    /// The options that it is compiled with. The fast build has none.
+    fn replay(self) -> Replay {
+        match self {
+            Self::Fast => Replay::default(),
+            Self::Replay(replay) => replay,
+        }
+    }
+
+    /// Whether it has the program's sites.
+    fn has_sites(self) -> bool {
+        !self.replay().sanitizers.any() && !self.replay().standalone
+    }
+
+    /// Whether its events have contexts and operands.
+    fn has_operands(self) -> bool {
+        self == Self::Fast || self.replay().operands
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Fast => "fast",
-            Self::Witness => "witness",
-            Self::Trace => "trace",
+            Self::Replay(replay) if replay.operands => "trace",
+            Self::Replay(_) => "replay",
         }
     }
 }
@@ -126,14 +163,8 @@ impl From<std::io::Error> for Error {
     }
 }
 
-/// Builds `variants` of a program, and leaves their executables in `dir`.
+/// Builds `variants` of a program, and leaves their executables in `dir`. One with sanitizers or
+/// for a debugger must be built by itself.
 pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Build, Error> {
-    pipeline::instrumented(options, variants, dir)
-}
-
-/// Builds a stand-alone `-O0 -g` executable with no instrumentation, for a debugger.
-///
-/// It reads the values of the Test-Comp test file that the environment variable `SLALOM_TEST` names.
-pub fn build_plain(options: &Options, binary: &Path) -> Result<(), Error> {
-    pipeline::plain(options, binary)
+    pipeline::build(options, variants, dir)
 }

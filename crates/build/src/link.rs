@@ -8,7 +8,7 @@ use slalom_model::DataModel;
 
 use crate::clang::{self, CLANG, operand};
 use crate::process::{Finished, Job};
-use crate::{Error, Options};
+use crate::{Error, Options, Sanitizers};
 
 const GCC_DIRS: &str = "usr/lib/gcc/x86_64-linux-gnu";
 
@@ -61,10 +61,13 @@ impl<'a> Linker<'a> {
         Self { options, dir, flags, layout }
     }
 
-    /// The same linker with a further flag for clang, which adds the libraries that it implies.
-    pub fn with(mut self, flag: impl Into<OsString>) -> Self {
-        self.flags.push(flag.into());
-        Self { layout: None, ..self }
+    /// The same linker with the libraries of these sanitizers, which clang knows how to add.
+    pub fn with(mut self, sanitizers: Sanitizers) -> Self {
+        if sanitizers.any() {
+            self.flags.push(sanitizers.linker_flag().into());
+            self.layout = None;
+        }
+        self
     }
 
     /// Starts a link. `inputs` are objects, or options for `ld`.
@@ -77,7 +80,8 @@ impl<'a> Linker<'a> {
             command
                 .arg(output)
                 .args(inputs.iter().flat_map(|one| ["-Xlinker".as_ref(), one.as_os_str()]));
-            command.args(&self.flags).arg("-lm");
+            // The runtime takes stacks with libgcc's unwinder.
+            command.args(&self.flags).args(["-lm", "-static-libgcc"]);
             return Job::spawn(command, CLANG);
         };
         let (emulation, loader) = match is_32_bit {
@@ -105,7 +109,7 @@ impl<'a> Linker<'a> {
         command
             .args([libc.join("crt1.o"), libc.join("crti.o"), gcc.join("crtbegin.o")])
             .args(inputs);
-        command.args(["--as-needed", "-lm", "-lgcc", "-lc"]);
+        command.args(["--as-needed", "-lm", "-lgcc", "-lgcc_eh", "-lc"]);
         command.args([gcc.join("crtend.o"), libc.join("crtn.o")]);
         Job::spawn(command, "binutils")
     }

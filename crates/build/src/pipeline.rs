@@ -9,14 +9,15 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use slalom_model::Program;
 use tempfile::TempDir;
 
-use crate::clang::{self, Purpose, operand};
+use crate::clang::{self, operand};
 use crate::ir::Module;
 use crate::link::Linker;
 use crate::plan::Plan;
 use crate::process::Job;
-use crate::{Build, Error, Options, Recipe, Variant, emit, prepare, runtime};
+use crate::{Build, Error, Options, Recipe, Replay, Variant, emit, prepare, runtime};
 
 /// LLVM and the walks over graphs recurse as deeply as the program nests.
 const STACK_BYTES: usize = 512 << 20;
@@ -28,18 +29,6 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A fork must not find one of LLVM's process-wide locks held by another build's thread.
 static USING_LLVM: Mutex<()> = Mutex::new(());
-
-/// Compiles the sources, and hands their linked module and a scratch folder in `dir` to `work`.
-pub(crate) fn with_module<T: Send>(
-    options: &Options,
-    purpose: Purpose,
-    dir: &Path,
-    work: impl FnOnce(&Module, &Path) -> Result<T, Error> + Send,
-) -> Result<T, Error> {
-    let scratch = scratch_in(dir)?;
-    let bitcodes = clang::compile_all(options, purpose, scratch.path())?;
-    with_bitcode(options, &bitcodes, |module| work(module, scratch.path()))
-}
 
 pub(crate) fn scratch_in(dir: &Path) -> Result<TempDir, Error> {
     let in_dir = |error| Error::Fault(format!("cannot build in {}: {error}", dir.display()));
@@ -94,33 +83,38 @@ pub(crate) fn finish_generating(
 }
 
 /// See [`crate::build`].
-pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Result<Build, Error> {
+pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Build, Error> {
+    let alone = variants.iter().find(|variant| !variant.has_sites());
+    let replay = alone.map_or_else(Replay::default, |variant| variant.replay());
+    replay.sanitizers.check(options.data_model)?;
     let folder = scratch_in(dir)?;
     let scratch = folder.path();
-    let bitcodes: Arc<[_]> = clang::compile_all(options, Purpose::Search, scratch)?.into();
+    let bitcodes: Arc<[_]> = clang::compile_all(options, replay, scratch)?.into();
     with_bitcode(options, &bitcodes, |module| {
-        let linker = Linker::new(options, scratch);
-        let prepared = prepare::for_target(module, &linker, options)?;
+        let linker = Linker::new(options, scratch).with(replay.sanitizers);
+        let prepared = prepare::module(module, &linker, options, replay)?;
         check_stop(options)?;
-        let plan = Plan::new(module, &prepared);
-        module.strip_debug_info();
+        let plan = alone.is_none().then(|| Plan::new(module, &prepared));
 
         let allowance = options.time.mul_f64(OPTIMISING_SHARE);
-        let optimises = |variant| variant == Variant::Fast && emit::estimate(&plan) <= allowance;
+        let is_quick = plan.as_ref().is_some_and(|plan| emit::estimate(plan) <= allowance);
+        let optimises = |variant| variant == Variant::Fast && is_quick;
         let deadline = Instant::now().checked_add((allowance * OVERRUN).max(LEAST_PATIENCE));
         let object = |variant: Variant| scratch.join(variant.name()).with_extension("o");
         let start = |variant, optimise| {
-            generate(&object(variant), || emit::object(module, &plan, variant, optimise))
+            generate(&object(variant), || match &plan {
+                Some(plan) => emit::object(module, &prepared, plan, variant, optimise),
+                None => emit::object_without_sites(module, &prepared, replay),
+            })
         };
         // The slowest comes last, so that the others are linked meanwhile.
-        let wanted = [Variant::Witness, Variant::Trace, Variant::Fast]
-            .into_iter()
-            .filter(|one| variants.contains(one));
-        let jobs = wanted.map(|variant| Ok((variant, start(variant, optimises(variant))?)));
+        let mut variants = variants.to_vec();
+        variants.sort_by_key(|&variant| variant == Variant::Fast);
+        let jobs = variants.into_iter().map(|one| Ok((one, start(one, optimises(one))?)));
         let jobs = jobs.collect::<Result<Vec<_>, Error>>()?;
 
         let runtime = scratch.join("runtime.o");
-        std::fs::write(&runtime, runtime::target_object(options.data_model))?;
+        std::fs::write(&runtime, runtime::object(options.data_model))?;
         let (mut links, mut binaries) = (Vec::new(), Vec::new());
         for (variant, job) in jobs {
             if !optimises(variant) {
@@ -132,30 +126,17 @@ pub fn instrumented(options: &Options, variants: &[Variant], dir: &Path) -> Resu
                 finish_generating(start(variant, false)?, options, None)?;
             }
             let binary = std::path::absolute(dir.join(variant.name()))?;
-            links.push(
-                linker.start(
-                    &[operand(&object(variant)).into(), operand(&runtime).into()],
-                    &binary,
-                )?,
-            );
+            // The runtime comes first, so that no overflow of a variable reaches one of its own.
+            let objects = [operand(&runtime).into(), operand(&object(variant)).into()];
+            links.push(linker.start(&objects, &binary)?);
             binaries.push((variant, binary));
         }
         links.into_iter().try_for_each(|link| linker.finish(link))?;
-        let prepare::Prepared { warnings, stand_ins, .. } = prepared;
-        let instructions = plan.functions.iter().map(|function| function.size).sum();
+        let instructions = plan.iter().flat_map(|plan| &plan.functions).map(|one| one.size).sum();
+        let prepare::Prepared { kind, entry, warnings, stand_ins, .. } = prepared;
+        let unplanned = || Program { kind, entry, ..Program::default() }.with_reads_alone();
+        let program = plan.map_or_else(unplanned, |plan| plan.program);
         let tracing = Recipe { options: options.clone(), bitcodes: bitcodes.clone(), instructions };
-        Ok(Build { program: plan.program, warnings, stand_ins, tracing, binaries })
-    })
-}
-
-/// See [`crate::build_plain`].
-pub fn plain(options: &Options, binary: &Path) -> Result<(), Error> {
-    with_module(options, Purpose::Debugger, &std::env::temp_dir(), |module, scratch| {
-        let linker = Linker::new(options, scratch);
-        prepare::for_debugger(module, &linker, options)?;
-        let (object, harness) = (scratch.join("program.o"), scratch.join("harness.o"));
-        finish_generating(generate(&object, || module.object(false))?, options, None)?;
-        std::fs::write(&harness, runtime::plain_object(options.data_model))?;
-        linker.finish(linker.start(&[operand(&object).into(), operand(&harness).into()], binary)?)
+        Ok(Build { program, warnings, stand_ins, tracing, binaries })
     })
 }

@@ -1,47 +1,38 @@
-//! The C code that is linked with a program, and what it does about each library function.
+//! The C code that is linked with a program, and the library functions that it stands in for.
 
 use slalom_model::DataModel;
 
-/// Starts the name of the runtime's stand-in for a library function.
+/// Starts the name of a stand-in that the program's own calls go to.
 pub const HOOK: &str = "__slalom_hook_";
+/// The same in the tracing build alone.
+pub const TRACED: &str = "__slalom_traced_";
+/// Starts the name of a function of the allocator that can replace libc's for the whole process.
+pub const ALLOCATOR: &str = "__slalom_allocator_";
 
-const HOOKED: &str = include_str!(concat!(env!("OUT_DIR"), "/hooked.txt"));
-const PURE: &str = include_str!("../runtime/pure.txt");
-const ALLOCATOR: &str = "malloc calloc realloc reallocarray free aligned_alloc posix_memalign \
-                         memalign valloc strdup strndup malloc_usable_size";
+const SYMBOLS: &str = include_str!(concat!(env!("OUT_DIR"), "/symbols.txt"));
 
-/// The object file of a target's runtime.
-pub fn target_object(model: DataModel) -> &'static [u8] {
+/// The object file of the runtime.
+pub fn object(model: DataModel) -> &'static [u8] {
     match model {
         DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/runtime32.o")),
         DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/runtime64.o")),
     }
 }
 
-/// The object file that feeds a test file to a plain build.
-pub fn plain_object(model: DataModel) -> &'static [u8] {
+/// The object file that the tracing build has as well.
+pub fn tracing_object(model: DataModel) -> &'static [u8] {
     match model {
-        DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/plain32.o")),
-        DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/plain64.o")),
+        DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/tracing32.o")),
+        DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/tracing64.o")),
     }
 }
 
-fn lists(list: &str, name: &str) -> bool {
-    let lines = list.lines().filter_map(|line| line.split('#').next());
-    list.contains(name) && lines.flat_map(str::split_whitespace).any(|listed| listed == name)
+/// The library functions that have a stand-in whose name starts with `prefix`.
+pub fn replaced(prefix: &str) -> impl Iterator<Item = &'static str> {
+    SYMBOLS.lines().filter_map(move |symbol| symbol.strip_prefix(prefix))
 }
 
-/// Whether the runtime has a stand-in for a function.
-pub fn is_hooked(name: &str) -> bool {
-    lists(HOOKED, name)
-}
-
-/// Whether a function changes nothing that reset cannot undo.
-pub fn is_pure(name: &str) -> bool {
-    lists(PURE, name)
-}
-
-/// Whether a function belongs to the allocator, which only the fast build replaces.
-pub fn is_allocator(name: &str) -> bool {
-    lists(ALLOCATOR, name)
+/// Whether `name` is one of those.
+pub fn stands_in(prefix: &str, name: &str) -> bool {
+    replaced(prefix).any(|replaced| replaced == name)
 }

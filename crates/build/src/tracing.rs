@@ -4,15 +4,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use slalom_model::DataModel;
-
 use crate::clang::operand;
 use crate::emit::shadow;
 use crate::link::Linker;
 use crate::pipeline::{check_stop, finish_generating, generate, scratch_in, with_bitcode};
 use crate::plan::Plan;
 use crate::script::Script;
-use crate::{Error, Options, prepare, runtime};
+use crate::{Error, Options, Replay, prepare, runtime};
 
 /// All that is needed to make a program's tracing build. It is cheap to clone.
 #[derive(Clone)]
@@ -37,13 +35,6 @@ impl fmt::Debug for Recipe {
     }
 }
 
-fn notes_object(model: DataModel) -> &'static [u8] {
-    match model {
-        DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/shadow32.o")),
-        DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/shadow64.o")),
-    }
-}
-
 impl Recipe {
     /// The size of the program, with which the time to build it grows.
     pub fn instructions(&self) -> usize {
@@ -55,16 +46,17 @@ impl Recipe {
         let (options, scratch) = (&self.options, scratch_in(dir)?);
         with_bitcode(options, &self.bitcodes, |module| {
             let linker = Linker::new(options, scratch.path());
-            let prepared = prepare::for_target(module, &linker, options)?;
+            let prepared = prepare::module(module, &linker, options, Replay::default())?;
             check_stop(options)?;
             let plan = Plan::new(module, &prepared);
             module.strip_debug_info();
             let (script, late_notes) = shadow::script(module, &plan);
 
-            let objects = ["program.o", "runtime.o", "notes.o"].map(|one| scratch.path().join(one));
-            let job = generate(&objects[0], || shadow::object(module, &plan, &late_notes))?;
-            std::fs::write(&objects[1], runtime::target_object(options.data_model))?;
-            std::fs::write(&objects[2], notes_object(options.data_model))?;
+            let objects = ["runtime.o", "notes.o", "program.o"].map(|one| scratch.path().join(one));
+            let job =
+                generate(&objects[2], || shadow::object(module, &prepared, &plan, &late_notes))?;
+            std::fs::write(&objects[0], runtime::object(options.data_model))?;
+            std::fs::write(&objects[1], runtime::tracing_object(options.data_model))?;
             finish_generating(job, options, None)?;
             let binary = std::path::absolute(dir.join("tracing"))?;
             linker.finish(linker.start(&objects.map(|one| operand(&one).into()), &binary)?)?;

@@ -140,6 +140,8 @@ pub struct Config {
     pub seed: u64,
     /// Whether to look for crashes for a while after every branch is covered.
     pub seeks_crashes: bool,
+    /// Whether to go on until the budget is spent, even then.
+    pub uses_budget: bool,
     /// The most inputs to run.
     pub max_executions: Option<u64>,
     /// The bounds on one run. Inputs that hit those on trace or input bytes may be rerun with more.

@@ -24,7 +24,7 @@ pub trait Inspector {
     /// Whether its build has sanitizers, and so sees bugs in runs that end well.
     fn sanitizes(&self) -> bool;
 
-    /// What it will cost to make its build. This is 0 once that is made.
+    /// What it will cost to look at its first input. This is 0 once it has.
     fn setup_steps(&self) -> u64;
 
     /// How soon it wants a run that ended in this way.

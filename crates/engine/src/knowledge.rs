@@ -53,8 +53,15 @@ pub(crate) struct Knowledge<'a> {
     pub unmapped: Vec<Unmapped>,
 }
 
-const LIMITS: [Limit; 6] =
-    [Limit::Trace, Limit::Steps, Limit::StackDepth, Limit::InputBytes, Limit::Memory, Limit::Time];
+const LIMITS: [Limit; 7] = [
+    Limit::Trace,
+    Limit::Steps,
+    Limit::StackDepth,
+    Limit::InputBytes,
+    Limit::Memory,
+    Limit::Time,
+    Limit::Scratch,
+];
 
 impl<'a> Knowledge<'a> {
     pub fn new(program: &'a Program, config: &Config, witness: &'a mut dyn Executor) -> Self {
@@ -113,7 +120,8 @@ impl<'a> Knowledge<'a> {
                 self.unmapped.push(Unmapped { trace, cut, milestone: news == News::Direction });
             }
         }
-        self.read_input = self.read_input || run.values(self.program).next().is_some();
+        self.read_input = self.read_input
+            || !run.ending.ignores_input && run.values(self.program).next().is_some();
     }
 
     /// Counts the limit that a run hit. Returns whether it was only cut short to save time.

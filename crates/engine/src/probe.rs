@@ -199,13 +199,13 @@ impl<'a> Probe<'a> {
     }
 
     /// Whether the program has branches, all are covered, and no error is still sought. A call
-    /// through a pointer can reach an error without taking a new branch, and sanitizers can find
-    /// bugs without one.
+    /// through a pointer can reach an error without taking a new branch, and a bug
+    /// needs none either.
     pub fn is_covered(&self) -> bool {
         let keeper = &self.known.keeper;
         let error_sought = self.config.aim == Aim::Error && keeper.open_errors > 0;
         let lingers = self.config.seeks_crashes && self.steps < LINGERING_STEPS;
-        let is_sought = error_sought || lingers || keeper.suspects.sanitizes();
+        let is_sought = error_sought || lingers || self.config.uses_budget;
         keeper.open_branches == 0 && keeper.progress.branches > 0 && !is_sought
     }
 
@@ -296,7 +296,7 @@ impl<'a> Probe<'a> {
                 self.config.limits.steps,
             )?;
             inputs.push(bytes_of(test.values.iter().copied()));
-            self.known.read_input |= !test.values.is_empty();
+            self.known.read_input |= !test.values.is_empty() && self.program.entry.0.is_empty();
             if let Some(test) = self.known.keeper.accept(test) {
                 self.keep(&test)?;
             }

@@ -82,7 +82,7 @@ fn test_of(program: &Program, run: &Run<'_>) -> Test {
     Test {
         values: run.values(program).collect(),
         goals,
-        segments: Vec::new(),
+        segments: run.segments.to_vec(),
         steps: run.steps,
         termination,
         returned: run.ending.returned,

@@ -5,6 +5,7 @@
 
 mod affinity;
 mod mode;
+mod notice;
 mod orders;
 mod protocol;
 mod reader;
@@ -13,9 +14,12 @@ mod session;
 mod shared;
 mod target;
 mod tasks;
+mod usage;
+mod watchdog;
 
 pub use affinity::Core;
 pub use mode::{Choice, Mode};
+pub use notice::Notice;
 #[doc(hidden)]
 pub use reader::fuzz::read_shared_memory;
-pub use target::{Options, Target};
+pub use target::{Options, Role, Target};

@@ -64,9 +64,10 @@ impl Chooser {
         self.mode
     }
 
-    /// The runtime's `enum mode`.
-    pub fn code(&self) -> u32 {
+    /// The runtime's `enum mode`, for runs that may each need a fresh process.
+    pub fn code(&self, is_fresh: bool) -> u32 {
         match self.mode {
+            Mode::Auto | Mode::Reset if is_fresh => 1,
             Mode::Auto | Mode::Reset => 0,
             Mode::Fork => 1,
             Mode::Spawn => 2,

@@ -11,8 +11,8 @@ use crate::shared::Shared;
 /// The inputs that are written at once stop at this many bytes, so that they are still in the cache
 /// when they are read, and little is wasted if the batch is dropped.
 const SLICE_BYTES: usize = 128 << 10;
-/// Room for the inputs, less what a read may load past their end.
-const MAX_INPUT: usize = SIZE - INPUTS - 4096;
+/// Room for the inputs. AddressSanitizer's shadow starts just before the file's end.
+const MAX_INPUT: usize = SIZE - INPUTS - (64 << 10);
 const READER_SIZE: usize = size_of::<[slalom_model::Range; Domains::CHOICES]>();
 /// Work without events may take as many steps as events may, within these bounds.
 const EXTRA_STEPS: Range<u64> = 1 << 22..1 << 31;
@@ -83,6 +83,8 @@ fn write_settings(shared: &Shared, batch: &Batch) {
     shared.set_order(Order::MaxExtraSteps, extra_steps as u32);
     shared.set_wide_order(Order::MaxSteps, batch.step_limit().0.min(i64::MAX as u64));
     shared.set_wide_order(Order::MaxMemory, limits.memory);
+    shared.set_wide_order(Order::MaxTime, limits.time.as_nanos().min(1 << 60) as u64);
+    shared.set_order(Order::Detail, batch.detail as u32);
 }
 
 /// Returns how many were written.

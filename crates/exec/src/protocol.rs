@@ -4,6 +4,10 @@ use slalom_model::{Limit, Termination};
 
 /// The most inputs that the target is given at once.
 pub const MAX_REQUESTS: usize = 2048;
+pub const MAX_NOTICES: usize = 32;
+pub const MAX_FAULTS: u32 = 64;
+/// The longest path that the runtime deals with.
+pub const MAX_PATH: usize = 1024;
 pub const EVENT_SIZE: usize = 24;
 pub const REQUEST_SIZE: usize = 24;
 /// The bytes of events after which the target hands the turn over. A turn costs as much as
@@ -12,9 +16,13 @@ pub const LOG_SIZE: usize = 32_768 * EVENT_SIZE;
 
 // Offsets in the shared file.
 pub const RESULTS: usize = 0x100;
-pub const LOG: usize = 0x9000;
+pub const NOTICES: usize = 0x9000;
+pub const FAULTS: usize = 0xb000;
+pub const LOG: usize = 0x2_4000;
+pub const HITS: usize = 0x380_0000;
 pub const ORDERS: usize = 0x400_0000;
 pub const REQUESTS: usize = 0x400_0100;
+pub const FOLDER: usize = 0x400_f000;
 pub const DOMAINS: usize = 0x401_0000;
 pub const INPUTS: usize = 0x600_0000;
 /// The file's size. It is mapped at a multiple of this, so a cursor's low bits are an offset.
@@ -24,6 +32,10 @@ pub const SIZE: usize = 0x1000_0000;
 pub const DIRTY_STEPS: u64 = 50_000;
 pub const RESULT_MEMORY_REFUSED: u8 = 1;
 pub const RESULT_DIRTY: u8 = 2;
+pub const RESULT_FAULTY: u8 = 4;
+pub const RESULT_IGNORED_INPUT: u8 = 8;
+/// What is sent to a target that has an [`Interrupt`] in its orders.
+pub const INTERRUPT_SIGNAL: i32 = libc::SIGURG;
 
 /// The words of `struct report` that the executor uses.
 #[derive(Clone, Copy)]
@@ -35,9 +47,14 @@ pub enum Report {
     Started = 5,
     Finished = 6,
     TimedWaits = 7,
+    HasTimer = 8,
+    HasAlarm = 9,
+    IsSettingUp = 10,
+    Faults = 11,
+    Notices = 12,
 }
 
-/// The words of `struct orders`. The last three take two words each.
+/// The words of `struct orders`. The limits on steps, memory and time take two words each.
 #[derive(Clone, Copy)]
 pub enum Order {
     Turn = 0,
@@ -58,31 +75,57 @@ pub enum Order {
     MaxMemory = 16,
     VariesTime = 18,
     UsedStack = 19,
+    MaxTime = 20,
+    Detail = 22,
+    FaultsTaken,
+    SetupRepeats,
+    Interrupt,
+    IdleCount,
+}
+
+/// Why the target is sent a signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interrupt {
+    /// All of it is asleep, so an alarm may as well ring.
+    Idle = 1,
+    /// All of it is asleep, and nothing will wake it.
+    Blocked,
+    /// The run has had its time.
+    Late,
 }
 
 /// Why the target handed the turn over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pause {
-    BetweenRuns,
-    InCleanRun,
-    InDirtyRun,
+    BetweenRuns {
+        has_used_scratch: bool,
+    },
+    InRun,
+    /// The run has threads or children, so it cannot be dropped.
+    InRunWithOthers,
     /// The worker has ended with this wait status.
     WorkerGone(i32),
     /// The same, but other processes of the run live on.
     StraysLeft(i32),
     /// The server cannot go on, for this `errno`.
     CannotFork(i32),
+    /// The worker has ended before the first run of its turn.
+    WorkerRetired,
+    /// The program's set-up cannot be done once for all runs.
+    SetupRepeats,
 }
 
 impl Pause {
     pub fn decode(code: u32, status: u32) -> Option<Self> {
         Some(match code {
-            1 => Self::BetweenRuns,
-            2 => Self::InCleanRun,
-            3 => Self::InDirtyRun,
+            1 => Self::BetweenRuns { has_used_scratch: status != 0 },
+            2 => Self::InRun,
+            3 => Self::InRunWithOthers,
             4 => Self::WorkerGone(status as i32),
             5 => Self::StraysLeft(status as i32),
             6 => Self::CannotFork(status as i32),
+            7 => Self::WorkerRetired,
+            8 => Self::SetupRepeats,
             _ => return None,
         })
     }

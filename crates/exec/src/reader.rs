@@ -3,6 +3,7 @@
 //! Each word is loaded once and checked before it is used. Whatever the memory holds, runs come in
 //! order, each at most once, with no more events than the step limit allows.
 
+mod faults;
 pub mod fuzz;
 #[cfg(test)]
 mod tests;
@@ -11,21 +12,43 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use slalom_model::{Batch, Collector, Ending, Event, Limit, Outcome, Program, Run, Termination};
+use slalom_model::{
+    Batch, Collector, Detail, Ending, Event, Fault, Limit, Outcome, Program, Run, Termination,
+};
 
+use self::faults::Faults;
 use crate::orders::Slice;
 use crate::protocol::{self, EVENT_SIZE, Report};
 
 /// The memory that a target writes.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    /// All that comes before the log: the report and the results.
+    /// All that comes before the log: the report, the results, the notices and the faults.
     pub header: &'a [AtomicU32],
     pub log: &'a [[AtomicU64; 3]],
+    /// A byte for each segment of code.
+    pub hits: &'a [AtomicU64],
 }
 
 impl View<'_> {
-    fn report(&self, word: Report) -> Option<u32> {
+    /// A copy of some of the header. `offset` and `size` are multiples of four.
+    pub fn bytes(&self, offset: usize, size: usize) -> Option<Vec<u8>> {
+        let words = self.header.get(offset / 4..(offset + size) / 4)?;
+        Some(words.iter().flat_map(|word| word.load(Relaxed).to_le_bytes()).collect())
+    }
+
+    /// Adds the segments that have been entered to `segments`, and forgets them.
+    fn take_hits(&self, segments: &mut Vec<u32>) {
+        for (word, first) in self.hits.iter().zip((0..).step_by(8)) {
+            let bytes = word.load(Relaxed).to_le_bytes();
+            if bytes != [0; 8] {
+                word.store(0, Relaxed);
+                segments.extend((first..).zip(bytes).filter(|hit| hit.1 != 0).map(|hit| hit.0));
+            }
+        }
+    }
+
+    pub fn report(&self, word: Report) -> Option<u32> {
         Some(self.header.get(word as usize)?.load(Relaxed))
     }
 
@@ -69,6 +92,16 @@ pub struct Tally {
     pub dirty: u64,
 }
 
+/// What the program's set-up has done, which is part of every run.
+#[derive(Default)]
+struct Setup {
+    outcomes: Vec<Outcome>,
+    segments: Vec<u32>,
+    faults: Vec<Fault>,
+    /// Whether a run has had those.
+    is_shown: bool,
+}
+
 /// Follows the target through a slice of a batch.
 pub struct Reader {
     collector: Collector,
@@ -80,10 +113,17 @@ pub struct Reader {
     max_events: u64,
     step_limit: Limit,
     tally: Tally,
+    detail: Detail,
+    faults: Faults,
+    setup: Setup,
+    /// The number of the program's segments, if its build records them.
+    segment_count: u32,
+    /// Those of the run that is being collected.
+    segments: Vec<u32>,
 }
 
 impl Reader {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, segment_count: usize) -> Self {
         Self {
             collector: Collector::new(program),
             unchecked_events: protocol::unchecked_events(program.sites.len()) as u64,
@@ -93,7 +133,29 @@ impl Reader {
             max_events: 0,
             step_limit: Limit::Steps,
             tally: Tally::default(),
+            detail: Detail::None,
+            faults: Faults::default(),
+            setup: Setup::default(),
+            segment_count: segment_count as u32,
+            segments: Vec::new(),
         }
+    }
+
+    /// Takes what a target that has just started says about its set-up.
+    pub fn begin_session(&mut self, view: View<'_>) {
+        let end = view.report(Report::Cursor).and_then(position).unwrap_or(0);
+        let events = view.log.iter().take(end);
+        self.setup.outcomes = events.map(|event| Outcome(event[0].load(Relaxed) as u32)).collect();
+        self.setup.segments.clear();
+        view.take_hits(&mut self.setup.segments);
+        self.faults = Faults::default();
+        self.faults.collect(view);
+        self.setup.faults = self.faults.take(0);
+    }
+
+    /// How many faults have been taken from the target's table.
+    pub fn faults_taken(&self) -> u32 {
+        self.faults.taken()
     }
 
     /// Forgets any run that is under way, and expects those of `slice`.
@@ -104,6 +166,9 @@ impl Reader {
         self.trace_limit = batch.limits.trace;
         self.next = slice.inputs.start;
         self.slice = slice;
+        self.detail = batch.detail;
+        self.faults.forget();
+        self.segments.clear();
         self.collector.start(self.trace_limit);
     }
 
@@ -133,6 +198,11 @@ impl Reader {
         if !(shown..=count).contains(&finished) {
             return None;
         }
+        if self.detail != Detail::None {
+            self.faults.collect(view);
+        }
+        // A build that records segments finishes one run in a turn.
+        view.take_hits(&mut self.segments);
         let mut start = 0;
         for index in shown..finished {
             let [cursor, codes, detail, extra_steps] = view.result(index)?;
@@ -146,10 +216,14 @@ impl Reader {
                 termination = Termination::Limit(self.step_limit);
             }
             start = end;
-            let memory_refused = flags & protocol::RESULT_MEMORY_REFUSED != 0;
-            let returned = if termination == Termination::Returned { detail as u8 } else { 0 };
-            let extra_steps = extra_steps.into();
-            let ending = Ending { termination, returned, memory_refused, extra_steps };
+            let ending = Ending {
+                termination,
+                returned: if termination == Termination::Returned { detail as u8 } else { 0 },
+                memory_refused: flags & protocol::RESULT_MEMORY_REFUSED != 0,
+                is_faulty: flags & protocol::RESULT_FAULTY != 0,
+                ignores_input: flags & protocol::RESULT_IGNORED_INPUT != 0,
+                extra_steps: extra_steps.into(),
+            };
             if self.show(ending, flags & protocol::RESULT_DIRTY != 0, each).is_break() {
                 return Some(Drained::Dropped);
             }
@@ -186,11 +260,34 @@ impl Reader {
 
     #[inline]
     fn show(&mut self, ending: Ending, dirty: bool, each: &mut Each<'_>) -> ControlFlow<()> {
-        let flow = each(self.next, &self.collector.finish(ending));
+        let flow = match self.detail == Detail::None && self.segment_count == 0 {
+            true => each(self.next, &self.collector.finish(ending)),
+            false => self.show_with_details(ending, each),
+        };
         self.collector.start(self.trace_limit);
         self.next += 1;
         self.tally.runs += 1;
         self.tally.dirty += u64::from(dirty);
         flow
+    }
+
+    /// Shows a run of the replay build.
+    fn show_with_details(&mut self, ending: Ending, each: &mut Each<'_>) -> ControlFlow<()> {
+        let mut faults = self.faults.take((self.next - self.slice.inputs.start) as u32);
+        let is_first =
+            self.detail == Detail::Sampled && !std::mem::replace(&mut self.setup.is_shown, true);
+        if is_first || self.detail == Detail::Thorough {
+            faults.splice(..0, self.setup.faults.iter().cloned());
+        }
+        let mut segments = std::mem::take(&mut self.segments);
+        segments.extend(&self.setup.segments);
+        segments.retain(|&segment| segment < self.segment_count);
+        segments.sort_unstable();
+        segments.dedup();
+        self.collector.add_earlier(&self.setup.outcomes);
+        each(
+            self.next,
+            &Run { faults: &faults, segments: &segments, ..self.collector.finish(ending) },
+        )
     }
 }

@@ -1,5 +1,6 @@
-//! One started target: taking turns with it, and the watchdog over its turns.
+//! One started target, and taking turns with it.
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -8,62 +9,22 @@ use std::time::{Duration, Instant};
 
 use slalom_model::{ExecError, Termination};
 
-use crate::protocol::{self, Order, Pause, Report};
+use crate::protocol::{self, Interrupt, Order, Pause, Report};
 use crate::sandbox::{Jail, Launch, Process};
 use crate::shared::Shared;
-use crate::tasks;
+use crate::watchdog::{Turn, Watchdog};
+use crate::{Options, Role, tasks};
 
-/// The waits between two looks at a target that keeps the turn.
-const SHORTEST_TICK: Duration = Duration::from_micros(250);
-const LONGEST_TICK: Duration = Duration::from_millis(10);
-/// A wait that overruns by more than this was not the target's doing: Slalom was suspended, say.
-const MAX_LATENESS: Duration = Duration::from_millis(50);
-const STARTUP_TIME: Duration = Duration::from_secs(30);
-
-/// How a turn of the target's ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Turn {
-    Paused(Pause),
-    /// It gave the turn back, but its reason makes no sense.
-    Garbled,
-    /// The first process ended with this wait status.
-    Died(i32),
-    /// It was all asleep, with nothing to wake it.
-    Stuck,
-    /// The run used up its time.
-    TimedOut,
-}
-
-/// Times runs, and knows how soon to look at a target that keeps the turn.
-pub struct Watchdog {
-    /// Short timers are costly, so this is only short while runs tend to block or die.
-    first_tick: Duration,
-    /// How long the target has had the turn during the current run.
-    spent: Duration,
-    /// Whether a sleeping target may only be waiting for its output to be read.
-    shows_output: bool,
-}
-
-impl Watchdog {
-    pub fn new(shows_output: bool) -> Self {
-        Self { first_tick: LONGEST_TICK, spent: Duration::ZERO, shows_output }
-    }
-
-    /// Starts timing another run.
-    pub fn restart(&mut self) {
-        self.spent = Duration::ZERO;
-    }
-
-    /// Whether the current run has had more than `time`.
-    pub fn is_past(&self, time: Duration) -> bool {
-        self.spent > time
-    }
-}
+/// A set-up that takes longer is taken for a hang, which a run then has to show.
+const SETUP_TIME: Duration = Duration::from_secs(120);
+/// The kernel would write to a thread's record at any moment, and the runtime protects that page.
+const TUNABLES: (&str, &str) = ("GLIBC_TUNABLES", "glibc.pthread.rseq=0");
 
 /// A target's first process. Dropping it kills that and all its descendants.
 pub struct Session {
     process: Process,
     turn: u32,
+    idle_count: u32,
 }
 
 pub fn fault(what: &str, error: io::Error) -> ExecError {
@@ -71,60 +32,71 @@ pub fn fault(what: &str, error: io::Error) -> ExecError {
 }
 
 impl Session {
-    /// Starts the binary, and waits until its runtime is ready for orders.
+    /// Starts the binary, and waits until it is set up and ready for orders. There is no session if
+    /// the program's set-up has to be part of every run.
     pub fn start(
         jail: &Jail,
         binary: &Path,
         shared: &Shared,
-        show_output: bool,
-        stop: &AtomicBool,
-    ) -> Result<Self, ExecError> {
-        shared.set_order(Order::ShowOutput, show_output.into());
+        options: &Options,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self>, ExecError> {
+        shared.set_order(Order::ShowOutput, options.show_output.into());
         shared.set_order(Order::LogSize, protocol::LOG_SIZE as u32);
         shared.set_order(Order::LogSlack, shared.log_slack() as u32);
+        shared.set_wide_order(Order::MaxMemory, options.memory);
+        for word in [Order::Interrupt, Order::FaultsTaken, Order::Batch] {
+            shared.set_order(word, 0);
+        }
         shared.set_order(Order::Turn, 1);
+        let notices = shared.report(Report::Notices).min(protocol::MAX_NOTICES as u32);
         for word in &shared.view().header[..protocol::RESULTS / 4] {
             word.store(0, Relaxed);
         }
-        let descriptor = shared.descriptor();
-        let launch = Launch { binary, args: &[], env: &[], descriptor, show_output };
+        shared.set_report(Report::Notices, notices);
+
+        let env = [(OsStr::new(TUNABLES.0), OsStr::new(TUNABLES.1))];
+        let (descriptor, show_output) = (shared.descriptor(), options.show_output);
+        let launch = Launch { binary, args: &[], env: &env, descriptor, show_output };
         let what = format!("start {}", binary.display());
         let process = jail.spawn(&launch).map_err(|error| fault(&what, error))?;
-        let mut session = Self { process, turn: 1 };
-        let mut watchdog = Watchdog::new(true);
-        let cause =
-            match session.wait(shared, &mut watchdog, STARTUP_TIME, stop, Instant::now(), 0)? {
-                Turn::Paused(Pause::BetweenRuns) => return Ok(session),
-                Turn::Died(status) => early_death(status),
-                _ => "it does not answer".to_owned(),
-            };
+        let mut session = Self { process, turn: 1, idle_count: 0 };
+        watchdog.set_limit(SETUP_TIME, false);
+        let cause = match session.wait(shared, watchdog, &options.stop, Instant::now(), 0)? {
+            Turn::Paused(Pause::BetweenRuns { .. }) => return Ok(Some(session)),
+            Turn::Paused(Pause::SetupRepeats) => return Ok(None),
+            _ if shared.report(Report::IsSettingUp) != 0 => return Ok(None),
+            Turn::Died(status) => early_death(status, options.role),
+            _ => "it does not answer".to_owned(),
+        };
         Err(fault(&what, io::Error::other(cause)))
     }
 
+    /// The id of the first process.
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Gives the target the turn and an empty log, and waits until it stops or must be stopped.
-    /// With `hurry`, it stops after one run. `time` is the limit on each run.
+    /// With `hurry`, it stops after one run.
     pub fn take_turn(
         &mut self,
         shared: &Shared,
         hurry: bool,
         watchdog: &mut Watchdog,
-        time: Duration,
         stop: &AtomicBool,
     ) -> Result<Turn, ExecError> {
         // The target does this too, but it could be killed first.
         let base = shared.report(Report::Cursor) & !(protocol::SIZE as u32 - 1);
         shared.set_report(Report::Cursor, base | protocol::LOG as u32);
-        shared.set_order(Order::Hurry, hurry.into());
+        let is_late = watchdog.is_late();
+        shared.set_order(Order::Hurry, (hurry || is_late).into());
+        shared.set_order(Order::Interrupt, if is_late { Interrupt::Late as u32 } else { 0 });
         self.turn = self.turn.wrapping_add(1);
         // Waking the target can hand it the core at once, so these come first.
         let (start, finished) = (Instant::now(), shared.report(Report::Finished));
         shared.give_turn(self.turn);
-        let turn = self.wait(shared, watchdog, time, stop, start, finished)?;
-        watchdog.first_tick = match turn {
-            Turn::Stuck | Turn::Died(_) => SHORTEST_TICK,
-            _ => LONGEST_TICK.min(watchdog.first_tick + watchdog.first_tick / 16),
-        };
-        Ok(turn)
+        self.wait(shared, watchdog, stop, start, finished)
     }
 
     /// The turn began at `since`, with `finished` runs done.
@@ -132,24 +104,24 @@ impl Session {
         &mut self,
         shared: &Shared,
         watchdog: &mut Watchdog,
-        time: Duration,
         stop: &AtomicBool,
         mut since: Instant,
         finished: u32,
     ) -> Result<Turn, ExecError> {
-        let (mut tick, mut hurried) = (watchdog.first_tick, false);
+        let (mut hurried, mut is_told_blocked) = (false, false);
+        watchdog.begin_turn();
         loop {
             if stop.load(Relaxed) {
                 return Err(ExecError::Interrupted);
             }
-            let timeout = tick.min(time.saturating_sub(watchdog.spent)).max(SHORTEST_TICK);
+            let timeout = watchdog.next_tick();
             let paused = shared.wait_for_turn(self.turn, timeout);
             if !paused {
                 // No other run starts in this turn, so from here on the time is one run's.
                 shared.set_order(Order::Hurry, 1);
             }
             let now = Instant::now();
-            watchdog.spent += (now - since).min(timeout + MAX_LATENESS);
+            watchdog.add_time(now - since, timeout);
             since = now;
             if !hurried && shared.report(Report::Finished) != finished {
                 watchdog.restart();
@@ -164,26 +136,47 @@ impl Session {
             }
             // A target that has died or has handed the turn over is asleep too, so those are
             // checked after the look.
-            let expects_nothing = || shared.report(Report::TimedWaits) == 0;
-            let is_stuck = !watchdog.shows_output
-                && expects_nothing()
-                && tasks::is_stuck(self.process.id())
-                && expects_nothing();
+            let timed_waits = shared.report(Report::TimedWaits);
+            let is_idle = watchdog.minds_sleep()
+                && shared.report(Report::HasTimer) == 0
+                && tasks::is_stuck(self.process.id());
             let ended = self.process.try_wait();
             if let Some(status) = ended.map_err(|error| fault("wait for the program", error))? {
+                watchdog.look_often();
                 return Ok(Turn::Died(status.into_raw()));
             }
             if shared.report(Report::Turn) == self.turn {
                 return Ok(reason_for_pause(shared));
             }
-            if is_stuck {
-                return Ok(Turn::Stuck);
+            if let Some(turn) = watchdog.verdict(self.process.id()) {
+                return Ok(turn);
             }
-            if watchdog.is_past(time) {
-                return Ok(Turn::TimedOut);
+            if is_idle {
+                watchdog.look_often();
+                if timed_waits != 0 || shared.report(Report::TimedWaits) != 0 {
+                    self.idle_count = self.idle_count.wrapping_add(1);
+                    shared.set_order(Order::IdleCount, self.idle_count);
+                } else if shared.report(Report::HasAlarm) != 0 {
+                    shared.set_report(Report::HasAlarm, 0);
+                    self.interrupt(shared, Interrupt::Idle);
+                    continue;
+                } else if std::mem::replace(&mut is_told_blocked, true) {
+                    return Ok(Turn::Stuck);
+                } else {
+                    self.interrupt(shared, Interrupt::Blocked);
+                    continue;
+                }
             }
-            tick = LONGEST_TICK.min(2 * tick);
+            if watchdog.is_late() {
+                self.interrupt(shared, Interrupt::Late);
+            }
         }
+    }
+
+    /// Asks the runtime to deal with a run, which spares starting the binary and its set-up again.
+    fn interrupt(&self, shared: &Shared, reason: Interrupt) {
+        shared.set_order(Order::Interrupt, reason as u32);
+        self.process.signal_group(protocol::INTERRUPT_SIGNAL);
     }
 }
 
@@ -192,9 +185,14 @@ fn reason_for_pause(shared: &Shared) -> Turn {
     pause.map_or(Turn::Garbled, Turn::Paused)
 }
 
-fn early_death(status: i32) -> String {
+fn early_death(status: i32, role: Role) -> String {
     match protocol::death(status) {
         Termination::Exited(127) => "a library or symbol is missing".to_owned(),
+        _ if role == Role::Sanitized => {
+            "sanitizers need an unlimited address space: run `ulimit -v \
+            unlimited`, or pass `--sanitize none`"
+                .to_owned()
+        }
         // The runtime exits with `errno` when it cannot set itself up.
         Termination::Exited(errno @ 1..) => format!(
             "{}. If its variables are very large, raise the memory limit",

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::Duration;
 use std::{io, ptr, slice};
 
-use crate::protocol::{self, EVENT_SIZE, LOG, ORDERS, Order, Report, SIZE};
+use crate::protocol::{self, EVENT_SIZE, HITS, LOG, ORDERS, Order, Report, SIZE};
 use crate::reader::View;
 
 /// A sparse file in memory, mapped whole. The target may change it at any moment, so it is only
@@ -17,17 +17,19 @@ pub struct Shared {
     base: *mut u8,
     /// The events that fit in the log, with those past its limit.
     log_events: usize,
+    /// The words that hold a byte for each segment of code.
+    hit_words: usize,
 }
 
 // SAFETY: the mapping belongs to this value, and is not tied to a thread.
 unsafe impl Send for Shared {}
 
 impl Shared {
-    /// Makes the memory for a program with this many sites.
-    pub fn new(sites: usize) -> io::Result<Self> {
+    /// Makes the memory for a program with this many sites and segments.
+    pub fn new(sites: usize, segments: usize) -> io::Result<Self> {
         let log_events = protocol::LOG_SIZE / EVENT_SIZE + protocol::unchecked_events(sites);
-        if LOG + log_events * EVENT_SIZE > ORDERS {
-            return Err(io::Error::other(format!("{sites} sites are too many for the event log")));
+        if LOG + log_events * EVENT_SIZE > HITS || HITS + segments > ORDERS {
+            return Err(io::Error::other("the program is too large for the event log"));
         }
         let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
         // SAFETY: the name is a C string, and the descriptor is new.
@@ -52,7 +54,7 @@ impl Shared {
         if base == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        Ok(Self { file, base: base.cast(), log_events })
+        Ok(Self { file, base: base.cast(), log_events, hit_words: segments.div_ceil(8) })
     }
 
     pub fn descriptor(&self) -> BorrowedFd<'_> {
@@ -66,7 +68,7 @@ impl Shared {
 
     /// The part that the target writes.
     pub fn view(&self) -> View<'_> {
-        // SAFETY: both ranges are aligned, disjoint and inside the mapping, as `new` checked, and
+        // SAFETY: the ranges are aligned, disjoint and inside the mapping, as `new` checked, and
         // all bit patterns are valid for atomics.
         unsafe {
             View {
@@ -75,6 +77,7 @@ impl Shared {
                     self.base.add(LOG).cast::<[AtomicU64; 3]>(),
                     self.log_events,
                 ),
+                hits: slice::from_raw_parts(self.base.add(HITS).cast(), self.hit_words),
             }
         }
     }
@@ -101,7 +104,7 @@ impl Shared {
         unsafe { &*self.base.add(ORDERS).cast::<AtomicU32>().add(index) }
     }
 
-    /// Copies requests, domains or inputs into the file.
+    /// Copies requests, domains, inputs or the user's folder into the file.
     #[inline]
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {
         assert!((protocol::REQUESTS..=SIZE).contains(&offset) && bytes.len() <= SIZE - offset);

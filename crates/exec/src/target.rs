@@ -1,21 +1,29 @@
 //! The executor: runs batches on one binary, and starts it again whenever it has to.
 
+use std::fs::File;
 use std::io;
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use slalom_model::{Batch, Ending, ExecError, Executor, Limit, Limits, Program, Termination};
+use slalom_model::{
+    Batch, Detail, Ending, ExecError, Executor, Kind, Limit, Limits, Program, Termination,
+};
 
 use crate::mode::{Choice, Chooser, Mode};
+use crate::notice::Notice;
 use crate::orders::Orders;
 use crate::protocol::{self, Order, Pause};
 use crate::reader::{Drained, Each, Reader};
 use crate::sandbox::Jail;
-use crate::session::{Session, Turn, Watchdog, fault};
+use crate::session::{Session, fault};
 use crate::shared::Shared;
+use crate::usage::Caps;
+use crate::watchdog::{Turn, Watchdog};
 
 /// What it costs to notice a blocked run and to start the binary again, in steps.
 const STUCK_STEPS: u64 = 10 * protocol::DIRTY_STEPS;
@@ -24,9 +32,23 @@ const NANOSECONDS_A_STEP: u128 = 4;
 /// How a run is said to have ended when it wrote over the runtime's memory.
 const WILD_WRITE: Termination = Termination::Signal(libc::SIGSEGV);
 
+/// Which build of a program a binary is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// The fast build, or the tracing build.
+    #[default]
+    Fast,
+    /// The replay build.
+    Replay,
+    /// The replay build with sanitizers, which reserve terabytes that they never use.
+    Sanitized,
+}
+
 /// How to run a binary.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// Which build it is.
+    pub role: Role,
     /// How to get from one input to the next.
     pub mode: Mode,
     /// Whether to confine the program.
@@ -42,6 +64,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            role: Role::Fast,
             mode: Mode::Auto,
             sandbox: true,
             memory: Limits::default().memory,
@@ -65,15 +88,24 @@ pub struct Target {
     reader: Reader,
     watchdog: Watchdog,
     chooser: Chooser,
+    /// Whether the program's set-up has to be part of every run.
+    setup_repeats: bool,
 }
 
 impl Target {
     /// Starts `binary`, which is a build of `program`.
     pub fn start(binary: &Path, program: &Program, options: &Options) -> Result<Self, ExecError> {
-        let jail = Jail::new(options.sandbox, options.memory)
+        let caps = Caps::new(program.kind, options.role, options.memory);
+        let jail = Jail::new(options.sandbox, caps.address_space)
             .map_err(|error| ExecError::Fault(error.to_string()))?;
-        let shared = Shared::new(program.sites.len())
+        let segments = if options.role == Role::Replay { program.segments.len() } else { 0 };
+        let mut shared = Shared::new(program.sites.len(), segments)
             .map_err(|error| fault("share memory with the program", error))?;
+        // A task has only its scratch folder, as under the validators.
+        let folder = std::env::current_dir().ok().filter(|_| program.kind != Kind::Task);
+        let folder = folder.filter(|folder| folder.as_os_str().len() < protocol::MAX_PATH);
+        shared.write(protocol::FOLDER, folder.unwrap_or_default().as_os_str().as_bytes());
+        let watchdog = Watchdog::new(options.show_output, caps, jail.scratch());
         let mut target = Self {
             session: None,
             session_start: 0,
@@ -82,9 +114,10 @@ impl Target {
             options: options.clone(),
             shared,
             orders: Orders::default(),
-            reader: Reader::new(program),
-            watchdog: Watchdog::new(options.show_output),
+            reader: Reader::new(program, segments),
+            watchdog,
             chooser: Chooser::new(options.mode),
+            setup_repeats: false,
         };
         target.session = Some(target.start_session()?);
         Ok(target)
@@ -101,11 +134,34 @@ impl Target {
         self.chooser.choice(self.reader.tally())
     }
 
+    /// What the sandbox has refused, and what has run that is not the program's own code.
+    pub fn notices(&self) -> Vec<Notice> {
+        Notice::all(self.shared.view())
+    }
+
+    /// Fills `bytes` with what the program's memory holds at `address` when a run starts.
+    pub fn read_memory(&self, address: u64, bytes: &mut [u8]) -> io::Result<()> {
+        let session = self.session.as_ref().ok_or(io::ErrorKind::NotConnected)?;
+        File::open(format!("/proc/{}/mem", session.id()))?.read_exact_at(bytes, address)
+    }
+
     fn start_session(&mut self) -> Result<Session, ExecError> {
-        self.clean_scratch()?;
         self.session_start = self.reader.tally().runs;
-        let Options { show_output, stop, .. } = &self.options;
-        Session::start(&self.jail, &self.binary, &self.shared, *show_output, stop)
+        loop {
+            self.clean_scratch()?;
+            self.shared.set_order(Order::SetupRepeats, self.setup_repeats.into());
+            let (jail, shared) = (&self.jail, &self.shared);
+            match Session::start(jail, &self.binary, shared, &self.options, &mut self.watchdog)? {
+                Some(session) => {
+                    self.reader.begin_session(shared.view());
+                    return Ok(session);
+                }
+                None if self.setup_repeats => {
+                    return Err(fault("start the program", io::Error::other("it does not answer")));
+                }
+                None => self.setup_repeats = true,
+            }
+        }
     }
 
     fn clean_scratch(&self) -> Result<(), ExecError> {
@@ -134,12 +190,15 @@ impl Target {
         let end = if self.chooser.mode() == Mode::Spawn { first + 1 } else { batch.len() };
         let slice = self.orders.write(&mut self.shared, batch, first..end)?;
         self.reader.begin(batch, slice);
-        self.watchdog.restart();
+        let (time, is_thorough) = (batch.limits.time, batch.detail == Detail::Thorough);
+        self.watchdog.set_limit(time, is_thorough);
+        let mut has_retired = false;
         loop {
-            let (before, time) = (self.reader.next(), batch.limits.time);
-            self.shared.set_order(Order::Mode, self.chooser.code());
+            let before = self.reader.next();
+            self.shared.set_order(Order::Mode, self.chooser.code(is_thorough));
+            self.shared.set_order(Order::FaultsTaken, self.reader.faults_taken());
             let (hurry, stop) = (self.is_fresh(), &self.options.stop);
-            let turn = session.take_turn(&self.shared, hurry, &mut self.watchdog, time, stop)?;
+            let turn = session.take_turn(&self.shared, hurry, &mut self.watchdog, stop)?;
             let pause = match turn {
                 Turn::Paused(Pause::CannotFork(errno)) => {
                     return Err(fault("fork the program", io::Error::from_raw_os_error(errno)));
@@ -151,19 +210,28 @@ impl Target {
                     return Ok(self.blame(drained, forced_ending(turn, time), each));
                 }
             };
-            if let Pause::WorkerGone(_) = pause {
+            if let Pause::WorkerGone(_)
+            | Pause::WorkerRetired
+            | Pause::BetweenRuns { has_used_scratch: true } = pause
+            {
                 self.clean_scratch()?;
             }
             let drained = self.drain(each);
             let has_progressed = self.reader.next() > before;
             if has_progressed {
                 self.watchdog.restart();
+                has_retired = false;
             }
             let flow = match (drained, pause) {
-                // A dirty run cannot be abandoned in place.
-                (Drained::Dropped, Pause::InDirtyRun) => return Ok(Break(())),
+                (Drained::Dropped, Pause::InRunWithOthers) => return Ok(Break(())),
                 (Drained::Dropped, _) => Break(()),
-                (Drained::Idle, Pause::BetweenRuns | Pause::WorkerGone(_)) if has_progressed => {
+                (Drained::Idle, Pause::WorkerRetired) if !has_retired => {
+                    has_retired = true;
+                    continue;
+                }
+                (Drained::Idle, Pause::BetweenRuns { .. } | Pause::WorkerGone(_))
+                    if has_progressed =>
+                {
                     if !self.reader.is_done() {
                         continue;
                     }
@@ -172,12 +240,10 @@ impl Target {
                 (Drained::InRun, Pause::WorkerGone(_)) => {
                     self.blame(drained, forced_ending(turn, time), each)
                 }
-                (Drained::InRun, Pause::InCleanRun | Pause::InDirtyRun) => {
-                    if !self.watchdog.is_past(time) {
-                        continue;
-                    }
+                (Drained::InRun, Pause::InRun | Pause::InRunWithOthers) => {
+                    let Some(turn) = self.watchdog.verdict(session.id()) else { continue };
                     drop(session);
-                    return Ok(self.blame(drained, forced_ending(Turn::TimedOut, time), each));
+                    return Ok(self.blame(drained, forced_ending(turn, time), each));
                 }
                 _ => {
                     drop(session);
@@ -221,6 +287,7 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
             let steps = (time.as_nanos() / NANOSECONDS_A_STEP).min(u32::MAX.into());
             (Termination::Limit(Limit::Time), STUCK_STEPS + steps as u64)
         }
+        Turn::Exceeded(limit) => (Termination::Limit(limit), 50 * STUCK_STEPS),
         Turn::Garbled | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
     };
     Ending { extra_steps, ..termination.into() }

@@ -76,6 +76,16 @@ pub fn family(mut processes: Vec<u32>) -> Option<Vec<Task>> {
     Some(tasks)
 }
 
+/// A process and those of its descendants that can be found, however many come and go meanwhile.
+pub fn descendants(process: u32) -> Vec<u32> {
+    let (mut found, mut next) = (vec![process], 0);
+    while let Some(&process) = found.get(next).filter(|_| next < MAX_TASKS) {
+        found.extend(threads(process).into_iter().flatten().filter_map(Task::children).flatten());
+        next += 1;
+    }
+    found
+}
+
 /// Whether a process and its descendants all sleep, with none left to wake the others.
 ///
 /// One look is not enough, since a thread can wake another and fall asleep between two reads. A

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use slalom_model::{Cause, Fault, Kind};
+
 use crate::grouping::{Failure, Origin};
-use crate::protocol::{Cause, Report};
+use crate::lab::Context;
 use crate::symbols::{Place, Symbols};
-use crate::{Frame, Sanitizer, Settings, id, message};
+use crate::{Frame, Sanitizer, id, message};
 
 /// The most frames and the most characters of a source line that are kept.
 const MAX_FRAMES: usize = 32;
@@ -43,7 +45,9 @@ pub struct Bug {
     pub stack: Vec<Frame>,
     /// Why it may have been grouped wrongly, if it may.
     pub doubt: Option<String>,
-    pub(crate) report: Report,
+    pub(crate) report: Fault,
+    /// The index of the binary that has shown it.
+    pub(crate) build: usize,
     pub(crate) origin: Origin,
 }
 
@@ -52,10 +56,10 @@ fn lists(list: &str, kind: &str) -> bool {
 }
 
 impl Bug {
-    /// The bugs in one run's reports, without those that only follow from an earlier one.
-    pub(crate) fn all(reports: &[Report], symbols: &mut Symbols, settings: &Settings) -> Vec<Self> {
+    /// The bugs of one input, without those that only follow from an earlier one.
+    pub(crate) fn distinct(all: Vec<Self>) -> Vec<Self> {
         let mut bugs: Vec<Self> = Vec::new();
-        for mut bug in reports.iter().filter_map(|report| Self::of(report, symbols, settings)) {
+        for mut bug in all {
             if let Some(same) = bugs.iter_mut().find(|earlier| earlier.id == bug.id) {
                 if bug.precision() > same.precision() {
                     std::mem::swap(same, &mut bug);
@@ -69,13 +73,21 @@ impl Bug {
     }
 
     /// There is none if the program was meant to end so.
-    pub(crate) fn of(report: &Report, symbols: &mut Symbols, settings: &Settings) -> Option<Self> {
-        let mut stack = symbols.stack(&report.frames);
+    pub(crate) fn of(
+        report: &Fault,
+        build: usize,
+        symbols: &mut Symbols,
+        context: &Context,
+    ) -> Option<Self> {
+        let (mut stack, settings) = (symbols.stack(&report.frames), &context.settings);
         if let (Some(first), (line @ 1.., column)) = (stack.first_mut(), report.position) {
             (first.frame.line, first.frame.column) = (line, column);
         }
-        if is_deliberate(report, &stack, symbols, settings) {
+        if is_deliberate(report, &stack, context.kind) {
             return None;
+        }
+        if stack.is_empty() {
+            stack.extend(context.entry.clone().map(|frame| Place { start: frame.line, frame }));
         }
         let kind = message::kind(report);
         let family = family(report, &kind);
@@ -120,6 +132,7 @@ impl Bug {
             stack: stack.into_iter().take(MAX_FRAMES).map(|place| place.frame).collect(),
             doubt: settings.sources.fault(),
             report: report.clone(),
+            build,
             origin,
         })
     }
@@ -129,13 +142,25 @@ impl Bug {
         match self.report.cause {
             Cause::Asan => Some(Sanitizer::Address),
             Cause::Ubsan => Some(Sanitizer::Undefined),
+            Cause::Leak => Some(Sanitizer::Leak),
+            Cause::Msan => Some(Sanitizer::Memory),
             _ => None,
         }
     }
 
-    /// Whether the run passed the limit on steps or on time.
+    /// Whether the run did not end by itself.
     pub fn is_hang(&self) -> bool {
-        matches!(self.report.cause, Cause::Steps | Cause::Time)
+        matches!(self.report.cause, Cause::Steps | Cause::Time | Cause::Cycle)
+    }
+
+    /// Whether the run was ended at a limit, and might have ended by itself later.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.is_hang() && self.report.cause != Cause::Cycle
+    }
+
+    /// Whether the program has used memory that is not its own, or that it has not set.
+    pub(crate) fn damages_memory(&self) -> bool {
+        self.report.cause == Cause::Msan || family(&self.report, &self.kind) == MEMORY
     }
 
     /// Of two sightings of one bug, the one with more of this says more about it.
@@ -159,6 +184,7 @@ impl Bug {
             && self.origin.in_loop.is_some()
             && self.origin.in_loop == later.origin.in_loop;
         match (first.cause, next.cause) {
+            (_, Cause::Leak | Cause::ChangedInput) => false,
             _ if is_crash && is_same_function && self.place.line == later.place.line => true,
             (Cause::Asan, Cause::Asan) if first.freed.is_empty() && next.freed.is_empty() => {
                 // A loop that has run off one buffer goes on to run off the others.
@@ -178,29 +204,13 @@ impl Bug {
     }
 }
 
-/// Whether a run's end is the competitions' way to reach their goal or to reject an input.
-fn is_deliberate(
-    report: &Report,
-    stack: &[Place],
-    symbols: &mut Symbols,
-    settings: &Settings,
-) -> bool {
-    let is_plain_abort = report.cause == Cause::Abort && report.text.is_empty();
-    let Some(Place { frame: caller, .. }) = stack.first() else {
-        return is_plain_abort && settings.has_reach_error;
-    };
+/// Whether a run's end is the goal of the search, or a task's way to reject an input.
+fn is_deliberate(report: &Fault, stack: &[Place], kind: Kind) -> bool {
     let is_goal = stack.iter().any(|place| place.frame.function == "reach_error");
-    let mut follows_convention = || {
-        settings.has_reach_error && {
-            let lines = symbols.lines(&caller.file);
-            lines.len() < 2 || lines.iter().any(|line| line.contains("reach_error"))
-        }
-    };
     match report.cause {
         Cause::Assertion => is_goal,
-        _ if is_plain_abort => {
-            is_goal || caller.function.contains("assume") || follows_convention()
-        }
+        // The C library says why it aborts.
+        Cause::Abort => report.text.is_empty() && (is_goal || kind == Kind::Task),
         _ => false,
     }
 }
@@ -214,7 +224,7 @@ fn cycle(stack: &[Place]) -> &[Place] {
 }
 
 /// The kinds that one mistake can show as, in different runs or builds, have one family.
-fn family(report: &Report, kind: &str) -> String {
+fn family(report: &Fault, kind: &str) -> String {
     match (report.cause, kind) {
         (Cause::Asan, _) | (_, "SIGSEGV" | "SIGBUS") => MEMORY.into(),
         (Cause::Abort, _) if !report.text.is_empty() => MEMORY.into(),
@@ -226,12 +236,14 @@ fn family(report: &Report, kind: &str) -> String {
     }
 }
 
-fn failure(report: &Report, kind: &str, family: &str) -> Failure {
+fn failure(report: &Fault, kind: &str, family: &str) -> Failure {
     match report.cause {
         // A function that takes bytes for a wider type is wrong wherever they come from.
         _ if kind == "misaligned-pointer-use" || kind == "SIGFPE" => Failure::Local,
         _ if family == MEMORY => Failure::Access,
-        Cause::Ubsan | Cause::Steps | Cause::Time | Cause::FullStack => Failure::Local,
+        Cause::ChangedInput => Failure::Access,
+        Cause::Ubsan | Cause::Msan | Cause::FullStack => Failure::Local,
+        Cause::Steps | Cause::Time | Cause::Cycle => Failure::Local,
         _ => Failure::Call,
     }
 }

@@ -53,6 +53,10 @@ pub enum Sanitizer {
     Address,
     /// UndefinedBehaviorSanitizer.
     Undefined,
+    /// The search for leaks.
+    Leak,
+    /// MemorySanitizer.
+    Memory,
 }
 
 /// `file:line:column in function`.

@@ -1,57 +1,62 @@
-//! Runs inputs on the inspection build, says what they show, and counts what that costs.
+//! Runs inputs on the replay build, says what they show, and counts what that costs.
+//!
+//! Sanitizers make a program slower and its frames larger, and change what uninitialised memory
+//! holds. So the binary without them has the last word on hangs and full stacks, and a crash that
+//! only it shows is a bug too.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use slalom_model::{Batch, Encoding, ExecError, Limits, Request, Tail, Value};
+use slalom_exec::Role;
+use slalom_model::{
+    Batch, Cause, Detail, Encoding, ExecError, Kind, Limits, Program, Request, Tail, Value,
+};
 
-use crate::protocol::{Orders, Results};
-use crate::runner::Runner;
-use crate::symbols::Symbols;
-use crate::{Bug, Sources};
+use crate::replayer::{Outcome, Replayer};
+use crate::{Bug, Frame, Sources};
 
 /// The limit on time of a run that is not meant to confirm a hang.
 const SHORT_TIME: Duration = Duration::from_millis(100);
 /// That of a run which is expected to block at a known call.
 const MOMENT: Duration = Duration::from_millis(4);
-
-/// What things cost, in the search's steps.
-struct Prices {
-    step: u64,
-    run: u64,
-    process: u64,
-}
-
-const PLAIN: Prices = Prices { step: 1, run: 300, process: 100_000 };
-const SANITIZED: Prices = Prices { step: 8, run: 800, process: 300_000 };
-const FAULT_STEPS: u64 = 16_000;
-/// What a run that stalls costs for each millisecond of its limit, up to [`SHORT_TIME`].
-const STALL_STEPS: u64 = 200_000;
-const BYTES_A_STEP: u64 = 64;
-/// The time that a step may take on top of the limit, as in the search.
-const NANOSECONDS_A_STEP: u64 = 60;
+/// The time that a step may take on top of those limits.
+const NANOSECONDS_A_STEP: u64 = 200;
+/// The steps of a first look at a run that may hang.
+pub(crate) const GLANCE_STEPS: u64 = 400_000;
+/// The steps of a run that only its time ends.
+const ENDLESS: u64 = 1 << 60;
+/// The steps that the sanitizers get of a run that hangs, and at least of any other.
+const SPARE_STEPS: u64 = 2_000_000;
+/// The most inputs that are screened between two looks at the allowance.
+const MAX_ROUND: usize = 256;
+/// The index of the binary without sanitizers.
+const PLAIN: usize = 0;
 
 /// How a program is inspected.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// The limits that make a run a hang, and that on memory.
+    /// The limit on time makes a run a hang.
     pub limits: Limits,
     /// Whether to confine the program.
     pub sandbox: bool,
-    /// Whether the binary has sanitizers.
-    pub sanitizes: bool,
-    /// Whether the program has a `reach_error`, and so may use `abort` to reject an input.
-    pub has_reach_error: bool,
     /// What bugs are grouped by.
     pub sources: Sources,
     /// Once this is raised, running gives [`ExecError::Interrupted`].
     pub stop: Arc<AtomicBool>,
 }
 
-/// One run in a fresh process.
-#[derive(Clone, Debug)]
+/// What it takes to turn a fault into a bug.
+pub(crate) struct Context {
+    pub settings: Settings,
+    pub kind: Kind,
+    /// The program's way in: the place of a bug whose stack is lost.
+    pub entry: Option<Frame>,
+}
+
+/// One input's runs, each in a fresh process.
+#[derive(Clone, Debug, Default)]
 pub struct Trial {
     /// The values that the program read.
     pub values: Vec<Value>,
@@ -59,25 +64,30 @@ pub struct Trial {
     pub bugs: Vec<Bug>,
 }
 
-/// The inspection build, with its line tables.
+/// The binaries of the replay build.
 pub struct Lab {
-    runner: Runner,
-    symbols: Symbols,
-    settings: Settings,
-    prices: Prices,
+    /// The one without sanitizers, and then the others.
+    builds: Vec<Replayer>,
+    context: Context,
     spent: u64,
 }
 
 impl Lab {
-    /// Starts `binary`, which is an inspection build.
-    pub fn open(binary: &Path, settings: Settings) -> Result<Self, ExecError> {
-        Ok(Self {
-            runner: Runner::start(binary, &settings)?,
-            symbols: Symbols::load(binary)?,
-            prices: if settings.sanitizes { SANITIZED } else { PLAIN },
-            settings,
-            spent: 0,
-        })
+    /// Takes the replay build of `program`: the `plain` binary, and those that are `sanitized`.
+    pub fn open(
+        program: &Program,
+        plain: &Path,
+        sanitized: &[PathBuf],
+        settings: Settings,
+    ) -> Result<Self, ExecError> {
+        let mut builds = vec![Replayer::new(plain, program, Role::Replay, &settings)];
+        for binary in sanitized {
+            let mut build = Replayer::new(binary, program, Role::Sanitized, &settings);
+            build.start()?;
+            builds.push(build);
+        }
+        let context = Context { settings, kind: program.kind, entry: entry_of(program) };
+        Ok(Self { builds, context, spent: 0 })
     }
 
     /// The work so far, in steps. It depends on the inputs alone.
@@ -85,87 +95,157 @@ impl Lab {
         self.spent
     }
 
-    /// What a fresh process costs.
-    pub(crate) fn process_steps(&self) -> u64 {
-        self.prices.process
+    /// What a fresh process costs in the binary that has shown a bug.
+    pub(crate) fn process_steps(&self, bug: &Bug) -> u64 {
+        self.builds[bug.build].process_steps()
     }
 
-    /// Runs an input under the full limits.
+    /// Runs an input for as long as it takes to tell whether it hangs.
     pub fn confirm(&mut self, bytes: &[u8], encoding: Encoding) -> Result<Trial, ExecError> {
-        let literals = encoding == Encoding::Literals;
-        self.examine(Request { bytes, tail: Tail::Stop }, Orders { literals, ..self.orders() })
+        let limits =
+            Limits { steps: GLANCE_STEPS, input_bytes: u32::MAX, ..self.context.settings.limits };
+        let mut batch = thorough(Request { bytes, tail: Tail::Stop }, limits);
+        batch.encoding = encoding;
+        let before = self.spent;
+        let mut plain = self.examine(PLAIN, &batch)?;
+        if plain.bugs.iter().any(|bug| bug.report.cause == Cause::Steps) {
+            batch.limits.steps = ENDLESS;
+            plain = self.examine(PLAIN, &batch)?;
+        }
+        let taken = if plain.bugs.iter().any(Bug::is_hang) { 0 } else { self.spent - before };
+        batch.limits.steps = SPARE_STEPS + 4 * taken;
+        batch.limits.time = batch.limits.time.saturating_mul(4);
+        self.add_sanitizers(plain, &batch)
     }
 
     /// Runs an input briefly. A hang in the result is only where it was when it was ended.
     pub(crate) fn glance(&mut self, request: Request<'_>, steps: u64) -> Result<Trial, ExecError> {
-        self.examine(request, self.brief_orders(steps, request.tail != Tail::Stop))
+        let batch = thorough(request, self.brief_limits(steps, request.tail != Tail::Stop));
+        let plain = self.examine(PLAIN, &batch)?;
+        self.add_sanitizers(plain, &batch)
     }
 
-    /// Like [`Self::glance`], but waits only a moment for a run that blocks.
-    pub(crate) fn peek(&mut self, request: Request<'_>, steps: u64) -> Result<Trial, ExecError> {
-        let orders = self.brief_orders(steps, request.tail != Tail::Stop);
-        self.examine(request, Orders { time: MOMENT.min(orders.time), ..orders })
+    /// Like [`Self::glance`], on the one binary that has shown `bug`.
+    pub(crate) fn retry(
+        &mut self,
+        bug: &Bug,
+        bytes: &[u8],
+        steps: u64,
+    ) -> Result<Trial, ExecError> {
+        let mut limits = self.brief_limits(steps, false);
+        if bug.report.cause == Cause::Time && bug.report.position == (0, 0) {
+            limits.time = MOMENT.min(limits.time);
+        }
+        self.examine(bug.build, &thorough(Request { bytes, tail: Tail::Stop }, limits))
     }
 
-    fn examine(&mut self, request: Request<'_>, orders: Orders) -> Result<Trial, ExecError> {
-        let results = self.run(&Orders { thorough: true, ..orders }, &[request])?;
-        let bugs = Bug::all(&results.reports, &mut self.symbols, &self.settings);
-        Ok(Trial { values: results.values, bugs })
+    fn examine(&mut self, build: usize, batch: &Batch) -> Result<Trial, ExecError> {
+        let replayer = &mut self.builds[build];
+        let Some(mut outcome) = replayer.run(batch, true)?.pop() else {
+            return Ok(Trial::default());
+        };
+        self.spent = self.spent.saturating_add(outcome.steps + replayer.process_steps());
+        if build == PLAIN {
+            outcome.explain_ending();
+        }
+        let bugs = self.bugs_of(build, &outcome)?;
+        Ok(Trial { values: outcome.values, bugs: Bug::distinct(bugs) })
     }
 
-    /// Runs many inputs to a process. Gives how many were run, and some of the bugs that they seem
-    /// to show, each with its input's index.
+    fn bugs_of(&mut self, build: usize, outcome: &Outcome) -> Result<Vec<Bug>, ExecError> {
+        let is_plains = |cause| matches!(cause, Cause::Steps | Cause::Time | Cause::FullStack);
+        let mut bugs = Vec::new();
+        for fault in outcome.faults.iter().filter(|fault| build == PLAIN || !is_plains(fault.cause))
+        {
+            bugs.extend(Bug::of(fault, build, self.builds[build].symbols()?, &self.context));
+        }
+        Ok(bugs)
+    }
+
+    /// Adds what the sanitizers see in an input to what the plain binary has shown.
+    fn add_sanitizers(&mut self, plain: Trial, batch: &Batch) -> Result<Trial, ExecError> {
+        let (mut values, mut bugs) = (plain.values, Vec::new());
+        for build in 1..self.builds.len() {
+            let trial = self.examine(build, batch)?;
+            values = std::cmp::max_by_key(values, trial.values, Vec::len);
+            bugs.extend(trial.bugs);
+        }
+        // After a memory error, a plain build can end anywhere and in any way.
+        let is_explained = bugs.iter().any(Bug::damages_memory);
+        let is_own = |bug: &Bug| !is_explained || bug.report.cause == Cause::ChangedInput;
+        bugs.extend(plain.bugs.into_iter().filter(is_own));
+        Ok(Trial { values, bugs: Bug::distinct(bugs) })
+    }
+
+    /// Runs many inputs to a process, under the sanitizers, until about `allowance` steps are spent.
+    /// Gives how many were run, and some of the bugs that they seem to show, each with its input's
+    /// index.
     pub(crate) fn screen(
         &mut self,
         batch: &Batch,
         allowance: u64,
     ) -> Result<(usize, Vec<(usize, Bug)>), ExecError> {
-        let requests: Vec<_> = (0..batch.len()).map(|index| batch.get(index)).collect();
-        let is_endless = requests.iter().any(|request| request.tail != Tail::Stop);
-        let orders = self.brief_orders(batch.step_limit().0, is_endless);
-        let results =
-            self.run(&Orders { allowance: allowance / self.prices.step, ..orders }, &requests)?;
-        let mut sightings = Vec::new();
-        // Only a thorough run can tell which reports follow from others, so each stands alone.
-        for report in results.reports.iter().filter(|report| (report.run as usize) < batch.len()) {
-            let bug = Bug::of(report, &mut self.symbols, &self.settings);
-            sightings.extend(bug.map(|bug| (report.run as usize, bug)));
+        let is_endless = (0..batch.len()).any(|index| batch.get(index).tail != Tail::Stop);
+        let mut round =
+            Batch::new(self.brief_limits(2 * batch.step_limit().0.min(ENDLESS), is_endless));
+        (round.detail, round.past_trace) = (Detail::Sampled, true);
+        let (before, mut runs, mut sightings) = (self.spent, 0, Vec::new());
+        while runs < batch.len() && (runs == 0 || self.spent - before < allowance) {
+            // A target runs ahead, and what it has seen decides what it reports later. So it gets
+            // only what is to be run in any case.
+            let spent = self.spent - before;
+            let fitting = (allowance - spent.min(allowance)) / (spent / runs.max(1) as u64).max(1);
+            let count = (fitting as usize).clamp(1, MAX_ROUND.min(4 * runs + 4));
+            round.clear();
+            for request in (runs..batch.len()).take(count).map(|index| batch.get(index)) {
+                round.push(request.bytes, without_domains(request.tail));
+            }
+            for build in 1..self.builds.len() {
+                for (index, outcome) in (runs..).zip(self.builds[build].run(&round, false)?) {
+                    self.spent = self.spent.saturating_add(outcome.steps);
+                    // Only a thorough run can tell which follow from others, so each stands alone.
+                    sightings
+                        .extend(self.bugs_of(build, &outcome)?.into_iter().map(|bug| (index, bug)));
+                }
+            }
+            runs += round.len();
         }
-        Ok(((results.runs as usize).min(batch.len()), sightings))
+        Ok((runs, sightings))
     }
 
-    fn orders(&self) -> Orders {
-        let Limits { steps, time, memory, .. } = self.settings.limits;
-        let step_time = NANOSECONDS_A_STEP * self.prices.step;
-        Orders { steps, time, memory, step_time, input_bytes: u32::MAX, ..Orders::default() }
-    }
-
-    fn brief_orders(&self, steps: u64, is_endless: bool) -> Orders {
-        let full = self.orders();
-        Orders {
-            steps: steps.min(full.steps),
-            time: SHORT_TIME.min(full.time),
-            input_bytes: if is_endless { self.settings.limits.input_bytes } else { u32::MAX },
+    fn brief_limits(&self, steps: u64, is_endless: bool) -> Limits {
+        let full = self.context.settings.limits;
+        let steps = steps.min(full.steps);
+        let working = Duration::from_nanos(steps.saturating_mul(NANOSECONDS_A_STEP));
+        Limits {
+            trace: 0,
+            steps,
+            time: SHORT_TIME.saturating_add(working).min(full.time),
+            input_bytes: if is_endless { full.input_bytes } else { u32::MAX },
             ..full
         }
     }
+}
 
-    fn run(&mut self, orders: &Orders, requests: &[Request<'_>]) -> Result<Results, ExecError> {
-        let results = self.runner.run(orders, requests)?;
-        let most = requests.len() as u64;
-        let count = |count: u32| u64::from(count).min(most);
-        let costs = [
-            results
-                .steps
-                .min(orders.steps.saturating_mul(2 * most))
-                .saturating_mul(self.prices.step),
-            count(results.runs) * self.prices.run,
-            count(results.processes) * self.prices.process,
-            count(results.stalls) * STALL_STEPS * orders.time.min(SHORT_TIME).as_millis() as u64,
-            u64::from(results.faults).min(64 * most) * FAULT_STEPS,
-            results.allocated.min(1 << 36) / BYTES_A_STEP,
-        ];
-        self.spent = costs.into_iter().fold(self.spent, u64::saturating_add);
-        Ok(results)
+fn thorough(request: Request<'_>, limits: Limits) -> Batch {
+    let mut batch = Batch::new(Limits { trace: 0, ..limits });
+    (batch.detail, batch.past_trace) = (Detail::Thorough, true);
+    batch.push(request.bytes, without_domains(request.tail));
+    batch
+}
+
+/// A sanitized binary has no numbers for its readers, and so cannot draw values.
+fn without_domains(tail: Tail) -> Tail {
+    match tail {
+        Tail::Draw(seed) => Tail::Fill([0, 1, (seed >> 8) as u8][seed as usize % 3]),
+        other => other,
     }
+}
+
+fn entry_of(program: &Program) -> Option<Frame> {
+    let is_entry = |name: &str| ["main", "LLVMFuzzerTestOneInput"].contains(&name);
+    let entry = program.functions.iter().find(|one| one.entry.is_some() && is_entry(&one.name))?;
+    let (file, line) =
+        (program.files.get(entry.location.file as usize)?.clone(), entry.location.line);
+    Some(Frame { file, line, column: 1, function: entry.name.clone() })
 }

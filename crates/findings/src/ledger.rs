@@ -5,11 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use slalom_model::{Batch, Encoding, ExecError, Request, Tail, Value};
 
+use crate::lab::GLANCE_STEPS;
 use crate::minimise::minimise;
 use crate::{Bug, Lab, Trial};
 
-/// The steps of a first look at a run that may hang.
-const GLANCE_STEPS: u64 = 400_000;
 /// Minimising one of the first few findings may cost as much as this many processes.
 const FIRST_FEW: usize = 8;
 const PROCESSES: u64 = 600;
@@ -70,7 +69,7 @@ impl<'a> Ledger<'a> {
     pub fn inspect(&mut self, bytes: &[u8]) -> Result<(), ExecError> {
         let mut trial = self.lab.glance(Request { bytes, tail: Tail::Stop }, GLANCE_STEPS)?;
         // Waiting for a hang is costly, so a run is believed to be in one that is known.
-        if trial.bugs.iter().any(|bug| bug.is_hang() && self.is_news(bug, &trial)) {
+        if trial.bugs.iter().any(|bug| bug.is_cut_short() && self.is_news(bug, &trial)) {
             trial = self.lab.confirm(bytes, Encoding::Bytes)?;
         }
         self.file_and_minimise(trial)
@@ -92,7 +91,7 @@ impl<'a> Ledger<'a> {
             });
             if is_news && inspected.replace(index) != Some(index) {
                 let mut trial = self.lab.glance(batch.get(index), steps_to_show(&bug))?;
-                trial.bugs.retain(|bug| !bug.is_hang());
+                trial.bugs.retain(|bug| !bug.is_cut_short());
                 self.file_and_minimise(trial)?;
             }
         }
@@ -140,8 +139,8 @@ impl<'a> Ledger<'a> {
         for index in self.file(trial) {
             let processes = PROCESSES * FIRST_FEW as u64
                 / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
-            let budget = processes * self.lab.process_steps();
             let case = &mut self.cases[index];
+            let budget = processes * self.lab.process_steps(&case.bug);
             let before = case.values.clone();
             let result = minimise(&mut self.lab, case, company, budget);
             if case.values != before {

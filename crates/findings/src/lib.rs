@@ -1,6 +1,6 @@
 //! Confirms, groups, minimises and describes the bugs that a search finds.
 //!
-//! A [`Lab`] runs inputs on the inspection build and says which [`Bug`]s they show. A [`Ledger`]
+//! A [`Lab`] runs inputs on the replay build and says which [`Bug`]s they show. A [`Ledger`]
 //! keeps each bug once, with a small input. A [`Finding`] is what users are told about one.
 
 #![forbid(unsafe_code)]
@@ -16,8 +16,7 @@ mod ledger;
 mod message;
 mod minimise;
 mod project;
-mod protocol;
-mod runner;
+mod replayer;
 mod sarif;
 mod symbols;
 mod twins;
@@ -29,5 +28,6 @@ pub use grouping::{Sources, Unit};
 pub use known::{Known, Review};
 pub use lab::{Lab, Settings, Trial};
 pub use ledger::{Case, Ledger};
+pub use message::name_of_signal;
 pub use project::project_root;
 pub use sarif::{SARIF_START, sarif};

@@ -1,37 +1,41 @@
 //! The name and the sentence for a report.
 
-use slalom_model::Limits;
+use signal_hook::low_level::signal_name;
+use slalom_model::{Cause, Fault, Limits};
 
-use crate::protocol::{Cause, Report};
 use crate::symbols::Symbols;
 
 /// The name of a report's kind.
-pub fn kind(report: &Report) -> String {
+pub fn kind(report: &Fault) -> String {
     let is_name = |kind: &str| {
         !kind.is_empty() && kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
     let name = match (report.cause, report.kind.as_str()) {
-        (Cause::Signal, _) => match report.signal {
-            4 => "SIGILL",
-            5 => "SIGTRAP",
-            7 => "SIGBUS",
-            8 => "SIGFPE",
-            _ => "SIGSEGV",
-        },
+        (Cause::Signal, _) => return name_of_signal(report.signal as i32),
         (Cause::FullStack, _) => "stack-overflow",
         (Cause::Abort, _) => "abort",
         (Cause::Assertion, _) => "assertion",
-        (Cause::Steps | Cause::Time, _) => "hang",
+        (Cause::Steps | Cause::Time | Cause::Cycle, _) => "hang",
         (Cause::Asan, "heap-use-after-free") => "use-after-free",
         (Cause::Asan | Cause::Ubsan, kind) if is_name(kind) && kind != "unknown-crash" => kind,
         (Cause::Asan, _) => "invalid-access",
         (Cause::Ubsan, _) => "undefined-behavior",
+        (Cause::Msan, _) => "use-of-uninitialized-value",
+        (Cause::Leak, _) => "memory-leak",
+        (Cause::HugeAllocation, _) => "allocation-size-too-big",
+        (Cause::Exit, _) => "exit",
+        (Cause::ChangedInput, _) => "overwrites-const-input",
     };
     name.to_owned()
 }
 
+/// Such as `SIGSEGV`.
+pub fn name_of_signal(signal: i32) -> String {
+    signal_name(signal).map_or_else(|| format!("SIG{signal}"), str::to_owned)
+}
+
 /// What happened, in a few words.
-pub fn of(report: &Report, symbols: &mut Symbols, limits: &Limits) -> String {
+pub fn of(report: &Fault, symbols: &mut Symbols, limits: &Limits) -> String {
     let text = &report.text;
     match report.cause {
         Cause::Signal => signal(report),
@@ -39,8 +43,18 @@ pub fn of(report: &Report, symbols: &mut Symbols, limits: &Limits) -> String {
         Cause::Abort if text.is_empty() => "abort is called".into(),
         Cause::Abort => text.clone(),
         Cause::Assertion => format!("`{text}` does not hold"),
-        Cause::Steps => format!("still running after {} steps", limits.steps),
-        Cause::Time => format!("still running after {:?}", limits.time),
+        Cause::Steps | Cause::Time => format!("still running after {:?}", limits.time),
+        Cause::Cycle => "this loop comes back to the same state, and so never ends".into(),
+        Cause::Msan => "a value that was never set decides what happens".into(),
+        Cause::Leak => {
+            format!("a block of {} that is allocated here is never freed", bytes(report.size))
+        }
+        Cause::HugeAllocation => format!("an allocation of {}", bytes(report.size)),
+        Cause::Exit => format!(
+            "the process exits with status {} inside the fuzzer entry",
+            report.signal as i32
+        ),
+        Cause::ChangedInput => "a write to the fuzzer entry's buffer, which is const".into(),
         Cause::Asan => memory_error(report, symbols),
         Cause::Ubsan => {
             let mut letters = text.chars();
@@ -49,11 +63,14 @@ pub fn of(report: &Report, symbols: &mut Symbols, limits: &Limits) -> String {
     }
 }
 
-fn signal(report: &Report) -> String {
+fn signal(report: &Fault) -> String {
     let access = if report.is_write { "write" } else { "read" };
     match report.signal {
         4 | 5 => "an illegal instruction or a trap".into(),
         8 => "an integer division by zero, or one that overflows".into(),
+        other if other != 7 && other != 11 => {
+            format!("the process is killed by {}", name_of_signal(other as i32))
+        }
         _ if report.size == 0 => "an access to an invalid address".into(),
         _ if !report.kind.is_empty() => {
             format!("jump to the invalid address {:#x}", report.address)
@@ -64,7 +81,7 @@ fn signal(report: &Report) -> String {
 }
 
 /// Whether a bad access is at the very edge of its object, or has no object or no size.
-pub fn is_close(report: &Report) -> bool {
+pub fn is_close(report: &Fault) -> bool {
     let (start, end) = (report.object, report.object.saturating_add(report.object_size));
     start == 0 || (start.saturating_sub(32)..end.saturating_add(32)).contains(&report.address)
 }
@@ -73,8 +90,8 @@ fn bytes(count: u64) -> String {
     format!("{count} byte{}", if count == 1 { "" } else { "s" })
 }
 
-fn memory_error(report: &Report, symbols: &mut Symbols) -> String {
-    let Report { address, object, object_size, .. } = *report;
+fn memory_error(report: &Fault, symbols: &mut Symbols) -> String {
+    let Fault { address, object, object_size, .. } = *report;
     let mut text = match report.kind.as_str() {
         "double-free" => "a second free of".to_owned(),
         "bad-free" => return "a free of an address that malloc did not give".into(),

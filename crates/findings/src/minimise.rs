@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use slalom_model::{Encoding, ExecError, Request, Tail, Value, ValueType};
+use slalom_model::{Encoding, ExecError, Value, ValueType};
 
 use crate::decode::blocks;
 use crate::ledger::steps_to_show;
-use crate::protocol::Cause;
 use crate::{Bug, Case, Lab, Trial};
 
 /// Improves `case` within `budget` steps. Its run shows `company` bugs, and is to show no more.
@@ -20,7 +19,7 @@ pub fn minimise(
     let mut best = Shrinker { case: case.clone(), company, lab, deadline, steps };
     let result = best.shrink();
     let Shrinker { case: mut smaller, lab, .. } = best;
-    if case.bug.is_hang() && smaller.values != case.values {
+    if smaller.bug.is_cut_short() && smaller.values != case.values {
         // So far it has only been seen to run for a while.
         let trial = lab.confirm(&bytes_of(&smaller.values), Encoding::Bytes)?;
         let Some(bug) = same_bug(&trial, &case.bug) else { return Ok(()) };
@@ -74,9 +73,8 @@ impl Shrinker<'_> {
         if self.lab.spent() >= self.deadline {
             return Err(Halt::Spent);
         }
-        let request = Request { bytes: &bytes_of(values), tail: Tail::Stop };
-        let look = if self.case.bug.report.cause == Cause::Time { Lab::peek } else { Lab::glance };
-        let trial = look(self.lab, request, self.steps).map_err(Halt::Error)?;
+        let trial =
+            self.lab.retry(&self.case.bug, &bytes_of(values), self.steps).map_err(Halt::Error)?;
         let company =
             trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
         let Some(bug) = same_bug(&trial, &self.case.bug).cloned() else { return Ok(false) };
@@ -170,7 +168,10 @@ impl Shrinker<'_> {
 }
 
 fn same_bug<'a>(trial: &'a Trial, wanted: &Bug) -> Option<&'a Bug> {
-    let is_as_good = |bug: &Bug| bug.kind == wanted.kind && bug.precision() == wanted.precision();
+    let is_as_good = |bug: &Bug| {
+        let is_as_sure = wanted.is_cut_short() || !bug.is_cut_short();
+        bug.kind == wanted.kind && bug.precision() == wanted.precision() && is_as_sure
+    };
     let mut same = trial.bugs.iter().filter(|bug| bug.id == wanted.id);
     same.find(|bug| is_as_good(bug) || bug.precision() > wanted.precision())
 }

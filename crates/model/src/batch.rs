@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Limit, Limits, ValueType};
+use crate::{Detail, Limit, Limits, ValueType};
 
 /// What a program reads once an input's bytes have run out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +85,8 @@ pub struct Batch {
     pub past_trace: bool,
     /// Whether a run finds the top of its stack used, as the loader leaves it in a plain build.
     pub used_stack: bool,
+    /// Which faults the replay build is to describe.
+    pub detail: Detail,
     /// How the inputs are encoded.
     pub encoding: Encoding,
     /// What [`Tail::Draw`] draws from. Executors tell a change by the pointer.

@@ -94,6 +94,16 @@ impl Collector {
         self.last = Some(event.outcome);
     }
 
+    /// Adds outcomes that came before the run and its first read.
+    pub fn add_earlier(&mut self, outcomes: &[Outcome]) {
+        for &outcome in outcomes {
+            if let Some(seen @ false) = self.seen_later.get_mut(outcome.index()) {
+                *seen = true;
+                self.later_outcomes.push((outcome, 0));
+            }
+        }
+    }
+
     /// The number of events so far.
     pub fn steps(&self) -> u64 {
         self.steps
@@ -109,6 +119,8 @@ impl Collector {
             last: self.last,
             steps: self.steps,
             ending,
+            faults: &[],
+            segments: &[],
         }
     }
 }

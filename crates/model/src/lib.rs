@@ -10,6 +10,7 @@ mod code;
 mod collector;
 mod entry;
 mod executor;
+mod fault;
 pub mod formula;
 mod limits;
 mod obstacle;
@@ -25,11 +26,13 @@ pub use code::{Function, Segment};
 pub use collector::Collector;
 pub use entry::{Entry, Length, Stream};
 pub use executor::{ExecError, Executor};
+pub use fault::{Cause, Detail, Fault};
 pub use limits::{Limit, Limits};
 pub use obstacle::Obstacle;
 pub use run::{Ending, Event, Run, Termination};
 pub use site::{
-    Comparison, DataModel, Location, Operands, Outcome, Predicate, Program, Site, SiteId, SiteKind,
+    Comparison, DataModel, Kind, Location, Operands, Outcome, Predicate, Program, Site, SiteId,
+    SiteKind,
 };
 pub use stand_in::{StandIn, StandInKind};
 pub use test::{Goal, Test};

@@ -16,7 +16,7 @@ pub struct Limits {
     pub stack_depth: u32,
     /// Input bytes read, filler included.
     pub input_bytes: u32,
-    /// Heap bytes in use. Past it, allocations fail.
+    /// The memory in use by all of a run's processes. A task's allocations fail past it.
     pub memory: u64,
     /// Wall-clock time: a watchdog for calls that block.
     pub time: Duration,
@@ -46,6 +46,8 @@ pub enum Limit {
     InputBytes,
     Memory,
     Time,
+    /// The size of the scratch folder, which is fixed.
+    Scratch,
 }
 
 impl fmt::Display for Limit {
@@ -57,6 +59,7 @@ impl fmt::Display for Limit {
             Self::InputBytes => "input bytes",
             Self::Memory => "memory",
             Self::Time => "time",
+            Self::Scratch => "scratch files",
         })
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Limit, Outcome, Program, SiteKind, Value};
+use crate::{Fault, Limit, Outcome, Program, SiteKind, Value};
 
 /// One visit of a site: the runtime's `struct slalom_event`.
 ///
@@ -85,6 +85,10 @@ pub struct Ending {
     pub returned: u8,
     /// Whether an allocation failed at the memory limit.
     pub memory_refused: bool,
+    /// Whether something went wrong, even if the run then ended well: a child crashed, say.
+    pub is_faulty: bool,
+    /// Whether the program has streams, and ended before it looked at them or read anything else.
+    pub ignores_input: bool,
     /// Work that left no events, in steps: memory that had to be zeroed, and calls that reset
     /// cannot undo. It depends on the input alone, so schedulers can count it.
     pub extra_steps: u64,
@@ -92,7 +96,14 @@ pub struct Ending {
 
 impl From<Termination> for Ending {
     fn from(termination: Termination) -> Self {
-        Self { termination, returned: 0, memory_refused: false, extra_steps: 0 }
+        Self {
+            termination,
+            returned: 0,
+            memory_refused: false,
+            is_faulty: false,
+            ignores_input: false,
+            extra_steps: 0,
+        }
     }
 }
 
@@ -102,7 +113,7 @@ pub struct Run<'a> {
     /// The events up to the trace limit, in order.
     pub events: &'a [Event],
     /// The distinct outcomes past the trace limit, each with the number of values that the run
-    /// had read past that limit when it first came.
+    /// had read past that limit when it first came. The replay build adds those of the set-up.
     pub later_outcomes: &'a [(Outcome, u32)],
     /// The values read past the trace limit.
     pub later_values: &'a [Value],
@@ -112,6 +123,10 @@ pub struct Run<'a> {
     pub steps: u64,
     /// How it ended.
     pub ending: Ending,
+    /// What went wrong, in order, as far as the batch asks for that.
+    pub faults: &'a [Fault],
+    /// The sorted segments of code that it entered, if its build records them.
+    pub segments: &'a [u32],
 }
 
 impl Run<'_> {

@@ -16,6 +16,19 @@ pub enum DataModel {
     Lp64,
 }
 
+/// Whose conventions a program follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// Real code with a `main` or a fuzzer entry. It means what it does when clang builds it.
+    #[default]
+    Program,
+    /// Real code behind a generated harness, which may leave functions undefined and pass any size.
+    Function,
+    /// A task of Test-Comp. It means what it does under `gcc -O0`, may leave functions undefined,
+    /// and aborts to reject an input.
+    Task,
+}
+
 /// An index into [`Program::sites`]. Every build of a program has the same numbers.
 pub type SiteId = u32;
 
@@ -185,6 +198,8 @@ impl Site {
 /// The static description of an instrumented program.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Program {
+    /// Whose conventions it follows.
+    pub kind: Kind,
     /// Every site in code that `main` or a constructor can reach.
     pub sites: Vec<Site>,
     /// The source files that locations name.
@@ -206,6 +221,18 @@ pub struct Program {
 }
 
 impl Program {
+    /// The table of a build whose only events are its reads: a site for each type, by its number.
+    pub fn with_reads_alone(&self) -> Self {
+        let site = |ty| Site {
+            kind: SiteKind::Read { ty, reader: 0 },
+            location: Location::default(),
+            after_xor: false,
+            branches: [false; 2],
+        };
+        let sites = ValueType::ALL.map(site).to_vec();
+        Self { kind: self.kind, sites, entry: self.entry.clone(), ..Self::default() }
+    }
+
     /// The number of outcomes: two for each site.
     pub fn outcomes(&self) -> usize {
         2 * self.sites.len()

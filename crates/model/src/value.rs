@@ -28,6 +28,12 @@ pub enum ValueType {
 }
 
 impl ValueType {
+    /// Every type, by its number.
+    pub const ALL: [Self; 14] = {
+        use ValueType::*;
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, I128, U128, F32, F64, Untyped]
+    };
+
     /// How many input bytes a value takes.
     pub fn size(self) -> usize {
         match self {

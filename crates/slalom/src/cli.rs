@@ -109,6 +109,11 @@ impl RunArgs {
     pub fn time(&self) -> Option<Duration> {
         time_limit(self.time, self.max_executions)
     }
+
+    /// Whether the user has said how long to search.
+    pub fn has_budget(&self) -> bool {
+        self.time.is_some() || self.max_executions.is_some()
+    }
 }
 
 /// How long a run with these flags may take.
@@ -160,11 +165,11 @@ pub struct LimitArgs {
     #[arg(long, required = false, value_name = "N")]
     #[arg(value_parser = Scale::Count.parser(1..=10u64.pow(15)))]
     max_steps: u64,
-    /// Heap memory; allocations fail past it
+    /// Memory in use, by all of the program's processes together
     #[arg(long, required = false, value_name = "SIZE")]
     #[arg(value_parser = Scale::Bytes.parser(1 << 20..=1 << 40))]
     max_memory: u64,
-    /// Wall-clock time, for calls that block
+    /// Real time; a run that takes longer is a hang
     #[arg(long, required = false, value_name = "TIME", value_parser = units::time)]
     run_timeout: Duration,
 }

@@ -5,39 +5,45 @@ mod describe;
 mod earlier;
 mod examiner;
 mod files;
+mod sanitize;
 mod setup;
 mod sources;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use slalom_build::{Build, Variant};
 use slalom_engine::{Inspector, Screened, Urgency};
 pub use slalom_findings::Finding;
 use slalom_findings::{Case, Ledger};
-use slalom_model::{Batch, ExecError, Program, Termination};
+use slalom_model::{Batch, ExecError, Kind, Program, Termination};
 use slalom_suite::Extras;
 
-pub use self::args::{FindingArgs, SanitizeArgs};
+pub use self::args::FindingArgs;
 pub use self::describe::describe;
 use self::describe::{finding_of, replay_flags};
 pub use self::earlier::Renamed;
 use self::earlier::{Record, Verdict};
 pub use self::examiner::Examiner;
 use self::files::{Files, Stored};
+pub use self::sanitize::SanitizeArgs;
 pub use self::setup::Setup;
 use crate::cli::RunArgs;
 use crate::failure::Failure;
-use crate::session::Session;
+use crate::session::{self, Session};
 use crate::subject::{Subject, replay_command};
 use crate::text::counted;
 
-/// About what a build takes, in steps: at least, and for each site.
-const BUILD_STEPS: u64 = 30_000_000;
-const SITE_STEPS: u64 = 25_000;
+/// About what it takes to read a program's line tables and sources, in steps: at least, and for
+/// each site.
+const START_STEPS: u64 = 10_000_000;
+const SITE_STEPS: u64 = 10_000;
 
 /// Gathers the findings of one search.
 pub struct Findings<'a> {
     args: &'a RunArgs,
     program: &'a Program,
+    /// The replay build without sanitizers.
+    plain: &'a Path,
     session: &'a Session,
     setup: Setup<'a>,
     files: Files<'a>,
@@ -59,7 +65,7 @@ pub struct Found {
 }
 
 enum State<'a> {
-    /// Nothing has needed the build yet.
+    /// Nothing has needed a lab yet.
     Waiting,
     Ready(Box<Ledger<'a>>),
     /// The search goes on without findings, for this reason.
@@ -71,23 +77,25 @@ impl<'a> Findings<'a> {
     pub fn new(
         args: &'a RunArgs,
         subject: &'a Subject,
-        program: &'a Program,
+        build: &'a Build,
         session: &'a Session,
         extras: Extras,
     ) -> Result<Self, Failure> {
-        let (sanitizers, limits) = (args.findings.sanitize.get(), args.limits.get());
+        let (program, limits) = (&build.program, args.limits.get());
+        let sanitizers = args.findings.sanitize.get(subject, &program.entry);
         let mut findings = Self {
             args,
             program,
+            plain: session::binary(build, Variant::REPLAY)?,
             session,
-            setup: Setup::new(&args.subject, subject, program, session, sanitizers, limits),
+            setup: Setup::new(&args.subject, subject, session, sanitizers, limits),
             files: Files::new(extras, &program.entry),
             state: State::Waiting,
             unseen: Vec::new(),
             renamed: Vec::new(),
             unconfirmed: 0,
         };
-        if args.findings.are_sought() {
+        if sanitizers.any() {
             findings.build()?;
         }
         if args.resume {
@@ -99,7 +107,7 @@ impl<'a> Findings<'a> {
     fn build(&mut self) -> Result<(), Failure> {
         let (files, args, program) = (self.files.clone(), self.args, self.program);
         let save = move |case: &Case| files.save(finding(args, program, case), &case.values);
-        self.state = match self.setup.open()? {
+        self.state = match self.setup.open(program, self.plain)? {
             Some(lab) => State::Ready(Box::new(Ledger::new(lab, save))),
             None => State::Failed(format!(
                 "the run ended before their build was ready; {}",
@@ -119,15 +127,9 @@ impl<'a> Findings<'a> {
         }
     }
 
-    /// Whether the program is a competition's task, which aborts by design.
-    pub fn is_task(&self) -> bool {
-        self.setup.is_task()
-    }
-
-    /// The sanitizer build if there is one, and whether the program has a `reach_error`.
-    pub fn sanitized_build(&self) -> Option<(PathBuf, bool)> {
-        let is_built = self.sanitizes() && matches!(self.state, State::Ready(_));
-        is_built.then(|| (self.setup.binary(), self.setup.has_reach_error()))
+    /// The binaries of the replay build that have sanitizers.
+    pub fn sanitized_builds(&self) -> &[PathBuf] {
+        self.setup.sanitized()
     }
 
     /// Does some work with the ledger, and gives its result and its steps.
@@ -155,7 +157,7 @@ impl<'a> Findings<'a> {
             let recall =
                 |ledger: &mut Ledger<'_>| literals.map(|it| ledger.recall(&it)).transpose();
             let verdict = match self.with_ledger(recall) {
-                Ok((Some(shown), _)) => record.judge(&shown, self.args.findings.sanitize.get()),
+                Ok((Some(shown), _)) => record.judge(&shown, self.setup.sanitizers()),
                 Ok((None, _)) | Err(ExecError::Interrupted) => Verdict::Unchecked,
                 Err(error) => return Err(error.into()),
             };
@@ -239,19 +241,19 @@ fn finding(args: &RunArgs, program: &Program, case: &Case) -> Finding {
 
 impl Inspector for Findings<'_> {
     fn sanitizes(&self) -> bool {
-        self.args.findings.sanitize.get().any()
+        self.setup.sanitizers().any()
     }
 
     fn setup_steps(&self) -> u64 {
         match self.state {
-            State::Waiting => BUILD_STEPS + SITE_STEPS * self.program.sites.len() as u64,
+            State::Waiting => START_STEPS + SITE_STEPS * self.program.sites.len() as u64,
             _ => 0,
         }
     }
 
     fn urgency(&self, termination: Termination) -> Urgency {
         // A competition's task is searched for its coverage, unless a flag asks for findings.
-        let is_task = self.setup.is_task() && !self.args.findings.are_sought();
+        let is_task = self.program.kind == Kind::Task && !self.args.findings.are_sought();
         match termination {
             Termination::Signal(_) if is_task => Urgency::Soon,
             _ if is_task => Urgency::Idle,

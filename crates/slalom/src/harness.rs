@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use slalom_build::{DIALECT, Source, split_flags};
+use slalom_build::{Source, dialect, split_flags};
 use slalom_harness::{Error, HEADER, Harness, Unit};
 use slalom_model::{DataModel, Stream};
 use slalom_suite::Extras;
@@ -124,7 +124,7 @@ pub fn is_generated(path: &Path) -> bool {
 
 /// A source with the flags that the build gives it.
 pub fn unit(source: &Source, subject: &Subject) -> Unit {
-    let mut flags: Vec<OsString> = DIALECT.iter().map(Into::into).collect();
+    let mut flags: Vec<OsString> = dialect(subject.kind).map(Into::into).collect();
     flags.extend(includes::flags_of(source));
     flags.extend(split_flags(&subject.clang_flags).0);
     flags.push(if subject.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" }.into());

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 use slalom_build::{Build, Variant};
-use slalom_exec::{Mode, Target};
+use slalom_exec::{Mode, Role, Target};
 use slalom_model::{Batch, Encoding, ExecError, Executor, Limits, Program, Run, Tail, Termination};
 use slalom_suite::TestFile;
 
@@ -46,14 +46,15 @@ impl<'a> Player<'a> {
         session: &'a Session,
         subject: &Subject,
         args: &ProgramArgs,
-        variant: &'static [Variant; 1],
+        variant: Variant,
         limits: Limits,
         show_output: bool,
     ) -> Result<Self, Failure> {
-        let build = session.build(subject.build_options(None, session), variant)?;
+        let build = session.build(subject.build_options(None, session), &[variant])?;
         let build = build.ok_or_else(|| interrupted(session))?;
         console::warn(&build.warnings);
         let options = slalom_exec::Options {
+            role: Role::Replay,
             mode: Mode::Fork,
             sandbox: !args.no_sandbox,
             memory: limits.memory,
@@ -63,7 +64,11 @@ impl<'a> Player<'a> {
         let mut batch = Batch::new(limits);
         batch.encoding = Encoding::Literals;
         batch.past_trace = true;
-        Ok(Self { session, build, variant: variant[0], options, target: None, batch })
+        Ok(Self { session, build, variant, options, target: None, batch })
+    }
+
+    pub fn built(&self) -> &Build {
+        &self.build
     }
 
     /// The program's sites.
@@ -122,7 +127,6 @@ pub fn ending_name(termination: Termination) -> String {
         Termination::InputEnded => "input_ended".into(),
         Termination::Aborted => "abort".into(),
         Termination::Limit(_) => "limit".into(),
-        Termination::Signal(signal) => signal_hook::low_level::signal_name(signal)
-            .map_or_else(|| format!("SIG{signal}"), str::to_owned),
+        Termination::Signal(signal) => slalom_findings::name_of_signal(signal),
     }
 }

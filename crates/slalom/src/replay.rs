@@ -16,7 +16,7 @@ use crate::failure::Failure;
 use crate::findings::{self, Examiner, Finding, SanitizeArgs, Setup};
 use crate::playback::{Coverage, Player, Share, ending_name, interrupted};
 use crate::seeds;
-use crate::session::Session;
+use crate::session::{self, Session};
 use crate::subject::{Subject, check_replaceable, folder_of};
 use crate::text::{branch_share, counted, printable, quoted};
 
@@ -59,6 +59,8 @@ struct Played {
     name: String,
     #[serde(skip)]
     termination: Termination,
+    #[serde(skip)]
+    is_faulty: bool,
     ending: String,
     /// The last site that it passed.
     position: Option<String>,
@@ -82,16 +84,18 @@ pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
     let given = [(args.tests.as_path(), slalom_suite::Purpose::Replay)];
     let subject = Subject::resolve(&args.subject, &args.clang, &given, session)?;
     slalom_suite::check_seeds(&args.tests)?;
+    args.sanitize.check(&subject)?;
     if let Some(binary) = &args.keep_binary {
         keep_binary(binary, &subject, session)?;
     }
-    let (variant, limits) = (&[Variant::Witness], args.limits.get());
+    let (variant, limits) = (Variant::REPLAY, args.limits.get());
     let mut player =
         Player::build(session, &subject, &args.subject, variant, limits, args.show_output)?;
     let mut reached = vec![false; player.program().outcomes()];
     let program = player.program();
     let inputs = seeds::read_inputs(&args.tests, &program.entry, subject.streams.max_length)?;
-    let setup = Setup::new(&args.subject, &subject, program, session, args.sanitize.get(), limits);
+    let sanitizers = args.sanitize.get(&subject, &program.entry);
+    let setup = Setup::new(&args.subject, &subject, session, sanitizers, limits);
     let mut examiner = Examiner::new(args, session, setup);
     let mut played = Vec::new();
     for input in &inputs {
@@ -101,10 +105,8 @@ pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
             Played::new(test, program, run)
         })?;
         let earlier = examiner.findings.len();
-        result.findings = match args.sanitize.get().any() || result.is_suspect() {
-            true => {
-                examiner.examine(test, locate(&args.tests, &test.name), &player.program().entry)?
-            }
+        result.findings = match sanitizers.any() || result.is_suspect() {
+            true => examiner.examine(test, locate(&args.tests, &test.name), player.built())?,
             false => Vec::new(),
         };
         if !args.json {
@@ -133,6 +135,7 @@ impl Played {
         Self {
             name: test.name.clone(),
             termination: run.ending.termination,
+            is_faulty: run.ending.is_faulty,
             ending: ending_name(run.ending.termination),
             position: run.last.map(|outcome| program.position(outcome.site())),
             error_reached: run.outcomes().any(is_error),
@@ -146,7 +149,7 @@ impl Played {
         match self.termination {
             Termination::Aborted => !self.error_reached,
             Termination::Signal(_) | Termination::Limit(_) => true,
-            _ => false,
+            _ => self.is_faulty,
         }
     }
 
@@ -213,12 +216,12 @@ fn keep_binary(path: &Path, subject: &Subject, session: &Session) -> Result<(), 
         return Err(refuse(io::Error::other("it is not an ordinary file")));
     }
     let staging = tempfile::tempdir_in(folder_of(path)).map_err(refuse)?;
-    let built = staging.path().join("program");
-    let (options, binary) = (subject.build_options(None, session), built.clone());
-    session
-        .until_stopped(move || slalom_build::build_plain(&options, &binary))?
+    let variant = Variant::Replay(slalom_build::Replay { standalone: true, ..Default::default() });
+    let (options, folder) = (subject.build_options(None, session), staging.path().to_owned());
+    let build = session
+        .until_stopped(move || slalom_build::build(&options, &[variant], &folder))?
         .ok_or_else(|| interrupted(session))?;
-    fs::rename(built, path).map_err(refuse)
+    fs::rename(session::binary(&build, variant)?, path).map_err(refuse)
 }
 
 /// The command that debugs the first test that crashes, or else the first test.

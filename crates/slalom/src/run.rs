@@ -4,6 +4,7 @@
 
 mod advice;
 mod host;
+mod notices;
 mod progress;
 mod recap;
 mod record;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use slalom_build::{Build, Variant};
 use slalom_engine::{Aim, Config, Part, Strategy};
+use slalom_model::{Entry, Kind};
 use slalom_suite::{Metadata, Opening, Output, Property, Purpose, Seed};
 
 use self::progress::Display;
@@ -70,7 +72,7 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
     let display = Display::start(&plan.title(), session.start, deadline)?;
     let options = plan.subject.build_options(args.time(), session);
     let (mut summary, mut earlier) = (None, 0);
-    let build = session.build(options, &[Variant::Fast, Variant::Witness]);
+    let build = session.build(options, &[Variant::Fast, Variant::REPLAY]);
     if !matches!(build, Ok(Some(_))) && output.holds_results() {
         replaced.restore(&output.extras())?;
     }
@@ -113,10 +115,13 @@ impl<'a> Plan<'a> {
         let inputs: Vec<_> = seeds.chain(earlier).collect();
         let subject = Subject::resolve(&args.subject, &args.clang, &inputs, session)?;
         args.findings.check()?;
+        args.findings.sanitize.check(&subject)?;
         let property = property(&args.goal)?;
         let mut disabled = args.search.disable.clone();
         disabled.sort();
         disabled.dedup();
+        let seeks_crashes = subject.kind != Kind::Task || args.findings.are_sought();
+        let sanitizes = args.findings.sanitize.get(&subject, &Entry::default()).any();
         let config = Config {
             strategy: args.search.strategy,
             aim: match property {
@@ -124,7 +129,8 @@ impl<'a> Plan<'a> {
                 Property::Error => Aim::Error,
             },
             seed: args.seed,
-            seeks_crashes: args.findings.are_sought() || subject.harness.is_some(),
+            seeks_crashes,
+            uses_budget: sanitizes || seeks_crashes && args.has_budget(),
             max_executions: args.max_executions,
             limits: args.limits.get(),
             fill: args.search.fill,
@@ -173,7 +179,7 @@ impl<'a> Plan<'a> {
         display: &Display,
     ) -> Result<Option<Summary>, Failure> {
         let (args, program) = (self.args, &build.program);
-        let mut findings = Findings::new(args, &self.subject, program, session, output.extras())?;
+        let mut findings = Findings::new(args, &self.subject, build, session, output.extras())?;
         let search = Search { plan: self, build, seeds, session, display };
         let Some((searched, team, recorder)) = search.run(output, &mut findings)? else {
             return Ok(None);
@@ -194,7 +200,7 @@ impl<'a> Plan<'a> {
         summary.warnings.extend(warnings);
         summary.tests_aside = output.aside();
         summary.warnings.extend(advice::past_the_bound(args, output.aside()));
-        summary.is_task = findings.is_task();
+        summary.is_task = program.kind == Kind::Task;
         let Found { findings, not_reproduced, renamed } = findings.finish(&mut summary.warnings)?;
         (summary.findings, summary.not_reproduced) = (findings, not_reproduced);
         summary.renamed = renamed;

@@ -2,7 +2,7 @@
 //! and deadlines raise to end the work.
 
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
@@ -121,11 +121,12 @@ impl Session {
     pub fn build(
         &self,
         options: slalom_build::Options,
-        variants: &'static [Variant],
+        variants: &[Variant],
     ) -> Result<Option<Build>, Failure> {
-        let dir: PathBuf = self.temporary().join("build");
-        fs::create_dir(&dir).map_err(|error| Failure::fault("make a temporary folder", error))?;
-        self.until_stopped(move || slalom_build::build(&options, variants, &dir))
+        let made = tempfile::Builder::new().prefix("build").tempdir_in(self.temporary());
+        let dir = made.map_err(|error| Failure::fault("make a temporary folder", error))?.keep();
+        let variants = variants.to_vec();
+        self.until_stopped(move || slalom_build::build(&options, &variants, &dir))
     }
 
     /// LLVM cannot be interrupted, so `work` gets a thread that can be left behind.

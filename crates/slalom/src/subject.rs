@@ -2,6 +2,7 @@
 
 mod args;
 mod files;
+mod kind;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use slalom_build::{Source, Streams};
-use slalom_model::DataModel;
+use slalom_model::{DataModel, Kind};
 use slalom_suite::Purpose;
 
 pub use self::args::{ClangArgs, ProgramArgs, Tests};
@@ -33,8 +34,8 @@ pub struct Subject {
     pub harness: Option<crate::harness::Generated>,
     pub data_model: DataModel,
     pub clang_flags: Vec<OsString>,
-    /// Whether a task file names it.
-    pub is_task: bool,
+    /// Whose conventions it follows.
+    pub kind: Kind,
     named: Vec<PathBuf>,
     user_flags: Vec<OsString>,
 }
@@ -77,6 +78,7 @@ impl Subject {
     ) -> slalom_build::Options {
         slalom_build::Options {
             sources: self.sources.clone(),
+            kind: self.kind,
             streams: self.streams.clone(),
             data_model: self.data_model,
             clang_flags: self.clang_flags.clone(),

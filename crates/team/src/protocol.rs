@@ -14,7 +14,7 @@ use slalom_model::{Batch, Domains, Goal, Limits, Program, Tail, Termination, Tes
 use slalom_net::Terms;
 
 /// Raise this with any change to the types that messages hold, or to a target's shared memory.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The largest message to a server has room for the largest input.
 pub(crate) const TO_SERVER: usize = 40 << 20;
 /// The largest to a client has room for the builds of a very large program.
@@ -104,11 +104,11 @@ pub struct Kit {
     /// The fast build.
     #[serde(with = "serde_bytes")]
     pub fast: Vec<u8>,
-    /// The witness.
+    /// The replay build.
     #[serde(with = "serde_bytes")]
-    pub witness: Vec<u8>,
-    /// The sanitizer build, if the run has one, and whether the program has a `reach_error`.
-    pub sanitized: Option<(ByteBuf, bool)>,
+    pub replay: Vec<u8>,
+    /// Its binaries with sanitizers.
+    pub sanitized: Vec<ByteBuf>,
     /// What the tracing build costs, in steps. `None` if the run wants no solver.
     pub tracer_steps: Option<u64>,
 }

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use slalom_build::Tracing;
 use slalom_build::script::{NOTE_BUDGET, Note, Script};
-use slalom_exec::{Options, Target};
+use slalom_exec::{Options, Role, Target};
 use slalom_model::formula::Formula;
 use slalom_model::{
     Batch, ExecError, Executor, Limit, Limits, Location, Program, Site, SiteKind, Termination,
@@ -43,15 +43,18 @@ impl Traced {
     /// Starts the tracing build of `program`.
     pub fn start(build: Tracing, program: &Program, options: &Options) -> Result<Self, ExecError> {
         let Tracing { binary, script } = build;
-        let image = Image::read(&binary).map_err(|error| {
+        let mut image = Image::read(&binary).map_err(|error| {
             ExecError::Fault(format!("cannot read {}: {error}", binary.display()))
         })?;
-        let program = Program { sites: program.sites.clone(), ..Program::default() };
+        let program =
+            Program { kind: program.kind, sites: program.sites.clone(), ..Program::default() };
         let (kind, location) = (SiteKind::Tick, Location::default());
         let for_notes = Site { kind, location, after_xor: false, branches: [false; 2] };
         let mut extended = program.clone();
         extended.sites.extend(vec![for_notes; Note::ALL.len().div_ceil(2)]);
-        let target = Target::start(&binary, &extended, options)?;
+        let target =
+            Target::start(&binary, &extended, &Options { role: Role::Fast, ..options.clone() })?;
+        image.update(|address, bytes| target.read_memory(address, bytes).is_ok());
         Ok(Self { target, program, script, image, stop: options.stop.clone() })
     }
 

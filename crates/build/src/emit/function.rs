@@ -4,9 +4,10 @@ use slalom_model::{Outcome, SiteId, SiteKind};
 
 use super::hash;
 use super::log::{Globals, Log};
+use super::watch::{self, Watch};
 use crate::Variant;
 use crate::ir::{Builder, IntPredicate, Opcode, Value};
-use crate::plan::{Library, Plan, Step, Steps};
+use crate::plan::{Library, Plan, Step, Steps, may_end_run};
 
 /// What all the functions of one variant share.
 pub struct Instrumenter<'a> {
@@ -33,7 +34,7 @@ struct Pass<'a> {
     shared: &'a Instrumenter<'a>,
     builder: &'a Builder<'a>,
     index: usize,
-    /// Absent in the witness.
+    /// Absent where events have no operands.
     frame: Option<Frame>,
     log: Log<'a>,
     has_sites: bool,
@@ -51,7 +52,7 @@ impl<'a> Instrumenter<'a> {
     ) -> Self {
         let is_active = (plan.calls)
             .reaching(|index| plan.functions[index].has_sites() || plan.calls.is_recursive(index));
-        let has_state = variant != Variant::Witness && !plan.state.is_empty();
+        let has_state = variant.has_operands() && !plan.state.is_empty();
         let state = has_state.then(|| hash::define_globals(builder, &plan.state));
         Self { builder, plan, globals, variant, inline, is_active, state }
     }
@@ -68,9 +69,11 @@ impl<'a> Instrumenter<'a> {
         let code: Vec<Vec<_>> =
             cfg.blocks.iter().map(|block| from_start(block.start()).collect()).collect();
 
+        let watches = (self.variant != Variant::Fast).then(|| watch::of_blocks(cfg));
+
         let (start, int) = (code[0][0], builder.module.int(32));
         builder.before(start);
-        let frame = (self.variant != Variant::Witness).then(|| Frame {
+        let frame = self.variant.has_operands().then(|| Frame {
             context: builder.load(int, self.globals.context),
             depth: builder.load(int, self.globals.depth),
         });
@@ -95,7 +98,7 @@ impl<'a> Instrumenter<'a> {
             pass.log.is_ahead = cfg.predecessors[block].iter().any(|&from| ends_ahead[from]);
             if has_sites && (block == 0 || cfg.is_loop_head(block)) {
                 builder.before(instructions[0]);
-                pass.log.check(instructions[0]);
+                pass.log.check(instructions[0], watches.as_ref().and_then(|all| all[block]));
             }
             pass.block(&function.blocks[block], instructions);
             ends_ahead[block] = pass.log.is_ahead;
@@ -106,6 +109,11 @@ impl<'a> Instrumenter<'a> {
 impl Pass<'_> {
     fn kind(&self, site: SiteId) -> SiteKind {
         self.shared.plan.program.sites[site as usize].kind
+    }
+
+    /// What a check that is not at a loop's head tells the runtime of the replay build.
+    fn watch_at(&self, place: Value) -> Option<Watch> {
+        (self.shared.variant != Variant::Fast).then(|| Watch::outside_loops(place))
     }
 
     fn block(&mut self, steps: &Steps, instructions: &[Value]) {
@@ -175,7 +183,7 @@ impl Pass<'_> {
             }
             // A `longjmp` makes a loop that has no head.
             Step::SetJump(site) => {
-                self.log.check(next);
+                self.log.check(next, self.watch_at(next));
                 self.log.record(site, None, &[]);
             }
             _ => {}
@@ -227,7 +235,7 @@ impl Pass<'_> {
     fn leave(&mut self, ret: Value) {
         let calls = &self.shared.plan.calls;
         if self.has_sites && calls.is_recursive(self.index) {
-            self.log.check(ret);
+            self.log.check(ret, self.watch_at(ret));
         }
         // A library that calls back, as `qsort` does, stores nothing between one call and the next.
         if let Some(frame) = self.frame
@@ -237,20 +245,6 @@ impl Pass<'_> {
             self.store(frame);
         }
         self.log.publish();
-    }
-}
-
-/// Whether an instruction may fault, or call something.
-fn may_end_run(instruction: Value) -> bool {
-    use Opcode::*;
-    let is_wild = |address: Value| !address.is(LLVMAlloca) && !address.is_variable();
-    match instruction.opcode() {
-        Some(LLVMLoad) => is_wild(instruction.operand(0)),
-        Some(LLVMStore) => is_wild(instruction.operand(1)) || instruction.operand(1).is_read_only(),
-        Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem) => !instruction.operand(1).is_constant(),
-        Some(LLVMCall | LLVMCallBr | LLVMInvoke | LLVMIndirectBr) => true,
-        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMVAArg) => true,
-        _ => false,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::ir::{Builder, Opcode, Value};
 
-/// Pins down a function's shifts, divisions, conversions and dead ends, and marks its system calls.
+/// Pins down a function's shifts, divisions, conversions and dead ends.
 ///
 /// Without optimisation, only constant operands are at risk.
 pub fn pin(builder: &Builder, function: Value, optimise: bool) {
@@ -42,17 +42,7 @@ pub fn pin(builder: &Builder, function: Value, optimise: bool) {
             Some(LLVMUnreachable) => {
                 builder.before(instruction).run("llvm.trap", &[]);
             }
-            Some(LLVMCall | LLVMCallBr) if enters_kernel(instruction) => {
-                builder.before(instruction).run("__slalom_make_dirty", &[]);
-            }
             _ => {}
         }
     }
-}
-
-fn enters_kernel(call: Value) -> bool {
-    let assembly = call.callee().and_then(Value::assembly).unwrap_or_default();
-    let mut words = assembly.split(|letter: char| !letter.is_ascii_alphanumeric());
-    words
-        .any(|word| ["int", "syscall", "sysenter"].iter().any(|one| word.eq_ignore_ascii_case(one)))
 }

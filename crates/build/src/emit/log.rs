@@ -2,7 +2,8 @@
 
 use slalom_model::{Outcome, SiteId};
 
-use crate::ir::Opcode::{LLVMAdd, LLVMLShr, LLVMShl};
+use super::watch::Watch;
+use crate::ir::Opcode::{LLVMAdd, LLVMLShr, LLVMShl, LLVMSub};
 use crate::ir::{Builder, IntPredicate, Module, Type, Value};
 
 const EVENT_BYTES: u32 = 24;
@@ -99,17 +100,36 @@ impl<'a> Log<'a> {
         }
     }
 
-    /// Makes room in the log, if it is full, before `place`.
-    pub fn check(&mut self, place: Value) {
+    /// Makes room in the log, if it is full, before `place`. The replay build has a `watch`.
+    pub fn check(&mut self, place: Value, watch: Option<Watch>) {
         let (builder, was_ahead) = (self.builder, self.is_ahead);
         let limit = builder.load(builder.module.int(32), self.globals.limit).volatile();
         let is_full = builder.compare(IntPredicate::LLVMIntUGE, self.cursor(), limit);
         builder.rarely(is_full, place, || {
             self.publish();
-            builder.run("__slalom_flush", &[]);
+            match watch {
+                Some(watch) => watch.call(builder),
+                None => _ = builder.run("__slalom_flush", &[]),
+            }
             self.reload();
         });
         self.is_ahead = was_ahead;
+    }
+
+    /// Takes a step that has no event, and then checks the limit.
+    pub fn take_step(&self, place: Value, watch: Watch) {
+        let (builder, int) = (self.builder.before(place), self.builder.module.int(32));
+        let unchecked = builder.module.node(&[]);
+        let own = |access: Value| {
+            builder.module.attach(access, "nosanitize", unchecked);
+            access
+        };
+        let limit = own(builder.load(int, self.globals.limit));
+        let lowered = builder.with(LLVMSub, limit, EVENT_BYTES.into());
+        own(builder.store(lowered, self.globals.limit));
+        let cursor = own(builder.load(int, self.globals.cursor));
+        let is_spent = builder.compare(IntPredicate::LLVMIntUGE, cursor, lowered);
+        builder.rarely(is_spent, place, || watch.call(builder));
     }
 
     /// Records an event. The operands are integers of up to 64 bits, and zero where left out.

@@ -1,4 +1,4 @@
-//! Turns a planned module into one variant's object file.
+//! Turns a prepared module into one variant's object file.
 
 mod externals;
 mod function;
@@ -7,31 +7,48 @@ mod hash;
 mod locals;
 mod log;
 mod optimise;
+mod settings;
 pub mod shadow;
+mod unplanned;
+mod watch;
 
 pub use optimise::estimate;
+pub use unplanned::object_without_sites;
 
 use crate::ir::{Builder, Module};
 use crate::plan::Plan;
-use crate::{Error, Variant};
+use crate::prepare::Prepared;
+use crate::{Error, Variant, runtime};
 
 /// Instruments the module in place, and generates its code.
 pub fn object(
     module: &Module,
+    prepared: &Prepared,
     plan: &Plan,
     variant: Variant,
     optimise: bool,
 ) -> Result<Vec<u8>, Error> {
     let builder = Builder::new(module);
     let globals = log::Globals::new(module);
-    externals::redirect(module, variant);
+    externals::redirect(module, &[runtime::HOOK]);
+    let segments = if variant == Variant::REPLAY { &plan.segment_starts[..] } else { &[] };
+    settings::define(module, prepared, variant, segments.len());
+    if variant == Variant::Fast {
+        module.strip_debug_info();
+    }
+    let hits = module.add_variable("__slalom_hits", module.int(8));
+    hits.set_hidden();
+    for (index, &start) in (0..).zip(segments) {
+        builder.before(start).store(module.int(8).constant(1), builder.offset(hits, index));
+    }
     let instrumenter = function::Instrumenter::new(&builder, plan, &globals, variant, optimise);
     for (index, function) in plan.functions.iter().enumerate() {
         if optimise {
             optimise::prepare(module, function, &globals);
         }
-        if variant == Variant::Fast {
-            locals::zero(&builder, function.value);
+        match variant {
+            Variant::Fast => locals::zero(&builder, function.value),
+            Variant::Replay(_) => watch::mark_departures(&builder, function.value),
         }
         hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);

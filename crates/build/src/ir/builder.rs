@@ -24,6 +24,11 @@ impl<'m> Builder<'m> {
     /// Goes on before an instruction, with its source position.
     pub fn before(&self, instruction: Value) -> &Self {
         llvm!(LLVMPositionBuilderBefore(self.raw, instruction.0));
+        self.with_position_of(instruction)
+    }
+
+    /// Goes on in the same place, with an instruction's source position.
+    pub fn with_position_of(&self, instruction: Value) -> &Self {
         llvm!(LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.0)));
         self
     }

@@ -18,7 +18,7 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine,
 };
 
-use super::{Linkage, Type, Value, text, walk};
+use super::{Type, Value, text, walk};
 use crate::Error;
 
 /// The linked bitcode of a program.
@@ -150,6 +150,12 @@ impl Module {
         walk(first, LLVMGetNextGlobalAlias).map(Value).collect()
     }
 
+    /// Each function that a resolver picks at run time, with that resolver.
+    pub fn ifuncs(&self) -> Vec<(Value, Value)> {
+        let all = walk(llvm!(LLVMGetFirstGlobalIFunc(self.raw())), LLVMGetNextGlobalIFunc);
+        all.map(|ifunc| (Value(ifunc), Value(llvm!(LLVMGetGlobalIFuncResolver(ifunc))))).collect()
+    }
+
     pub fn function(&self, name: &str) -> Option<Value> {
         let name = CString::new(name).ok()?;
         let function = llvm!(LLVMGetNamedFunction(self.raw(), name.as_ptr()));
@@ -175,17 +181,6 @@ impl Module {
     pub fn add_variable(&self, name: &str, ty: Type) -> Value {
         let variable = Value(llvm!(LLVMAddGlobal(self.raw(), ty.0, c"".as_ptr())));
         variable.set_name(name);
-        variable
-    }
-
-    /// The address of a new private constant that holds these bytes.
-    pub fn constant_bytes(&self, bytes: &[u8]) -> Value {
-        let (start, length) = (bytes.as_ptr().cast(), bytes.len());
-        let contents = Value(llvm!(LLVMConstStringInContext2(self.context(), start, length, 1)));
-        let variable = self.add_variable("", contents.ty());
-        variable.set_initializer(contents);
-        variable.set_linkage(Linkage::LLVMPrivateLinkage);
-        llvm!(LLVMSetGlobalConstant(variable.0, 1));
         variable
     }
 

@@ -200,6 +200,18 @@ impl Value {
         (llvm!(LLVMGetDebugLocLine(self.0)), llvm!(LLVMGetDebugLocColumn(self.0)))
     }
 
+    /// Whether this is a call that nothing may come after but the return.
+    pub fn is_tail_call(self) -> bool {
+        self.is(Opcode::LLVMCall) && llvm!(LLVMIsTailCall(self.0)) != 0
+    }
+
+    /// The source line of an instruction or a function, or 0. The number with it is the same for
+    /// the same [`Self::file`], and is quicker to get.
+    pub fn line(self) -> (usize, u32) {
+        let file = llvm!(LLVMGetDebugLocFilename(self.0, &mut 0));
+        (file as usize, llvm!(LLVMGetDebugLocLine(self.0)))
+    }
+
     /// The source file's name, or nothing.
     pub fn file(self) -> String {
         text(|length| {
@@ -256,9 +268,8 @@ impl Value {
         llvm!(LLVMSetInitializer(self.0, value.0));
     }
 
-    /// Gives a thread-local variable one copy for the whole process.
-    pub fn share_between_threads(self) {
-        llvm!(LLVMSetThreadLocal(self.0, 0));
+    pub fn delete_ifunc(self) {
+        llvm!(LLVMEraseGlobalIFunc(self.0));
     }
 
     pub fn delete_variable(self) {

@@ -5,7 +5,7 @@ use slalom_model::{Outcome, Program, SiteId};
 
 use super::{CallGraph, Function, Step};
 use crate::ir::{Module, Opcode};
-use crate::prepare::DESTRUCTORS;
+use crate::prepare::{DESTRUCTORS, MAIN, SETUP};
 
 type Node = u32;
 
@@ -55,10 +55,11 @@ pub fn edges(
 
     let has_handlers = ["atexit", "on_exit"].iter().any(|name| module.function(name).is_some());
     let handled = if has_handlers { graph.call_back(graph.exit) } else { graph.exit };
-    for (index, function) in functions.iter().enumerate().filter(|(_, one)| one.is_root) {
-        let is_last = function.value.name() == DESTRUCTORS;
-        let entry = graph.entry(index);
-        graph.edges.push(if is_last { (handled, entry) } else { (entry + 1, graph.exit) });
+    let root = |name| functions.iter().position(|one| one.is_root && one.value.name() == name);
+    if let [Some(setup), Some(main), Some(last)] =
+        [SETUP, MAIN, DESTRUCTORS].map(|name| root(name).map(|index| graph.entry(index)))
+    {
+        graph.edges.extend([(setup + 1, main), (main + 1, graph.exit), (handled, last)]);
     }
     compact(graph.edges, outcomes, graph.nodes)
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod cfg;
 mod flow;
+mod segments;
 mod sites;
 mod state;
 mod words;
@@ -12,11 +13,12 @@ use slalom_model::{Location, Program, Site, SiteId, SiteKind};
 
 pub use calls::CallGraph;
 pub use cfg::Cfg;
+pub use segments::may_end_run;
 pub use sites::Library;
 pub use state::Variable;
 
 use crate::ir::{Module, Value};
-use crate::prepare::{DESTRUCTORS, MAIN, Prepared, original_name};
+use crate::prepare::{Prepared, ROOTS, original_name};
 
 /// Everything that is known about a prepared module.
 pub struct Plan {
@@ -25,6 +27,8 @@ pub struct Plan {
     pub calls: CallGraph,
     /// The global state variables.
     pub state: Vec<Variable>,
+    /// The first instruction of each segment that can run. Their numbers come first.
+    pub segment_starts: Vec<Value>,
 }
 
 /// A function with a body.
@@ -121,11 +125,14 @@ impl Table {
 
     fn locate(&mut self, instruction: Value) -> Location {
         let (line, column) = instruction.position();
-        let file = *self.files.entry(instruction.file()).or_insert_with_key(|name| {
+        Location { file: self.file(instruction.file()), line, column }
+    }
+
+    fn file(&mut self, name: String) -> u32 {
+        *self.files.entry(name).or_insert_with_key(|name| {
             self.program.files.push(name.clone());
             self.program.files.len() as u32 - 1
-        });
-        Location { file, line, column }
+        })
     }
 }
 
@@ -138,7 +145,7 @@ impl Plan {
         for value in definitions {
             let cfg = Cfg::new(value);
             let blocks = cfg.blocks.iter().map(|&block| scanner.scan(block, &mut table)).collect();
-            let is_root = [MAIN, DESTRUCTORS].contains(&value.name().as_str());
+            let is_root = ROOTS.contains(&value.name().as_str());
             let size = value.instructions().count();
             let mut function = Function { value, cfg, blocks, size, is_root };
             add_error(&mut function, &mut table);
@@ -147,11 +154,13 @@ impl Plan {
         }
         let calls = CallGraph::new(&functions);
         let state = state::add_sites(module, &prepared.reads, &mut functions, &calls, &mut table);
+        let segment_starts = segments::add(&functions, &prepared.unreachable, &mut table);
         let mut program = table.program;
+        program.kind = prepared.kind;
         program.entry = prepared.entry.clone();
         program.words = words::find(module);
         program.flow = flow::edges(module, &program, &functions, &calls);
-        Self { program, functions, calls, state }
+        Self { program, functions, calls, state, segment_starts }
     }
 }
 

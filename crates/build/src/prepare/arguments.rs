@@ -1,18 +1,29 @@
 //! Evaluates the arguments of a call from right to left, as gcc does.
 //!
 //! Tests are replayed on gcc builds, so `f(read(), read())` must take its values in gcc's order.
+//! In real code only the reads are put in that order, which gives a test one meaning under both.
 
 use rustc_hash::FxHashSet;
+use slalom_model::Kind;
 
+use super::reads;
 use crate::ir::{Builder, Opcode, Value};
 
-/// Reorders every call that has calls in several of its arguments, where that is safe.
-pub fn reorder(builder: &Builder) {
+/// Reorders every call that has such calls in several of its arguments, where that is safe.
+pub fn reorder(builder: &Builder, kind: Kind) {
+    let inputs = reads::input_functions(builder.module);
+    let counts = |one: Value| match kind {
+        Kind::Task => is_real_call(one),
+        _ => one.callee().is_some_and(|callee| inputs.contains(&callee)),
+    };
+    if kind != Kind::Task && inputs.is_empty() {
+        return;
+    }
     for function in builder.module.definitions() {
         let calls: Vec<_> = function.instructions().filter(|&one| is_real_call(one)).collect();
         for call in calls {
             let Some(runs) = argument_runs(call) else { continue };
-            if runs.iter().filter(|run| run.iter().any(|&one| is_real_call(one))).count() > 1 {
+            if runs.iter().filter(|run| run.iter().any(|&one| counts(one))).count() > 1 {
                 builder.before(call);
                 runs.iter().flatten().for_each(|&instruction| builder.take(instruction));
             }

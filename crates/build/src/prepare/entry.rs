@@ -1,4 +1,4 @@
-//! The ways into a program, and the two functions through which the runtime takes them.
+//! The ways into a program, and the three functions through which the runtime takes them.
 
 use std::ffi::OsString;
 
@@ -9,10 +9,15 @@ use super::{hint, reads};
 use crate::Error;
 use crate::ir::{Builder, Module, Value};
 
-/// Reads the streams, and runs the constructors and the program.
+/// Runs the constructors, and the fuzzer entry's set-up.
+pub const SETUP: &str = "__slalom_setup";
+/// Reads the streams, and runs the program.
 pub const MAIN: &str = "__slalom_main";
 /// Runs the destructors.
 pub const DESTRUCTORS: &str = "__slalom_destructors";
+
+/// The functions that the runtime calls.
+pub const ROOTS: [&str; 3] = [SETUP, MAIN, DESTRUCTORS];
 
 const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
 const FUZZER_SETUP: &str = "LLVMFuzzerInitialize";
@@ -82,45 +87,46 @@ impl<'a> Start<'a> {
         Ok(Self { entry: Entry(wanted), streams, function, setup })
     }
 
-    /// Whether `main` is called with no streams and no arguments.
-    pub fn is_bare(&self) -> bool {
-        self.entry.0.is_empty() && self.streams.arguments.is_empty()
+    /// Defines [`SETUP`], which starts with `first`. Returns whether it needs the run's input.
+    pub fn add_setup(&self, builder: &Builder, first: impl FnOnce()) -> bool {
+        let module = builder.module;
+        let (int, pointer) = (module.int(32), module.pointer());
+        let adapter = module.declare(SETUP, module.void().function(&[pointer; 3]));
+        let given: Vec<_> = adapter.parameters().collect();
+        builder.define(adapter);
+        builder.before(builder.ret_zero(module.void()));
+        first();
+        let arguments = [builder.load(int, given[0]), builder.load(pointer, given[1]), given[2]];
+        let constructors = take_list(module, "llvm.global_ctors");
+        for &constructor in &constructors {
+            call(builder, constructor, &arguments);
+        }
+        if let Some(setup) = self.setup {
+            call(builder, setup, &given[..2]);
+        }
+        self.entry.0.contains(&Stream::Argv)
+            && constructors.iter().any(|one| one.parameters().next().is_some())
     }
 
     /// Defines [`MAIN`].
     pub fn add_main(&self, builder: &Builder) {
         let module = builder.module;
         let (int, pointer) = (module.int(32), module.pointer());
-        let adapter = module.declare(MAIN, int.function(&[int, pointer, pointer]));
-        let mut arguments: Vec<_> = adapter.parameters().collect();
+        let adapter = module.declare(MAIN, int.function(&[pointer]));
         builder.define(adapter);
         let end = builder.ret_zero(int);
         builder.before(end);
 
         let buffers: Vec<_> = self.entry.0.iter().map(|&one| self.read(builder, one)).collect();
-        let mut addresses = Vec::new();
-        if !self.is_bare() {
-            addresses = vec![builder.local(int, end), builder.local(pointer, end)];
-            let ended = |word: &OsString| [word.as_encoded_bytes(), &[0]].concat();
-            let text: Vec<_> = self.streams.arguments.iter().flat_map(ended).collect();
-            let words = [module.constant_bytes(&text), module.word().constant(text.len() as u64)];
-            builder.run("__slalom_start", &[&words[..], &addresses].concat());
-            arguments[0] = builder.load(int, addresses[0]);
-            arguments[1] = builder.load(pointer, addresses[1]);
-        }
-        for constructor in take_list(module, "llvm.global_ctors") {
-            call(builder, constructor, &arguments);
-        }
+        let (count, words) = (builder.local(int, end), builder.local(pointer, end));
+        builder.run("__slalom_start", &[count, words]);
         if self.entry.0 == [Stream::Data] {
-            if let Some(setup) = self.setup {
-                call(builder, setup, &addresses);
-            }
             call(builder, self.function, &buffers[0]);
         } else {
-            end.set_operand(
-                0,
-                builder.convert(call(builder, self.function, &arguments), int, true),
-            );
+            let mut arguments = vec![builder.load(int, count), builder.load(pointer, words)];
+            arguments.extend(adapter.parameters());
+            let status = call(builder, self.function, &arguments);
+            end.set_operand(0, builder.convert(status, int, true));
         }
     }
 

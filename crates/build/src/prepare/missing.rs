@@ -1,7 +1,7 @@
-//! Stands in for the functions and variables that nothing defines.
+//! Refuses the functions and variables that nothing defines, or stands in for them.
 
 use rustc_hash::FxHashSet;
-use slalom_model::{StandIn, StandInKind};
+use slalom_model::{Kind, StandIn, StandInKind};
 
 use super::symbols::words;
 use crate::ir::{Builder, Linkage, Value};
@@ -10,13 +10,20 @@ use crate::{Error, runtime};
 
 /// The least storage for a missing variable, since an array may be declared without its length.
 const LEAST_BYTES: u64 = 4096;
+/// How the names in the sanitizers' interfaces start.
+const SANITIZER_PREFIXES: [&str; 5] = ["__asan_", "__lsan_", "__msan_", "__ubsan_", "__sanitizer_"];
 /// How many names a warning lists.
 const LISTED: usize = 12;
 
 /// Defines what is missing, and returns the warnings that say so, and what was defined.
-pub fn define(builder: &Builder, linker: &Linker) -> Result<(Vec<String>, Vec<StandIn>), Error> {
+pub fn define(
+    builder: &Builder,
+    linker: &Linker,
+    kind: Kind,
+) -> Result<(Vec<String>, Vec<StandIn>), Error> {
     let module = builder.module;
-    if let Some(function) = module.function("reach_error").filter(|one| one.is_declaration()) {
+    let is_goal = |function: &Value| kind == Kind::Task && function.is_declaration();
+    if let Some(function) = module.function("reach_error").filter(is_goal) {
         function.set_linkage(Linkage::LLVMInternalLinkage);
         builder.define(function);
         builder.run("abort", &[]);
@@ -27,7 +34,7 @@ pub fn define(builder: &Builder, linker: &Linker) -> Result<(Vec<String>, Vec<St
     let in_assembly: FxHashSet<_> = words(&assembly).collect();
     let comes_later = |name: &str| {
         let is_made = ["__slalom_", "__start_", "__stop_"].iter().any(|one| name.starts_with(one));
-        is_made || in_assembly.contains(name) || runtime::is_hooked(name)
+        is_made || in_assembly.contains(name) || runtime::stands_in(runtime::HOOK, name)
     };
     let variables = module.variables().into_iter().filter(|variable| variable.is_declaration());
     let wanted: Vec<_> = (module.declarations().into_iter().chain(variables))
@@ -49,12 +56,23 @@ pub fn define(builder: &Builder, linker: &Linker) -> Result<(Vec<String>, Vec<St
             let is_float = symbol.content_type().result().is_float();
             let kind = if is_float { StandInKind::FloatFunction } else { StandInKind::Function };
             stand_ins.push(StandIn { name: name.clone(), kind });
-            functions.push(name);
+            // Code that speaks to a sanitizer is built without one too.
+            if !SANITIZER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+                functions.push(name);
+            }
         } else {
             let kind = StandInKind::Variable(define_variable(builder, symbol));
             stand_ins.push(StandIn { name: name.clone(), kind });
             variables.push(name);
         }
+    }
+    if kind == Kind::Program
+        && let Some(names) =
+            warning("nothing defines", [functions.clone(), variables.clone()].concat())
+    {
+        return Err(Error::Compile(format!(
+            "error: {names}\nCheck the spelling, or add the files and libraries that define them"
+        )));
     }
     let warnings = [
         warning("these functions are never defined, so they do nothing and return 0", functions),

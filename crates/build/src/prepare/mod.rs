@@ -3,67 +3,141 @@
 mod arguments;
 mod entry;
 mod hint;
+mod ifuncs;
 mod missing;
+mod outline;
 mod precision;
 mod reads;
 mod switches;
 mod symbols;
 
-pub use entry::{DESTRUCTORS, MAIN, Streams};
+use std::ffi::OsString;
+
+pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP, Streams};
+pub use outline::Outline;
 pub use reads::{Reads, length_bound};
 pub use switches::Cases;
 pub use symbols::original_name;
 
-use slalom_model::{Entry, StandIn};
+use rustc_hash::FxHashSet;
+use slalom_model::{Entry, Kind, StandIn};
 
 use self::entry::Start;
-use crate::ir::{Builder, Module};
+use crate::ir::{Builder, Module, Value};
 use crate::link::Linker;
-use crate::{Error, Options};
+use crate::{Error, Options, Replay};
 
-/// What the rewrites leave for the numbering of sites.
+/// The functions of a program's own allocator that the runtime passes calls on to. It has one if it
+/// has the first two.
+const ALLOCATOR: [&str; 8] = [
+    "malloc",
+    "free",
+    "calloc",
+    "realloc",
+    "memalign",
+    "aligned_alloc",
+    "posix_memalign",
+    "malloc_usable_size",
+];
+/// The functions by which a program can turn the search for leaks off.
+const LEAK_OPTIONS: [&str; 3] =
+    ["__lsan_is_turned_off", "__asan_default_options", "__lsan_default_options"];
+
+/// What the rewrites leave for the numbering of sites and for the runtime.
 pub struct Prepared {
+    pub kind: Kind,
     pub entry: Entry,
+    /// Those that every run starts with.
+    pub arguments: Vec<OsString>,
+    pub setup_takes_input: bool,
+    pub has_own_allocator: bool,
     pub reads: Reads,
     pub cases: Cases,
+    /// The functions that have been dropped.
+    pub unreachable: Vec<Outline>,
     pub warnings: Vec<String>,
     pub stand_ins: Vec<StandIn>,
 }
 
-/// Prepares a program for instrumentation.
-pub fn for_target(module: &Module, linker: &Linker, options: &Options) -> Result<Prepared, Error> {
-    let builder = Builder::new(module);
+/// Prepares a program that was compiled for the replay build with these options, or for the fast one.
+pub fn module(
+    module: &Module,
+    linker: &Linker,
+    options: &Options,
+    replay: Replay,
+) -> Result<Prepared, Error> {
+    let (builder, kind) = (Builder::new(module), options.kind);
+    if replay.sanitizers.any() {
+        keep_blocks_of_header(&builder);
+        module.run_passes("always-inline")?;
+    }
     let start = Start::find(module, &options.streams)?;
+    let defines = |name: &&str| module.function(name).is_some_and(|one| !one.is_declaration());
+    let has_own_allocator = kind != Kind::Task && ALLOCATOR[..2].iter().all(defines);
+    let called_back = (ALLOCATOR.iter().filter(|_| has_own_allocator))
+        .chain(LEAK_OPTIONS.iter().filter(|_| replay.sanitizers.leak));
+    let mut roots: Vec<_> = called_back.map(|name| format!("{name}{}", symbols::SUFFIX)).collect();
+    roots.extend(ROOTS.map(str::to_owned));
+
+    let ifuncs = ifuncs::lower(&builder);
     symbols::rename(module);
+    let setup_takes_input = start.add_setup(&builder, || {
+        for (slot, resolver) in ifuncs {
+            builder.store(builder.call(module.pointer(), resolver, &[]), slot);
+        }
+    });
     start.add_main(&builder);
     entry::add_destructors(&builder);
-    symbols::drop_unreachable(module, &[MAIN, DESTRUCTORS])?;
+    let is_planned = !replay.sanitizers.any() && !replay.standalone;
+    let unreachable = drop_unreachable(module, &roots, is_planned)?;
     let hint = start.hint(module);
-    symbols::drop_thread_locals(module);
-    arguments::reorder(&builder);
-    precision::keep_excess(&builder);
+    arguments::reorder(&builder, kind);
+    if kind == Kind::Task {
+        precision::keep_excess(&builder);
+    }
     let mut stand_ins = reads::unusual(module);
     let reads = reads::lower(&builder);
-    let cases = switches::lower(&builder);
-    let (mut warnings, missing) = missing::define(&builder, linker)?;
+    let cases = if is_planned { switches::lower(&builder) } else { Cases::default() };
+    let (mut warnings, missing) = missing::define(&builder, linker, kind)?;
     warnings.extend(hint);
     stand_ins.extend(missing);
-    Ok(Prepared { entry: start.entry, reads, cases, warnings, stand_ins })
+    Ok(Prepared {
+        kind,
+        entry: start.entry,
+        arguments: options.streams.arguments.clone(),
+        setup_takes_input,
+        has_own_allocator,
+        reads,
+        cases,
+        unreachable,
+        warnings,
+        stand_ins,
+    })
 }
 
-/// Prepares a program for a debugger: it keeps its names, and reads values as a target does.
-///
-/// If it has streams or arguments, its own `main` becomes internal, and the one in
-/// `harness/plain.c` calls [`MAIN`].
-pub fn for_debugger(module: &Module, linker: &Linker, options: &Options) -> Result<(), Error> {
-    let builder = Builder::new(module);
-    let start = Start::find(module, &options.streams)?;
-    if !start.is_bare() {
-        start.add_main(&builder);
+/// Drops what `roots` do not lead to, and gives the outlines of those functions if they are wanted.
+fn drop_unreachable(
+    module: &Module,
+    roots: &[String],
+    outlines: bool,
+) -> Result<Vec<Outline>, Error> {
+    let functions = module.definitions().into_iter().filter(|_| outlines);
+    let before: Vec<_> = functions.filter_map(|one| Some((one, Outline::of(one)?))).collect();
+    symbols::drop_unreachable(module, roots)?;
+    // The handles of the dropped functions are only compared, and nothing has been made since.
+    let kept: FxHashSet<Value> = module.definitions().into_iter().collect();
+    Ok(before.into_iter().filter(|(one, _)| !kept.contains(one)).map(|one| one.1).collect())
+}
+
+/// A harness need not free the blocks that `slalom.h` gives it, so they are no leaks.
+fn keep_blocks_of_header(builder: &Builder) {
+    let allocators =
+        ["malloc", "calloc"].into_iter().filter_map(|name| builder.module.function(name));
+    for call in allocators.flat_map(Value::calls) {
+        if let Some(next) = call.next()
+            && call.block().function().name().starts_with("slalom_")
+        {
+            builder.before(next).run("__slalom_keep_block", &[call]);
+        }
     }
-    symbols::drop_unreachable(module, &[if start.is_bare() { "main" } else { MAIN }])?;
-    arguments::reorder(&builder);
-    precision::keep_excess(&builder);
-    reads::lower(&builder);
-    missing::define(&builder, linker).map(drop)
 }

@@ -7,7 +7,7 @@ use crate::ir::{Linkage, Module, Opcode, Value};
 use crate::link::is_in_libc;
 
 /// Ends the name of everything that the program defines. No C name has a dot.
-const SUFFIX: &str = ".own";
+pub const SUFFIX: &str = ".own";
 
 /// The name that the source gives to a definition.
 pub fn original_name(symbol: Value) -> String {
@@ -47,7 +47,7 @@ pub fn rename(module: &Module) {
 }
 
 /// Makes all but `roots` internal, and removes the code and data that they do not lead to.
-pub fn drop_unreachable(module: &Module, roots: &[&str]) -> Result<(), Error> {
+pub fn drop_unreachable(module: &Module, roots: &[String]) -> Result<(), Error> {
     for alias in module.aliases() {
         alias.replace_with(alias.operand(0));
     }
@@ -59,7 +59,7 @@ pub fn drop_unreachable(module: &Module, roots: &[&str]) -> Result<(), Error> {
     let in_assembly = named_in_assembly(module);
     for symbol in defined(module) {
         let name = symbol.name();
-        if roots.contains(&name.as_str()) || in_assembly.contains(&name) {
+        if roots.contains(&name) || in_assembly.contains(&name) {
             symbol.set_linkage(Linkage::LLVMExternalLinkage);
         } else if symbol.linkage() != Linkage::LLVMPrivateLinkage {
             symbol.set_linkage(Linkage::LLVMInternalLinkage);
@@ -84,22 +84,6 @@ fn empty_dead_blocks(function: Value) {
                 last.replace_with(last.ty().zero());
             }
             last.erase();
-        }
-    }
-}
-
-/// In a program with one thread, turns thread-local variables into globals, which reset restores.
-pub fn drop_thread_locals(module: &Module) {
-    let Some(address) = module.function("llvm.threadlocal.address.p0") else { return };
-    if ["pthread_create", "thrd_create"].iter().any(|name| module.function(name).is_some()) {
-        return;
-    }
-    for call in address.calls() {
-        let variable = call.operand(0);
-        if variable.is_variable() && !variable.is_declaration() {
-            variable.share_between_threads();
-            call.replace_with(variable);
-            call.erase();
         }
     }
 }

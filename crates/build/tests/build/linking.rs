@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use slalom_build::{Variant, build_plain};
+use slalom_build::{Replay, Variant, build};
 use slalom_model::DataModel;
 use slalom_model::Termination::Exited;
 
@@ -109,7 +109,7 @@ fn several_sources_link_whatever_their_paths_and_line_ends() {
 }
 
 #[test]
-fn a_plain_build_reads_a_test_file() {
+fn a_standalone_build_reads_a_test_file() {
     let text = r#"#include <stdio.h>
         float __VERIFIER_nondet_float(void); _Bool __VERIFIER_nondet_bool(void);
         int getenv(void) { return absent(); }
@@ -120,10 +120,11 @@ fn a_plain_build_reads_a_test_file() {
         <input>'\n'</input><input>'&lt;'</input></testcase>"#;
     for model in MODELS {
         let dir = scratch();
-        let (binary, file) = (dir.path().join("plain"), dir.path().join("test.xml"));
-        build_plain(&options(dir.path(), text, model), &binary).unwrap();
+        let variant = Variant::Replay(Replay { standalone: true, ..Replay::default() });
+        let built = build(&options(dir.path(), text, model), &[variant], dir.path()).unwrap();
+        let (binary, file) = (built.binary(variant).unwrap(), dir.path().join("test.xml"));
         std::fs::write(&file, test).unwrap();
-        let output = Command::new(&binary).env("SLALOM_TEST", &file).output().unwrap();
+        let output = Command::new(binary).env("SLALOM_TEST", &file).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout), "25 1 -7 31 8 10 60");
         assert!(output.status.success());
     }

@@ -4,13 +4,17 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
-use slalom_build::{Build, Error, Options, Variant, build};
+use slalom_build::{Build, Error, Options, Replay, Sanitizers, Variant, build};
 use slalom_exec::Target;
-use slalom_model::{Batch, DataModel, Event, Executor, Limits, SiteKind, Tail, Termination};
+use slalom_model::{Batch, DataModel, Event, Executor, Kind, Limits, SiteKind, Tail, Termination};
 use tempfile::TempDir;
 
 pub const MODELS: [DataModel; 2] = [DataModel::Lp64, DataModel::Ilp32];
-pub const VARIANTS: [Variant; 3] = [Variant::Fast, Variant::Witness, Variant::Trace];
+pub const VARIANTS: [Variant; 3] = [
+    Variant::Fast,
+    Variant::REPLAY,
+    Variant::Replay(Replay { operands: true, sanitizers: Sanitizers::NONE, standalone: false }),
+];
 /// A budget in which any test program is optimised. With no time at all, none is.
 pub const AMPLE: Duration = Duration::from_secs(900);
 
@@ -39,6 +43,7 @@ pub fn options(dir: &Path, text: &str, data_model: DataModel) -> Options {
     let (sources, clang_flags) = (vec![source.into()], Vec::new());
     Options {
         sources,
+        kind: Kind::Task,
         streams: Default::default(),
         data_model,
         clang_flags,

@@ -28,7 +28,7 @@ fn text(seed: u32) -> Vec<u8> {
 fn agree_with_glibc(model: DataModel) {
     let wanted = vec![Stream::Stdin, Stream::File];
     let streams = Streams { wanted, max_length: 10_000, ..Streams::default() };
-    let variants = [Variant::Fast, Variant::Witness];
+    let variants = [Variant::Fast, Variant::REPLAY];
     let built =
         Built::new(include_str!("operations.c"), streams, model, &variants).expect("a build");
     let test = |seed: u32| {
@@ -44,7 +44,7 @@ fn agree_with_glibc(model: DataModel) {
         (Variant::Fast, Mode::Reset, SEEDS),
         (Variant::Fast, Mode::Fork, SEEDS / 4),
         (Variant::Fast, Mode::Spawn, SEEDS / 8),
-        (Variant::Witness, Mode::Fork, SEEDS / 4),
+        (Variant::REPLAY, Mode::Fork, SEEDS / 4),
     ] {
         let endings = built.endings(variant, mode, &tests[..count as usize]);
         let differs = |&seed: &u32| {

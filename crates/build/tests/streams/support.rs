@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use slalom_build::{Build, Error, Options, Streams, Variant, build, build_plain};
+use slalom_build::{Build, Error, Options, Replay, Streams, Variant, build};
 use slalom_exec::{Mode, Target};
-use slalom_model::{Batch, DataModel, Ending, Entry, Executor, Limits, Tail, Value};
+use slalom_model::{Batch, DataModel, Ending, Entry, Executor, Kind, Limits, Tail, Value};
 use tempfile::TempDir;
 
 pub const MODELS: [DataModel; 2] = [DataModel::Lp64, DataModel::Ilp32];
@@ -36,6 +36,7 @@ impl Built {
         std::fs::write(&source, text).expect("a source file");
         let options = Options {
             sources: vec![source.into()],
+            kind: Kind::Program,
             streams,
             data_model,
             clang_flags: Vec::new(),
@@ -67,12 +68,15 @@ impl Built {
 
     /// What a plain build does with each test.
     pub fn plain_outputs(&self, tests: &[Vec<Value>]) -> Vec<Output> {
-        let (binary, file) = (self.dir.path().join("plain"), self.dir.path().join("test.xml"));
-        build_plain(&self.options, &binary).expect("a plain build");
+        let variant = Variant::Replay(Replay { standalone: true, ..Replay::default() });
+        let built =
+            build(&self.options, &[variant], &self.dir.path().join("plain")).expect("a build");
+        let (binary, file) =
+            (built.binary(variant).expect("a binary"), self.dir.path().join("test.xml"));
         let run = |test: &Vec<Value>| {
             let input = |value: &Value| format!("<input>{}</input>", value.bits);
             std::fs::write(&file, test.iter().map(input).collect::<String>()).expect("a test file");
-            Command::new(&binary).env("SLALOM_TEST", &file).output().expect("a plain run")
+            Command::new(binary).env("SLALOM_TEST", &file).output().expect("a plain run")
         };
         tests.iter().map(run).collect()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashMap;
 use slalom_model::{Event, Limit, Program, Run, Termination, Test};
 
 use crate::knowledge::bytes_of;
@@ -39,6 +40,8 @@ pub(crate) struct Suspects {
     /// For each outcome, how many runs crashed after it, were cut after it, and went round in
     /// a circle through it.
     endings: Vec<[u32; 3]>,
+    /// For a hash of their paths, how many runs went wrong without a crash.
+    hidden_faults: FxHashMap<u64, u32>,
     /// The steps that suspects have taken.
     pub(super) spent: u64,
     /// The search's steps before which there is nothing to do.
@@ -80,8 +83,26 @@ impl Suspects {
         if is_news && self.sanitizes {
             self.promise(bytes_of(run.values(program)));
         }
-        if self.is_watched && queue_of(run.ending.termination).is_some() {
+        if !self.is_watched {
+            return;
+        }
+        if run.ending.is_faulty && !run.ending.termination.is_crash() {
+            self.sample_hidden_fault(program, run);
+        } else if queue_of(run.ending.termination).is_some() {
             self.sample(program, run);
+        }
+    }
+
+    /// Takes a run in which something went wrong, though it did not end in a crash.
+    fn sample_hidden_fault(&mut self, program: &Program, run: &Run<'_>) {
+        // Such a run goes on past its fault, so its whole path stands for the place.
+        let path = run.outcomes().fold(0u64, |bits, outcome| bits | 1 << (outcome.0 % 61));
+        let count =
+            self.hidden_faults.entry(path.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56).or_default();
+        *count = count.saturating_add(1);
+        if count.is_power_of_two() {
+            let is_first = *count == 1;
+            self.add(Termination::Aborted, is_first, || bytes_of(run.values(program)));
         }
     }
 

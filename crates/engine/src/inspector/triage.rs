@@ -87,9 +87,9 @@ impl Probe<'_> {
                     Urgency::Idle => share,
                 };
                 let suspects = &mut self.known.keeper.suspects;
-                // A program that may hang by accident is worth a build, whatever that costs.
-                let is_worth_a_build = urgency == Urgency::Soon && !is_crash;
-                let setup = if is_worth_a_build { 0 } else { inspector.setup_steps() };
+                // A program that may hang by accident is worth a start, whatever that costs.
+                let is_worth_a_start = urgency == Urgency::Soon && !is_crash;
+                let setup = if is_worth_a_start { 0 } else { inspector.setup_steps() };
                 if suspects.spent.saturating_add(setup) > allowed {
                     break;
                 }
@@ -115,7 +115,8 @@ impl Probe<'_> {
             batch.push(&suspect.input, Tail::Stop);
             self.executor.run(&batch, &mut |_, run| {
                 steps = TRIAL_OVERHEAD + run.steps + unseen_steps(run);
-                termination = run.ending.termination;
+                let is_faulty = run.ending.is_faulty;
+                termination = if is_faulty { Termination::Aborted } else { run.ending.termination };
                 ControlFlow::Continue(())
             })?;
         }

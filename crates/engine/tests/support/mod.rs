@@ -257,6 +257,7 @@ pub fn config(max_executions: u64) -> Config {
     Config {
         tokens: Vec::new(),
         seeks_crashes: false,
+        uses_budget: false,
         strategy: Strategy::Classic,
         aim: Aim::Branches,
         seed: 1,

@@ -53,7 +53,7 @@ pub(super) fn read_turns(bytes: &[u8], each: &mut dyn FnMut(usize, &Run<'_>)) ->
     };
     let mut batch = Batch::new(Limits { trace: LIMITS.0, steps: LIMITS.1, ..Limits::default() });
     batch.past_trace = true;
-    let mut reader = Reader::new(&program());
+    let mut reader = Reader::new(&program(), 0);
     reader.begin(&batch, Slice { number: 0, inputs: 0..RUNS });
     let read_turn = |turn: &[u8]| {
         let mut turn = turn.to_vec();
@@ -67,7 +67,7 @@ pub(super) fn read_turns(bytes: &[u8], each: &mut dyn FnMut(usize, &Run<'_>)) ->
         let log: Vec<_> = (log.as_chunks().0.chunks(3))
             .map(|event| array::from_fn(|at| AtomicU64::new(u64::from_le_bytes(event[at]))))
             .collect();
-        let drained = reader.drain(View { header: &header, log: &log }, &mut each);
+        let drained = reader.drain(View { header: &header, log: &log, hits: &[] }, &mut each);
         if let Some(Pause::WorkerGone(status)) = pause {
             let _ = reader.end_run(protocol::death(status).into(), &mut each);
         }

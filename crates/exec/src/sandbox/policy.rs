@@ -13,6 +13,9 @@ use super::ruleset::Abi;
 /// The argument by which the runtime marks its own `fork`.
 const RUNTIME_FORK: i32 = 0x51a1_0f0c;
 
+/// Has a thread's own system calls come back to it as signals.
+const PR_SET_SYSCALL_USER_DISPATCH: i32 = 59;
+
 const REFUSE: Rule = Refuse(EPERM);
 
 /// Calls that touch only the caller's own memory, signals, clocks and identity.
@@ -213,6 +216,7 @@ fn setting_rules() -> Vec<(&'static str, Rule)> {
         libc::PR_GET_THP_DISABLE,
         libc::PR_CAPBSET_READ,
         libc::PR_GET_TID_ADDRESS,
+        PR_SET_SYSCALL_USER_DISPATCH,
     ];
     vec![
         ("prctl", only(0, &options)),

@@ -29,7 +29,7 @@ fn a_run_says_how_it_ended() {
         ([0, 0], Returned),
     ];
     let fork = Options { mode: Mode::Fork, ..Options::default() };
-    let witnesses = ENDINGS.iter().map(|built| built.start_with(Variant::Witness, &fork));
+    let witnesses = ENDINGS.iter().map(|built| built.start_with(Variant::REPLAY, &fork));
     for mut runner in runners(&ENDINGS).chain(witnesses) {
         let runs = runner.run(&batch(limits(), &cases.map(|(input, _)| input)));
         for (run, (input, expected)) in runs.iter().zip(cases) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use slalom_build::{Build, Variant};
 use slalom_exec::{Mode, Options, Target};
 use slalom_model::{
-    Batch, DataModel, Ending, Event, Executor, Limits, Outcome, Program, Run, SiteKind, Tail,
+    Batch, DataModel, Ending, Event, Executor, Kind, Limits, Outcome, Program, Run, SiteKind, Tail,
     Termination, Value,
 };
 use tempfile::TempDir;
@@ -38,6 +38,7 @@ fn build(name: &str) -> [Built; 2] {
     [DataModel::Lp64, DataModel::Ilp32].map(|model| {
         let options = slalom_build::Options {
             sources: vec![programs.join(name).with_extension("c").into()],
+            kind: Kind::Task,
             streams: Default::default(),
             data_model: model,
             clang_flags: Vec::new(),
@@ -46,7 +47,7 @@ fn build(name: &str) -> [Built; 2] {
         };
         // Statics are never dropped, so the folder goes where `cargo clean` finds it.
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let variants = [Variant::Fast, Variant::Witness];
+        let variants = [Variant::Fast, Variant::REPLAY];
         let build = slalom_build::build(&options, &variants, folder.path()).unwrap();
         Built { model, build, _folder: folder }
     })

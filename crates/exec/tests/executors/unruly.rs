@@ -110,8 +110,9 @@ fn a_write_off_the_end_of_the_globals_faults() {
 fn writes_into_the_runtime_never_stop_the_executor() {
     let mut random = SmallRng::seed_from_u64(3);
     let hasty = Limits { time: Duration::from_millis(100), ..limits() };
-    // The report, the results and the log; the dirty flag, the run, the heap and the worker.
-    let places = [(1, 0), (1, 0x100), (1, 0x9000), (0, 0), (0, 0x2000), (0, 0x2050), (0, 0x2600)];
+    // The report, the results and the log; the run, the heap and the process.
+    let places =
+        [(1, 0), (1, 0x30), (1, 0x100), (1, 0x2_4000), (0, 0), (0, 0x30), (0, 0x68), (0, 0xca0)];
     for built in UNRULY.iter() {
         for mode in [Mode::Reset, Mode::Fork] {
             let mut runner = built.start(mode);

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use slalom_build::inspection::Sanitizers;
+use slalom_build::Sanitizers;
 use slalom_build::{CLANG, Streams, Variant};
 use slalom_exec::Target;
 use slalom_harness::Unit;
-use slalom_model::{Batch, DataModel, Executor, Limits, Run, Tail, Termination};
+use slalom_model::{Batch, DataModel, Executor, Kind, Limits, Run, Tail, Termination};
 
 use super::Verdict;
 use crate::session::Session;
@@ -39,6 +39,7 @@ pub fn build_and_run(session: &Session, data_model: DataModel) -> Verdict {
     let pointer_bytes = if data_model == DataModel::Ilp32 { 4 } else { 8 };
     let options = slalom_build::Options {
         sources: vec![write(session, "sum.c", SUM)?.into()],
+        kind: Kind::Program,
         streams: Streams::default(),
         data_model,
         clang_flags: Vec::new(),
@@ -46,9 +47,9 @@ pub fn build_and_run(session: &Session, data_model: DataModel) -> Verdict {
         stop: session.stop_flag(),
     };
     let folder = session.temporary().join(format!("{data_model:?}"));
-    let build = slalom_build::build(&options, &[Variant::Witness], &folder)
+    let build = slalom_build::build(&options, &[Variant::REPLAY], &folder)
         .map_err(|error| error.to_string())?;
-    let binary = build.binary(Variant::Witness).ok_or("no program was built")?;
+    let binary = build.binary(Variant::REPLAY).ok_or("no program was built")?;
 
     // The sandbox has a check of its own, and this program is harmless.
     let options =
@@ -71,7 +72,7 @@ pub fn build_and_run(session: &Session, data_model: DataModel) -> Verdict {
 
 /// Checks that both sanitizers report a bug.
 pub fn sanitizers(session: &Session) -> Verdict {
-    let both = Sanitizers { address: true, undefined: true };
+    let both = Sanitizers { address: true, undefined: true, ..Sanitizers::NONE };
     both.check(DataModel::Lp64).map_err(|error| error.to_string())?;
     let (source, binary) =
         (write(session, "faulty.c", FAULTY)?, session.temporary().join("faulty"));

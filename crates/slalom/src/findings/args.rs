@@ -1,17 +1,16 @@
 //! The flags about findings, and what they do at the end of a run.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::{Args, ValueEnum};
-use slalom_build::inspection::Sanitizers;
+use clap::Args;
 use slalom_findings::{Case, Finding, Known, SARIF_START};
 
+use super::SanitizeArgs;
 use crate::failure::Failure;
 use crate::macros;
 use crate::subject::{check_replaceable, folder_of};
@@ -19,38 +18,6 @@ use crate::text::counted;
 
 /// The largest list of known findings.
 const MAX_KNOWN_BYTES: u64 = 16 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Sanitizer {
-    Address,
-    Undefined,
-}
-
-#[derive(Debug, Args)]
-pub struct SanitizeArgs {
-    /// Look for memory errors, undefined behaviour, or both: address,undefined
-    #[arg(long, value_name = "LIST", value_delimiter = ',', hide_possible_values = true)]
-    sanitize: Vec<Sanitizer>,
-}
-
-impl SanitizeArgs {
-    pub fn get(&self) -> Sanitizers {
-        Sanitizers {
-            address: self.sanitize.contains(&Sanitizer::Address),
-            undefined: self.sanitize.contains(&Sanitizer::Undefined),
-        }
-    }
-
-    /// The flag again, for a command that repeats it.
-    pub fn words(&self) -> Vec<OsString> {
-        let sanitizers = self.get();
-        if sanitizers.any() {
-            vec!["--sanitize".into(), sanitizers.names().into()]
-        } else {
-            Vec::new()
-        }
-    }
-}
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Findings")]
@@ -84,7 +51,7 @@ impl FindingArgs {
 
     /// Whether a flag shows that findings are what the run is for.
     pub fn are_sought(&self) -> bool {
-        self.sanitize.get().any()
+        self.sanitize.names_any()
             || self.fail_on_finding
             || self.known.is_some()
             || self.sarif.is_some()

@@ -41,7 +41,7 @@ pub fn replay_flags(bug: &Bug, sanitize: &SanitizeArgs, limits: Limits) -> Vec<O
     let (usual, mut flags) = (Limits::default(), sanitize.words());
     let mut add = |flag: &str, value: String| flags.extend([flag.into(), value.into()]);
     // Replay's own limits are a few times the usual ones.
-    if bug.is_hang() || limits.steps > 4 * usual.steps {
+    if limits.steps > 4 * usual.steps {
         add("--max-steps", limits.steps.to_string());
     }
     if bug.is_hang() || limits.time > 5 * usual.time {

@@ -1,7 +1,7 @@
 //! What becomes of the findings of earlier runs. None is ever forgotten.
 
 use serde::{Deserialize, Serialize};
-use slalom_build::inspection::Sanitizers;
+use slalom_build::Sanitizers;
 use slalom_findings::{Bug, Finding, Frame, Sanitizer};
 
 /// The kind of a finding whose input is all that is left of it.
@@ -79,6 +79,8 @@ impl Record {
         match self.finding.sanitizer {
             Some(Sanitizer::Address) => sanitizers.address,
             Some(Sanitizer::Undefined) => sanitizers.undefined,
+            Some(Sanitizer::Leak) => sanitizers.leak,
+            Some(Sanitizer::Memory) => sanitizers.memory,
             None if self.finding.kind == UNKNOWN => sanitizers.address && sanitizers.undefined,
             None => true,
         }

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use slalom_build::{Build, Variant};
 use slalom_findings::{Finding, Lab};
-use slalom_model::{Encoding, Entry, ExecError};
+use slalom_model::{Encoding, ExecError};
 use slalom_suite::TestFile;
 
 use super::Setup;
@@ -11,10 +12,10 @@ use super::describe::{finding_of, replay_flags};
 use crate::failure::Failure;
 use crate::playback::interrupted;
 use crate::replay::ReplayArgs;
-use crate::session::Session;
+use crate::session::{self, Session};
 use crate::subject::replay_command;
 
-/// Runs tests on the inspection build, which is made when the first needs it.
+/// Runs tests in a lab, which is opened when the first needs it.
 pub struct Examiner<'a> {
     args: &'a ReplayArgs,
     session: &'a Session,
@@ -34,11 +35,15 @@ impl<'a> Examiner<'a> {
         &mut self,
         test: &TestFile,
         file: Option<PathBuf>,
-        entry: &Entry,
+        build: &Build,
     ) -> Result<Vec<String>, Failure> {
         let lab = match &mut self.lab {
             Some(lab) => lab,
-            none => none.insert(self.setup.open()?.ok_or_else(|| interrupted(self.session))?),
+            none => {
+                let opened =
+                    self.setup.open(&build.program, session::binary(build, Variant::REPLAY)?)?;
+                none.insert(opened.ok_or_else(|| interrupted(self.session))?)
+            }
         };
         let mut literals = Vec::new();
         test.values.iter().for_each(|literal| literal.encode(&mut literals));
@@ -53,7 +58,7 @@ impl<'a> Examiner<'a> {
                 let command = replay_command(&args.subject, &args.clang, &file, &flags);
                 self.findings.push(finding_of(
                     bug,
-                    entry,
+                    &build.program.entry,
                     &trial.values,
                     test.name.clone(),
                     command,

@@ -1,16 +1,15 @@
-//! Makes and starts the inspection build, for `run` and `replay` alike.
+//! Makes the sanitized binaries of the replay build and opens a lab, for `run` and `replay` alike.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use slalom_build::inspection::{self, Sanitizers};
+use slalom_build::{Replay, Sanitizers, Variant};
 use slalom_findings::{Lab, Settings};
-use slalom_model::{ExecError, Limits, Program, SiteKind};
+use slalom_model::{ExecError, Limits, Program};
 
 use super::sources::sources_of;
 use crate::cli::ProgramArgs;
 use crate::failure::Failure;
-use crate::session::Session;
+use crate::session::{self, Session};
 use crate::subject::Subject;
 
 /// All that it takes to open a [`Lab`].
@@ -19,61 +18,52 @@ pub struct Setup<'a> {
     session: &'a Session,
     sanitizers: Sanitizers,
     settings: Settings,
+    /// Those that have been built.
+    sanitized: Vec<PathBuf>,
 }
 
 impl<'a> Setup<'a> {
     pub fn new(
         args: &ProgramArgs,
         subject: &'a Subject,
-        program: &Program,
         session: &'a Session,
         sanitizers: Sanitizers,
         limits: Limits,
     ) -> Self {
-        // If nothing calls it, it has no site.
-        let is_named = || {
-            let text = fs::read(&subject.sources[0].path).unwrap_or_default();
-            String::from_utf8_lossy(&text).contains("reach_error(")
-        };
         let settings = Settings {
             limits,
             sandbox: !args.no_sandbox,
-            sanitizes: sanitizers.any(),
-            has_reach_error: program.sites.iter().any(|site| site.kind == SiteKind::Error)
-                || is_named(),
             sources: sources_of(subject, session),
             stop: session.stop_flag(),
         };
-        Self { subject, session, sanitizers, settings }
+        Self { subject, session, sanitizers, settings, sanitized: Vec::new() }
     }
 
-    /// Whether the program is a competition's task, by its task file or its conventions.
-    pub fn is_task(&self) -> bool {
-        self.subject.is_task || self.has_reach_error()
+    pub fn sanitizers(&self) -> Sanitizers {
+        self.sanitizers
     }
 
-    /// Whether the program follows the competitions' conventions.
-    pub fn has_reach_error(&self) -> bool {
-        self.settings.has_reach_error
+    /// The sanitized binaries, once a lab has been opened.
+    pub fn sanitized(&self) -> &[PathBuf] {
+        &self.sanitized
     }
 
-    /// Where the build goes.
-    pub fn binary(&self) -> PathBuf {
-        self.session.temporary().join("inspection")
-    }
-
-    /// Builds and starts it. There is no lab if the stop flag is raised first.
-    pub fn open(&self) -> Result<Option<Lab>, Failure> {
-        let binary = self.binary();
-        let (options, sanitizers, path) =
-            (self.subject.build_options(None, self.session), self.sanitizers, binary.clone());
-        let build = move || inspection::build(&options, sanitizers, &path);
-        if self.session.until_stopped(build)?.is_none() {
-            return Ok(None);
+    /// Builds the sanitized binaries, and opens a lab with those and the `plain` one of `program`.
+    /// There is none if the stop flag is raised first.
+    pub fn open(&mut self, program: &Program, plain: &Path) -> Result<Option<Lab>, Failure> {
+        let mut binaries = Vec::new();
+        for sanitizers in self.sanitizers.builds() {
+            let variant = Variant::Replay(Replay { sanitizers, ..Replay::default() });
+            let options = self.subject.build_options(None, self.session);
+            let Some(build) = self.session.build(options, &[variant])? else { return Ok(None) };
+            binaries.push(session::binary(&build, variant)?.to_owned());
         }
-        match Lab::open(&binary, self.settings.clone()) {
+        match Lab::open(program, plain, &binaries, self.settings.clone()) {
             Err(ExecError::Interrupted) => Ok(None),
-            opened => Ok(Some(opened?)),
+            opened => {
+                self.sanitized = binaries;
+                Ok(Some(opened?))
+            }
         }
     }
 }

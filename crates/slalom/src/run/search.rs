@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use slalom_build::{Build, Variant};
 use slalom_engine::{Aids, Config, Report, Team};
-use slalom_exec::{Choice, Core, Mode, Options, Target};
+use slalom_exec::{Choice, Core, Mode, Options, Role, Target};
 use slalom_model::ExecError;
 use slalom_solver::{Meter, Smt};
 use slalom_suite::{Output, Seed};
@@ -59,7 +59,10 @@ impl Search<'_> {
             session,
             display,
             workshop: &workshop,
-            witness: (session::binary(build, Variant::Witness)?, self.options(Mode::Fork)),
+            witness: (
+                session::binary(build, Variant::REPLAY)?,
+                self.options(Role::Replay, Mode::Fork),
+            ),
             books: Mutex::new((output, recorder)),
             wrap_up,
             deadline: plan.deadline,
@@ -99,10 +102,10 @@ impl Search<'_> {
         team: Option<&mut dyn Team>,
     ) -> Result<Option<Searched>, Failure> {
         let (plan, program, workshop) = (self.plan, &self.build.program, host.office.workshop);
-        let options = self.options(plan.args.search.executor.into());
+        let options = self.options(Role::Fast, plan.args.search.executor.into());
         let Some(mut fast) = self.start(Variant::Fast, &options)? else { return Ok(None) };
-        let options = self.options(Mode::Fork);
-        let Some(witness) = self.start(Variant::Witness, &options)? else { return Ok(None) };
+        let options = self.options(Role::Replay, Mode::Fork);
+        let Some(witness) = self.start(Variant::REPLAY, &options)? else { return Ok(None) };
         let mut witness = Witness::new(witness);
         let stop = self.session.stop_flag();
         let mut tracer =
@@ -126,12 +129,14 @@ impl Search<'_> {
         let time = began.elapsed();
         host.record.map(Record::close).transpose()?;
         let solver_warning = plan.solver.warning().or(solver.and_then(|solver| solver.warning()));
-        let warnings = tracer.warning().into_iter().chain(solver_warning).collect();
+        let mut warnings = super::notices::warnings([witness.notices(), fast.notices()].concat());
+        warnings.extend(tracer.warning().into_iter().chain(solver_warning));
         Ok(Some(Searched { report, began, time, executor: fast.choice(), witness, warnings }))
     }
 
-    fn options(&self, mode: Mode) -> Options {
+    fn options(&self, role: Role, mode: Mode) -> Options {
         Options {
+            role,
             mode,
             sandbox: !self.plan.args.subject.no_sandbox,
             memory: self.plan.config.limits.memory,

@@ -103,16 +103,14 @@ pub fn kit(
     let read = |path: &Path| {
         fs::read(path).map_err(|error| Failure::fault(format!("read {}", path.display()), error))
     };
-    let sanitized = findings.sanitized_build().map(|(binary, has_reach_error)| {
-        read(&binary).map(|binary| (binary.into(), has_reach_error))
-    });
+    let sanitized = findings.sanitized_builds().iter().map(|binary| read(binary).map(Into::into));
     Ok(Kit {
         program: build.program.clone(),
         config: plan.config.clone(),
         mode: plan.args.search.executor.into(),
         fast: read(session::binary(build, Variant::Fast)?)?,
-        witness: read(session::binary(build, Variant::Witness)?)?,
-        sanitized: sanitized.transpose()?,
+        replay: read(session::binary(build, Variant::REPLAY)?)?,
+        sanitized: sanitized.collect::<Result<_, _>>()?,
         tracer_steps: (!matches!(plan.solver, solver::Choice::Unwanted)).then_some(tracer_steps),
     })
 }

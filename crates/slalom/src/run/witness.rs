@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use slalom_exec::Target;
+use slalom_exec::{Notice, Target};
 use slalom_model::{Batch, Encoding, ExecError, Executor, Literal, Run, Termination};
 
 /// The target that confirms finds and replays seeds.
@@ -17,6 +17,10 @@ impl Witness {
     pub fn new(mut target: Target) -> Self {
         target.vary_time();
         Self { target, limited: HashSet::new() }
+    }
+
+    pub fn notices(&self) -> Vec<Notice> {
+        self.target.notices()
     }
 
     /// Whether `seed` ran into a limit, and so may have goals that its replay did not show.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use slalom_build::Source;
 use slalom_cc::{Project, is_binary};
-use slalom_model::DataModel;
+use slalom_model::{DataModel, Kind};
 
-use super::{ProgramArgs, Subject, folder_of};
+use super::{ProgramArgs, Subject, folder_of, kind};
 use crate::failure::Failure;
 use crate::session::Session;
 use crate::{console, harness};
@@ -67,14 +67,25 @@ impl Subject {
         }
         console::warn(&extracted.warnings);
         let kept = extracted.sources.into_iter().map(|(path, flags)| Source { path, flags });
+        let sources: Vec<_> = sources.into_iter().map(Source::from).chain(kept).collect();
+        let flags = [extracted.flags.clone(), harness::header_flags(session)?].concat();
+        let kind = if is_task(args.first()) || kind::is_task(&sources, &flags) {
+            Kind::Task
+        } else if args.harness.function().is_some()
+            || sources.iter().any(|source| harness::is_generated(&source.path))
+        {
+            Kind::Function
+        } else {
+            Kind::Program
+        };
         Ok(Self {
-            sources: sources.into_iter().map(Source::from).chain(kept).collect(),
+            sources,
             program,
             streams: args.input.streams(),
             harness: None,
             data_model,
             clang_flags: extracted.flags,
-            is_task: is_task(args.first()),
+            kind,
             named,
             user_flags: user_flags.to_vec(),
         })

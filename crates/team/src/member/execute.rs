@@ -12,7 +12,7 @@ use crate::protocol::{Down, Up};
 
 impl Job<'_> {
     pub(super) fn execute(&self, inbox: &Inbox, core: &mut Core) -> Result<(), ExecError> {
-        let mut target = self.start_target("fast", &self.kit.fast, self.kit.mode)?;
+        let mut target = self.start_fast()?;
         let mut sieve = Sieve::new(&self.kit.program, &self.kit.config);
         let (mut meter, mut batch) = (Meter::new(self.line), Batch::default());
         for message in inbox.messages.iter().take_while(|_| !self.line.is_stopped()) {

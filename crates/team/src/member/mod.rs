@@ -114,8 +114,9 @@ impl Job<'_> {
         Ok(path)
     }
 
-    fn options(&self, mode: Mode) -> Options {
+    fn options(&self, role: slalom_exec::Role, mode: Mode) -> Options {
         Options {
+            role,
             mode,
             sandbox: self.member.sandbox,
             memory: self.kit.config.limits.memory,
@@ -124,9 +125,18 @@ impl Job<'_> {
         }
     }
 
-    fn start_target(&self, name: &str, binary: &[u8], mode: Mode) -> Result<Target, ExecError> {
-        let started =
-            Target::start(&self.unpack(name, binary)?, &self.kit.program, &self.options(mode));
+    fn start_fast(&self) -> Result<Target, ExecError> {
+        let binary = self.unpack("fast", &self.kit.fast)?;
+        self.start_target(&binary, slalom_exec::Role::Fast, self.kit.mode)
+    }
+
+    fn start_target(
+        &self,
+        binary: &Path,
+        role: slalom_exec::Role,
+        mode: Mode,
+    ) -> Result<Target, ExecError> {
+        let started = Target::start(binary, &self.kit.program, &self.options(role, mode));
         started.map_err(|error| match error {
             ExecError::Fault(reason) if reason.contains("library") => ExecError::Fault(format!(
                 "{reason}. A client needs the shared libraries that the server's program is linked \

@@ -1,16 +1,18 @@
 //! The role `search`: a whole engine, whose host and team are the hub.
 
 use std::cell::RefCell;
+use std::path::Path;
 use std::time::Instant;
 
+use serde_bytes::ByteBuf;
 use slalom_build::Tracing;
 use slalom_engine::{
     Account, Activation, Aids, Arrival, Config, Host, HostError, Inspector, Pace, Part, Progress,
     Screened, Share, StopReason, Tally, Team, Urgency, bytes_of,
 };
-use slalom_exec::{Core, Mode};
+use slalom_exec::{Core, Mode, Role};
 use slalom_findings::{Lab, Ledger, Settings, Sources};
-use slalom_model::{Batch, ExecError, Goal, Termination, Test};
+use slalom_model::{Batch, ExecError, Goal, Kind, Termination, Test};
 use slalom_solver::Smt;
 use slalom_tracer::LazyTracer;
 
@@ -22,11 +24,14 @@ use crate::protocol::{Down, Find, Up};
 impl Job<'_> {
     pub(super) fn search(&self, inbox: &Inbox, core: &mut Core) -> Result<(), ExecError> {
         let (kit, line, program) = (&self.kit, self.line, &self.kit.program);
-        let mut fast = self.start_target("fast", &kit.fast, kit.mode)?;
-        let mut witness = self.start_target("witness", &kit.witness, Mode::Fork)?;
-        let mut scout = self.scout()?;
+        let mut fast = self.start_fast()?;
+        let replay = self.unpack("replay", &kit.replay)?;
+        let mut witness = self.start_target(&replay, Role::Replay, Mode::Fork)?;
+        let mut scout = self.scout(&replay)?;
         let mut tracer = kit.tracer_steps.map(|steps| {
-            LazyTracer::new(program, self.options(Mode::Fork), steps, || self.fetch_tracer(inbox))
+            LazyTracer::new(program, self.options(Role::Fast, Mode::Fork), steps, || {
+                self.fetch_tracer(inbox)
+            })
         });
         let meter = slalom_solver::Meter::of_budget(kit.config.max_executions);
         let solver = self.member.solver.clone().filter(|_| tracer.is_some());
@@ -68,22 +73,27 @@ impl Job<'_> {
         }
     }
 
-    fn scout(&self) -> Result<Option<Scout<'_>>, ExecError> {
-        let Some((binary, has_reach_error)) = &self.kit.sanitized else { return Ok(None) };
+    fn scout(&self, replay: &Path) -> Result<Option<Scout<'_>>, ExecError> {
+        // A task's crashes reach the hub as tests.
+        if self.kit.sanitized.is_empty() && self.kit.program.kind == Kind::Task {
+            return Ok(None);
+        }
         let settings = Settings {
             limits: self.kit.config.limits,
             sandbox: self.member.sandbox,
-            sanitizes: true,
-            has_reach_error: *has_reach_error,
             sources: Sources::default(),
             stop: self.line.stop.clone(),
         };
-        let lab = Lab::open(&self.unpack("inspection", binary)?, settings)?;
+        let unpack =
+            |(index, binary): (usize, &ByteBuf)| self.unpack(&format!("sanitized{index}"), binary);
+        let sanitized =
+            self.kit.sanitized.iter().enumerate().map(unpack).collect::<Result<Vec<_>, _>>()?;
+        let lab = Lab::open(&self.kit.program, replay, &sanitized, settings)?;
         let line = self.line;
         let ledger = Ledger::new(lab, move |case| {
             line.insist(&Up::Suspect(bytes_of(case.values.iter().copied()).into()))
         });
-        Ok(Some(Scout(ledger)))
+        Ok(Some(Scout(ledger, !sanitized.is_empty())))
     }
 }
 
@@ -163,12 +173,13 @@ impl Team for Others<'_> {
     fn close(&mut self, _: StopReason) {}
 }
 
-/// Looks for bugs on the sanitizer build. The hub makes the findings, from the inputs alone.
-struct Scout<'a>(Ledger<'a>);
+/// Looks for bugs on the replay build, and knows whether that has sanitizers. The hub makes the
+/// findings, from the inputs alone.
+struct Scout<'a>(Ledger<'a>, bool);
 
 impl Inspector for Scout<'_> {
     fn sanitizes(&self) -> bool {
-        true
+        self.1
     }
 
     fn setup_steps(&self) -> u64 {

@@ -1,4 +1,4 @@
-//! What an executable's global variables hold when it starts.
+//! What an executable's global variables hold when a run starts.
 
 use std::error::Error;
 use std::ops::Range;
@@ -7,6 +7,9 @@ use std::path::Path;
 use elf::ElfBytes;
 use elf::abi::PT_LOAD;
 use elf::endian::LittleEndian;
+
+/// The most bytes of a segment that are read from the running program.
+const MAX_UPDATED: u64 = 32 << 20;
 
 /// The segments of an executable that is not position-independent.
 #[derive(Default)]
@@ -25,6 +28,20 @@ impl Image {
             segments.push((addresses, file.segment_data(&header)?.to_vec()));
         }
         Ok(Self { segments })
+    }
+
+    /// Takes in what the program's set-up has written, through a function that reads its memory.
+    pub fn update(&mut self, read: impl Fn(u64, &mut [u8]) -> bool) {
+        // The variables are in the segment that ends in zeroes.
+        for (addresses, bytes) in
+            self.segments.iter_mut().filter(|one| one.0.end - one.0.start > one.1.len() as u64)
+        {
+            let size = (addresses.end - addresses.start).min(MAX_UPDATED) as usize;
+            let mut present = vec![0; size.max(bytes.len())];
+            if read(addresses.start, &mut present) {
+                *bytes = present;
+            }
+        }
     }
 
     pub fn byte(&self, address: u64) -> Option<u8> {

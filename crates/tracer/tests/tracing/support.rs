@@ -63,6 +63,7 @@ impl Subject {
         std::fs::write(&source, format!("{PRELUDE}{text}")).expect("a source file");
         let mut options = Options {
             sources: vec![source.into()],
+            kind: slalom_model::Kind::Task,
             streams: Default::default(),
             data_model,
             clang_flags: Vec::new(),

@@ -10,11 +10,12 @@ use rustc_hash::FxHashMap;
 
 use self::constants::Constants;
 use self::notes::AfterCall;
-use super::{externals, function, hardware, locals, log};
+use super::{externals, function, hardware, locals, log, settings};
 use crate::ir::{Builder, Module, Value};
 use crate::plan::Plan;
+use crate::prepare::Prepared;
 use crate::script::{Outside, Script};
-use crate::{Error, Variant};
+use crate::{Error, Variant, runtime};
 
 /// What the translations of all functions share.
 struct Shared<'a> {
@@ -55,10 +56,16 @@ pub fn script(module: &Module, plan: &Plan) -> (Script, LateNotes) {
 }
 
 /// Instruments a module whose script is written, and generates its code.
-pub fn object(module: &Module, plan: &Plan, late: &LateNotes) -> Result<Vec<u8>, Error> {
+pub fn object(
+    module: &Module,
+    prepared: &Prepared,
+    plan: &Plan,
+    late: &LateNotes,
+) -> Result<Vec<u8>, Error> {
     let builder = Builder::new(module);
     let globals = log::Globals::new(module);
-    externals::redirect(module, Variant::Fast);
+    externals::redirect(module, &[runtime::HOOK, runtime::TRACED]);
+    settings::define(module, prepared, Variant::Fast, 0);
     let instrumenter = function::Instrumenter::new(&builder, plan, &globals, Variant::Fast, false);
     for (index, function) in plan.functions.iter().enumerate() {
         hardware::pin(&builder, function.value, false);

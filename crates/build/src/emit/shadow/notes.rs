@@ -1,4 +1,4 @@
-//! Calls of the functions in `shadow.c`.
+//! Calls of the functions in `runtime/tracing.c`.
 
 use slalom_model::Program;
 

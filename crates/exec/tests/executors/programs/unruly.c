@@ -26,7 +26,7 @@ static void leave(int number) { _exit(number); }
 /* The runtime's memory, at its addresses in state.h. */
 static char *runtime(int shared) {
   uintptr_t log = sizeof log == 8 ? 0x70000000 : 0xd0000000;
-  return (char *)(shared ? log : log - 0x1a5000);
+  return (char *)(shared ? log : log - 0x71a5000);
 }
 
 int main(void) {

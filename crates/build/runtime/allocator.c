@@ -1,0 +1,151 @@
+/* The allocator's functions, and the check of the sizes that the program asks for.
+
+   The fast build, and a build of a program that has its own `malloc`, export each
+   __slalom_allocator_NAME as NAME. So libc and every other library use it too. */
+
+#define EXPORTED(name) __slalom_allocator_##name
+#define OWN(name) extern __typeof__(name) own_##name __asm__(#name ".own") WEAK
+
+OWN(malloc);
+OWN(free);
+OWN(calloc);
+OWN(realloc);
+OWN(memalign);
+OWN(aligned_alloc);
+OWN(posix_memalign);
+OWN(malloc_usable_size);
+
+static void map_private_memory(void);
+
+/* A sanitizer or a library may allocate before the runtime has started, and gets the private heap. */
+static inline bool uses_own(const void *function) {
+  if (!function) return false;
+  if (!has_started) map_private_memory();
+  return has_started;
+}
+
+void *EXPORTED(malloc)(size_t size) {
+  return uses_own(own_malloc) ? own_malloc(size) : allocate(size, ALIGNMENT);
+}
+
+void EXPORTED(free)(void *block) {
+  if (uses_own(own_free) && !is_private(block))
+    own_free(block);
+  else
+    deallocate(block);
+}
+
+void *EXPORTED(calloc)(size_t count, size_t size) {
+  if (uses_own(own_calloc)) return own_calloc(count, size);
+  size_t total;
+  if (__builtin_mul_overflow(count, size, &total)) return refuse();
+  void *block = EXPORTED(malloc)(total);
+  if (block && own_malloc) clear(block, total);
+  return block;
+}
+
+void *EXPORTED(realloc)(void *block, size_t size) {
+  if (uses_own(own_realloc) && !is_private(block)) return own_realloc(block, size);
+  return block ? reallocate(block, size) : EXPORTED(malloc)(size);
+}
+
+void *EXPORTED(memalign)(size_t alignment, size_t size) {
+  if (uses_own(own_memalign)) return own_memalign(alignment, size);
+  if (own_malloc) map_private_memory();
+  if (alignment > MAX_REQUEST / 2) return refuse();
+  size_t power = ALIGNMENT;
+  while (power < alignment) power *= 2;
+  return allocate(size, power);
+}
+
+void *EXPORTED(aligned_alloc)(size_t alignment, size_t size) {
+  if (uses_own(own_aligned_alloc)) return own_aligned_alloc(alignment, size);
+  return EXPORTED(memalign)(alignment, size);
+}
+
+void *EXPORTED(valloc)(size_t size) { return EXPORTED(memalign)(PAGE, size); }
+
+void *EXPORTED(pvalloc)(size_t size) { return EXPORTED(memalign)(PAGE, round_up(size, PAGE)); }
+
+int EXPORTED(posix_memalign)(void **result, size_t alignment, size_t size) {
+  if (uses_own(own_posix_memalign)) return own_posix_memalign(result, alignment, size);
+  if (alignment < WORD || alignment & (alignment - 1)) return EINVAL;
+  void *block = EXPORTED(memalign)(alignment, size);
+  if (!block) return ENOMEM;
+  *result = block;
+  return 0;
+}
+
+size_t EXPORTED(malloc_usable_size)(void *block) {
+  if (uses_own(own_malloc_usable_size) && !is_private(block)) return own_malloc_usable_size(block);
+  return block && is_private(block) ? checked_chunk(block) - WORD : 0;
+}
+
+/* A sanitizer's versions of the rest would allocate from its own heap. */
+
+void *EXPORTED(reallocarray)(void *block, size_t count, size_t size) {
+  size_t total;
+  return __builtin_mul_overflow(count, size, &total) ? refuse() : EXPORTED(realloc)(block, total);
+}
+
+char *EXPORTED(strndup)(const char *text, size_t size) {
+  size_t length = strnlen(text, size);
+  char *duplicate = EXPORTED(malloc)(length + 1);
+  if (!duplicate) return NULL;
+  duplicate[length] = 0;
+  return memcpy(duplicate, text, length);
+}
+
+char *EXPORTED(strdup)(const char *text) { return EXPORTED(strndup)(text, strlen(text)); }
+
+char *__realpath_chk(const char *path, char *resolved, size_t room);
+
+char *EXPORTED(realpath)(const char *path, char *resolved) {
+  return __realpath_chk(path, resolved, PATH_MAX);
+}
+
+/* ---- Huge allocations ---- */
+
+#define HUGE_SIZE ((uint64_t)2 << 30)
+
+static COLD void *refuse_huge(uint64_t size) {
+  if (!IS(REPORTS_HUGE)) return refuse();
+  struct fault fault;
+  if (begin_fault(&fault, BY_HUGE_ALLOCATION)) {
+    fault.size = size;
+    file_fault(&fault);
+    /* What the program does without the block is no second mistake. */
+    finish(END_ABORTED, 0);
+  }
+  errno = ENOMEM;
+  return NULL;
+}
+
+static inline bool is_huge(uint64_t size) {
+  return UNLIKELY(size >= HUGE_SIZE) && size >= ORDERS.max_memory && !IS(TASK) && !IS(STANDALONE);
+}
+
+static inline uint64_t product(size_t count, size_t size) {
+  uint64_t total;
+  return __builtin_mul_overflow(count, size, &total) ? UINT64_MAX : total;
+}
+
+/* A tail call leaves no frame in the stack that a sanitizer keeps for the block. */
+#define CHECKED(name, parameters, arguments, size)  \
+  void *HOOK(name) parameters {                     \
+    if (is_huge(size)) return refuse_huge(size);    \
+    __attribute__((musttail)) return name arguments; \
+  }
+
+CHECKED(malloc, (size_t size), (size), size)
+CHECKED(calloc, (size_t count, size_t size), (count, size), product(count, size))
+CHECKED(realloc, (void *block, size_t size), (block, size), size)
+CHECKED(reallocarray, (void *block, size_t count, size_t size), (block, count, size),
+        product(count, size))
+CHECKED(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)
+CHECKED(memalign, (size_t alignment, size_t size), (alignment, size), size)
+
+int HOOK(posix_memalign)(void **result, size_t alignment, size_t size) {
+  if (is_huge(size)) return refuse_huge(size), ENOMEM;
+  __attribute__((musttail)) return posix_memalign(result, alignment, size);
+}

@@ -1,0 +1,52 @@
+//! Tells the runtime what kind of build it is in: `struct slalom_settings`.
+
+use slalom_model::Kind;
+
+use super::externals;
+use crate::Variant;
+use crate::ir::Module;
+use crate::prepare::Prepared;
+
+/// The functions that register something to run at exit.
+const AT_EXIT: [&str; 4] = ["atexit", "on_exit", "__cxa_atexit", "__cxa_thread_atexit_impl"];
+
+/// The twin of `enum slalom_flag`, by the number of each bit.
+enum Flag {
+    Fast,
+    Sanitized,
+    Standalone,
+    Task,
+    ReportsHuge,
+    ReportsLeaks,
+    ExitHandlers,
+    SetupTakesInput,
+}
+
+/// Defines the settings of a build that records this many segments, and picks its allocator.
+pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: usize) {
+    let replay = variant.replay();
+    let flags = [
+        (Flag::Fast, variant == Variant::Fast),
+        (Flag::Sanitized, replay.sanitizers.any()),
+        (Flag::Standalone, replay.standalone),
+        (Flag::Task, prepared.kind == Kind::Task),
+        (Flag::ReportsHuge, prepared.kind == Kind::Program),
+        (Flag::ReportsLeaks, replay.sanitizers.leak),
+        (Flag::ExitHandlers, AT_EXIT.iter().any(|name| module.function(name).is_some())),
+        (Flag::SetupTakesInput, prepared.setup_takes_input),
+    ];
+    let flags: u32 = flags.into_iter().map(|(flag, is_set)| u32::from(is_set) << flag as u32).sum();
+    let streams: u32 = prepared.entry.0.iter().map(|&stream| 1 << stream as u32).sum();
+    let bytes =
+        prepared.arguments.iter().flat_map(|word| word.as_encoded_bytes().iter().chain(&[0]));
+    let words: Vec<_> = bytes.map(|byte| format!(".byte {byte}\n")).collect();
+    module.append_assembly(&format!(
+        ".pushsection .rodata\n.balign 4\n.globl __slalom_settings\n__slalom_settings:\n\
+         .long {flags}, {streams}, {segments}, {}\n{}.popsection\n",
+        words.len(),
+        words.concat()
+    ));
+    if variant == Variant::Fast || prepared.has_own_allocator {
+        externals::export_allocator(module, prepared.has_own_allocator);
+    }
+}

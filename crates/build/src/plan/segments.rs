@@ -1,0 +1,78 @@
+//! Splits the user's functions into segments, for the coverage of lines and functions.
+
+use rustc_hash::FxHashMap;
+use slalom_model::{Location, Segment};
+
+use super::{Function, Table};
+use crate::ir::{Opcode, Value};
+use crate::prepare::Outline;
+
+/// Adds the functions and their segments to the table. Returns where those that can run start.
+pub(super) fn add(
+    functions: &[Function],
+    unreachable: &[Outline],
+    table: &mut Table,
+) -> Vec<Value> {
+    let mut starts = Vec::new();
+    let mut files = FxHashMap::default();
+    for function in functions {
+        let Some(outline) = Outline::without_lines(function.value) else { continue };
+        let index = add_function(&outline, Some(starts.len() as u32), table);
+        let first_line = table.program.functions[index as usize].location;
+        let mut lines = vec![(first_line.file, first_line.line)];
+        for block in &function.cfg.blocks {
+            let (mut start, mut may_stop) = (block.start(), false);
+            let mut close = |start, lines: &mut Vec<_>, table: &mut Table| {
+                if !lines.is_empty() {
+                    starts.push(start);
+                    let lines = std::mem::take(lines);
+                    table.program.segments.push(Segment { function: index, lines });
+                }
+            };
+            for instruction in std::iter::successors(Some(start), |one| one.next()) {
+                let (key, number) = instruction.line();
+                if number != 0 && !instruction.is(Opcode::LLVMUnreachable) {
+                    let file = *files.entry(key).or_insert_with(|| table.file(instruction.file()));
+                    if !lines.contains(&(file, number)) {
+                        // A run that ends on an earlier line has not been on this one.
+                        if std::mem::take(&mut may_stop) {
+                            close(std::mem::replace(&mut start, instruction), &mut lines, table);
+                        }
+                        lines.push((file, number));
+                    }
+                }
+                may_stop |= may_end_run(instruction);
+            }
+            close(start, &mut lines, table);
+        }
+    }
+    for outline in unreachable {
+        let function = add_function(outline, None, table);
+        let file = table.program.functions[function as usize].location.file;
+        let lines = outline.lines.iter().map(|&line| (file, line)).collect();
+        table.program.segments.push(Segment { function, lines });
+    }
+    starts
+}
+
+fn add_function(outline: &Outline, entry: Option<u32>, table: &mut Table) -> u32 {
+    let location =
+        Location { file: table.file(outline.file.clone()), line: outline.line, column: 1 };
+    let functions = &mut table.program.functions;
+    functions.push(slalom_model::Function { name: outline.name.clone(), location, entry });
+    functions.len() as u32 - 1
+}
+
+/// Whether an instruction may fault, or call something.
+pub fn may_end_run(instruction: Value) -> bool {
+    use Opcode::*;
+    let is_wild = |address: Value| !address.is(LLVMAlloca) && !address.is_variable();
+    match instruction.opcode() {
+        Some(LLVMLoad) => is_wild(instruction.operand(0)),
+        Some(LLVMStore) => is_wild(instruction.operand(1)) || instruction.operand(1).is_read_only(),
+        Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem) => !instruction.operand(1).is_constant(),
+        Some(LLVMCall | LLVMCallBr | LLVMInvoke | LLVMIndirectBr) => true,
+        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMVAArg) => true,
+        _ => false,
+    }
+}
