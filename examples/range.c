@@ -1,4 +1,4 @@
-// slalom run examples/range.c --function range_length --sanitize undefined
+// slalom run examples/range.c --function range_length
 #include <stdlib.h>
 #include <string.h>
 
