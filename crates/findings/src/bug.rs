@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use slalom_model::{Cause, Fault, Kind};
 
-use crate::grouping::{Failure, Origin};
+use crate::grouping::{Failure, Origin, Undefined};
 use crate::lab::Context;
 use crate::symbols::{Place, Symbols};
 use crate::{Frame, Sanitizer, id, message};
@@ -112,21 +112,31 @@ impl Bug {
             }
             None => (failure(report, &kind, &family), users(&stack)),
         };
-        let frames = places.into_iter().map(|place| place.frame).collect();
-        let origin = settings.sources.origin(failure, frames);
+        let frames: Vec<_> = places.into_iter().map(|place| place.frame).collect();
+        let undefined = Undefined { kind: &kind, text: &report.text };
+        let origin = (failure == Failure::Local)
+            .then(|| settings.sources.macro_origin(undefined, &frames))
+            .flatten()
+            .unwrap_or_else(|| settings.sources.origin(failure, frames));
         let place = stack.iter().filter(|place| place.is_users()).nth(origin.helpers);
         let place = place.cloned().or_else(|| innermost(&stack)).unwrap_or_default();
         let origin = if origin.function.is_empty() { Origin::at(&place.frame) } else { origin };
 
         let lines = symbols.lines(&place.frame.file);
         let source = lines.get((place.frame.line as usize).wrapping_sub(1));
+        let source = source.map_or("", String::as_str).chars().take(MAX_SOURCE).collect();
+        let mut message = message::of(report, symbols, &settings.limits);
+        if let Some(file) = &origin.macro_file {
+            message += &format!(", in the macro {} at {file}:{}", origin.function, origin.line);
+        }
+        let lines = symbols.lines(origin.macro_file.as_ref().unwrap_or(&place.frame.file));
         let [id, twin_id] = id::current(&family, &origin, &place, lines, has_line);
         Some(Self {
             id,
             twin_id,
             former_ids: former_ids.into(),
-            source: source.map_or("", String::as_str).chars().take(MAX_SOURCE).collect(),
-            message: message::of(report, symbols, &settings.limits),
+            source,
+            message,
             kind,
             place: place.frame,
             stack: stack.into_iter().take(MAX_FRAMES).map(|place| place.frame).collect(),

@@ -1,10 +1,11 @@
 //! Finds the mistake behind a stack: the frame that is to blame, and the line that stands for it.
 //!
-//! The answer depends on the stack and the sources alone. It is the same whichever input comes
+//! The answer depends on the report and the sources alone. It is the same whichever input comes
 //! first, and whichever build ran it.
 
 mod accesses;
 mod helpers;
+mod macros;
 mod parse;
 mod program;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use self::macros::Undefined;
 pub use self::program::Unit;
 use self::program::{Key, Program};
 use self::tree::{Function, Position};
@@ -47,6 +49,7 @@ pub(crate) struct Origin {
     pub helpers: usize,
     /// The file, relative to the project.
     pub file: String,
+    /// The function or the macro.
     pub function: String,
     /// The line that stands for all those on which the mistake can show.
     pub line: u32,
@@ -54,6 +57,8 @@ pub(crate) struct Origin {
     pub start: Option<u32>,
     /// The outermost loop of the function that the place is in.
     pub in_loop: Option<Position>,
+    /// The path of the file, if the mistake is a macro's.
+    pub macro_file: Option<String>,
 }
 
 impl Origin {
@@ -103,6 +108,27 @@ impl Sources {
         origin
     }
 
+    /// That of undefined behaviour in the first of `frames`, if it is a macro's own mistake.
+    pub(crate) fn macro_origin(
+        &self,
+        undefined: Undefined<'_>,
+        frames: &[Frame],
+    ) -> Option<Origin> {
+        let mut analysis = self.lock();
+        let function = analysis.program.function(frames)?;
+        let spelling = undefined.spelling(&function.operations, position(frames.first()?))?;
+        let path = spelling.file.strip_prefix(".").unwrap_or(&spelling.file).to_string_lossy();
+        let file = analysis.program.file(&path);
+        Some(Origin {
+            file: analysis.project.name(&file),
+            function: spelling.name.clone(),
+            line: spelling.line,
+            start: Some(spelling.start),
+            macro_file: Some(path.into_owned()),
+            ..Origin::default()
+        })
+    }
+
     fn lock(&self) -> MutexGuard<'_, Analysis> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -129,6 +155,7 @@ impl Analysis {
                 .unwrap_or(frame.line),
             start: syntax.as_ref().map(|function| function.line),
             in_loop: accessing.and_then(|it| accesses::loop_around(it, position(frame))),
+            macro_file: None,
         })
     }
 

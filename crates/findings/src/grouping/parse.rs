@@ -1,5 +1,7 @@
 //! Reads a translation unit's functions with libclang.
 
+mod operations;
+
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
@@ -10,6 +12,7 @@ use clang::{
     Clang, Entity, EntityKind, EntityVisitResult, EvaluationResult, Index, Linkage, TypeKind,
 };
 
+use super::macros::Operation;
 use super::tree::{Callee, Function, Kind, Node, Position, Type};
 use crate::symbols::is_system_file;
 
@@ -78,7 +81,8 @@ impl Reader {
         let (file, line, _) = entity.get_location()?.get_presumed_location();
         let parameters = entity.get_arguments()?.iter().filter_map(Entity::get_name).collect();
         let signature = entity.get_type()?.get_canonical_type().get_display_name();
-        let function = Function { line, signature, parameters, nodes: self.nodes(body) };
+        let (nodes, operations) = self.nodes(body);
+        let function = Function { line, signature, parameters, nodes, operations };
         let is_static = entity.get_linkage() == Some(Linkage::Internal);
         self.parsed.definitions.push(Definition {
             file,
@@ -90,10 +94,12 @@ impl Reader {
     }
 
     /// Uses no recursion, since generated programs nest very deeply.
-    fn nodes(&mut self, body: Entity<'_>) -> Vec<Node> {
+    fn nodes(&mut self, body: Entity<'_>) -> (Vec<Node>, Vec<Operation>) {
+        let mut operations = Vec::new();
         let (mut nodes, mut pending) = (Vec::<Node>::new(), vec![(body, 0)]);
         while let Some((entity, parent)) = pending.pop() {
             let entity = without_casts(entity);
+            operations.extend(self.operation(entity));
             let mut children = entity.get_children();
             children.retain(|child| {
                 child.is_expression()
@@ -112,7 +118,7 @@ impl Reader {
             let Node { parent, after, .. } = nodes[at];
             nodes[parent].after = nodes[parent].after.max(after);
         }
-        nodes
+        (nodes, operations)
     }
 
     /// Gives a node's kind and name, and removes the children that get no nodes.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::macros::Operation;
+
 /// A line and a column.
 pub type Position = (u32, u32);
 
@@ -107,6 +109,8 @@ pub struct Function {
     pub parameters: Vec<String>,
     /// In preorder. The first is the body, which is its own parent.
     pub nodes: Vec<Node>,
+    /// Those in the macros that it uses.
+    pub operations: Vec<Operation>,
 }
 
 impl Function {

@@ -51,7 +51,7 @@ fn ids_do_not_depend_on_how_the_sources_are_named() {
     desk.write(
         "app/main.c",
         "#include \"../check.h\"\nint __VERIFIER_nondet_int(void);\nvoid wav(int), ogg(int);
-int main(void) { int x = __VERIFIER_nondet_int(); wav(x); ogg(x + 1); }",
+int main(void) { int x = __VERIFIER_nondet_int(); wav(x); ogg(x ^ 1); }",
     );
     desk.write("check.h", "#include <assert.h>\nstatic inline void check(int ok) { assert(ok); }");
     for name in ["wav", "ogg"] {
@@ -60,7 +60,10 @@ int main(void) { int x = __VERIFIER_nondet_int(); wav(x); ogg(x + 1); }",
     }
     let run = |folder: &str, files: &str| {
         let out = desk.path("slalom-out");
-        let words = format!("run {files} --max-executions 500 --force --out {}", out.display());
+        let words = format!(
+            "run {files} --max-executions 500 --sanitize none --force --out {}",
+            out.display()
+        );
         desk.expect(0, desk.command(&words).current_dir(desk.path(folder)));
         ids(&findings(&desk))
     };
@@ -98,4 +101,77 @@ int main(void) {
         let warning = printed.stderr.lines().find(|line| line.contains(former)).unwrap();
         assert!(warning.contains(&text(&finding, "id")), "{warning}");
     }
+}
+
+#[test]
+fn a_macros_own_mistake_is_one_finding_and_its_users_mistakes_are_their_own() {
+    // Each use, and whether two of it are one mistake. `x` is the largest int.
+    let uses = [
+        ("IN_SET(set, x)", true),
+        ("WRAPPED(x)", true),
+        ("BIT(x & 31)", true),
+        ("BIG_ENDIAN32(bytes)", true),
+        ("PACK(bytes[0], bytes[1])", true),
+        ("WORD(bytes + 1)", true),
+        ("MEAN(tally)", true),
+        ("BIT(x)", false),
+        ("ADD(x, 1)", false),
+        ("ADD(set[1], set[1])", false),
+        ("TWICE(x)", false),
+        ("DOT(x, 1, 1, x)", false),
+        ("MAX(x + 1, 0)", false),
+        ("SHARE(9, tally.count)", false),
+        ("BIG_ENDIAN32(zeros) | MAX(bytes[0] << 24, 0)", false),
+    ];
+    let header = "#define IN_SET(set, n) \\
+  ((set)[((n) >> 5 & 1) << 0] & \\
+   (1 << ((n) & 31)))
+#define LOW 0x1f
+#define FLAG(n) (1 << (n & LOW))
+#define WRAPPED(n) (FLAG(n) != 0)
+#define BIT(n) (1 << (n))
+#define BIG_ENDIAN32(p) (p[0] << 24 | p[1] << 16 | p[2] << 8 | p[3])
+#define PACK(a, b) ((a) << 24 | (b) << 16)
+#define WORD(p) (*(const int *)(p))
+#define MEAN(t) ((t).sum / (t).count)
+#define ADD(a, b) ((a) + (b))
+#define TWICE(a) ((a) * 2)
+#define DOT(a, b, c, d) ((a) * (b) + (c) * (d))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SHARE(a, b) ((a) / (b))
+";
+    let mut source = "#include \"macros.h\"\nint __VERIFIER_nondet_int(void);
+_Alignas(4) unsigned char bytes[8] = {200}, zeros[4];
+int x = 0x7fffffff, set[2] = {0, 0x7fffffff};\nstruct { int sum, count; } tally;\n"
+        .to_owned();
+    let (desk, mut calls) = (Desk::with(""), String::new());
+    for (index, (text, _)) in uses.iter().flat_map(|one| [one, one]).enumerate() {
+        source += &format!("int use{index}(void) {{ return {text}; }}\n");
+        calls += &format!("case {index}: return use{index}();\n");
+        desk.write(&format!("tests/{index}.xml"), testcase(&[&index.to_string()]));
+    }
+    desk.write(
+        "p.c",
+        format!("{source}int main(void) {{ switch (__VERIFIER_nondet_int()) {{\n{calls}}} }}"),
+    );
+    let replay = |header: &str| {
+        desk.write("macros.h", header);
+        let printed = desk.slalom(0, "replay p.c tests --json --sanitize undefined");
+        let result: Value = serde_json::from_str(&printed.stdout).unwrap();
+        result["findings"].as_array().unwrap().clone()
+    };
+    let found = replay(header);
+    let count = |wanted: &str| {
+        found
+            .iter()
+            .filter(|one| text(one, "source").contains(&format!("return {wanted};")))
+            .count()
+    };
+    assert_eq!(
+        uses.map(|(it, _)| (it, count(it))),
+        uses.map(|(it, own)| (it, 2 - usize::from(own)))
+    );
+    let ending = "in the macro IN_SET at macros.h:3";
+    assert!(found.iter().any(|one| text(one, "message").ends_with(ending)), "{found:?}");
+    assert_eq!(ids(&replay(&format!("\n\n{header}").replace('\n', "\r\n"))), ids(&found));
 }
