@@ -121,7 +121,9 @@ static COLD void *refuse_huge(uint64_t size) {
   return NULL;
 }
 
+/* This also counts the work of a sanitizer, which marks every byte of a block, and again at its end. */
 static inline bool is_huge(uint64_t size) {
+  if (IS(SANITIZED) && size < HUGE_SIZE) charge((size_t)size / BYTES_PER_SANITIZED_STEP / 2);
   return UNLIKELY(size >= HUGE_SIZE) && size >= ORDERS.max_memory && !IS(TASK) && !IS(STANDALONE);
 }
 

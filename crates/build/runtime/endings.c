@@ -92,3 +92,10 @@ void __slalom_zero(void *local, size_t size) {
   charge(zeroing_steps(size));
   zero_memory(local, size);
 }
+
+void __slalom_fill(char *start, int byte, size_t size) {
+  if (size >= LARGE_CHUNK && !byte && is_private(start) && size <= (size_t)(HEAP.outer_mapped - start))
+    return __slalom_zero(start, size);
+  charge(size / BYTES_PER_STEP);
+  memset(start, byte, size);
+}

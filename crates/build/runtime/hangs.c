@@ -3,8 +3,9 @@
    That is the outermost loop which still goes round in the last part of the run. A loop around it
    is waiting for it, and those inside it or in its callees come and go. */
 
-/* What counting a step may add to a run's time, and by how much a busy machine may delay it. */
-enum { STEP_NANOSECONDS = 2, MOST_DELAY = 8 };
+/* What a run's time may grow by for counting a step, and for the first touch of a page, which is
+   slow in a virtual machine. A busy machine may delay the run by a factor. */
+enum { STEP_NANOSECONDS = 2, PAGE_NANOSECONDS = 10000, MOST_DELAY = 8 };
 
 static void start_timing(void) {
   PROCESS.hang_frame = 0, PROCESS.watched_since = 0;
@@ -96,11 +97,19 @@ static int64_t time_taken(void) {
   return used > at_least ? used : at_least;
 }
 
+/* What a run may take on top of its limit. */
+static int64_t allowance(int64_t limit) {
+  struct rusage usage = {0};
+  SYS(getrusage, RUSAGE_SELF, &usage);
+  int64_t steps = steps_taken(), paging = (int64_t)usage.ru_minflt * PAGE_NANOSECONDS;
+  return (steps < limit / STEP_NANOSECONDS ? steps * STEP_NANOSECONDS : limit) +
+         (paging / 4 < limit ? paging : 4 * limit);
+}
+
 /* Whether a thorough run has had its time, and then a little more in which its loop was sought. */
 static bool has_had_its_time(void) {
-  int64_t limit = (int64_t)ORDERS.max_time, taken = time_taken(), steps = steps_taken();
-  if (taken < limit + (steps < limit / STEP_NANOSECONDS ? steps * STEP_NANOSECONDS : limit))
-    return false;
+  int64_t limit = (int64_t)ORDERS.max_time, taken = time_taken();
+  if (!PROCESS.watched_since && taken - limit < allowance(limit)) return false;
   if (!PROCESS.watched_since) PROCESS.watched_since = taken, RUN.is_watching = true;
   return taken - PROCESS.watched_since >= limit / 8;
 }

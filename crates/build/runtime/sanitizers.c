@@ -25,6 +25,8 @@ WEAK void *__asan_memmove(void *to, const void *from, size_t size);
 WEAK void *__asan_memset(void *to, int byte, size_t size);
 WEAK void __ubsan_get_current_report_data(const char **kind, const char **message, const char **file,
                                           unsigned *line, unsigned *column, char **address);
+WEAK void __ubsan_handle_type_mismatch_v1(void *data, uintptr_t address);
+WEAK void __ubsan_handle_pointer_overflow(void *data, uintptr_t base, uintptr_t result);
 WEAK void __sanitizer_set_death_callback(void (*callback)(void));
 
 /* The runtime takes the signals and the stacks, and looks for leaks itself. */
@@ -100,6 +102,17 @@ static void start_sanitizers(void) {
     allocate_for_input(size);
 }
 
+/* ---- What the build sends here in place of UndefinedBehaviorSanitizer ---- */
+
+void __slalom_check_alignment(void *data, uintptr_t address, uintptr_t mask) {
+  if (UNLIKELY(address & mask)) __ubsan_handle_type_mismatch_v1(data, address);
+}
+
+/* Adding zero to a null pointer is defined in C++ and in the next C, and no compiler breaks it. */
+void HOOK(__ubsan_handle_pointer_overflow)(void *data, uintptr_t base, uintptr_t result) {
+  if (base || result) __ubsan_handle_pointer_overflow(data, base, result);
+}
+
 /* ---- What the build sends here in place of AddressSanitizer ---- */
 
 #define CHECKED_ACCESS(name) __slalom_asan_##name
@@ -151,6 +164,7 @@ CHECKERS(store, true)
 
 /* Ends a run before a bad copy at a place that has been reported often. */
 static void check_copy(void *place, const void *to, const void *from, size_t size) {
+  charge(size / BYTES_PER_SANITIZED_STEP);
   if (size > LARGEST_CHECKED_COPY || !to || !from) return;
   void *bad = __asan_region_is_poisoned(from, size);
   if (!bad) bad = __asan_region_is_poisoned(to, size);

@@ -35,6 +35,7 @@ enum { PC = REG_EIP, SP = REG_ESP, FP = REG_EBP, RESULT = REG_EAX };
 #define SAVED_PAGES_SIZE (64 * MEGABYTE)
 
 /* What work without events costs, in steps. */
+enum { BYTES_PER_SANITIZED_STEP = 16 };
 enum { BYTES_PER_STEP = 64, SYSTEM_CALL_STEPS = 300, SIGNAL_STEPS = 1000, DIRTY_STEPS = 50000 };
 
 enum {

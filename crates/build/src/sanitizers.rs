@@ -69,9 +69,10 @@ impl Sanitizers {
         if !self.any() {
             return Vec::new();
         }
-        // Calls through a pointer of another type are common in C, and harmless on x86.
+        // Calls through a pointer of another type are common in C, and harmless on x86. An access
+        // through a null pointer crashes by itself, and so is one finding in every build.
         let mut flags =
-            vec![format!("-fsanitize={}", self.names()), "-fno-sanitize=function".into()];
+            vec![format!("-fsanitize={}", self.names()), "-fno-sanitize=function,null".into()];
         // The passes are for the linked module.
         flags.extend(["-Xclang".into(), "-disable-llvm-passes".into()]);
         if self.address {

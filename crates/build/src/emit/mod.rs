@@ -1,6 +1,8 @@
 //! Turns a prepared module into one variant's object file.
 
+mod alignment;
 mod externals;
+mod fills;
 mod function;
 mod hardware;
 mod hash;
@@ -52,6 +54,9 @@ pub fn object(
         }
         hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);
+    }
+    if variant == Variant::Fast {
+        fills::redirect(&builder);
     }
     if cfg!(debug_assertions) {
         module.verify()?;

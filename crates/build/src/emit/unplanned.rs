@@ -7,7 +7,7 @@ use slalom_model::Outcome;
 
 use super::log::{Globals, Log};
 use super::watch::{self, Watch};
-use super::{externals, settings};
+use super::{alignment, externals, settings};
 use crate::ir::{Builder, Module};
 use crate::plan::Cfg;
 use crate::prepare::Prepared;
@@ -26,6 +26,7 @@ pub fn object_without_sites(
     for (&call, &ty) in &prepared.reads {
         call.set_operand(0, builder.u32(Outcome::new(ty as u32, false).0));
     }
+    alignment::simplify(&builder);
     if !replay.standalone {
         count_steps(&builder, prepared);
     }
@@ -60,6 +61,7 @@ fn sanitize(module: &Module, sanitizers: Sanitizers) -> Result<(), Error> {
         c"slalom",
         c"-asan-recover",
         c"-asan-use-after-scope",
+        c"-asan-use-stack-safety=0",
         c"-asan-instrumentation-with-call-threshold=0",
         c"-asan-memory-access-callback-prefix=__slalom_asan_",
     ]

@@ -65,6 +65,15 @@ impl<'m> Builder<'m> {
         llvm!(LLVMInsertIntoBuilder(self.raw, instruction.0));
     }
 
+    /// Moves the instructions of `rest`, which nothing jumps to, to the end of an unfinished block.
+    pub fn merge(&self, block: Block, rest: Block) {
+        Value(llvm!(LLVMBasicBlockAsValue(rest.0)))
+            .replace_with(Value(llvm!(LLVMBasicBlockAsValue(block.0))));
+        self.at_end(block);
+        rest.instructions().collect::<Vec<_>>().into_iter().for_each(|one| self.take(one));
+        rest.delete();
+    }
+
     /// Makes `then`'s instructions run before `instruction` in the rare case that `condition`
     /// holds, and goes on before `instruction`.
     pub fn rarely(&self, condition: Value, instruction: Value, then: impl FnOnce()) {

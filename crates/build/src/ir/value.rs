@@ -345,6 +345,15 @@ impl Block {
         walk(llvm!(LLVMGetFirstInstruction(self.0)), LLVMGetNextInstruction).map(Value)
     }
 
+    pub fn next(self) -> Option<Self> {
+        let next = llvm!(LLVMGetNextBasicBlock(self.0));
+        (!next.is_null()).then_some(Self(next))
+    }
+
+    pub fn delete(self) {
+        llvm!(LLVMDeleteBasicBlock(self.0));
+    }
+
     /// The last instruction of a finished block.
     pub fn terminator(self) -> Value {
         Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))

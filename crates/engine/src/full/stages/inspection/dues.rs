@@ -2,6 +2,8 @@
 
 use crate::probe::Probe;
 
+/// Sweeps get one part in this many of a search, once they have used up their lead.
+const SWEEP_PARTS: u64 = 16;
 /// The steps and executions by which sweeps may be ahead of all other work.
 const LEAD_STEPS: u64 = 100_000_000;
 const LEAD_EXECUTIONS: u64 = 1_000;
@@ -20,6 +22,7 @@ pub struct Dues {
     others: u64,
     others_at_test: u64,
     tests: usize,
+    has_stalled: bool,
     /// The others' steps during a stall, less the stage's own.
     balance: i64,
 }
@@ -31,17 +34,19 @@ impl Dues {
         if keeper.progress.tests != self.tests {
             (self.tests, self.others_at_test) = (keeper.progress.tests, others);
         }
-        let has_stalled = others - self.others_at_test > self.others_at_test.max(STALL_STEPS);
-        self.balance = match has_stalled || keeper.open_branches == 0 {
+        self.has_stalled = keeper.open_branches == 0
+            || others - self.others_at_test > self.others_at_test.max(STALL_STEPS);
+        self.balance = match self.has_stalled {
             true => self.balance + (others - self.others) as i64,
             false => 0,
         };
         self.others = others;
     }
 
-    /// Whether sweeps have left the rest of the search its half. There may be thousands of seeds.
+    /// Whether sweeps are within their part, which is half of a search that has stalled.
     pub fn allow_sweep(&self, probe: &Probe<'_>) -> bool {
-        2 * self.sweep_steps <= probe.steps + LEAD_STEPS
+        let parts = if self.has_stalled { 2 } else { SWEEP_PARTS };
+        self.sweep_steps <= probe.steps / parts + LEAD_STEPS
             && 2 * self.sweep_executions <= probe.executions + LEAD_EXECUTIONS
     }
 
