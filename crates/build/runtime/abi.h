@@ -74,7 +74,8 @@ extern uint32_t __slalom_context, __slalom_depth;
 extern uint32_t __slalom_max_depth;
 _Noreturn void __slalom_too_deep(void);
 
-/* The replay build calls this before a return or a jump that a damaged stack could send anywhere. */
+/* The replay build calls this before a return or a jump that a damaged stack could send anywhere.
+ */
 void __slalom_leaving(void);
 
 /* A call of the external NAME goes to __slalom_hook_NAME where the runtime defines that. */
@@ -102,7 +103,8 @@ uint64_t __slalom_read(uint32_t outcome, uint32_t context, uint32_t type, uint32
 /* Reads a 128-bit value into `to`. */
 void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_t reader, void *to);
 /* Reads `size` untyped bytes, with one event each. It checks the log's limit itself. */
-void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to, size_t size);
+void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to,
+                          size_t size);
 
 /* Reads a length: a uint32_t, of which the event and the result hold no more than `max`. A program
    calls this as `size_t __slalom_nondet_length(size_t max)`, and then reads that many bytes with

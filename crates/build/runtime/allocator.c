@@ -17,7 +17,8 @@ OWN(malloc_usable_size);
 
 static void map_private_memory(void);
 
-/* A sanitizer or a library may allocate before the runtime has started, and gets the private heap. */
+/* A sanitizer or a library may allocate before the runtime has started, and gets the private heap.
+ */
 static inline bool uses_own(const void *function) {
   if (!function) return false;
   if (!has_started) map_private_memory();
@@ -104,27 +105,48 @@ char *EXPORTED(realpath)(const char *path, char *resolved) {
   return __realpath_chk(path, resolved, PATH_MAX);
 }
 
-/* ---- Huge allocations ---- */
+/* ---- Huge allocations, and allocations without end ---- */
 
 #define HUGE_SIZE ((uint64_t)2 << 30)
 
-static COLD void *refuse_huge(uint64_t size) {
-  if (!IS(REPORTS_HUGE)) return refuse();
+/* Ends the run, if it is one that describes its faults. What the program does without the block is
+   no second mistake. */
+static void report_allocation(enum cause cause, uint64_t size) {
   struct fault fault;
-  if (begin_fault(&fault, BY_HUGE_ALLOCATION)) {
-    fault.size = size;
-    file_fault(&fault);
-    /* What the program does without the block is no second mistake. */
-    finish(END_ABORTED, 0);
-  }
+  if (!IS(REPORTS_HUGE) || !begin_fault(&fault, cause)) return;
+  fault.size = size;
+  file_fault(&fault);
+  finish(END_ABORTED, 0);
+}
+
+static COLD void *refuse_huge(uint64_t size) {
+  report_allocation(BY_HUGE_ALLOCATION, size);
+  if (!IS(REPORTS_HUGE)) return refuse();
   errno = ENOMEM;
   return NULL;
 }
 
-/* This also counts the work of a sanitizer, which marks every byte of a block, and again at its end. */
-static inline bool is_huge(uint64_t size) {
-  if (IS(SANITIZED) && size < HUGE_SIZE) charge((size_t)size / BYTES_PER_SANITIZED_STEP / 2);
-  return UNLIKELY(size >= HUGE_SIZE) && size >= ORDERS.max_memory && !IS(TASK) && !IS(STANDALONE);
+/* Finds the allocation that is to blame, before the cap on memory ends the run without a word. */
+static COLD void measure_memory(uint64_t size) {
+  if ((RUN.unmeasured += size) < 4 * MEGABYTE) return;
+  RUN.unmeasured = 0;
+  struct rusage usage = {0};
+  SYS(getrusage, RUSAGE_SELF, &usage);
+  uint64_t in_use = (uint64_t)usage.ru_maxrss << 10;
+  if (in_use + (size < ORDERS.max_memory / 4 ? size : 0) > ORDERS.max_memory)
+    report_allocation(BY_FULL_MEMORY, size);
+}
+
+/* Takes note of a request, and says whether it is to be granted. */
+static inline bool admits(uint64_t size) {
+  if (UNLIKELY(size >= HUGE_SIZE) && size >= ORDERS.max_memory && !IS(TASK) && !IS(STANDALONE))
+    return false;
+  /* A sanitizer marks every byte of a block, and again when it is freed. */
+  if (IS(SANITIZED))
+    charge((size_t)size / BYTES_PER_SANITIZED_STEP / 2);
+  else if (UNLIKELY(RUN.detail == DETAIL_THOROUGH) && !IS(STANDALONE))
+    measure_memory(size);
+  return true;
 }
 
 static inline uint64_t product(size_t count, size_t size) {
@@ -135,7 +157,7 @@ static inline uint64_t product(size_t count, size_t size) {
 /* A tail call leaves no frame in the stack that a sanitizer keeps for the block. */
 #define CHECKED(name, parameters, arguments, size)  \
   void *HOOK(name) parameters {                     \
-    if (is_huge(size)) return refuse_huge(size);    \
+    if (!admits(size)) return refuse_huge(size);    \
     __attribute__((musttail)) return name arguments; \
   }
 
@@ -148,6 +170,6 @@ CHECKED(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)
 CHECKED(memalign, (size_t alignment, size_t size), (alignment, size), size)
 
 int HOOK(posix_memalign)(void **result, size_t alignment, size_t size) {
-  if (is_huge(size)) return refuse_huge(size), ENOMEM;
+  if (!admits(size)) return refuse_huge(size), ENOMEM;
   __attribute__((musttail)) return posix_memalign(result, alignment, size);
 }

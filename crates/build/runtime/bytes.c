@@ -63,7 +63,8 @@ static bool contains(const char *text, const char *part) {
   return false;
 }
 
-/* Adds as much of `text` as fits to the string in the `room` bytes at `to`. Says whether all did. */
+/* Adds as much of `text` as fits to the string in the `room` bytes at `to`. Says whether all did.
+ */
 static OWN_LOOP bool append(char *to, size_t room, const char *text) {
   size_t length = length_of(to);
   for (; text && *text && length + 1 < room; text++) to[length++] = *text;

@@ -20,7 +20,8 @@ static int64_t time_on(clockid_t clock) { return real_time(clock) + REPORT.skipp
 
 static long read_clock(long clock, struct wide_time *now) {
   long result = SYS(clock_gettime64, clock, now);
-  bool counts_work = clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+  bool counts_work =
+      clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
   if (!has_started) return result;
   charge(SYSTEM_CALL_STEPS / 8);
   RUN.questions++;

@@ -43,7 +43,8 @@ static bool snapshot_descriptors(void) {
 /* A fork shares its offsets with the server, and so with the workers before it. */
 static void rewind_descriptors(void) {
   for (uint32_t i = 0; i < FIXED.descriptor_count; i++)
-    if (FIXED.descriptors[i].offset >= 0) seek(FIRST_COPY + i, FIXED.descriptors[i].offset, SEEK_SET);
+    if (FIXED.descriptors[i].offset >= 0)
+      seek(FIRST_COPY + i, FIXED.descriptors[i].offset, SEEK_SET);
 }
 
 static void restore_descriptors(void) {

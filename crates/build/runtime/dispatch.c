@@ -69,7 +69,8 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     /* Nothing sends a signal to a clean run. */
     if (IS(FAST) && !RUN.is_dirty) finish(END_TIME_LIMIT, 0);
     uint64_t mask = set_mask(SIG_BLOCK, 0);
-    if (call->number != SYS_pause && !try_copy(&mask, (void *)arguments[0], sizeof mask)) return -EFAULT;
+    if (call->number != SYS_pause && !try_copy(&mask, (void *)arguments[0], sizeof mask))
+      return -EFAULT;
     mask &= ~OWN_SIGNALS;
     for (uint32_t handled = RUN.handled_signals; handled == RUN.handled_signals;)
       SYS(rt_sigsuspend, &mask, sizeof mask);
@@ -103,7 +104,8 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_preadv: {
     note_reading((int)arguments[0]);
     struct iovec part;
-    for (long i = 0; i < arguments[2] && try_copy(&part, (struct iovec *)arguments[1] + i, sizeof part); i++)
+    for (long i = 0;
+         i < arguments[2] && try_copy(&part, (struct iovec *)arguments[1] + i, sizeof part); i++)
       expose((long)part.iov_base, part.iov_len);
     break;
   }
@@ -146,10 +148,23 @@ static long dispatch(const struct call *call, ucontext_t *context) {
 #endif
   case SYS_fcntl64: return emulate_fcntl(call);
   case SYS_ioctl:
-    if (arguments[1] != TCGETS && arguments[1] != TIOCGWINSZ && arguments[1] != FIONREAD) make_dirty();
+    if (arguments[1] != TCGETS && arguments[1] != TIOCGWINSZ && arguments[1] != FIONREAD)
+      make_dirty();
     expose(arguments[2], LARGEST_ANSWER);
     break;
   case SYS_getcwd: return emulate_getcwd(call);
+#ifndef __x86_64__
+  case SYS_fchown32: return emulate_attribute_change(call, -1);
+  case SYS_utimensat_time64: return emulate_attribute_change(call, 1);
+  case SYS_chown32:
+#endif
+  case SYS_chmod:
+  case SYS_chown: return emulate_attribute_change(call, 0);
+  case SYS_fchmodat:
+  case SYS_fchownat:
+  case SYS_utimensat: return emulate_attribute_change(call, 1);
+  case SYS_fchmod:
+  case SYS_fchown: return emulate_attribute_change(call, -1);
   case SYS_getrandom: expose(arguments[0], (size_t)arguments[1]); break;
   case SYS_prlimit64:
     if (arguments[2]) make_dirty();
@@ -197,7 +212,8 @@ static long dispatch(const struct call *call, ucontext_t *context) {
 #ifndef __x86_64__
     is_futex |= call->number == SYS_futex_time64;
 #endif
-    bool leaves = call->number == SYS_execve || call->number == SYS_execveat || call->number == SYS_chdir;
+    bool leaves =
+        call->number == SYS_execve || call->number == SYS_execveat || call->number == SYS_chdir;
     if (leaves) forbid_in_server();
     if (leaves || !(count || is_wait || is_futex)) make_dirty();
     if (count || is_wait) expose_answers(call);

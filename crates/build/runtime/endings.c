@@ -26,7 +26,8 @@ static _Noreturn void on_exit_of_process(int status) {
   finish(RUN.has_returned ? END_RETURNED : END_EXITED, status);
 }
 
-/* Where only the destructors are left to run, the fast build spares libc's work and the kernel's. */
+/* Where only the destructors are left to run, the fast build spares libc's work and the kernel's.
+ */
 _Noreturn void HOOK(exit)(int status) {
   RUN.is_exiting = true;
   if (!IS(FAST) || IS(EXIT_HANDLERS) || UNLIKELY(RUN.has_children)) exit(status);
@@ -94,7 +95,8 @@ void __slalom_zero(void *local, size_t size) {
 }
 
 void __slalom_fill(char *start, int byte, size_t size) {
-  if (size >= LARGE_CHUNK && !byte && is_private(start) && size <= (size_t)(HEAP.outer_mapped - start))
+  if (size >= LARGE_CHUNK && !byte && is_private(start) &&
+      size <= (size_t)(HEAP.outer_mapped - start))
     return __slalom_zero(start, size);
   charge(size / BYTES_PER_STEP);
   memset(start, byte, size);

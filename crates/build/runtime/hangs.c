@@ -54,13 +54,16 @@ static bool has_come_round(char *stack) {
   uint64_t frame_hash = hash_of(0, stack, stack + FRAME_BYTES);
   if (frame_hash != cycle->frame_hash) {
     cycle->rounds++;
-    if (!(cycle->rounds & (cycle->rounds - 1))) cycle->frame_hash = frame_hash, cycle->earlier_hash = 0;
+    if (!(cycle->rounds & (cycle->rounds - 1)))
+      cycle->frame_hash = frame_hash, cycle->earlier_hash = 0;
     return false;
   }
   cycle->attempts++;
   cycle->hash = (uint64_t)RUN.questions << 32 | RUN.consumed, cycle->hashed = 0;
-  struct span holes[] = {{(char *)PRIVATE, (char *)SHARED(SHARED_SIZE)}, {(char *)FIXED.stack_bottom, stack}};
-  if (!visit_regions(hash_region, holes, COUNT(holes))) return cycle->attempts = MAX_ATTEMPTS, false;
+  struct span holes[] = {{(char *)PRIVATE, (char *)SHARED(SHARED_SIZE)},
+                         {(char *)FIXED.stack_bottom, stack}};
+  if (!visit_regions(hash_region, holes, COUNT(holes)))
+    return cycle->attempts = MAX_ATTEMPTS, false;
   bool is_same = cycle->hash == cycle->earlier_hash;
   cycle->earlier_hash = cycle->hash;
   return is_same;

@@ -154,7 +154,8 @@ static inline void lock_heap(void) {
    memory. Real code has no reason to expect that, and may reserve far more than it uses. */
 static inline bool fits(size_t size, size_t freed) {
   if (size > MAX_REQUEST) return false;
-  if (LIKELY(HEAP.in_use - (int64_t)freed + (int64_t)size <= (int64_t)ORDERS.max_memory)) return true;
+  if (LIKELY(HEAP.in_use - (int64_t)freed + (int64_t)size <= (int64_t)ORDERS.max_memory))
+    return true;
   return !IS(TASK) || !RUN.is_active;
 }
 

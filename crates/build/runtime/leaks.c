@@ -148,7 +148,8 @@ static void search_memory(struct search *search, uintptr_t start, size_t size) {
     uintptr_t word = *(const uintptr_t *)at;
     if (word - lowest > range) continue;
     uint32_t low = 0, high = RUN.blocks;
-    while (high - low > 1) *(blocks[(low + high) / 2].start <= word ? &low : &high) = (low + high) / 2;
+    while (high - low > 1)
+      *(blocks[(low + high) / 2].start <= word ? &low : &high) = (low + high) / 2;
     struct block *block = &blocks[low];
     /* An arena may keep only the end of a block that it has used up. */
     if (word - block->start <= block->size && block->reach == UNREACHED && block->start != start)
@@ -166,7 +167,8 @@ static void search_pending(struct search *search) {
 
 static int search_variables(struct dl_phdr_info *object, size_t size, void *search) {
   (void)size;
-  for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
+  for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+       part++) {
     uintptr_t start = object->dlpi_addr + part->p_vaddr, end = start + part->p_memsz;
     if (part->p_type == PT_TLS && object->dlpi_tls_data)
       search_memory(search, (uintptr_t)object->dlpi_tls_data, part->p_memsz);
@@ -189,7 +191,8 @@ static void search_roots(struct search *search, const void *stack) {
   if (stack && (uintptr_t)stack - FIXED.stack_bottom < FIXED.stack_top - FIXED.stack_bottom)
     search_memory(search, (uintptr_t)stack, FIXED.stack_top - (uintptr_t)stack);
   for (const struct block *block = (const void *)BLOCK_LIST; block < BLOCKS; block++)
-    if (__sanitizer_get_ownership((void *)block->start)) search_memory(search, block->start, block->size);
+    if (__sanitizer_get_ownership((void *)block->start))
+      search_memory(search, block->start, block->size);
   search_pending(search);
 }
 
@@ -198,8 +201,10 @@ static void report_leak(const struct block *block, uint32_t *reported, int *coun
   if (!start_fault(&fault, BY_LEAK)) return;
   fault.object = block->start, fault.size = fault.object_size = block->size;
   take_origin(fault.frames, MAX_FRAMES, __asan_get_alloc_stack, (void *)block->start);
-  for (const struct origin *origin = PROCESS.origins; origin < PROCESS.origins + RUN.origins; origin++)
-    if ((uintptr_t)origin->block == block->start) copy(fault.frames, origin->frames, sizeof origin->frames);
+  for (const struct origin *origin = PROCESS.origins; origin < PROCESS.origins + RUN.origins;
+       origin++)
+    if ((uintptr_t)origin->block == block->start)
+      copy(fault.frames, origin->frames, sizeof origin->frames);
   uint32_t hash = 0;
   for (int i = 0; i < 12; i++) hash = (hash ^ fault.frames[i]) * 0x01000193u;
   for (int i = 0; i < *count; i++)

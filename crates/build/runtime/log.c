@@ -66,7 +66,9 @@ static inline int64_t steps_left(void) {
   return REPORT.steps_left - (REPORT.cursor - REPORT.counted) / EVENT_SIZE - steps_without_events();
 }
 
-static int64_t steps_taken(void) { return RUN.is_active ? (int64_t)ORDERS.max_steps - steps_left() : 0; }
+static int64_t steps_taken(void) {
+  return RUN.is_active ? (int64_t)ORDERS.max_steps - steps_left() : 0;
+}
 
 /* Puts the limit where the log is full or `allowed` of the `left` steps are used up, whichever
    comes first. So a run ends at the same check wherever in the log it started. */

@@ -58,7 +58,8 @@ static bool clear_in_snapshot(char *start, char *end) {
 
 static long emulate_mapping(const struct call *call) {
   const long *arguments = call->arguments;
-  char *start = (char *)arguments[0], *end = (char *)round_up((uintptr_t)arguments[0] + (uintptr_t)arguments[1], PAGE);
+  char *start = (char *)arguments[0],
+       *end = (char *)round_up((uintptr_t)arguments[0] + (uintptr_t)arguments[1], PAGE);
   bool is_map = call->number == SYS_mmap2, is_anonymous = arguments[3] & MAP_ANONYMOUS;
   if (is_map && arguments[2] & PROT_EXEC && !is_anonymous) notice_loaded(arguments[4]);
   if (is_map && arguments[3] & MAP_SHARED && (is_anonymous || arguments[2] & PROT_WRITE))
@@ -71,7 +72,8 @@ static long emulate_mapping(const struct call *call) {
                        : call->number == SYS_madvise && arguments[2] == MADV_DONTNEED;
   if (!RUN.is_dirty && zeroes && clear_in_snapshot(start, end)) return is_map ? (long)start : 0;
   bool is_advice = call->number == SYS_madvise &&
-                   (arguments[2] < MADV_DONTNEED || (arguments[2] >= MADV_MERGEABLE && arguments[2] <= MADV_DODUMP));
+                   (arguments[2] < MADV_DONTNEED ||
+                    (arguments[2] >= MADV_MERGEABLE && arguments[2] <= MADV_DODUMP));
   bool moves = call->number == SYS_mremap;
   if (!is_new && !is_advice && !RUN.is_dirty &&
       (end < start || (moves && arguments[3] & MREMAP_FIXED) || !can_change(start, end)))

@@ -16,8 +16,9 @@ static COLD void give_notice(enum notice_kind kind, long call, const char *path)
   if (count >= MAX_NOTICES) return;
   for (const struct notice *given = NOTICES; given < NOTICES + count; given++) {
     if (given->kind != kind) continue;
-    bool is_same = kind == NOTICE_REFUSED ? given->call == (uint32_t)call
-                                          : has_prefix(file_name_of(path), file_name_of(given->path));
+    bool is_same = kind == NOTICE_REFUSED
+                       ? given->call == (uint32_t)call
+                       : has_prefix(file_name_of(path), file_name_of(given->path));
     if (is_same || ++of_kind == MAX_NOTICES / 4) return;
   }
   struct notice *notice = &NOTICES[count];
@@ -29,7 +30,8 @@ static COLD void give_notice(enum notice_kind kind, long call, const char *path)
 
 /* Names a library, unless it is the C library or a part of it. */
 static void notice_library(enum notice_kind kind, const char *path) {
-  static const char usual[][16] = {"linux-", "ld-linux", "libc.so", "libm.so", "libgcc_s.", "libnss_"};
+  static const char usual[][16] = {"linux-",  "ld-linux",  "libc.so",
+                                   "libm.so", "libgcc_s.", "libnss_"};
   const char *name = file_name_of(path);
   for (size_t i = 0; i < COUNT(usual); i++)
     if (has_prefix(name, usual[i])) return;

@@ -46,7 +46,8 @@ static OWN_LOOP void normalise(char *to, const char *path) {
 
 /* What the program knows a real path as. */
 static bool as_seen(char *to, const char *real) {
-  const char *rest = inside(real, FIXED.scratch), *temporary = rest ? inside(rest, TEMPORARY_ROOT) : NULL;
+  const char *rest = inside(real, FIXED.scratch),
+             *temporary = rest ? inside(rest, TEMPORARY_ROOT) : NULL;
   if (temporary && *temporary) return join(to, temporary, "", "");
   if (!rest || !*USERS_FOLDER) return join(to, real, "", "");
   return join(to, *rest && is_same_text(USERS_FOLDER, "/") ? "" : USERS_FOLDER, rest, "");
@@ -55,7 +56,8 @@ static bool as_seen(char *to, const char *real) {
 static bool path_of_descriptor(char *to, long number) {
   char link[32] = "/proc/self/fd/", digits[4] = {0};
   if (number < 0 || number > 999) return false;
-  for (int i = number > 99 ? 2 : number > 9; i >= 0; i--, number /= 10) digits[i] = (char)('0' + number % 10);
+  for (int i = number > 99 ? 2 : number > 9; i >= 0; i--, number /= 10)
+    digits[i] = (char)('0' + number % 10);
   APPEND(link, digits);
   long length = SYS(readlink, link, to, MAX_PATH);
   if (length <= 0 || length == MAX_PATH) return false;
@@ -74,13 +76,15 @@ static bool make_absolute(char *to, long folder, const char *path) {
 
 enum zone { ELSEWHERE, IN_SCRATCH, IN_USERS_FOLDER, IN_TEMPORARY, IS_TEMPORARY };
 
-/* Says where a normalised path lies, and gives the file in the scratch folder that would hide it. */
+/* Says where a normalised path lies, and gives the file in the scratch folder that would hide it.
+ */
 static enum zone find_own_copy(char *to, const char *path) {
   if (inside(path, FIXED.scratch)) return IN_SCRATCH;
   const char *rest = inside(path, USERS_FOLDER);
   if (rest) return join(to, FIXED.scratch, rest, "") ? IN_USERS_FOLDER : ELSEWHERE;
   for (size_t i = 0; i < COUNT(TEMPORARY_FOLDERS); i++)
-    if ((rest = inside(path, TEMPORARY_FOLDERS[i])) && join(to, FIXED.scratch, TEMPORARY_ROOT, path))
+    if ((rest = inside(path, TEMPORARY_FOLDERS[i])) &&
+        join(to, FIXED.scratch, TEMPORARY_ROOT, path))
       return *rest ? IN_TEMPORARY : IS_TEMPORARY;
   return ELSEWHERE;
 }
@@ -119,8 +123,10 @@ static bool prepare_own_copy(char *own, char *path, enum zone zone, enum intent 
   mode_t own_mode = mode_of(own, AT_SYMLINK_NOFOLLOW);
   bool is_users = zone == IN_USERS_FOLDER;
   /* A folder of the user's is listed first, and what the program has added to it afterwards. */
-  if (own_mode) return !(intent == LISTS && is_users && S_ISDIR(own_mode) && S_ISDIR(mode_of(path, 0)));
-  if (zone != IS_TEMPORARY && (intent == LOOKS || intent == LISTS || intent == REMOVES)) return false;
+  if (own_mode)
+    return !(intent == LISTS && is_users && S_ISDIR(own_mode) && S_ISDIR(mode_of(path, 0)));
+  if (zone != IS_TEMPORARY && (intent == LOOKS || intent == LISTS || intent == REMOVES))
+    return false;
   mode_t mode = zone == IS_TEMPORARY ? S_IFDIR : mode_of(path, 0);
   bool is_entered = zone == IS_TEMPORARY || (intent == ENTERS && S_ISDIR(mode));
   bool is_copied = S_ISREG(mode) && (intent == CHANGES || intent == REPLACES);
@@ -220,15 +226,27 @@ static int find_paths(const struct call *call, struct path_argument *paths) {
 
 static void note_opening(const char *path);
 
+/* The input's file is reached through a link, which the program is not to see. */
+static void follow_link(struct call *call) {
+  switch (call->number) {
+  case SYS_open: call->arguments[1] &= ~O_NOFOLLOW; break;
+  case SYS_openat: call->arguments[2] &= ~O_NOFOLLOW; break;
+  case SYS_lstat: call->number = SYS_stat; break;
+  case SYS_statx: call->arguments[2] &= ~AT_SYMLINK_NOFOLLOW; break;
+  case SYS_fstatat64: call->arguments[3] &= ~AT_SYMLINK_NOFOLLOW; break;
+  }
+}
+
 /* Makes a call that has `count` paths, each of them redirected. */
-static __attribute__((noinline)) long emulate_path_call(struct call call,
-                                                        const struct path_argument *paths, int count) {
+static __attribute__((noinline)) long
+emulate_path_call(struct call call, const struct path_argument *paths, int count) {
   path_buffer given, redirected[2];
   bool is_guarded = false;
   for (int i = count; i--;) {
     long *argument = &call.arguments[paths[i].index];
     if (!try_copy_text(given, sizeof given, (const char *)*argument)) return system_call(&call);
-    const char *path = redirect(redirected[i], paths[i].has_folder ? argument[-1] : AT_FDCWD, given, paths[i].intent);
+    const char *path = redirect(redirected[i], paths[i].has_folder ? argument[-1] : AT_FDCWD, given,
+                                paths[i].intent);
     if (path != given) *argument = (long)path;
     bool is_real = path != given && !inside(path, FIXED.scratch);
     is_guarded |= is_real && (paths[i].intent >= MAKES || inside(path, "/dev"));
@@ -237,6 +255,7 @@ static __attribute__((noinline)) long emulate_path_call(struct call call,
   bool executes = call.number == SYS_execve || call.number == SYS_execveat;
   if (*given) charge(2 * SYSTEM_CALL_STEPS);
   if (opens) note_opening(given);
+  if (HAS_STREAM(SLALOM_FILE) && is_same_text(given, FILE_NAME)) follow_link(&call);
   if (executes && S_ISREG(mode_of((const char *)call.arguments[paths[0].index], 0)))
     give_notice(NOTICE_EXECUTED, 0, given);
   long result = system_call(&call);
@@ -244,6 +263,16 @@ static __attribute__((noinline)) long emulate_path_call(struct call call,
   if (is_guarded && (result == -EACCES || result == -EXDEV || result == -EROFS))
     give_notice(NOTICE_REFUSED, call.number, given);
   return result;
+}
+
+/* The sandbox cannot tell whose file gets a new mode, owner or time, and refuses them all. To the
+   program they succeed, without effect, if the file is there. */
+static __attribute__((noinline)) long emulate_attribute_change(const struct call *call, int path) {
+  long folder = path ? call->arguments[0] : AT_FDCWD;
+  give_notice(NOTICE_REFUSED, call->number, "");
+  if (path < 0 || !call->arguments[path]) return SYS(fcntl64, folder, F_GETFD) < 0 ? -EBADF : 0;
+  struct call look = {SYS_faccessat, {folder, call->arguments[path], F_OK}};
+  return emulate_path_call(look, &(struct path_argument){1, true, LOOKS}, 1);
 }
 
 static __attribute__((noinline)) long emulate_getcwd(const struct call *call) {

@@ -38,7 +38,10 @@ static long prepare_stack(long top, const ucontext_t *context) {
   top -= (long)sizeof frame;
   /* A handler starts with the default rounding, and a thread is to inherit the program's. */
 #ifdef __x86_64__
-  __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(context->uc_mcontext.fpregs->mxcsr), "m"(context->uc_mcontext.fpregs->cwd));
+  __asm__ volatile("ldmxcsr %0; fldcw %1"
+                   :
+                   : "m"(context->uc_mcontext.fpregs->mxcsr),
+                     "m"(context->uc_mcontext.fpregs->cwd));
 #else
   __asm__ volatile("fldcw %0" : : "m"(context->uc_mcontext.fpregs->cw));
 #endif

@@ -134,7 +134,7 @@ enum { DOMAIN_CHOICES = 16, MAX_FRAMES = 64, ORIGIN_FRAMES = 6 };
 
 enum cause {
   BY_SIGNAL, BY_FULL_STACK, BY_ABORT, BY_ASSERTION, BY_STEPS, BY_TIME, BY_ASAN, BY_UBSAN, BY_MSAN,
-  BY_LEAK, BY_HUGE_ALLOCATION, BY_EXIT, BY_CHANGED_INPUT, BY_CYCLE
+  BY_LEAK, BY_HUGE_ALLOCATION, BY_EXIT, BY_CHANGED_INPUT, BY_CYCLE, BY_FULL_MEMORY
 };
 
 /* Something that went wrong in a run. */
@@ -158,7 +158,8 @@ struct notice {
   char path[248];
 };
 
-_Static_assert(sizeof(struct report) == 104 && sizeof(struct result) == 16, "the executor's layout");
+_Static_assert(sizeof(struct report) == 104 && sizeof(struct result) == 16,
+               "the executor's layout");
 _Static_assert(sizeof(struct orders) == 112 && sizeof(struct request) == 24,
                "the executor's layout");
 _Static_assert(sizeof(struct fault) == 576 && sizeof(struct notice) == 256,

@@ -23,8 +23,9 @@ WEAK void __asan_report_store_n_noabort(uintptr_t address, size_t size);
 WEAK void *__asan_memcpy(void *to, const void *from, size_t size);
 WEAK void *__asan_memmove(void *to, const void *from, size_t size);
 WEAK void *__asan_memset(void *to, int byte, size_t size);
-WEAK void __ubsan_get_current_report_data(const char **kind, const char **message, const char **file,
-                                          unsigned *line, unsigned *column, char **address);
+WEAK void __ubsan_get_current_report_data(const char **kind, const char **message,
+                                          const char **file, unsigned *line, unsigned *column,
+                                          char **address);
 WEAK void __ubsan_handle_type_mismatch_v1(void *data, uintptr_t address);
 WEAK void __ubsan_handle_pointer_overflow(void *data, uintptr_t base, uintptr_t result);
 WEAK void __sanitizer_set_death_callback(void (*callback)(void));
@@ -66,7 +67,8 @@ void __asan_on_error(void) {
   fault.address = (uintptr_t)address, fault.size = __asan_get_report_access_size();
   fault.is_write = (uint32_t)__asan_get_report_access_type();
   if (RUN.detail == DETAIL_THOROUGH && address) {
-    if (take_origin(fault.allocated, ORIGIN_FRAMES, __asan_get_alloc_stack, address)) locate(address);
+    if (take_origin(fault.allocated, ORIGIN_FRAMES, __asan_get_alloc_stack, address))
+      locate(address);
     take_origin(fault.freed, ORIGIN_FRAMES, __asan_get_free_stack, address);
     fault.object = (uintptr_t)nearest.start, fault.object_size = nearest.size;
     if (nearest.start) APPEND(fault.text, nearest.name);
@@ -123,7 +125,8 @@ static bool passes_quietly(void *place, uintptr_t address, bool is_write) {
   if (RUN.detail == DETAIL_THOROUGH) return locate((void *)address), false;
   uint32_t count = count_visit((uint32_t)(uintptr_t)place);
   if (is_worth_a_look(count)) return false;
-  if (++RUN.bad_accesses > MAX_BAD_ACCESSES || (is_write && count % FAMILIAR)) finish(END_ABORTED, 0);
+  if (++RUN.bad_accesses > MAX_BAD_ACCESSES || (is_write && count % FAMILIAR))
+    finish(END_ABORTED, 0);
   return true;
 }
 

@@ -25,7 +25,8 @@ static void map_private_memory(void) {
   map_heap();
 }
 
-__attribute__((used, section(".preinit_array"))) static void (*const first)(void) = map_private_memory;
+__attribute__((used,
+               section(".preinit_array"))) static void (*const first)(void) = map_private_memory;
 
 static void map_log(void) {
   int writable = PROT_READ | PROT_WRITE;
@@ -45,11 +46,13 @@ static char *find_stack(void) {
   uint64_t limit[2] = {0};
   SYS(prlimit64, 0, RLIMIT_STACK, NULL, limit);
   FIXED.stack_top = least((uintptr_t)end - STACK_ABOVE, (uintptr_t)here - PAGE);
-  FIXED.stack_bottom = (uintptr_t)end - (limit[0] < 256 * MEGABYTE ? (size_t)limit[0] : 256 * MEGABYTE);
+  FIXED.stack_bottom =
+      (uintptr_t)end - (limit[0] < 256 * MEGABYTE ? (size_t)limit[0] : 256 * MEGABYTE);
   return end;
 }
 
-/* Runs of these builds come in numbers, so libc is spared the calls with which it sizes a buffer. */
+/* Runs of these builds come in numbers, so libc is spared the calls with which it sizes a buffer.
+ */
 static void give_stdio_buffers(void) {
   if (ORDERS.show_output || !(IS(FAST) || IS(SANITIZED))) return;
   FILE *files[] = {stdin, stdout, stderr};
@@ -58,9 +61,13 @@ static void give_stdio_buffers(void) {
 }
 
 static _Noreturn void run_standalone(void) {
-  *(struct orders *)SHARED(ORDERS_OFFSET) = (struct orders){
-      .log_size = STANDALONE_LOG, .log_slack = STANDALONE_LOG, .literals = 1, .max_input = UINT32_MAX,
-      .max_steps = INT64_MAX, .max_memory = INT64_MAX, .setup_repeats = 1};
+  *(struct orders *)SHARED(ORDERS_OFFSET) = (struct orders){.log_size = STANDALONE_LOG,
+                                                            .log_slack = STANDALONE_LOG,
+                                                            .literals = 1,
+                                                            .max_input = UINT32_MAX,
+                                                            .max_steps = INT64_MAX,
+                                                            .max_memory = INT64_MAX,
+                                                            .setup_repeats = 1};
   map_log();
   make_stream_files();
   load_test();

@@ -35,7 +35,8 @@ static bool is_stack_overflow(uintptr_t address, uintptr_t stack_pointer) {
   bool is_main_stack = stack_pointer - (FIXED.stack_bottom - 64 * STACK_GUARD) <
                        FIXED.stack_top - FIXED.stack_bottom + 64 * STACK_GUARD;
   if (is_main_stack && stack_pointer < FIXED.stack_bottom + 2 * STACK_RESERVE)
-    return address < FIXED.stack_bottom + 2 * STACK_RESERVE && address + STACK_RESERVE >= stack_pointer;
+    return address < FIXED.stack_bottom + 2 * STACK_RESERVE &&
+           address + STACK_RESERVE >= stack_pointer;
   return !is_main_stack && RUN.has_threads && address - (stack_pointer - PAGE) < 2 * PAGE;
 }
 
@@ -59,7 +60,8 @@ static bool describe_signal(struct fault *fault, int signal, const siginfo_t *in
   if (!start_fault(fault, is_full ? BY_FULL_STACK : signal == SIGABRT ? BY_ABORT : BY_SIGNAL))
     return is_full;
   if (is_lost) {
-    follow_frame_pointers(&(struct unwinding){.frames = fault->frames, .room = MAX_FRAMES}, registers);
+    follow_frame_pointers(&(struct unwinding){.frames = fault->frames, .room = MAX_FRAMES},
+                          registers);
     APPEND(fault->kind, "jump");
   } else {
     take_stack(fault->frames, MAX_FRAMES);

@@ -126,6 +126,7 @@ struct run {
   uint32_t stream_bytes; /* what was consumed before the program started */
   const uint8_t *input;
   uint64_t draw_state;
+  uint64_t unmeasured; /* the bytes allocated since the memory in use was last measured */
   uint32_t extra_steps, max_extra_steps;
   uint8_t flags, changed, detail, bad_accesses;
   bool is_active, is_setting_up, is_paused, is_destructed, has_returned, is_exiting;

@@ -1,6 +1,7 @@
 /* The streams and the arguments that a run starts with. Stdin and the file are real files. */
 
-/* The file's name is that of a descriptor, so it is the same everywhere and leaves nothing behind. */
+/* The file's name is that of a descriptor, so it is the same everywhere and leaves nothing behind.
+ */
 #define FILE_NAME "/dev/fd/63"
 #define PROGRAM_NAME "program"
 

@@ -185,7 +185,8 @@ ssize_t TRACED(pread)(int number, void *to, size_t size, off_t offset) {
   return TRACED(pread64)(number, to, size, offset);
 }
 
-void *TRACED(mmap64)(void *address, size_t size, int access, int flags, int number, off64_t offset) {
+void *TRACED(mmap64)(void *address, size_t size, int access, int flags, int number,
+                     off64_t offset) {
   void *mapped = mmap64(address, size, access, flags, number, offset);
   struct stat64 status;
   if (mapped == MAP_FAILED || flags & MAP_ANONYMOUS || !(access & PROT_READ) ||

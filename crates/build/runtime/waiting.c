@@ -83,7 +83,8 @@ static int64_t read_timeout(long argument, enum unit unit) {
   int64_t fraction = is_wide ? (long)given.wide[1] : given.narrow[1];
   int64_t scale = unit == MICROSECONDS ? 1000 : 1;
   if (seconds < 0 || fraction < 0 || fraction >= SECOND / scale) return -1;
-  return seconds >= 2 * (LONGEST_WAIT / SECOND) ? 2 * LONGEST_WAIT : seconds * SECOND + fraction * scale;
+  return seconds >= 2 * (LONGEST_WAIT / SECOND) ? 2 * LONGEST_WAIT
+                                                : seconds * SECOND + fraction * scale;
 }
 
 static union timeout make_timeout(int64_t time, enum unit unit) {
@@ -95,7 +96,8 @@ static union timeout make_timeout(int64_t time, enum unit unit) {
 /* Makes the call with `time` for its timeout. */
 static long wait_once(struct call call, const struct wait *wait, int64_t time) {
   if (wait->is_sleep && !time) return wait->timed_out;
-  union timeout timeout = make_timeout(time + (wait->is_absolute ? real_time(wait->clock) : 0), wait->unit);
+  union timeout timeout =
+      make_timeout(time + (wait->is_absolute ? real_time(wait->clock) : 0), wait->unit);
   if (wait->is_sleep && wait->remainder) call.arguments[wait->remainder] = 0;
   call.arguments[wait->argument] =
       wait->unit == MILLISECONDS ? (long)((time + 999999) / 1000000) : (long)&timeout;

@@ -60,7 +60,9 @@ static void snapshot_floating_point(void) {
 
 static inline void restore_floating_point(void) {
   uint16_t control, status;
-  __asm__ volatile("ldmxcsr %2; fnstcw %0; fnstsw %1" : "=m"(control), "=a"(status) : "m"(FIXED.mxcsr));
+  __asm__ volatile("ldmxcsr %2; fnstcw %0; fnstsw %1"
+                   : "=m"(control), "=a"(status)
+                   : "m"(FIXED.mxcsr));
   if (control != FIXED.x87_control || status & X87_FLAGS_AND_TOP)
     __asm__ volatile("fninit; fldcw %0" : : "m"(FIXED.x87_control));
 }
@@ -96,7 +98,8 @@ static _Noreturn void leave_run(void) {
   RUN.is_active = false;
   bool is_dropped = RUN.batch != ORDERS.batch;
   bool leaves_files = is_dropped && RUN.changed & CHANGED_SCRATCH;
-  if (LIKELY(PROCESS.resets && !RUN.is_dirty && !leaves_files)) call_on_program_stack(reset_and_go_on);
+  if (LIKELY(PROCESS.resets && !RUN.is_dirty && !leaves_files))
+    call_on_program_stack(reset_and_go_on);
   if (ORDERS.mode == MODE_SPAWN) hand_over(PAUSE_STRAYS_LEFT, 0);
   if (is_dropped) retire();
   for (;;) SYS(exit_group, 0);
@@ -140,7 +143,8 @@ static _Noreturn void finish(enum ending ending, int detail) {
   RUN.is_active = false;
   uint8_t flags = RUN.flags | (REPORT.is_faulty ? RESULT_FAULTY : 0);
   /* There is no telling what a child or an unknown system call has read. */
-  if (RUN.is_dirty || (RUN.stream_bytes && RUN.consumed > RUN.stream_bytes)) flags &= ~RESULT_IGNORED_INPUT;
+  if (RUN.is_dirty || (RUN.stream_bytes && RUN.consumed > RUN.stream_bytes))
+    flags &= ~RESULT_IGNORED_INPUT;
   RESULTS[RUN.index] = (struct result){REPORT.cursor,       (uint8_t)ending, flags,
                                        (uint16_t)RUN.batch, detail,          RUN.extra_steps};
   __atomic_store_n(&REPORT.finished, RUN.index + 1, __ATOMIC_RELEASE);

@@ -3,7 +3,7 @@
 use std::fs;
 
 /// More threads than a jail allows. A walk gives up past this.
-const MAX_TASKS: usize = 256;
+const MAX_TASKS: usize = 1024;
 
 /// One thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -23,6 +23,7 @@ pub fn kind(report: &Fault) -> String {
         (Cause::Msan, _) => "use-of-uninitialized-value",
         (Cause::Leak, _) => "memory-leak",
         (Cause::HugeAllocation, _) => "allocation-size-too-big",
+        (Cause::FullMemory, _) => "out-of-memory",
         (Cause::Exit, _) => "exit",
         (Cause::ChangedInput, _) => "overwrites-const-input",
     };
@@ -50,6 +51,9 @@ pub fn of(report: &Fault, symbols: &mut Symbols, limits: &Limits) -> String {
             format!("a block of {} that is allocated here is never freed", bytes(report.size))
         }
         Cause::HugeAllocation => format!("an allocation of {}", bytes(report.size)),
+        Cause::FullMemory => {
+            format!("still allocating with {} MiB in use, the limit", limits.memory >> 20)
+        }
         Cause::Exit => format!(
             "the process exits with status {} inside the fuzzer entry",
             report.signal as i32

@@ -44,6 +44,8 @@ pub enum Cause {
     ChangedInput,
     /// A loop came back to the very same state, and so would go round for ever.
     Cycle,
+    /// The program asked for more memory while it was using all that it may.
+    FullMemory,
 }
 
 /// Something that went wrong in a run. A wild write can put anything into it.

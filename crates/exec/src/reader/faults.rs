@@ -94,6 +94,7 @@ fn decode(bytes: &[u8]) -> Option<(u32, Fault)> {
         Exit,
         ChangedInput,
         Cycle,
+        FullMemory,
     ];
     let mut fields = Fields(bytes);
     let [steps, address, size, object, object_size] = [(); 5].map(|()| fields.long());

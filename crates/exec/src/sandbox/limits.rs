@@ -7,11 +7,11 @@ use libc::{__rlimit_resource_t as Resource, rlimit};
 use super::sys;
 
 /// Processes and threads that may be alive in one jail.
-pub const TASKS: usize = 64;
+pub const TASKS: usize = 256;
 /// Address space beyond the memory limit: for code, stacks, and the runtime's mappings.
 const HEADROOM: u64 = 1 << 30;
 const STACK: u64 = 8 << 20;
-const FILE_SIZE: u64 = 64 << 20;
+const FILE_SIZE: u64 = 1 << 30;
 const OPEN_FILES: u64 = 256;
 /// Too small for a core file. Unlike 0, it also stops dumps that are piped to a crash reporter.
 const CORE_SIZE: u64 = 1;

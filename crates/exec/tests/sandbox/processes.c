@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 /* Well above the cap on processes, and harmless if the cap fails. */
-enum { MANY = 200, RUNTIME_FORK = 0x51a10f0c };
+enum { MANY = 600, RUNTIME_FORK = 0x51a10f0c };
 
 /* Long enough for any test, and no process stays for ever if one fails. */
 static void *linger(void *unused) {

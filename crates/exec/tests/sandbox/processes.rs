@@ -114,7 +114,7 @@ fn memory_file_size_and_open_files_are_capped() {
 fn live_processes_and_threads_are_capped() {
     each_case(|jail, probe| {
         for how in ["fork", "raw", "thread"] {
-            assert_eq!(probe.report(jail, &["crowd", how]), (EAGAIN, "63\n".into()), "{how}");
+            assert_eq!(probe.report(jail, &["crowd", how]), (EAGAIN, "255\n".into()), "{how}");
         }
     });
 }

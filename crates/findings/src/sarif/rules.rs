@@ -37,6 +37,11 @@ const RULES: &[(&str, &str, &str)] = &[
         "Put a limit on sizes that come from the input, and check their arithmetic for overflow.",
     ),
     (
+        "out-of-memory",
+        "The program goes on allocating when it uses all the memory that it may.",
+        "Check that the loop around the allocation ends, and put a limit on what the input can ask for.",
+    ),
+    (
         "use-of-uninitialized-value",
         "What the program does depends on memory that was never written.",
         "Initialise the variable or the block on every path that leads to its use.",
