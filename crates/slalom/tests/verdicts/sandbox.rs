@@ -1,0 +1,56 @@
+//! What a program gets from the sandbox, and what the user hears of it.
+
+use std::fs;
+use std::process::Command;
+
+use crate::assert_finds;
+use crate::support::Desk;
+
+#[test]
+fn files_in_tmp_and_in_the_users_folder_work_and_the_real_ones_do_not_change() {
+    let desk = Desk::with(include_str!("programs/files.c"));
+    desk.write("data/key", "quince\n");
+    desk.write("notes", "mine");
+    let spool = tempfile::NamedTempFile::new_in("/tmp").unwrap();
+    fs::write(&spool, "another's").unwrap();
+    let name = spool.path().display();
+
+    let flags = format!("--sanitize none --max-executions 2000 -DSPOOL=\"{name}\"");
+    assert_finds(&desk, &[], &flags, &[("SIGILL", "unlock")]).has("\"quince\"");
+    assert_eq!(fs::read_to_string(&spool).unwrap(), "another's");
+    assert!(!fs::exists(format!("{name}.new")).unwrap());
+    assert_eq!([desk.read("data/key"), desk.read("notes")], ["quince\n", "mine"]);
+    assert!(!desk.path("log").exists());
+}
+
+#[test]
+fn a_refused_call_and_a_loaded_library_are_named_once() {
+    let desk = Desk::with(
+        "#include <dlfcn.h>\n#include <sys/socket.h>
+         int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+           if (size % 2) return socket(AF_INET, SOCK_STREAM, 0) < 0;
+           return dlopen(\"./plugin.so\", RTLD_NOW) == 0;
+         }",
+    );
+    desk.write("plugin.c", "int version = 1;\n");
+    let mut clang = Command::new("clang-19");
+    desk.expect(0, clang.args(["-shared", "plugin.c", "-oplugin.so"]).current_dir(desk.path("")));
+    let printed = assert_finds(&desk, &["a", "ab"], "--sanitize none --max-executions 50", &[]);
+    printed.has("the sandbox refused").has("was not searched");
+    for name in ["socket", "plugin.so (loaded by dlopen)"] {
+        assert_eq!(printed.stderr.matches(name).count(), 1, "{}", printed.stderr);
+    }
+}
+
+#[test]
+fn memory_is_capped_for_all_processes_together_and_space_for_all_files() {
+    let desk = Desk::with(include_str!("programs/greedy.c"));
+    desk.write("inputs/modest", "1 1 50");
+    desk.write("inputs/processes", "6 0 20000");
+    desk.write("inputs/files", "0 40 20000");
+    let flags = "--input stdin --sanitize none --max-memory 32M --run-timeout 60s";
+    desk.slalom(0, &format!("replay p.c inputs {flags}"))
+        .has("modest: returned from main")
+        .has("processes: hit the limit on memory")
+        .has("files: hit the limit on scratch files");
+}
