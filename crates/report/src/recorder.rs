@@ -52,6 +52,7 @@ impl Recorder {
         };
         let sites: Vec<_> = program.sites.iter().map(site).collect();
         compiled.for_each(|path| sources.add_compiled(path));
+        let tally = Tally::new(program, &files, &sources.files);
         Self {
             invocation,
             files: sources.files.iter().map(to_raw_value).collect(),
@@ -61,7 +62,7 @@ impl Recorder {
             start: Instant::now(),
             kept: Vec::new(),
             entered: Vec::new(),
-            tally: Tally::new(program, &files),
+            tally,
             tests: Vec::new(),
             reached: vec![false; program.outcomes()],
             timeline: Vec::new(),

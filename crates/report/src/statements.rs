@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use slalom_model::{Location, Program};
 
-use crate::data::{Function, Line, Place};
+use crate::data::{File, Function, Line, Place};
+use crate::sources;
 
 /// A program's functions and lines, as the data file has them, with the tests so far.
 #[derive(Default)]
@@ -38,16 +39,36 @@ impl Entered {
     }
 }
 
+/// The lines that have nothing but a closing brace. The compiler puts the jump out of a block there,
+/// which a run that leaves the block in another way would seem to have missed.
+fn closing_braces(file: &File) -> BTreeSet<u32> {
+    let is_brace = |line: &str| {
+        let rest = line.trim().strip_prefix('}').map(str::trim_start);
+        rest.is_some_and(|rest| {
+            rest.is_empty()
+                || rest.starts_with("//")
+                || (rest.starts_with("/*")
+                    && rest.split_once("*/").is_none_or(|it| it.1.is_empty()))
+        })
+    };
+    let lines = (1..).zip(sources::lines(file.text.as_deref().unwrap_or_default()));
+    lines.filter(|(_, line)| is_brace(line)).map(|(number, _)| number).collect()
+}
+
 impl Tally {
-    /// `files` has the index in the data file of each of the program's files.
+    /// `files` has the index in `texts` of each of the program's files.
     ///
     /// A function of a header is one function, however many sources have a copy of it.
-    pub fn new(program: &Program, files: &[u32]) -> Self {
+    pub fn new(program: &Program, files: &[u32], texts: &[File]) -> Self {
+        let braces: Vec<_> = texts.iter().map(closing_braces).collect();
         let segments = vec![Segment::default(); program.segments.len()];
         let mut tally = Self { segments, ..Self::default() };
         let (mut lines, mut functions) = (BTreeMap::new(), BTreeMap::new());
         let mut number_of = |file: u32, line: u32| {
             let file = *files.get(file as usize).filter(|_| line > 0)?;
+            if braces.get(file as usize).is_some_and(|braces| braces.contains(&line)) {
+                return None;
+            }
             Some(*lines.entry((file, line)).or_insert_with(|| {
                 tally.lines.push(Line(file, line, 0));
                 tally.lines.len() as u32 - 1

@@ -65,7 +65,10 @@ fn a_link_shows_its_line_and_hostile_text_stays_text() {
     let desk = Desk::with("");
     desk.write(NAME, [HOSTILE, &[b'\n'; 5000], b"int last;\n"].concat());
     desk.write("seeds/a", "</script><b>");
-    desk.expect(0, desk.command("run --max-executions 10000 --seeds seeds").arg(NAME));
+    desk.expect(
+        0,
+        desk.command("run --sanitize none --max-executions 10000 --seeds seeds").arg(NAME),
+    );
     desk.slalom(0, "report");
 
     let page = render(&desk, "line=4");
@@ -110,7 +113,7 @@ int main(void) {
 }
 ",
     );
-    desk.search("");
+    desk.search("--sanitize none");
     const DATA: &str = "slalom-out/report-data.json";
     let mut data: serde_json::Value = serde_json::from_str(&desk.read(DATA)).unwrap();
     data["lines"] = json!([[0, 3, 0], [0, 4, 2], [0, 5, 2], [0, 6, 2], [0, 7, 2], [0, 8, 0]]);

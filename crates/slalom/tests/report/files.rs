@@ -22,27 +22,74 @@ fn summarise(desk: &Desk) -> String {
 }
 
 #[test]
-fn lcov_has_records_only_for_lines_that_branch() {
+fn lcov_counts_the_tests_that_run_each_statement_and_function() {
+    // Each number is that of the inputs `a`, `b` and `c` that run the line.
+    let source = "#include <stdio.h>
+#include <stdlib.h>
+static int twice(int x) { // 1
+  return 2 * x; // 1
+}
+static int never(int x) { return 3 * x; } // 0
+int unused(int x) { // 0
+  return x; // 0
+}
+static void quit(int status) { // 1
+  exit(status); // 1
+}
+static int early(int c) { // 3
+  if (c != 'a') // 3
+    return 1; // 2
+  return 7; // 1
+}
+int (*table[])(int) = {twice, never};
+int main(void) { // 3
+  int c = getchar(), sum = early(c); // 3
+  switch (c) { // 3
+  case 'a':
+    sum += table[0](c); // 1
+    break; // 1
+  case 'b':
+    quit(3); // 1
+    sum++; // 0
+  }
+  return sum; // 2
+}
+";
+    let desk = Desk::with(source);
+    ["a", "b", "c"].iter().for_each(|seed| desk.write(&format!("seeds/{seed}"), seed));
+    desk.search("--sanitize none --input stdin --seeds seeds");
+    desk.slalom(0, "report");
+    let lcov = desk.read("slalom-out/coverage.lcov");
+    let records = |start| Vec::from_iter(lcov.lines().filter_map(|line| line.strip_prefix(start)));
+    let marked =
+        |(number, line): (u32, &str)| Some(format!("{number},{}", line.split_once("// ")?.1));
+    assert_eq!(records("DA:"), Vec::from_iter((1..).zip(source.lines()).filter_map(marked)));
+    assert_eq!(records("FNDA:"), ["1,twice", "0,never", "0,unused", "1,quit", "3,early", "3,main"]);
+    assert!(summarise(&desk).contains("(4 of 6 functions)"));
+}
+
+#[test]
+fn lcov_tells_a_branch_that_is_not_taken_from_one_that_is_not_reached() {
     let desk = Desk::with(STATES);
-    desk.search("");
+    desk.search("--sanitize none");
     desk.slalom(0, "report slalom-out")
         .has("slalom-out/report.html")
         .has("slalom-out/coverage.lcov");
-    let expected = format!(
-        "TN:slalom SF:{} DA:4,1 BRDA:4,0,0,1 BRDA:4,0,1,1 DA:5,0 BRDA:5,0,0,- BRDA:5,0,1,- \
-         DA:8,1 BRDA:8,0,0,0 BRDA:8,0,1,1 DA:11,0 BRDA:11,0,0,- BRDA:11,0,1,- \
-         DA:13,1 BRDA:13,0,0,0 BRDA:13,0,1,1 DA:14,1 BRDA:14,0,0,1 BRDA:14,0,1,0 BRDA:14,0,2,0 \
-         BRF:13 BRH:5 LF:6 LH:4 end_of_record ",
-        desk.path("p.c").canonicalize().unwrap().display()
+    let lcov = desk.read("slalom-out/coverage.lcov");
+    let path = desk.path("p.c").canonicalize().unwrap();
+    assert!(lcov.starts_with(&format!("TN:slalom\nSF:{}\n", path.display())), "{lcov}");
+    assert_eq!(
+        Vec::from_iter(lcov.lines().filter_map(|line| line.strip_prefix("BRDA:"))).join(" "),
+        "4,0,0,1 4,0,1,1 5,0,0,- 5,0,1,- 8,0,0,0 8,0,1,1 11,0,0,- 11,0,1,- 13,0,0,0 13,0,1,1 \
+         14,0,0,1 14,0,1,0 14,0,2,0"
     );
-    assert_eq!(desk.read("slalom-out/coverage.lcov").replace('\n', " "), expected);
     assert!(summarise(&desk).contains("(5 of 13 branches)"));
 }
 
 #[test]
 fn the_page_shows_the_source_as_it_was_and_needs_no_compiler() {
     let desk = Desk::with(GATE);
-    desk.search("");
+    desk.search("--sanitize none");
     desk.write("p.c", "int main(void) {}\n");
     desk.expect(0, desk.command("report").env("PATH", "")).has("p.c has changed");
     assert_eq!(content(&desk)["files"][0]["text"], GATE);
@@ -61,17 +108,20 @@ int main(void) {
 }
 ",
     );
-    desk.search("");
+    desk.search("--sanitize none");
     assert_eq!(desk.slalom(0, "report").stderr, "");
     let lcov = desk.read("slalom-out/coverage.lcov");
-    assert!(lcov.contains("/p.c\nDA:4,1\n") && lcov.contains("\nDA:6,1\n"), "{lcov}");
+    assert!(
+        ["/p.c\nFN:2,main\n", "\nDA:4,3\n", "\nDA:6,2\n"].iter().all(|it| lcov.contains(it)),
+        "{lcov}"
+    );
     assert!(summarise(&desk).contains("(4 of 4 branches)"));
 }
 
 #[test]
 fn other_paths_can_be_given_and_nothing_of_the_users_is_overwritten() {
     let desk = Desk::with(GATE);
-    desk.search("");
+    desk.search("--sanitize none");
     for _ in 0..2 {
         desk.slalom(0, "report --html a.html --lcov a.info").has("a.html");
     }
@@ -91,7 +141,7 @@ fn a_folder_without_usable_data_says_what_to_do() {
     const DATA: &str = "slalom-out/report-data.json";
     let desk = Desk::with(GATE);
     desk.slalom(2, "report nowhere").has("not an output folder");
-    desk.search("");
+    desk.search("--sanitize none");
     let data = desk.read(DATA);
 
     desk.write(DATA, &data[..data.len() / 2]);
@@ -103,7 +153,7 @@ fn a_folder_without_usable_data_says_what_to_do() {
     fs::remove_file(desk.path(DATA)).unwrap();
     desk.slalom(2, "report").has("--resume");
 
-    desk.search("--resume");
+    desk.search("--resume --sanitize none");
     desk.slalom(0, "report");
     assert!(desk.read("slalom-out/coverage.lcov").contains("BRH:6"));
 }
@@ -118,7 +168,7 @@ fn values_of_macros_stay_out_of_what_is_published() {
     fs::remove_file(desk.path("lib/f.c")).unwrap();
     desk.write(".git", "");
     let run = "run ../p.c ../f.o --max-executions 2000 --out ../slalom-out --sarif ../log.sarif \
-               -DA=hunter1 -D B=hunter2 -- -Wp,-DC=hunter3 --define-macro D=hunter4";
+               --sanitize none -DA=hunter1 -D B=hunter2 -- -Wp,-DC=hunter3 --define-macro D=hunter4";
     desk.expect(0, desk.command(run).current_dir(desk.path("lib")));
     desk.slalom(0, "report");
     desk.slalom(0, "export").has("-DA=hunter1");
@@ -134,7 +184,7 @@ fn values_of_macros_stay_out_of_what_is_published() {
 #[test]
 fn values_of_macros_stay_out_of_a_saved_harness() {
     let desk = Desk::with("int f(int x) { if (x) return 1; return 0; }\n");
-    desk.search("--function f -DKEY=hunter");
+    desk.search("--function f -DKEY=hunter --sanitize none");
     desk.slalom(0, "report");
     for name in ["slalom-out/harness.c", "slalom-out/report.html"] {
         let text = desk.read(name);
