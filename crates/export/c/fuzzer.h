@@ -10,8 +10,13 @@ static int call_fuzzer_entry(void) {
   block = allocate(size + !size);
   if (size) memcpy(block, current->data.start, size);
   if (LLVMFuzzerInitialize) LLVMFuzzerInitialize(&argument_count, &arguments);
+  end_set_up();
   LLVMFuzzerTestOneInput(block + !size, size);
-  return 0;
+  if (is_kind(current, "overwrites-const-input") && memcmp(block, current->data.start, size)) {
+    fprintf(stderr, "the fuzzer entry has changed its input\n");
+    abort();
+  }
+  return is_kind(current, "exit") ? RETURNED : 0;
 }
 
 int entry_point(void) __asm__("main") __attribute__((weak, alias("call_fuzzer_entry")));

@@ -1,20 +1,30 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <poll.h>
+#include <search.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #pragma GCC diagnostic ignored "-Wpragmas"
 #pragma GCC diagnostic ignored "-Wlong-long"
@@ -41,9 +51,9 @@ enum expectation {
 };
 
 /* The statuses with which this file ends a test. */
-enum { BROKEN_ASSUMPTION = 113, OUT_OF_VALUES = 114, CANNOT_START = 115 };
+enum { RETURNED = 112, BROKEN_ASSUMPTION = 113, OUT_OF_VALUES = 114, CANNOT_START = 115 };
 
-enum sanitizer { NO_SANITIZER, ADDRESS, UNDEFINED };
+enum sanitizer { NO_SANITIZER, ADDRESS, UNDEFINED, MEMORY };
 
 struct test {
   const char *name;
@@ -52,6 +62,8 @@ struct test {
   /* A finding's kind, its file's name and line, and what makes it show. */
   const char *kind, *place;
   enum sanitizer needs;
+  /* Whether it is a crash, which a child or a handler may hide. */
+  int is_crash;
   /* Whether it was cut short when it was recorded, so that there is no use in waiting long. */
   int is_slow;
   /* The streams. Each of the arguments ends with a zero byte, which the last needs not have. */

@@ -5,25 +5,6 @@
 #define FILE_DESCRIPTOR 63
 #define FILE_NAME "/dev/fd/63"
 
-/* Each is there only in a build with that sanitizer. */
-extern void has_address_sanitizer(void) __asm__("__asan_init") WEAK;
-extern void has_memory_sanitizer(void) __asm__("__msan_init") WEAK;
-extern void has_thread_sanitizer(void) __asm__("__tsan_init") WEAK;
-extern void has_undefined_sanitizer(void) __asm__("__ubsan_get_current_report_data") WEAK;
-
-static const struct test *current;
-
-static __attribute__((noreturn)) void cannot(const char *what) {
-  fprintf(stderr, "cannot %s: %s\n", what, strerror(errno));
-  _exit(CANNOT_START);
-}
-
-static void *allocate(size_t size) {
-  void *block = calloc(1, size);
-  if (!block) cannot("allocate memory");
-  return block;
-}
-
 /* Makes `number` the descriptor of a regular file that holds `bytes`. It is in `folder`, and has no
    name there. `tmpfile` would ignore TMPDIR. */
 static void give_file(struct bytes bytes, int number, const char *folder) {
@@ -69,33 +50,24 @@ static char **make_arguments(const struct test *test) {
   return list;
 }
 
-/* Puts a sanitizer's options before the user's own, which then win. */
-static void add_options(const char *variable, const char *options) {
-  const char *own = getenv(variable) ? getenv(variable) : "";
-  size_t size = strlen(options) + strlen(own) + 2;
-  char *all = allocate(size);
-  snprintf(all, size, "%s:%s", options, own);
-  setenv(variable, all, 1);
-}
-
-/* Turns this process into `test`, with `folder` to work in. */
-static __attribute__((noreturn)) void become(const struct test *test, const char *folder) {
+/* Turns this process into `test`. */
+static __attribute__((noreturn)) void become(const struct test *test) {
   static char self[4096];
-  char options[200];
+  sigset_t none;
+  int number;
   if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) cannot("find this program");
-  give_file(test->input, STDIN_FILENO, folder);
-  if (test->file.start) give_file(test->file, FILE_DESCRIPTOR, folder);
+  give_file(test->input, STDIN_FILENO, root);
+  if (test->file.start) give_file(test->file, FILE_DESCRIPTOR, root);
   setenv("HOME", ".", 1);
   /* The folder is entered later, since libraries may be found by relative paths. */
-  setenv("TMPDIR", folder, 1);
+  setenv("TMPDIR", working_folder, 1);
   setenv("LC_ALL", "C", 1);
   setenv(TEST_VARIABLE, test->name, 1);
-  snprintf(options, sizeof options,
-           "abort_on_error=1:detect_leaks=0:detect_stack_use_after_return=1:"
-           "allocator_may_return_null=1:max_allocation_size_mb=%lu",
-           (unsigned long)MEMORY_MIB);
-  add_options("ASAN_OPTIONS", options);
-  add_options("UBSAN_OPTIONS", "abort_on_error=1:halt_on_error=1:print_stacktrace=1");
+  set_sanitizer_options(test);
+  /* A signal that whoever started the runner ignores or blocks must still be fatal. */
+  for (number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
   execv(self, make_arguments(test));
   cannot("start the test");
 }
@@ -107,11 +79,10 @@ static void die_with_coverage(int number) {
 
 /* Keeps the coverage of a test that crashes or hangs. A sanitizer's handlers stay. */
 static void catch_deaths(void) {
-  static const int deaths[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTERM, SIGTRAP};
   static char room[1 << 18];
   struct sigaction action, old;
   stack_t stack;
-  size_t i;
+  int i;
   if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE) {
     stack.ss_sp = room;
     stack.ss_size = sizeof room;
@@ -121,9 +92,9 @@ static void catch_deaths(void) {
   memset(&action, 0, sizeof action);
   action.sa_handler = die_with_coverage;
   action.sa_flags = (int)(SA_ONSTACK | SA_RESETHAND | SA_NODEFER);
-  for (i = 0; i < sizeof deaths / sizeof *deaths; i++)
-    if (sigaction(deaths[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-      sigaction(deaths[i], &action, NULL);
+  for (i = 1; i < NSIG; i++)
+    if ((is_crash(i) || i == SIGTERM) && sigaction(i, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+      sigaction(i, &action, NULL);
 }
 
 static void lower_limit(unsigned resource, uint64_t most) {
@@ -142,6 +113,7 @@ static void enter(const struct test *test, int argc, char **argv) {
   if (!getenv("TMPDIR") || chdir(getenv("TMPDIR"))) cannot("enter the temporary folder");
   setenv("TMPDIR", ".", 1);
   current = test;
+  begin_set_up();
   if (test->values) unread = test->values;
   for (i = 0; i < argc; i++) argv[i] = copy_word(argv[i], "@@");
   argument_count = argc;

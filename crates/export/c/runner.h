@@ -9,30 +9,9 @@ static struct {
   char output[16384];
 } result;
 
-static double time_limit = SECONDS;
 static volatile sig_atomic_t interruption;
 
 static void note_interruption(int number) { interruption = number; }
-
-static double now(void) {
-  struct timespec moment;
-  clock_gettime(CLOCK_MONOTONIC, &moment);
-  return (double)moment.tv_sec + (double)moment.tv_nsec / 1e9;
-}
-
-static const char *make_folder(void) {
-  static char path[4096];
-  const char *above = getenv("TMPDIR");
-  snprintf(path, sizeof path, "%s/regression-XXXXXX", above && *above ? above : "/tmp");
-  if (!mkdtemp(path)) cannot("make a temporary folder");
-  return path;
-}
-
-static int remove_one(const char *path, const struct stat *about, int kind, struct FTW *place) {
-  (void)about, (void)kind, (void)place;
-  remove(path);
-  return 0;
-}
 
 /* Waits a moment for output, and says whether there was any. */
 static int take_output(struct pollfd *from, int milliseconds) {
@@ -57,19 +36,21 @@ static int has_ended(pid_t child) {
 
 /* Runs a test in a process group and a folder of its own, and leaves neither behind. */
 static void run(const struct test *test) {
-  const char *folder = make_folder();
   double deadline = now() + (test->is_slow ? time_limit / 5 : time_limit);
   struct pollfd output = {-1, POLLIN, 0};
   int ends[2], rounds;
   pid_t child;
   memset(&result, 0, sizeof result);
+  memset(notes, 0, offsetof(struct notes, copied));
+  notes->copied.size = 0;
+  make_folder();
   fflush(NULL);
   if (pipe2(ends, O_CLOEXEC) || (child = fork()) < 0) cannot("start a process");
   if (child == 0) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (dup2(ends[1], STDOUT_FILENO) < 0 || dup2(ends[1], STDERR_FILENO) < 0) cannot("redirect");
-    become(test, folder);
+    trace_test(test);
   }
   setpgid(child, child);
   close(ends[1]);
@@ -77,15 +58,17 @@ static void run(const struct test *test) {
   while (!has_ended(child) && !interruption && now() < deadline + 0.5) {
     take_output(&output, output.fd < 0 ? 1 : 20);
     /* SIGTERM comes first, so that the test can save its coverage. */
-    if (!result.timed_out && now() >= deadline) result.timed_out = !kill(child, SIGTERM);
+    if (!result.timed_out && !notes->has_status && now() >= deadline)
+      result.timed_out = !kill(-child, SIGTERM);
   }
-  result.timed_out |= !has_ended(child);
+  result.timed_out |= !notes->has_status && !has_ended(child);
   kill(-child, SIGKILL);
   kill(child, SIGKILL);
   while (waitpid(child, &result.status, 0) < 0 && errno == EINTR) continue;
+  if (notes->has_status) result.status = notes->status;
   for (rounds = 0; rounds < 64 && take_output(&output, 0); rounds++) continue;
   close(ends[0]);
-  nftw(folder, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+  remove_files();
   if (interruption) _exit(128 + interruption);
 }
 
@@ -103,19 +86,34 @@ static const struct test *reported_finding(void) {
   return NULL;
 }
 
+/* Whether a test shows a bug although its process has exited. */
+static int fails_quietly(const struct test *test, int status) {
+  if (is_kind(test, "exit") && (status < RETURNED || status > OUT_OF_VALUES)) return 1;
+  return notes->crash && (test->kind || test->expects == FINISHES);
+}
+
+/* What it would take to see whether a finding is still there, if that is lacking. */
+static const char *missing(const struct test *test) {
+  if (missing_sanitizer(test)) return missing_sanitizer(test);
+  if (test->is_crash && notes->is_untraced) return "ptrace, to see a crash in a child or a handler";
+#ifndef __clang__
+  if (test->needs == UNDEFINED) return "clang, since gcc's sanitizer misses some of these";
+#endif
+  return NULL;
+}
+
 static enum verdict judge(const struct test *test) {
   int status = !result.timed_out && WIFEXITED(result.status) ? WEXITSTATUS(result.status) : -1;
   int death = !result.timed_out && WIFSIGNALED(result.status) ? WTERMSIG(result.status) : 0;
   if (test->expects == EXITS && status == test->code) return PASSED;
   if (test->expects == DIES && death == test->code) return PASSED;
   if (status == CANNOT_START) return FAILED;
-  if (status < 0) {
+  if (status < 0 || fails_quietly(test, status)) {
     const struct test *finding = test->kind ? test : reported_finding();
     if (test->expects == ANYTHING) return UNCHANGED;
     return finding && finding->expects == KNOWN ? ACCEPTED : FAILED;
   }
-  if (test->needs == ADDRESS && !has_address_sanitizer) return SKIPPED;
-  if (test->needs == UNDEFINED && !has_undefined_sanitizer) return SKIPPED;
+  if (missing(test)) return SKIPPED;
   return test->expects == EXITS || test->expects == DIES ? FAILED : PASSED;
 }
 
@@ -147,12 +145,14 @@ static void print_result(const struct test *test, enum verdict verdict, int show
     printf(")");
   }
   printf(": ");
-  if (verdict == SKIPPED && test->needs == ADDRESS) printf("needs -fsanitize=address");
-  else if (verdict == SKIPPED) printf("needs -fsanitize=undefined");
+  if (verdict == SKIPPED) printf("needs %s", missing(test));
   else if (cause) printf("runs into %s", cause->name);
   else if (result.timed_out) printf("did not end in time");
   else if (WIFSIGNALED(result.status)) print_ending(1, WTERMSIG(result.status));
+  else if (is_kind(test, "exit") && WEXITSTATUS(result.status) == RETURNED) printf("returned");
   else print_ending(0, WEXITSTATUS(result.status));
+  if (notes->crash && WIFEXITED(result.status))
+    printf(", after a crash with signal %d (%s)", notes->crash, strsignal(notes->crash));
   if (verdict == FAILED && !cause && (test->expects == EXITS || test->expects == DIES)) {
     printf("; when it was recorded, it ");
     print_ending(test->expects == DIES, test->code);
@@ -187,6 +187,18 @@ static const struct test *find(const char *name) {
   leave(2);
 }
 
+/* A debugger leaves no room for a tracer, so a first run finds the files that the test needs. */
+static __attribute__((noreturn)) void debug(const struct test *test) {
+  const struct paths *copied = &notes->copied;
+  char path[PATH_MAX];
+  size_t at, size;
+  run(test);
+  make_folder();
+  for (at = 0, size = copied->size; at < size; at += strlen(copied->text + at) + 1)
+    if (join(path, root, copied->text + at + 1)) provide(path);
+  become(test);
+}
+
 /* Runs the tests that the arguments name, or else all. */
 static __attribute__((noreturn)) void run_tests(char **names) {
   int counts[VERDICTS] = {0}, i;
@@ -203,9 +215,11 @@ static __attribute__((noreturn)) void run_tests(char **names) {
     names += 2;
   }
   for (i = 0; names[i]; i++) find(names[i]);
-  if (i == 1 && is_being_debugged()) become(find(names[0]), make_folder());
-
+  notes = mmap(NULL, sizeof *notes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (notes == MAP_FAILED) cannot("allocate memory");
   signal(SIGCHLD, SIG_DFL);
+  if (i == 1 && is_being_debugged()) debug(find(names[0]));
+
   signal(SIGINT, note_interruption);
   signal(SIGTERM, note_interruption);
   for (i = 0; names[0] ? names[i] != NULL : TESTS[i].name != NULL; i++) {
@@ -215,6 +229,8 @@ static __attribute__((noreturn)) void run_tests(char **names) {
     counts[verdict = judge(test)]++;
     if (verdict != PASSED || names[0] || test->kind) print_result(test, verdict, names[0] != NULL);
   }
+  if (notes->is_untraced)
+    printf("ptrace is refused: the tests lacked this folder's files, and their children went unwatched\n");
   printf("%d passed, %d failed", counts[PASSED], counts[FAILED]);
   if (counts[ACCEPTED]) printf(", %d known", counts[ACCEPTED]);
   if (counts[UNCHANGED]) printf(", %d crashed or hung as recorded", counts[UNCHANGED]);

@@ -38,6 +38,8 @@ pub struct Finding {
     pub place: Option<String>,
     /// The sanitizer without which it does not show.
     pub needs: Option<Sanitizer>,
+    /// Whether it is a crash, which a child or a handler of the program may hide.
+    pub crashes: bool,
     /// Whether the program never ends.
     pub hangs: bool,
     /// Whether it has been accepted.
@@ -47,18 +49,23 @@ pub struct Finding {
 /// A sanitizer that a finding needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sanitizer {
-    /// Memory errors.
+    /// Memory errors, leaks and huge allocations.
     Address,
     /// Undefined behaviour.
     Undefined,
+    /// Reads of uninitialised memory. It cannot be in one build with [`Self::Address`].
+    Memory,
 }
 
 impl Sanitizer {
-    pub(crate) fn flag(self) -> &'static str {
+    /// With clang, these ask for the checks that Slalom's own build has.
+    pub(crate) fn flags(self, is_clang: bool) -> &'static [&'static str] {
         match self {
-            Self::Address => "-fsanitize=address",
-            // gcc leaves the second out of the first, and clang does not.
-            Self::Undefined => "-fsanitize=undefined,float-cast-overflow",
+            Self::Address => &["-fsanitize=address"],
+            Self::Undefined if is_clang => &["-fsanitize=undefined", "-fno-sanitize=function"],
+            // gcc leaves the second out of the first.
+            Self::Undefined => &["-fsanitize=undefined,float-cast-overflow"],
+            Self::Memory => &["-fsanitize=memory", "-fno-sanitize-memory-param-retval"],
         }
     }
 }
@@ -114,8 +121,10 @@ impl Finding {
         out.write_str(match self.needs {
             Some(Sanitizer::Address) => ", .needs = ADDRESS",
             Some(Sanitizer::Undefined) => ", .needs = UNDEFINED",
+            Some(Sanitizer::Memory) => ", .needs = MEMORY",
             None => "",
         })?;
+        out.write_str(if self.crashes { ", .is_crash = 1" } else { "" })?;
         out.write_str(if self.hangs { ", .is_slow = 1" } else { "" })
     }
 }

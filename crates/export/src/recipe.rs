@@ -37,24 +37,36 @@ pub struct Recipe {
     pub memory: u64,
     /// The limit on one run's time.
     pub time: Duration,
+    /// Whether the run had AddressSanitizer, and so a pattern in each local variable that is not set.
+    #[serde(default)]
+    pub has_address_sanitizer: bool,
 }
 
 impl Recipe {
     /// The words of the command that builds `source` and the program into `binary`: those
-    /// before the place for further objects, and those after it. `out` has `slalom.h`.
+    /// before the place for further objects, and those after it. `out` has `slalom.h`. The
+    /// compiler is `clang` if that is given, and otherwise `cc`.
     pub fn command(
         &self,
         source: &Path,
         binary: &Path,
         out: &Path,
         sanitizers: &BTreeSet<Sanitizer>,
+        clang: Option<&str>,
     ) -> (Vec<OsString>, Vec<OsString>) {
-        let mut words = vec!["cc", "-g", "-std=gnu11"];
+        let mut words = vec![clang.unwrap_or("cc"), "-g", "-std=gnu11"];
+        if clang.is_some() {
+            // Old C that gcc accepts is an error otherwise.
+            words.push("-Wno-everything");
+            if self.has_address_sanitizer && !sanitizers.contains(&Sanitizer::Memory) {
+                words.push("-ftrivial-auto-var-init=pattern");
+            }
+        }
         words.extend((self.data_model == DataModel::Ilp32).then_some("-m32"));
         // The tests were recorded with these two, but each hides bugs from one sanitizer.
         words.extend((!sanitizers.contains(&Sanitizer::Address)).then_some("-fcommon"));
         words.extend((!sanitizers.contains(&Sanitizer::Undefined)).then_some("-fwrapv"));
-        words.extend(sanitizers.iter().map(|sanitizer| sanitizer.flag()));
+        words.extend(sanitizers.iter().flat_map(|sanitizer| sanitizer.flags(clang.is_some())));
         // As in Slalom's build, code that nothing reaches may use what nothing defines.
         words.extend(["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-o"]);
 
@@ -63,6 +75,14 @@ impl Recipe {
         words.extend(self.files.iter().map(|file| operand(file.as_ref())));
         // Constructors run in the order of their files, and the fuzzer entry's must be the last.
         let mut after = [&[operand(source)], &self.flags[..]].concat();
+        // The exported file decides which reports end a test.
+        if self
+            .flags
+            .iter()
+            .any(|flag| flag.as_encoded_bytes().starts_with(b"-fno-sanitize-recover"))
+        {
+            after.push("-fsanitize-recover=pointer-overflow".into());
+        }
         if self.uses_header {
             after.extend(["-idirafter".into(), operand(out)]);
         }

@@ -47,6 +47,8 @@ impl fmt::Display for Regression<'_> {
         }
         writeln!(f, "/* ---- The tests, and the limits on each ---- */\n")?;
         writeln!(f, "#define SECONDS {}", (PATIENCE * recipe.time.as_secs_f64().max(1.0)).ceil())?;
+        let has_fuzzer_entry = recipe.entry.0 == [Stream::Data];
+        writeln!(f, "#define HAS_FUZZER_ENTRY {}", u8::from(has_fuzzer_entry))?;
         writeln!(f, "#define MEMORY_MIB {}\n", recipe.memory.div_ceil(1 << 20))?;
         writeln!(
             f,
@@ -63,8 +65,12 @@ impl fmt::Display for Regression<'_> {
             recipe.stand_ins.iter().enumerate().try_for_each(|one| write_stand_in(f, one))?;
             writeln!(f)?;
         }
+        writeln!(f, "{}", include_str!("../c/common.h"))?;
+        writeln!(f, "{}", include_str!("../c/sanitizers.h"))?;
+        writeln!(f, "{}", include_str!("../c/files.h"))?;
         writeln!(f, "{}", include_str!("../c/process.h"))?;
-        if recipe.entry.0 == [Stream::Data] {
+        writeln!(f, "{}", include_str!("../c/tracer.h"))?;
+        if has_fuzzer_entry {
             writeln!(f, "{}", include_str!("../c/fuzzer.h"))?;
         }
         f.write_str(include_str!("../c/runner.h"))

@@ -45,6 +45,8 @@ pub struct Bug {
     pub stack: Vec<Frame>,
     /// Why it may have been grouped wrongly, if it may.
     pub doubt: Option<String>,
+    /// See [`Finding::exit_status`](crate::Finding::exit_status).
+    pub exit_status: Option<u8>,
     pub(crate) report: Fault,
     /// The index of the binary that has shown it.
     pub(crate) build: usize,
@@ -141,6 +143,7 @@ impl Bug {
             place: place.frame,
             stack: stack.into_iter().take(MAX_FRAMES).map(|place| place.frame).collect(),
             doubt: settings.sources.fault(),
+            exit_status: None,
             report: report.clone(),
             build,
             origin,

@@ -30,6 +30,9 @@ pub struct Finding {
     pub known: bool,
     /// The sanitizer that reported it, if one did.
     pub sanitizer: Option<Sanitizer>,
+    /// The program's status, if the bug ends in an exit, as a crash with a handler may.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_status: Option<u8>,
 }
 
 /// A place in the program. An unknown one has empty names and line 0.

@@ -148,7 +148,9 @@ impl Lab {
         if build == PLAIN {
             outcome.explain_ending();
         }
-        let bugs = self.bugs_of(build, &outcome)?;
+        let mut bugs = self.bugs_of(build, &outcome)?;
+        bugs.iter_mut()
+            .for_each(|bug| bug.exit_status = outcome.exit_status.filter(|_| build == PLAIN));
         Ok(Trial { values: outcome.values, bugs: Bug::distinct(bugs) })
     }
 
@@ -170,6 +172,8 @@ impl Lab {
             values = std::cmp::max_by_key(values, trial.values, Vec::len);
             bugs.extend(trial.bugs);
         }
+        let exit_status = plain.bugs.first().and_then(|bug| bug.exit_status);
+        bugs.iter_mut().for_each(|bug| bug.exit_status = exit_status);
         // After a memory error, a plain build can end anywhere and in any way.
         let is_explained = bugs.iter().any(Bug::damages_memory);
         let is_own = |bug: &Bug| !is_explained || bug.report.cause == Cause::ChangedInput;

@@ -25,6 +25,8 @@ pub fn minimise(
         let Some(bug) = same_bug(&trial, &case.bug) else { return Ok(()) };
         smaller.bug = bug.clone();
     }
+    // Only the plain binary tells the status, and shrinking may not have run it.
+    smaller.bug.exit_status = smaller.bug.exit_status.or(case.bug.exit_status);
     *case = smaller;
     match result {
         Err(Halt::Error(error)) => Err(error),

@@ -22,6 +22,8 @@ pub struct Outcome {
     pub values: Vec<Value>,
     pub faults: Vec<Fault>,
     pub termination: Termination,
+    /// The status of a program that has ended by itself.
+    pub exit_status: Option<u8>,
     /// Its work, in the search's steps.
     pub steps: u64,
 }
@@ -94,6 +96,11 @@ impl Replayer {
                 values: if with_values { run.values(program).collect() } else { Vec::new() },
                 faults: run.faults.to_vec(),
                 termination,
+                exit_status: match termination {
+                    Termination::Returned => Some(run.ending.returned),
+                    Termination::Exited(status) => Some(status as u8),
+                    _ => None,
+                },
                 steps: run_steps + run.steps + work,
             });
             ControlFlow::Continue(())

@@ -1,25 +1,26 @@
 //! `slalom export`, and what a run saves for it.
 
 mod cases;
+mod commands;
 mod save;
 
-use std::collections::BTreeSet;
+use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use clap::Args;
-use slalom_export::{Case, Expectation, MARK, Recipe, Regression};
+use slalom_export::{Expectation, MARK, Recipe, Regression};
 use slalom_suite::Extras;
 
+use self::commands::Commands;
 pub use self::save::save;
 use crate::console;
 use crate::failure::Failure;
 use crate::macros;
 use crate::session::Session;
 use crate::subject::{check_replaceable, folder_of};
-use crate::text::{counted, quoted};
+use crate::text::counted;
 
 /// The name in the output folder of what a run saves.
 const RECIPE: &str = "export-data.json";
@@ -49,7 +50,7 @@ pub fn export(args: &ExportArgs, _session: &Session) -> Result<(), Failure> {
     if recipe.uses_header && !extras.is_users(HEADER_FILE)? {
         extras.write(HEADER_FILE, slalom_harness::HEADER.as_bytes())?;
     }
-    let (command, binary) = command(&recipe, &cases, &args.out, &file)?;
+    let Commands { build: command, run } = Commands::new(&recipe, &cases, &args.out, &file)?;
     let public = macros::without_values(&command);
     let text = Regression { recipe: &recipe, cases: &cases, command: &public }.to_string();
     match args.output {
@@ -60,11 +61,10 @@ pub fn export(args: &ExportArgs, _session: &Session) -> Result<(), Failure> {
     let findings = cases.iter().filter(|case| matches!(case.expectation, Expectation::Finding(_)));
     let findings = findings.count();
     let mut message = format!(
-        "Wrote {} and {} to {}. Build and run them with:\n  {command}\n  {}",
+        "Wrote {} and {} to {}. Build and run them with:\n  {command}\n  {run}",
         counted(cases.len() - findings, "test"),
         counted(findings, "finding"),
         file.display(),
-        quoted(Path::new(".").join(binary).components().as_path())
     );
     for binary in &recipe.binaries {
         message += &format!(
@@ -95,44 +95,6 @@ fn parse<T: serde::de::DeserializeOwned>(
     let bytes = bytes.ok_or_else(|| refuse("is missing, so no search has ended yet".into()))?;
     serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
         .map_err(|error| refuse(format!("cannot be read ({error})")))
-}
-
-/// The shell command that builds `file` from the working folder, and the binary that it makes.
-fn command(
-    recipe: &Recipe,
-    cases: &[Case],
-    out: &Path,
-    file: &Path,
-) -> Result<(String, PathBuf), Failure> {
-    let here = env::current_dir().map_err(|e| Failure::fault("find the working folder", e))?;
-    let there = Path::new(&recipe.directory);
-    // A project that has been moved or copied is built where it is now.
-    let is_here = there == here
-        || !there.is_dir()
-        || (!recipe.files.is_empty()
-            && recipe.files.iter().map(Path::new).all(|file| file.is_relative() && file.exists()));
-    let [out, file] =
-        [out, file].map(|path| if is_here { path.to_owned() } else { here.join(path) });
-    let binary = file.with_extension("");
-    // The compiler would overwrite what has that name, such as the program itself.
-    let is_taken = |path: &Path| {
-        let is_tested =
-            |name| fs::canonicalize(there.join(name)).ok() == fs::canonicalize(path).ok();
-        path.exists()
-            && (check_replaceable("", path, b"\x7fELF").is_err()
-                || recipe.binaries.iter().any(is_tested))
-    };
-    let binary = if is_taken(&binary) { file.with_extension("test") } else { binary };
-
-    let needs = cases.iter().filter_map(|case| match &case.expectation {
-        Expectation::Finding(finding) => finding.needs,
-        _ => None,
-    });
-    let (before, after) = recipe.command(&file, &binary, &out, &needs.collect::<BTreeSet<_>>());
-    let objects = (!recipe.binaries.is_empty()).then(|| "$OBJECTS".to_owned());
-    let words = before.iter().map(quoted).chain(objects).chain(after.iter().map(quoted));
-    let command = words.collect::<Vec<_>>().join(" ");
-    Ok((if is_here { command } else { format!("(cd {} && {command})", quoted(there)) }, binary))
 }
 
 /// Writes `text` whole or not at all, over nothing but an earlier export.

@@ -210,7 +210,9 @@ impl<'a> Plan<'a> {
         let unsaved = crate::report::save(recorder, &report.obstacles, &summary, output);
         summary.warnings.extend(unsaved);
         let limits = self.config.limits;
-        summary.warnings.extend(export::save(&self.subject, build, limits, &output.extras())?);
+        let sanitizers = args.findings.sanitize.get(&self.subject, &program.entry);
+        let extras = output.extras();
+        summary.warnings.extend(export::save(&self.subject, build, limits, sanitizers, &extras)?);
         Ok(Some(summary))
     }
 

@@ -25,6 +25,7 @@ struct Listed {
     test: String,
     known: bool,
     sanitizer: Option<String>,
+    exit_status: Option<u8>,
 }
 
 /// The suite's tests, and then the findings.
@@ -39,6 +40,11 @@ pub fn read(extras: &Extras, recipe: &Recipe) -> Result<Vec<Case>, Failure> {
             // Fixing the bug must not make this test fail.
             Some(TestEnding::Signal(signal))
                 if summary.findings.iter().any(|one| one.may_cause(signal)) =>
+            {
+                Expectation::Anything
+            }
+            Some(TestEnding::Exit(status @ 1..))
+                if summary.findings.iter().any(|one| one.exit_status == Some(status)) =>
             {
                 Expectation::Anything
             }
@@ -69,7 +75,8 @@ impl Listed {
     fn may_cause(&self, signal: u8) -> bool {
         let aborts =
             !self.kind.starts_with("SIG") && self.sanitizer.as_deref() != Some("undefined");
-        self.kind != "hang" && (i32::from(signal) != libc::SIGABRT || aborts)
+        let kills = !["hang", "exit", "memory-leak"].contains(&self.kind.as_str());
+        kills && (i32::from(signal) != libc::SIGABRT || aborts)
     }
 
     fn finding(&self) -> Finding {
@@ -78,10 +85,14 @@ impl Listed {
             kind: self.kind.clone(),
             place: file.map(|file| format!("{file}:{}", self.line)),
             needs: match self.sanitizer.as_deref() {
-                Some("address") => Some(Sanitizer::Address),
+                _ if self.kind == "allocation-size-too-big" => Some(Sanitizer::Address),
+                Some("address" | "leak") => Some(Sanitizer::Address),
                 Some("undefined") => Some(Sanitizer::Undefined),
+                Some("memory") => Some(Sanitizer::Memory),
                 _ => None,
             },
+            crashes: self.kind.starts_with("SIG")
+                || ["abort", "assertion", "stack-overflow"].contains(&self.kind.as_str()),
             hangs: self.kind == "hang",
             known: self.known,
         }

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{self, Path, PathBuf};
 
-use slalom_build::{Build, Source};
+use slalom_build::{Build, Sanitizers, Source};
 use slalom_export::Recipe;
 use slalom_model::Limits;
 use slalom_suite::{Extras, OutputError};
@@ -20,6 +20,7 @@ pub fn save(
     subject: &Subject,
     build: &Build,
     limits: Limits,
+    sanitizers: Sanitizers,
     extras: &Extras,
 ) -> Result<Option<String>, Failure> {
     let named = subject.named_sources();
@@ -66,6 +67,7 @@ pub fn save(
         stand_ins: build.stand_ins.clone(),
         memory: limits.memory,
         time: limits.time,
+        has_address_sanitizer: sanitizers.address,
     };
     let json = serde_json::to_vec(&recipe).map_err(|e| Failure::fault("write JSON", e))?;
     match extras.write(RECIPE, &json) {

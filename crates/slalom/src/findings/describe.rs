@@ -33,6 +33,7 @@ pub fn finding_of(
         command,
         known: false,
         sanitizer: bug.sanitizer(),
+        exit_status: bug.exit_status,
     }
 }
 

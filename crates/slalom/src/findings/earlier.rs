@@ -49,6 +49,7 @@ impl Record {
             command: String::new(),
             known: false,
             sanitizer: None,
+            exit_status: None,
         };
         Self { finding, shows: true }
     }

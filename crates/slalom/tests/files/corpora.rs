@@ -26,7 +26,7 @@ fn raw_seeds_become_tests_and_raw_files_again() {
     desk.write("corpus/a", "swordfish and chips");
     desk.write("corpus/b.xml", "<not <xml at all");
     desk.write("corpus/c", "");
-    let summary = desk.search("--seeds corpus --max-length 12 --disable solver");
+    let summary = desk.search("--seeds corpus --max-length 12 --disable solver --sanitize none");
     assert_eq!(summary["error_reached"], true);
     let warning = "2 inputs had to be cut to 12 bytes: raise --max-length to 19 to keep every byte";
     assert_eq!(summary["warnings"], serde_json::json!([warning]));
@@ -36,7 +36,10 @@ fn raw_seeds_become_tests_and_raw_files_again() {
     assert_eq!(raw, tests.collect());
     let bytes = |name| fs::read(desk.path("slalom-out/corpus").join(name)).unwrap();
     assert!(raw.iter().any(|name| bytes(name) == b"swordfish an"));
-    assert_eq!(desk.search("--force --seeds slalom-out/corpus")["error_reached"], true);
+    assert_eq!(
+        desk.search("--force --sanitize none --seeds slalom-out/corpus")["error_reached"],
+        true
+    );
 }
 
 #[test]
@@ -44,7 +47,7 @@ fn a_dictionarys_words_are_tried() {
     let desk = Desk::with(PASSWORD);
     desk.write("a.dict", "\u{feff}# fish\r\nfirst=\"herring\"\r\n");
     desk.write("b.dict", "second@1=\"sword\\x66ish\"");
-    let flags = "--force --disable solver --dict a.dict";
+    let flags = "--force --sanitize none --disable solver --dict a.dict";
     assert_eq!(desk.search(flags)["error_reached"], false);
     assert_eq!(desk.search(&format!("{flags} --dict b.dict"))["error_reached"], true);
 }
@@ -57,6 +60,7 @@ fn mistakes_are_named_and_cost_no_results() {
     desk.write("corpus/a", "abc");
     desk.write("bad.dict", "\"a\"\nb\n");
     desk.slalom(2, "run p.c --force --seeds corpus").has("no stream to take raw files");
-    desk.slalom(2, "run p.c --force --dict bad.dict").has("bad.dict:2: cannot read `b`");
+    desk.slalom(2, "run p.c --force --dict missing.dict").has("missing.dict");
     assert_eq!(desk.tests(), tests);
+    desk.slalom(0, "run p.c --force --max-executions 100 --dict bad.dict").has("bad.dict:2");
 }

@@ -5,19 +5,20 @@ use std::process::{Command, Stdio};
 use crate::support::{Desk, GATE, Printed, testcase};
 
 #[track_caller]
-fn shell(desk: &Desk, code: i32, script: &str) -> Printed {
+pub fn shell(desk: &Desk, code: i32, script: &str) -> Printed {
     let mut command = Command::new("bash");
     command.args(["-ec", script]).stdin(Stdio::null());
     desk.expect(code, command.current_dir(desk.path("")).env("TMPDIR", desk.path("tmp")))
 }
 
-/// Exports the default folder, and gives the command that builds it.
+/// Exports the default folder, and gives the command that builds it with gcc.
 #[track_caller]
 fn export(desk: &Desk) -> String {
     let printed = desk.slalom(0, "export slalom-out").stdout;
     let command = printed.lines().nth(1).unwrap().trim();
-    assert!(command.starts_with("cc "), "{printed}");
-    command.replacen("cc", "gcc", 1)
+    let (_, flags) = command.split_once(' ').unwrap();
+    let flags = flags.replace("-Wno-everything -ftrivial-auto-var-init=pattern", "");
+    format!("gcc {flags}")
 }
 
 /// Builds the tests and runs them.
@@ -26,7 +27,7 @@ fn run(desk: &Desk, code: i32, command: &str) -> Printed {
     shell(desk, code, &format!("{command}\nslalom-out/regression"))
 }
 
-fn assert_clean(desk: &Desk) {
+pub fn assert_clean(desk: &Desk) {
     let flags = "-std=c99 -pedantic -Wall -Wextra -Werror -c -o /dev/null slalom-out/regression.c";
     shell(desk, 0, &format!("gcc -m64 {flags}; clang-19 -m32 {flags}"));
 }
@@ -63,7 +64,7 @@ int main(void) {
         let desk = Desk::with(source);
         desk.write("seeds/a.xml", testcase(&["-3", "-0.0"]));
         desk.write("seeds/b.xml", testcase(&["-3", "0.1", "0x1p-149", "-2", "65000", "1"]));
-        let summary = desk.search(&format!("--seeds seeds {model}"));
+        let summary = desk.search(&format!("--seeds seeds --sanitize none {model}"));
         let branches = &summary["coverage"]["branches"];
         assert_eq!(branches["covered"], branches["total"]);
         let command = export(&desk);
@@ -99,14 +100,15 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {{
         ),
     );
     desk.write("seed", &bytes);
-    desk.slalom(0, &format!("run {name} --seeds seed --max-executions 100"));
+    desk.slalom(0, &format!("run {name} --seeds seed --sanitize none --max-executions 100"));
     desk.write("slalom-out/test-suite/%s\"??-\n.xml", testcase(&["1", "65"]));
     export(&desk);
     assert_clean(&desk);
 
     let text = desk.read("slalom-out/regression.c");
-    assert!(text.contains("EXITS, .code = 7"));
-    run(&desk, 0, text.lines().nth(2).unwrap()).has(" 0 failed");
+    run(&desk, 1, text.lines().nth(2).unwrap())
+        .has("(exit at it's.c:8): exited with status 7")
+        .has(" 1 failed");
     shell(&desk, 0, "slalom-out/regression --list").has("%s\"??-\n");
 }
 
@@ -128,7 +130,7 @@ int main(int argc, char **argv) {
     for (stream, bytes) in [("argv", "-x"), ("file", "F"), ("stdin", "S")] {
         desk.write(&format!("seeds/{stream}/a"), bytes);
     }
-    desk.search("--input argv,file,stdin --arg in=@@ --seeds seeds");
+    desk.search("--input argv,file,stdin --arg in=@@ --seeds seeds --sanitize none");
     let command = export(&desk);
     assert!(desk.read("slalom-out/regression.c").contains("EXITS, .code = 4"));
     run(&desk, 0, &command).has(" 0 failed");
@@ -144,7 +146,7 @@ int check(const char *text, int n) { if (text[0] == 'k' && n == limit()) exit(5)
 ",
     );
     desk.write("more.c", "int main(void) { return 1; }\nint limit(void) { return LIMIT; }\n");
-    desk.search("more.c -D LIMIT=3 --function check");
+    desk.search("more.c -D LIMIT=3 --function check --sanitize none");
     let command = export(&desk);
     assert!(desk.read("slalom-out/regression.c").contains("EXITS, .code = 5"));
     run(&desk, 0, &command).has(" 0 failed");
@@ -155,7 +157,7 @@ fn a_project_is_linked_from_its_own_objects() {
     let desk = Desk::with(&GATE.replace("*(volatile int *)0", "3"));
     let compiler = env!("CARGO_BIN_EXE_slalom-cc");
     shell(&desk, 0, &format!("'{compiler}' -c p.c; '{compiler}' p.o -o tool"));
-    desk.slalom(0, "run tool --max-executions 5000");
+    desk.slalom(0, "run tool --sanitize none --max-executions 5000");
     run(&desk, 0, &format!("OBJECTS=p.o\n{}", export(&desk))).has("passed, 0 failed");
 }
 
@@ -203,7 +205,7 @@ int main(void) {
 fn mistakes_are_named_and_no_file_is_lost() {
     let desk = Desk::with(GATE);
     desk.slalom(2, "export slalom-out").has("is not an output folder");
-    desk.search("");
+    desk.search("--sanitize none");
     desk.slalom(2, "export slalom-out -o p.c").has("would overwrite");
     desk.slalom(2, "export slalom-out -o tests").has("ends in .c");
     desk.slalom(2, "export slalom-out -o missing/t.c").has("cannot write missing/t.c");
@@ -233,7 +235,7 @@ int main(void) {
 }
 "#,
     );
-    desk.search("");
+    desk.search("--sanitize none");
     let command = export(&desk);
     // Only a test whose input is a file under TMPDIR now ends otherwise.
     run(&desk, 0, &command);

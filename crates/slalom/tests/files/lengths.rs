@@ -14,7 +14,7 @@ fn the_longest_input_raises_the_limit() {
     let desk = Desk::with(TRAILER);
     desk.write("seeds/long", "z".repeat(5000));
     for flags in ["--seeds seeds", "--resume"] {
-        desk.slalom(0, &format!("run p.c --max-executions 5 {flags}"));
+        desk.slalom(0, &format!("run p.c --sanitize none --max-executions 5 {flags}"));
         let summary = desk.summary();
         assert_eq!(summary["config"]["max_length"], 5000, "{flags}");
         assert_eq!(summary["findings"][0]["kind"], "abort", "{flags}");
@@ -29,7 +29,7 @@ fn the_longest_input_raises_the_limit() {
 fn a_limit_that_is_given_holds_and_may_have_a_unit() {
     let desk = Desk::with(TRAILER);
     desk.write("long", "z".repeat(5000));
-    desk.slalom(0, "run p.c --max-executions 5 --seeds long --max-length 4K")
+    desk.slalom(0, "run p.c --sanitize none --max-executions 5 --seeds long --max-length 4K")
         .has("cut to 4096 bytes: raise --max-length to 5000");
     desk.slalom(2, "run p.c --max-length 2M").has("from 1 to 1M");
 }
@@ -38,5 +38,5 @@ fn a_limit_that_is_given_holds_and_may_have_a_unit() {
 fn no_input_raises_the_limit_past_its_most() {
     let desk = Desk::with(TRAILER);
     desk.write("huge", "z".repeat((1 << 20) + 1));
-    desk.slalom(0, "replay p.c huge").has("cut to 1048576 bytes: that is the most");
+    desk.slalom(0, "replay p.c huge --sanitize none").has("cut to 1048576 bytes: that is the most");
 }

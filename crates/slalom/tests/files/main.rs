@@ -4,6 +4,7 @@
 
 mod corpora;
 mod export;
+mod exported_findings;
 mod lengths;
 #[allow(dead_code, reason = "it is shared with other tests")]
 #[path = "../cli/support.rs"]

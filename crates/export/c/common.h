@@ -1,0 +1,26 @@
+/* ---- What the runner and a test both use ---- */
+
+static double time_limit = SECONDS;
+static const struct test *current;
+
+static __attribute__((noreturn)) void cannot(const char *what) {
+  fprintf(stderr, "cannot %s: %s\n", what, strerror(errno));
+  _exit(CANNOT_START);
+}
+
+static void *allocate(size_t size) {
+  void *block = calloc(1, size);
+  if (!block) cannot("allocate memory");
+  return block;
+}
+
+static double now(void) {
+  struct timespec moment;
+  clock_gettime(CLOCK_MONOTONIC, &moment);
+  return (double)moment.tv_sec + (double)moment.tv_nsec / 1e9;
+}
+
+static int is_crash(int number) {
+  return number == SIGABRT || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+         number == SIGSEGV || number == SIGTRAP;
+}

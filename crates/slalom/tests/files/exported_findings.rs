@@ -1,0 +1,139 @@
+//! Each kind of exported finding fails until it is fixed, and no other test fails for nothing.
+
+use crate::export::{assert_clean, shell};
+use crate::support::{Desk, Printed};
+
+/// Searches from one seed for each letter, and gives the commands that `export` prints.
+fn export(desk: &Desk, letters: &str, flags: &str) -> String {
+    letters.chars().for_each(|letter| desk.write(&format!("seeds/{letter}"), letter.to_string()));
+    desk.slalom(0, &format!("run p.c --seeds seeds --max-executions 300 {flags}"));
+    desk.slalom(0, "export").stdout.split_once('\n').unwrap().1.to_owned()
+}
+
+/// Checks that the lines with `BUG` are the findings, that each fails, and that all is well once
+/// each only adds 0 to a null pointer.
+#[track_caller]
+fn fails_until_fixed(source: &str, letters: &str, flags: &str) -> Printed {
+    let desk = Desk::with(source);
+    let commands = export(&desk, letters, flags);
+    assert_clean(&desk);
+    let (printed, summary) = (shell(&desk, 1, &commands), desk.summary());
+    let findings = summary["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), source.matches("BUG").count(), "{findings:#?}");
+    let has_each = |printed: &Printed, verdict: &str| {
+        for finding in findings {
+            printed.has(&format!("{verdict:5} {}", finding["id"].as_str().unwrap()));
+        }
+    };
+    has_each(&printed, "FAIL");
+    let harmless = "{ char *volatile null = 0; null = null + 0; }";
+    let fixed = source.lines().map(|line| if line.contains("BUG") { harmless } else { line });
+    desk.write("p.c", Vec::from_iter(fixed).join("\n"));
+    has_each(&shell(&desk, 0, &commands), "ok");
+    printed
+}
+
+#[test]
+fn what_a_fuzzer_entry_must_not_do() {
+    let source = "#include <stdlib.h>\n#include <unistd.h>
+char *none;\nint zero, one = 1;
+int LLVMFuzzerInitialize(int *argc, char ***argv) { return !malloc(9); }
+int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  if (size != 1) return 0;
+  if (*data == 'l') { char *lost = malloc(5); *lost = 1; } /* BUG */
+  if (*data == 'e') exit(0); /* BUG */
+  if (*data == 'q') _exit(3); /* BUG */
+  if (*data == 'w') *(char *)data = 0; /* BUG */
+  if (*data == 'h') free(malloc(2ul << 30)); /* BUG */
+  if (*data == 'u') zero = (one << 31) & 1; /* BUG */
+  if (*data == 'n') none = none + one, none = 0; /* BUG */
+  return 0;
+}";
+    fails_until_fixed(source, "leqwhunx", "").has("has changed its input");
+}
+
+#[test]
+fn crashes_that_the_status_does_not_show() {
+    let source = "#include <setjmp.h>\n#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>
+#include <sys/wait.h>\n#include <unistd.h>
+static sigjmp_buf back;
+static void leave(int number) { _exit(number); }
+static void hush(int number) { _exit(0); }
+static void carry_on(int number) {}
+static void jump(int number) { siglongjmp(back, 1); }
+int main(void) {
+  signal(SIGTRAP, carry_on), raise(SIGTRAP);
+  signal(SIGSEGV, leave), signal(SIGABRT, hush), signal(SIGILL, jump);
+  if (!sigsetjmp(back, 1)) raise(SIGILL);
+  int c = getchar();
+  if (c == 's') *(volatile int *)8 = c; /* BUG */
+  if (c == 'a') abort(); /* BUG */
+  if (c == 'c' && !fork()) signal(SIGABRT, SIG_DFL), abort(); /* BUG */
+  if (c == 'p') raise(SIGPIPE); /* BUG */
+  if (c == 'k') raise(SIGKILL); /* BUG */
+  wait(NULL);
+  return 0;
+}";
+    fails_until_fixed(source, "sacpkx", "--input stdin --sanitize none")
+        .has("exited with status 11, after a crash with signal 11");
+}
+
+#[test]
+fn a_leak_is_no_block_that_a_caller_of_exit_still_has() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>
+int main(void) {
+  char *kept = malloc(3), *other = 0;
+  int c = getchar();
+  if (c == 'r') other = malloc(4); /* BUG */
+  if (c == 'e') other = malloc(5), other = 0; /* BUG */
+  if (c == 'e') exit(0);
+  free(kept);
+  return 0;
+}";
+    fails_until_fixed(source, "rex", "--input stdin --sanitize leak");
+}
+
+#[test]
+fn an_uninitialised_value_gets_a_binary_of_its_own() {
+    let source = "#include <stdio.h>
+int main(void) {
+  int unset, c = getchar();
+  if (c == 'm' && unset == 12345) puts(\"!\"); /* BUG */
+  return 0;
+}";
+    fails_until_fixed(source, "mx", "--input stdin --sanitize memory")
+        .has("needs clang and -fsanitize=memory");
+}
+
+#[test]
+fn each_test_has_the_users_files_and_changes_none() {
+    let desk = Desk::with("");
+    let lock = desk.path("made");
+    desk.write(
+        "p.c",
+        r#"#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+  FILE *table = fopen("data/../data/table", "r+");
+  if (!table || getc(table) != 'T') return 1;
+  rewind(table), putc('X', table), fclose(table);
+  if (open(LOCK, O_WRONLY | O_CREAT | O_EXCL, 0600) < 0) return 3;
+  int count = 0;
+  for (DIR *folder = opendir("listed"); readdir(folder);) count++;
+  if (getchar() == 'x') return 10;
+  return 20 + count;
+}
+"#
+        .replace("LOCK", &format!("{lock:?}")),
+    );
+    for name in ["data/table", "listed/a", "listed/b"] {
+        desk.write(name, "T");
+    }
+    let commands = export(&desk, "xy", "--input stdin --sanitize none");
+    assert!(desk.read("slalom-out/regression.c").contains("EXITS, .code = 24"));
+    shell(&desk, 0, &commands).has("2 passed, 0 failed");
+    assert_eq!(desk.read("data/table"), "T");
+    assert!(!lock.exists());
+}
