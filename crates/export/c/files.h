@@ -31,7 +31,7 @@ static struct notes {
   int has_status, status;
   /* The signal of a crash, in any of its processes, from which no handler has returned. */
   int crash;
-  int is_untraced;
+  int is_untraced, is_out_of_memory;
   /* What has been copied, and what the test has made in /tmp and its like. */
   struct paths copied, made;
 } *notes;

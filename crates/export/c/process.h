@@ -109,6 +109,8 @@ static char **arguments;
 
 /* Prepares the new process, before any of the program's own code runs. */
 static void enter(const struct test *test, int argc, char **argv) {
+  /* The tracer is to see this bug before an allocation fails. */
+  uint64_t room = is_kind(test, "out-of-memory") ? 4 : 1;
   int i;
   if (!getenv("TMPDIR") || chdir(getenv("TMPDIR"))) cannot("enter the temporary folder");
   setenv("TMPDIR", ".", 1);
@@ -120,7 +122,7 @@ static void enter(const struct test *test, int argc, char **argv) {
   arguments = argv;
   lower_limit(RLIMIT_CORE, 0);
   if (!has_address_sanitizer && !has_memory_sanitizer && !has_thread_sanitizer)
-    lower_limit(RLIMIT_DATA, ((uint64_t)MEMORY_MIB + 64) << 20);
+    lower_limit(RLIMIT_DATA, (room * MEMORY_MIB + 64) << 20);
   if (gcc_writes_counts || clang_writes_counts || clang_writes_profile) catch_deaths();
   errno = 0;
 }

@@ -89,6 +89,7 @@ static const struct test *reported_finding(void) {
 /* Whether a test shows a bug although its process has exited. */
 static int fails_quietly(const struct test *test, int status) {
   if (is_kind(test, "exit") && (status < RETURNED || status > OUT_OF_VALUES)) return 1;
+  if (is_kind(test, "out-of-memory") && notes->is_out_of_memory) return 1;
   return notes->crash && (test->kind || test->expects == FINISHES);
 }
 
@@ -96,6 +97,7 @@ static int fails_quietly(const struct test *test, int status) {
 static const char *missing(const struct test *test) {
   if (missing_sanitizer(test)) return missing_sanitizer(test);
   if (test->is_crash && notes->is_untraced) return "ptrace, to see a crash in a child or a handler";
+  if (is_kind(test, "out-of-memory") && notes->is_untraced) return "ptrace, to watch its memory";
 #ifndef __clang__
   if (test->needs == UNDEFINED) return "clang, since gcc's sanitizer misses some of these";
 #endif
@@ -147,6 +149,7 @@ static void print_result(const struct test *test, enum verdict verdict, int show
   printf(": ");
   if (verdict == SKIPPED) printf("needs %s", missing(test));
   else if (cause) printf("runs into %s", cause->name);
+  else if (notes->is_out_of_memory) printf("used up its %lu MiB of memory", (unsigned long)MEMORY_MIB);
   else if (result.timed_out) printf("did not end in time");
   else if (WIFSIGNALED(result.status)) print_ending(1, WTERMSIG(result.status));
   else if (is_kind(test, "exit") && WEXITSTATUS(result.status) == RETURNED) printf("returned");

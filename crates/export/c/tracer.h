@@ -102,6 +102,18 @@ static struct crash *crash_of(pid_t thread) {
   return NULL;
 }
 
+/* Ends a process that has more memory in use than it may. To get more takes a system call. */
+static void check_memory(pid_t thread) {
+  char path[64];
+  unsigned long pages = 0;
+  FILE *file;
+  snprintf(path, sizeof path, "/proc/%d/statm", (int)thread);
+  if (!(file = fopen(path, "r"))) return;
+  if (fscanf(file, "%*s %lu", &pages) == 1 && (uint64_t)pages * (uint64_t)getpagesize() >> 20 >= MEMORY_MIB)
+    notes->is_out_of_memory = !kill(thread, SIGKILL);
+  fclose(file);
+}
+
 /* Says whether to go on tracing the thread. */
 static int on_call(pid_t thread) {
   static uint32_t machine;
@@ -116,6 +128,7 @@ static int on_call(pid_t thread) {
   if (!machine) machine = call.machine;
   if (call.machine != machine) return 1;
   on_paths(thread, &call);
+  if (current->is_slow || is_kind(current, "out-of-memory")) check_memory(thread);
   returns = call.number == SYS_rt_sigreturn;
 #ifdef SYS_sigreturn
   returns |= call.number == SYS_sigreturn;
@@ -160,6 +173,7 @@ static __attribute__((noreturn)) void trace_test(const struct test *test) {
   sigset_t all;
   pid_t child, thread;
   int status = 0, i;
+  current = test;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, NULL);
   if ((child = fork()) < 0) cannot("start a process");

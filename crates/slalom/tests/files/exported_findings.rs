@@ -94,6 +94,18 @@ int main(void) {
 }
 
 #[test]
+fn allocation_without_end_fails_even_if_the_program_copes_without_memory() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>
+int main(void) {
+  int c = getchar();
+  if (c == 'o') for (char *p; (p = malloc(1 << 20));) memset(p, 1, 1 << 20); /* BUG */
+  return 0;
+}";
+    fails_until_fixed(source, "ox", "--input stdin --sanitize none --max-memory 64M")
+        .has("used up its 64 MiB");
+}
+
+#[test]
 fn an_uninitialised_value_gets_a_binary_of_its_own() {
     let source = "#include <stdio.h>
 int main(void) {
