@@ -234,6 +234,7 @@ static void on_system_call(int signal, siginfo_t *info, void *raw_context) {
     /* An `int $0x80` has other numbers. It is made again, with no more interception. */
     forbid_in_server(), make_dirty();
     SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
+    PROCESS.is_intercepting = false;
     registers[PC] -= 2;
     return;
   }

@@ -7,6 +7,7 @@
 mod clang;
 mod emit;
 mod ir;
+mod kind;
 mod link;
 mod pipeline;
 mod plan;
@@ -26,6 +27,7 @@ use std::time::Duration;
 use slalom_model::{DataModel, Kind, Program};
 
 pub use crate::clang::{CLANG, dialect, split_flags};
+pub use crate::kind::is_task;
 pub use crate::prepare::Streams;
 pub use crate::sanitizers::Sanitizers;
 pub use crate::tracing::{Recipe, Tracing};

@@ -2,7 +2,6 @@
 
 mod args;
 mod files;
-mod kind;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};

@@ -71,6 +71,7 @@ impl Puzzle {
         let out = folder.path().join("out");
         let mut command = Command::new(env!("CARGO_BIN_EXE_slalom"));
         command.arg("run").arg(&self.program).args(["--goal", "error", "--out"]).arg(&out);
+        command.arg("--sanitize=none");
         command.arg(format!("--max-executions={}", self.executions)).arg(format!("--seed={seed}"));
         command.args(self.without.iter().chain(disabled).map(|part| format!("--disable={part}")));
         let output = command.args(&self.flags).output()?;

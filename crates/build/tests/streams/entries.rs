@@ -137,9 +137,14 @@ fn a_child_process_reads_on_where_the_model_was() {
 }
 
 #[test]
-fn what_was_closed_in_the_model_is_closed_for_real() {
+fn closed_streams_are_open_again_after_a_reset() {
     let text = "int main(void) { close(0), fclose(stdout); int first = dup(2); exit(10 * dup(2) + first); }";
-    assert_exits(text, &asking(&[Stdin], &[]), false, &[(values(&[b"x"]), 10)]);
+    assert_exits(
+        text,
+        &asking(&[Stdin], &[]),
+        true,
+        &[(values(&[b"x"]), 10), (values(&[b"y"]), 10)],
+    );
 }
 
 #[test]
@@ -158,7 +163,7 @@ fn a_program_that_finds_no_input_gets_a_hint() {
 }
 
 #[test]
-fn writing_to_dev_null_is_clean_until_it_must_be_real() {
+fn writing_to_dev_null_keeps_the_reset() {
     let program = |more: &str| {
         format!(
             "int main(void) {{
@@ -173,7 +178,7 @@ fn writing_to_dev_null_is_clean_until_it_must_be_real() {
     let streams = Streams { wanted: vec![Stdin], ..Streams::default() };
     let cases = [(values(&[b"a"]), 7), (values(&[b"b"]), 1), (values(&[b"a"]), 7)];
     assert_exits(&program(""), &streams, true, &cases);
-    assert_exits(&program("if (dup(fileno(out)) < 0) return 5;"), &streams, false, &cases[..1]);
+    assert_exits(&program("if (dup(fileno(out)) < 0) return 5;"), &streams, true, &cases);
 }
 
 #[test]

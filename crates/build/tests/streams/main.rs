@@ -1,5 +1,5 @@
-//! Streams and arguments: the runtime's models, checked against the real libc of a plain build.
+//! Streams and arguments: each build, checked against a program that reads real files.
 
 mod entries;
-mod models;
+mod sequences;
 mod support;

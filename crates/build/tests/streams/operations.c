@@ -16,7 +16,7 @@
 
 unsigned __VERIFIER_nondet_uint(void);
 
-enum { UNMODELLED = 1, MIXES = 2, FILES = 3, STEPS = 60, ROOM = 20000 };
+enum { UNUSUAL = 1, MIXES = 2, FILES = 3, STEPS = 60, ROOM = 20000 };
 
 static uint32_t state, hash, mode;
 static FILE *files[FILES];
@@ -117,7 +117,7 @@ static FILE *open_any(void) {
   return file;
 }
 
-static void leave_the_model(FILE *file) {
+static void make_unusual_call(FILE *file) {
   char *word = NULL;
   switch (below(5)) {
   case 0: {
@@ -207,7 +207,7 @@ static void step(FILE **slot) {
     }
     break;
   case 18:
-    if (mode & UNMODELLED) leave_the_model(file);
+    if (mode & UNUSUAL) make_unusual_call(file);
     break;
   default:
     if (!(mode & MIXES)) see(ftello(file));
@@ -217,7 +217,7 @@ static void step(FILE **slot) {
 
 int main(int argc, char **argv) {
   state = __VERIFIER_nondet_uint();
-  mode = state & (UNMODELLED | MIXES);
+  mode = state & (UNUSUAL | MIXES);
   state *= 2654435761u;
   path = argv[argc - 1];
   FILE *file = fopen(path, "r");

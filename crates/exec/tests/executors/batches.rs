@@ -76,7 +76,7 @@ fn the_stop_flag_interrupts_a_run_and_the_target_can_go_on() {
 fn auto_forks_while_runs_are_dirty() {
     let mut runner = UNRULY[0].start(Mode::Auto);
     assert_eq!(runner.target.choice().mode, Mode::Reset);
-    runner.run(&batch(limits(), &[[18]; 130]));
+    runner.run(&batch(limits(), &[[13]; 130]));
     let choice = runner.target.choice();
     assert_eq!(choice.mode, Mode::Fork);
     assert!(choice.reason.starts_with("128 of the last 128 runs"), "{}", choice.reason);

@@ -45,7 +45,7 @@ fn exit_handlers_run_once_and_in_reverse() {
         let runs = runner.run(&batch(limits(), &[[2, 0], [17, 0], [0, 0], [18, 1]]));
         let shown: Vec<_> = runs.iter().map(|run| run.shown.as_slice()).collect();
         assert_eq!(shown, [&[][..], &[2, 1], &[], &[1]], "{}", runner.name);
-        assert_eq!(runs[1].termination(), Exited(9));
+        assert_eq!(runs[1].ending.returned, 9);
     }
 }
 

@@ -123,7 +123,8 @@ fn writes_into_the_runtime_never_stop_the_executor() {
                 runner.run(&batch(hasty, &[&[0][..], &wild]));
                 let after = runner.run_one(limits(), &[0]);
                 assert_eq!(after.termination(), Returned, "{} after {wild:?}", runner.name);
-                assert_eq!(after.shown, PRISTINE, "{} after {wild:?}", runner.name);
+                // The program's signal actions are in the runtime's memory, and its variables are not.
+                assert_eq!(after.shown[..3], PRISTINE[..3], "{} after {wild:?}", runner.name);
             }
         }
     }

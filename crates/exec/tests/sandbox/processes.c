@@ -78,8 +78,10 @@ static int family(int stay) {
 
 static long start_one(const char *how) {
   pthread_t thread;
+  pthread_attr_t small;
+  NEED(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 1 << 20) == 0);
   if (strcmp(how, "thread") == 0)
-    return (errno = pthread_create(&thread, NULL, linger, NULL)) ? -1 : 1;
+    return (errno = pthread_create(&thread, &small, linger, NULL)) ? -1 : 1;
   if (strcmp(how, "raw") == 0)
     return syscall(SYS_fork, 0);
   return strcmp(how, "runtime") == 0 ? syscall(SYS_fork, RUNTIME_FORK) : fork();

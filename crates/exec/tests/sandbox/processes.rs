@@ -122,7 +122,7 @@ fn live_processes_and_threads_are_capped() {
 #[test]
 fn the_runtimes_forks_and_dead_processes_do_not_count() {
     for probe in probes("processes") {
-        assert_eq!(probe.report(&confined(), &["crowd", "runtime"]), (0, "200\n".into()));
+        assert_eq!(probe.report(&confined(), &["crowd", "runtime"]), (0, "600\n".into()));
         assert_eq!(probe.errno(&confined(), &["one-after-another"]), 0);
     }
 }

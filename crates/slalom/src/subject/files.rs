@@ -8,7 +8,7 @@ use slalom_build::Source;
 use slalom_cc::{Project, is_binary};
 use slalom_model::{DataModel, Kind};
 
-use super::{ProgramArgs, Subject, folder_of, kind};
+use super::{ProgramArgs, Subject, folder_of};
 use crate::failure::Failure;
 use crate::session::Session;
 use crate::{console, harness};
@@ -69,7 +69,9 @@ impl Subject {
         let kept = extracted.sources.into_iter().map(|(path, flags)| Source { path, flags });
         let sources: Vec<_> = sources.into_iter().map(Source::from).chain(kept).collect();
         let flags = [extracted.flags.clone(), harness::header_flags(session)?].concat();
-        let kind = if is_task(args.first()) || kind::is_task(&sources, &flags) {
+        let names_goal =
+            || slalom_build::is_task(&sources, &flags, session.temporary(), &session.stop_flag());
+        let kind = if is_task(args.first()) || names_goal() {
             Kind::Task
         } else if args.harness.function().is_some()
             || sources.iter().any(|source| harness::is_generated(&source.path))

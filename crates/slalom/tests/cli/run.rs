@@ -178,7 +178,7 @@ fn each_limit_has_a_flag_and_is_named_when_hit() {
         ("--max-steps 1k", "steps", "for (int i = 0; i < 5000; i++) {}"),
         ("--max-stack-depth 5", "stack_depth", "down(20);"),
         ("--max-input-bytes 8", "input_bytes", "for (int i = 0; i < 9; i++) next();"),
-        ("--max-memory 8M", "memory", "kept = malloc(16 << 20);"),
+        ("--max-memory 8M", "memory", "void reach_error(void); kept = malloc(16 << 20);"),
         ("--run-timeout 0.05", "time", "int p[2]; pipe(p); read(p[0], p, 1);"),
     ];
     for (flag, limit, body) in cases {
@@ -195,7 +195,9 @@ fn each_limit_has_a_flag_and_is_named_when_hit() {
 #[test]
 fn only_no_sandbox_lets_the_program_write_outside() {
     let desk = Desk::with("");
-    let mark = desk.path("mark");
+    // The program has copies of its own of the user's folder and of the temporary ones.
+    let outside = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let mark = outside.path().join("mark");
     let source =
         format!("#include <stdio.h>\nint main(void) {{ return !fopen({mark:?}, \"w\"); }}");
     desk.write("p.c", source);

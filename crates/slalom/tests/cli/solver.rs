@@ -79,6 +79,7 @@ fn a_puzzle_of_small_numbers_is_solved_though_the_solver_is_broken() {
 
     // With six numbers there is no solution.
     desk.write("p.c", desk.read("p.c").replace("16", "12").replace("8", "6"));
+    let search = format!("{search} --seed 1");
     desk.slalom(0, &search).has("the executions are used up").has("the solver ./fake");
 }
 
@@ -104,6 +105,6 @@ fn a_missing_solver_is_mentioned_once_unless_none_is_wanted() {
 #[test]
 fn a_trap_that_takes_no_new_branch_is_found_after_all_are_covered() {
     let desk = Desk::with("int scale(int a, int b) { return a < 0 ? 0 : a / (b - 987654); }\n");
-    desk.slalom(0, "run p.c --function scale --max-executions 600000");
+    desk.slalom(0, "run p.c --function scale --sanitize none --max-executions 600000");
     assert_eq!(desk.summary()["findings"][0]["kind"], "SIGFPE");
 }

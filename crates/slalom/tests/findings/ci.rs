@@ -67,7 +67,7 @@ fn a_finding_counts_after_a_resume_until_it_is_fixed() {
     };
     assert_eq!(kinds(), "assertion signed-integer-overflow");
 
-    desk.slalom(0, "run p.c --resume --max-executions 1").has("kept unchecked");
+    desk.slalom(0, "run p.c --resume --max-executions 1 --sanitize none").has("kept unchecked");
     assert_eq!(kinds(), "assertion signed-integer-overflow");
     desk.write("p.c", source.replace("x + 1", "x / 2"));
     desk.slalom(0, "run p.c --resume --max-executions 1 --sanitize undefined");

@@ -9,7 +9,7 @@ const LIMITS: &str = "--max-steps 2000000 --run-timeout 100ms";
 fn crashes_and_hangs_need_no_sanitizer() {
     for model in ["", "--m32"] {
         let desk = Desk::with(include_str!("programs/endings.c"));
-        desk.search(&format!("{LIMITS} {model}"));
+        desk.search(&format!("{LIMITS} {model} --sanitize none"));
         check_marks(&desk, "p.c");
         let all = findings(&desk);
         let find =

@@ -112,7 +112,7 @@ typedef struct {
 } *handle;
 
 int nameless(options by_value, options *by_pointer, handle h) {
-  return by_value.port + by_pointer->port + (int)strlen(h->host);
+  return by_value.port ^ by_pointer->port ^ (int)strlen(h->host);
 }
 
 int visit(const char *path, int (*each)(void *, const char *), void *user) {

@@ -89,6 +89,7 @@ fn the_saved_command_carries_the_suite_over_and_edits_are_kept() {
     desk.write(HARNESS, &edited);
     desk.slalom(0, "replay slalom-out/harness.c p.c old.c slalom-out -DLIMIT=9").has("2 of 2");
     let again = saved_command(&desk).replace("--resume", "--resume --max-executions 100");
+    let again = again.replace("\"${D_LIMIT?}\"", "9");
     desk.slalom(0, &again).has("2 of 2");
 
     desk.slalom(0, "run p.c old.c -DLIMIT=9 --function old --max-executions 10 --force")

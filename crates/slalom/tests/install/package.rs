@@ -17,8 +17,8 @@ fn the_package_declares_its_tools_and_runs_its_example() {
     let package = package.trim_end();
 
     let field = |name| run(Command::new("dpkg-deb").args(["--field", package, name]));
-    field("Depends").has("libllvm19").has("clang-19").has("binutils");
-    field("Recommends").has("z3").has("gcc-multilib").has("libclang-rt-19-dev");
+    field("Depends").has("libllvm19").has("clang-19").has("binutils").has("libclang-rt-19-dev");
+    field("Recommends").has("z3").has("gcc-multilib");
 
     run(Command::new("dpkg-deb").args(["--extract", package, "root"]));
     for file in [

@@ -19,8 +19,10 @@ use support::{Desk, Running, wait_until};
 
 const SECRET: &str = "a secret that is long enough";
 
-/// Only a solver finds the value for which `is` is true.
-const HASH: &str = "extern unsigned __VERIFIER_nondet_uint(void);
+/// Only a solver finds the value for which `is` is true. It starts a task, whose search ends
+/// when every branch is covered.
+const HASH: &str = "void reach_error(void);
+extern unsigned __VERIFIER_nondet_uint(void);
 static unsigned mix(unsigned x) { x ^= x >> 13; return x + (x << 7); }
 static unsigned is(unsigned x, unsigned key) {
   x = mix(x) ^ mix(key);

@@ -59,7 +59,7 @@ impl Stage for Inspection {
     fn turn(&mut self, probe: &mut Probe<'_>, context: &Context<'_>) -> Result<(), Stop> {
         let (sweeps, steps, found) = (self.has_sweep(probe), probe.steps, self.found);
         if !sweeps && self.model(probe).is_none() {
-            self.dues.book_mutants(TURN_STEPS as u64);
+            self.dues.forgo(TURN_STEPS as u64);
             return Ok(());
         }
         let start = probe.begin(context.part);

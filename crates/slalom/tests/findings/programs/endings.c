@@ -6,10 +6,6 @@
 
 extern int __VERIFIER_nondet_int(void);
 
-static void assume_abort_if_not(int condition) {
-  if (!condition) abort();
-}
-
 static int odd(int n);
 static int even(int n) { return n == 0 || odd(n + 2); } /* BUG: stack-overflow */
 static int odd(int n) { return n != 0 && even(n - 2); }
@@ -33,7 +29,6 @@ int main(void) {
   int *volatile pointer = NULL;
   char *volatile text = NULL;
   void (*volatile function)(void) = NULL;
-  assume_abort_if_not(choice > 0);
   switch (choice) {
   case 1: assert(x < 1000); break; /* BUG: assertion */
   case 2: assert(x > -70); break; /* BUG: assertion */

@@ -23,7 +23,7 @@ static int look_up(unsigned index) {
 }
 
 static int follow(int *pointer) {
-  return *pointer ^ table[0]; /* BUG: null-pointer-use */
+  return *pointer ^ table[0]; /* BUG: SIGSEGV */
 }
 
 static int next(int value) {

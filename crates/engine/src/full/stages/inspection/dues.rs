@@ -63,6 +63,11 @@ impl Dues {
 
     pub fn book_mutants(&mut self, steps: u64) {
         self.own_steps += steps;
+        self.forgo(steps);
+    }
+
+    /// Gives up steps that the stage is owed.
+    pub fn forgo(&mut self, steps: u64) {
         self.balance = (self.balance - steps as i64).max(-MAX_DEBT);
     }
 }

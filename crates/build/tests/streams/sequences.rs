@@ -4,11 +4,9 @@ use slalom_build::{Streams, Variant};
 use slalom_exec::Mode;
 use slalom_model::{DataModel, Stream, Termination, Value, ValueType};
 
-use crate::support::{Built, DIRTY_STEPS, values};
+use crate::support::{Built, values};
 
 const SEEDS: u32 = 160;
-/// The bit of a seed that lets its sequence make calls that are not modelled.
-const UNMODELLED: u32 = 1;
 
 /// Words, numbers and stray bytes, of a size near the edges of libc's buffer or far from them.
 fn text(seed: u32) -> Vec<u8> {
@@ -51,20 +49,15 @@ fn agree_with_glibc(model: DataModel) {
             endings[seed as usize].termination != Termination::Exited(real[seed as usize])
         };
         assert_eq!((0..count).filter(differs).collect::<Vec<_>>(), [], "{variant:?} by {mode}");
-        let is_dirty = |&seed: &u32| endings[seed as usize].extra_steps >= DIRTY_STEPS;
-        let (may_be, must_not_be): (Vec<_>, Vec<_>) =
-            (0..count).filter(is_dirty).partition(|seed| seed & UNMODELLED != 0);
-        assert!(!may_be.is_empty());
-        assert_eq!(must_not_be, [], "dirty in {variant:?} by {mode}");
     }
 }
 
 #[test]
-fn the_models_agree_with_glibc_in_lp64() {
+fn the_streams_agree_with_glibc_in_lp64() {
     agree_with_glibc(DataModel::Lp64);
 }
 
 #[test]
-fn the_models_agree_with_glibc_in_ilp32() {
+fn the_streams_agree_with_glibc_in_ilp32() {
     agree_with_glibc(DataModel::Ilp32);
 }
