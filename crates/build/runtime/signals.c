@@ -40,11 +40,11 @@ static bool is_stack_overflow(uintptr_t address, uintptr_t stack_pointer) {
   return !is_main_stack && RUN.has_threads && address - (stack_pointer - PAGE) < 2 * PAGE;
 }
 
-/* What glibc said before it aborted. */
-extern const struct {
+/* What glibc said before it aborted. A plain reference would get a copy that glibc never sets. */
+static const struct {
   unsigned size;
   char text[];
-} *__abort_msg WEAK;
+} **abort_message;
 
 /* Says whether the signal is a stack overflow, and describes it if that is wanted. */
 static bool describe_signal(struct fault *fault, int signal, const siginfo_t *info,
@@ -73,7 +73,8 @@ static bool describe_signal(struct fault *fault, int signal, const siginfo_t *in
   fault->signal = (uint32_t)signal;
   fault->address = address, fault->size = has_address;
   fault->is_write = has_address && registers[REG_ERR] & FAULT_WAS_WRITE;
-  if (signal == SIGABRT && &__abort_msg && __abort_msg) APPEND(fault->text, __abort_msg->text);
+  if (signal == SIGABRT && abort_message && *abort_message)
+    APPEND(fault->text, (*abort_message)->text);
   return is_full;
 }
 
@@ -168,6 +169,7 @@ static void use_signal_stack(void *start, size_t size) {
 
 /* Takes over the actions that the process has started with. */
 static void catch_signals(void) {
+  if (!IS(FAST)) abort_message = dlsym(RTLD_DEFAULT, "__abort_msg");
   require(map_zeroed(SIGNAL_STACK, SIGNAL_STACK_SIZE));
   use_signal_stack(SIGNAL_STACK, SIGNAL_STACK_SIZE);
   for (int signal = 1; signal < SIGNALS; signal++) {

@@ -14,6 +14,7 @@ fn a_cycle_is_a_hang_and_a_long_loop_is_not() {
         "static void count_down(void) { for (volatile int left = 3000000; left > 0;) left--; }
          static void follow_links(void) {
            static const int target[] = {2, 0, 1, -1};
+           __builtin_free(__builtin_malloc(9));
            for (int link = 0; link >= 0;) link = target[link];
          }
          int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
@@ -41,4 +42,19 @@ fn a_long_set_up_is_not_held_to_the_limits_of_a_run() {
     let flags = format!("{FLAGS} --max-executions 5000");
     assert_finds(&desk, &[], &flags, &[("SIGILL", "LLVMFuzzerTestOneInput")]);
     assert_eq!(desk.summary()["limits_hit"], json!({}));
+}
+
+#[test]
+fn allocating_without_end_is_a_finding() {
+    let desk = Desk::with(
+        "#include <stdlib.h>
+         #include <string.h>
+         static void hoard(void) { for (;;) memset(malloc(1 << 16), 1, 1 << 16); }
+         int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+           if (size > 0 && *data == 'h') hoard();
+           return 0;
+         }",
+    );
+    let flags = format!("{FLAGS} --max-memory 32M --max-executions 5");
+    assert_finds(&desk, &["h"], &flags, &[("out-of-memory", "hoard")]);
 }

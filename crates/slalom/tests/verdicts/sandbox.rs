@@ -54,3 +54,26 @@ fn memory_is_capped_for_all_processes_together_and_space_for_all_files() {
         .has("processes: hit the limit on memory")
         .has("files: hit the limit on scratch files");
 }
+
+#[test]
+fn the_input_is_a_regular_file_and_a_mode_can_be_set() {
+    let desk = Desk::with(
+        "#include <assert.h>
+         #include <fcntl.h>
+         #include <sys/stat.h>
+         int main(int argc, char **argv) {
+           struct stat status;
+           assert(!lstat(argv[1], &status) && S_ISREG(status.st_mode));
+           assert(open(argv[1], O_RDONLY | O_NOFOLLOW) >= 0);
+           assert(!fchmod(creat(\"copy\", 0600), status.st_mode) && !chmod(\"copy\", 0644));
+           assert(!chmod(\"p.c\", 0) && chmod(\"missing\", 0644));
+         }",
+    );
+    let permissions = || std::fs::metadata(desk.path("p.c")).unwrap().permissions();
+    let before = permissions();
+    for model in ["", "--m32"] {
+        let flags = format!("--input file --sanitize none --max-executions 20 {model}");
+        assert_finds(&desk, &[], &flags, &[]);
+    }
+    assert_eq!(permissions(), before);
+}

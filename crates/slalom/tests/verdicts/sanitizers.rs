@@ -88,3 +88,25 @@ fn a_missing_runtime_exits_4_and_names_both_ways_out() {
     run(4, "").has("libclang-rt-19-dev").has("--sanitize none");
     run(0, "--sanitize none");
 }
+
+#[test]
+fn misalignment_is_reported_where_the_program_has_not_excused_it() {
+    let desk = Desk::with(
+        "struct header { char tag[3], flags; int length; };
+         struct __attribute__((packed)) wire { char tag; int length; };
+         static int load(const char *at) { return *(const int *)at; }
+         static int member(const char *at) { return ((const struct header *)at)->flags; }
+         static int packed(const char *at) { return ((const struct wire *)at)->length; }
+         __attribute__((no_sanitize(\"alignment\")))
+         static int excused(const char *at) { return *(const int *)at; }
+         static int empty(const char *start, long size) { return start + size == start; }
+         int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+           static _Alignas(8) char bytes[16];
+           if (size > 0 && *data == 'l') load(bytes + 1);
+           if (size > 0 && *data == 'm') member(bytes + 2);
+           return load(bytes + 4) + member(bytes) + packed(bytes) + excused(bytes + 1) + empty(0, 0);
+         }",
+    );
+    let expected = [("misaligned-pointer-use", "load"), ("misaligned-pointer-use", "member")];
+    assert_finds(&desk, &["l", "m"], "--max-executions 50", &expected);
+}
