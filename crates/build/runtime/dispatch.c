@@ -58,6 +58,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_vfork: return emulate_clone(*call, context);
   /* libc falls back on `clone`. */
   case SYS_clone3: return -ENOSYS;
+  case SYS_wait4: return emulate_wait_for_child(call);
   case SYS_kill:
   case SYS_tkill:
   case SYS_tgkill: return emulate_kill(call);
@@ -79,12 +80,12 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_alarm:
   case SYS_setitimer:
     forbid_in_server(), make_dirty();
-    REPORT.has_alarm = 1;
+    REPORT.has_alarm = RUN.awaits_signals = true;
     break;
   case SYS_timer_create:
   case SYS_timerfd_create:
     forbid_in_server(), make_dirty();
-    REPORT.has_timer = 1;
+    REPORT.has_timer = RUN.awaits_signals = true;
     break;
 
   case SYS_mmap2:
@@ -100,6 +101,13 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     note_reading((int)arguments[0]);
     expose(arguments[1], (size_t)arguments[2]);
     break;
+#ifndef __x86_64__
+  case SYS_sendfile64:
+#endif
+  case SYS_sendfile: note_reading((int)arguments[1]), make_dirty(); break;
+  case SYS_splice:
+  case SYS_copy_file_range:
+  case SYS_preadv2: note_reading((int)arguments[0]), make_dirty(); break;
   case SYS_readv:
   case SYS_preadv: {
     note_reading((int)arguments[0]);
@@ -252,5 +260,11 @@ static void on_system_call(int signal, siginfo_t *info, void *raw_context) {
     result = dispatch(&call, context);
   }
   if (result == -EPERM) give_notice(NOTICE_REFUSED, call.number, "");
+  /* The C library's own sockets, such as that of `syslog`, are no reason to give up. */
+  bool is_libcs = call.number == SYS_socket && call.arguments[0] == AF_UNIX;
+#ifndef __x86_64__
+  is_libcs |= call.number == SYS_socketcall;
+#endif
+  if (result == -EPERM && !is_libcs) excuse_giving_up();
   registers[RESULT] = result;
 }

@@ -3,6 +3,15 @@
 static bool has_handler(int signal);
 static bool is_in_handler(void);
 
+/* A program that gives up right after the sandbox has let it down has no bug to show for it. */
+enum { GIVING_UP_STEPS = 4 };
+
+static void excuse_giving_up(void) { RUN.excused_until = steps_taken() + GIVING_UP_STEPS; }
+
+static inline bool is_excused(void) {
+  return UNLIKELY(RUN.excused_until) && steps_taken() < RUN.excused_until;
+}
+
 static void run_destructors(void) {
   if (RUN.is_destructed) return;
   RUN.is_destructed = true;
@@ -11,12 +20,13 @@ static void run_destructors(void) {
 
 /* The process is about to end with this status, and its exit handlers have run. */
 static _Noreturn void on_exit_of_process(int status) {
-  if (UNLIKELY(RUN.has_handled_fault) && (status || is_in_handler())) {
+  if (UNLIKELY(RUN.has_handled_fault) && ((status && !RUN.is_fault_a_probe) || is_in_handler())) {
     /* The program's handler has turned a crash into this exit. */
     file_fault(&PROCESS.handled_fault);
   } else if (UNLIKELY(HAS_STREAM(SLALOM_DATA))) {
     struct fault fault;
-    if (!RUN.has_returned && is_worker() && begin_fault(&fault, BY_EXIT)) {
+    if (!RUN.has_returned && is_worker() && !is_excused() &&
+        begin_fault(&fault, BY_EXIT)) {
       fault.signal = (uint32_t)status;
       file_fault(&fault);
     }
@@ -57,6 +67,7 @@ static void report_crash(enum cause cause, const char *text) {
 
 /* Tasks abort in most of their runs, and libc would make system calls for it. */
 _Noreturn void HOOK(abort)(void) {
+  if (is_excused()) finish(END_EXITED, 128 + SIGABRT);
   if (IS(STANDALONE) || has_handler(SIGABRT)) abort();
   report_crash(BY_ABORT, NULL);
   finish(END_ABORTED, 0);
@@ -64,6 +75,8 @@ _Noreturn void HOOK(abort)(void) {
 
 _Noreturn void HOOK(__assert_fail)(const char *condition, const char *file, unsigned line,
                                    const char *function) {
+  if (is_excused()) finish(END_EXITED, 128 + SIGABRT);
+  if (!IS(STANDALONE)) RUN.failed_condition = condition;
   if (IS(STANDALONE) || has_handler(SIGABRT)) __assert_fail(condition, file, line, function);
   if (ORDERS.show_output)
     dprintf(STDERR_FILENO, "%s:%u: %s: Assertion `%s' failed.\n", file, line, function, condition);

@@ -47,9 +47,8 @@ static bool hash_region(struct region region) {
    outside since. Unoptimised code keeps nothing in registers there. Its stack starts at `stack`. */
 static bool has_come_round(char *stack) {
   struct cycle *cycle = &PROCESS.cycle;
-  bool is_alone =
-      PROCESS.is_intercepting && !has_company() && !REPORT.has_alarm && !REPORT.has_timer;
-  if (IS(SANITIZED) || !is_alone || cycle->attempts == MAX_ATTEMPTS ||
+  if (IS(SANITIZED) || can_be_interrupted() || !PROCESS.is_intercepting ||
+      cycle->attempts == MAX_ATTEMPTS ||
       (uintptr_t)stack - FIXED.stack_bottom > FIXED.stack_top - FIXED.stack_bottom)
     return false;
   /* Brent's method picks the rounds that are worth a look at all of memory. */

@@ -12,7 +12,10 @@ WEAK int own_lsan_is_turned_off(void) __asm__("__lsan_is_turned_off.own");
 WEAK const char *own_asan_options(void) __asm__("__asan_default_options.own");
 WEAK const char *own_lsan_options(void) __asm__("__lsan_default_options.own");
 
-enum { MAX_BLOCKS = 1 << 20, MAX_LEAKS = 4, BLOCK_STEPS = 64, THREAD_RECORD = 2304 };
+enum { MAX_BLOCKS = 1 << 20, MAX_LEAKS = 4, BLOCK_STEPS = 64 };
+
+/* The size of what glibc keeps for a thread, at the thread pointer. */
+extern const uint32_t _thread_db_sizeof_pthread WEAK;
 enum reach { UNREACHED, REACHED, REACHED_FROM_LEAK };
 
 struct block {
@@ -187,7 +190,8 @@ static void search_roots(struct search *search, const void *stack) {
   for (struct block *block = BLOCKS; block < BLOCKS + RUN.blocks; block++)
     if (block->reach == REACHED) reach_block(search, block);
   dl_iterate_phdr(search_variables, search);
-  search_memory(search, (uintptr_t)__builtin_thread_pointer(), THREAD_RECORD * sizeof(long) / 8);
+  if (&_thread_db_sizeof_pthread)
+    search_memory(search, (uintptr_t)__builtin_thread_pointer(), _thread_db_sizeof_pthread);
   if (stack && (uintptr_t)stack - FIXED.stack_bottom < FIXED.stack_top - FIXED.stack_bottom)
     search_memory(search, (uintptr_t)stack, FIXED.stack_top - (uintptr_t)stack);
   for (const struct block *block = (const void *)BLOCK_LIST; block < BLOCKS; block++)

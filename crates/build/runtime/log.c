@@ -100,15 +100,19 @@ static bool make_room(enum pause pause) {
   return true;
 }
 
-/* Keeps out the run's other threads, its children and its signal handlers. Only a dirty run can
-   have any at work. Returns the signal mask that it has replaced. */
+/* Whether the run may have other threads, children or signal handlers at work. */
+static inline bool can_be_interrupted(void) {
+  return RUN.is_dirty && (has_company() || RUN.awaits_signals || !PROCESS.is_intercepting);
+}
+
+/* Keeps those out. Returns the signal mask that it has replaced. */
 static uint64_t lock_log(void) {
   uint64_t old_mask = set_mask(SIG_SETMASK, UINT64_MAX);
   acquire(&REPORT.lock);
   return old_mask;
 }
 
-static COLD bool make_room_in_dirty_run(void) {
+static COLD bool make_room_in_shared_log(void) {
   uint64_t old_mask = lock_log();
   bool goes_on = make_room(has_company() ? PAUSE_IN_RUN_WITH_OTHERS : PAUSE_IN_RUN);
   release(&REPORT.lock);
@@ -133,7 +137,7 @@ static void fold_setup_events(void) {
 /* Returns false if the run has no steps left. */
 static inline bool flush_log(void) {
   if (UNLIKELY(RUN.is_setting_up)) return fold_setup_events(), true;
-  if (!(RUN.is_dirty ? make_room_in_dirty_run() : make_room(PAUSE_IN_RUN))) return false;
+  if (!(can_be_interrupted() ? make_room_in_shared_log() : make_room(PAUSE_IN_RUN))) return false;
   if (RUN.batch != ORDERS.batch) leave_run();
   if (UNLIKELY(ORDERS.interrupt == INTERRUPT_LATE) && RUN.detail != DETAIL_THOROUGH)
     finish(END_TIME_LIMIT, 0);

@@ -257,11 +257,11 @@ emulate_path_call(struct call call, const struct path_argument *paths, int count
   if (opens) note_opening(given);
   if (HAS_STREAM(SLALOM_FILE) && is_same_text(given, FILE_NAME)) follow_link(&call);
   if (executes && S_ISREG(mode_of((const char *)call.arguments[paths[0].index], 0)))
-    give_notice(NOTICE_EXECUTED, 0, given);
+    give_notice(NOTICE_EXECUTED, 0, given), REPORT.has_executed = 1;
   long result = system_call(&call);
   if (opens) change_descriptor(result);
   if (is_guarded && (result == -EACCES || result == -EXDEV || result == -EROFS))
-    give_notice(NOTICE_REFUSED, call.number, given);
+    give_notice(NOTICE_REFUSED, call.number, given), excuse_giving_up();
   return result;
 }
 

@@ -58,6 +58,7 @@ static long emulate_clone(struct call call, const ucontext_t *context) {
   if (!*stack) *flags &= ~CLONE_VM;
   if (*stack && !(*stack = prepare_stack(*stack, context))) return -EFAULT;
   charge(*flags & CLONE_VM ? process_steps() / 8 : process_steps());
+  if (!RUN.has_children) REPORT.has_executed = 0;
   *(*flags & CLONE_THREAD ? &RUN.has_threads : &RUN.has_children) = true;
   long result = system_call(&call);
   if (!result) {
@@ -67,10 +68,19 @@ static long emulate_clone(struct call call, const ucontext_t *context) {
   return result;
 }
 
+/* A program that was started by `exec` has none of the files that it was meant to see. */
+static long emulate_wait_for_child(const struct call *call) {
+  make_dirty();
+  long result = system_call(call);
+  if (result > 0 && REPORT.has_executed) excuse_giving_up();
+  return result;
+}
+
 /* Nothing can catch SIGKILL, so a program that sends it to itself is ended before the call. */
 static long emulate_kill(const struct call *call) {
   forbid_in_server();
   make_dirty();
+  RUN.awaits_signals = true;
   long receiver = call->arguments[0], signal = call->arguments[call->number == SYS_tgkill ? 2 : 1];
   if (signal == SIGKILL && (!receiver || receiver == PROCESS.worker)) {
     struct fault fault;

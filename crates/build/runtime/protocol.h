@@ -85,7 +85,7 @@ struct report {
   uint32_t is_retiring;
   uint32_t counted; /* the cursor up to which `steps_left` has been charged */
   uint32_t granted; /* the limit when that was done */
-  uint32_t unused;
+  uint32_t has_executed; /* 1 if a child has started another program */
   _Alignas(8) int64_t steps_left;
   _Alignas(8) int64_t skipped; /* the nanoseconds by which the program's clocks are ahead */
   int64_t next_wake; /* the earliest deadline of the timed waits, or 0 */

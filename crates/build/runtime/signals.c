@@ -73,7 +73,9 @@ static bool describe_signal(struct fault *fault, int signal, const siginfo_t *in
   fault->signal = (uint32_t)signal;
   fault->address = address, fault->size = has_address;
   fault->is_write = has_address && registers[REG_ERR] & FAULT_WAS_WRITE;
-  if (signal == SIGABRT && abort_message && *abort_message)
+  if (signal == SIGABRT && RUN.failed_condition)
+    fault->cause = BY_ASSERTION, APPEND(fault->text, RUN.failed_condition);
+  else if (signal == SIGABRT && abort_message && *abort_message)
     APPEND(fault->text, (*abort_message)->text);
   return is_full;
 }
@@ -137,6 +139,7 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
   if (is_crash) {
     describe_signal(&PROCESS.handled_fault, signal, info, registers);
     RUN.has_handled_fault = true;
+    RUN.is_fault_a_probe = signal == SIGILL || RUN.flags & RESULT_IGNORED_INPUT;
   }
   call_handler(signal, info, context);
   /* A handler that returns has mended the fault, or else it comes again. */

@@ -133,6 +133,11 @@ struct run {
   bool is_dirty;                  /* it has done something that a reset cannot undo */
   bool has_threads, has_children; /* a child has the second too */
   bool is_watching, has_handled_fault;
+  bool is_fault_a_probe;   /* the program has brought on the handled fault to learn something */
+  bool awaits_signals;     /* it has set a timer or sent a signal */
+  uint32_t waits;          /* how many had a timeout */
+  int64_t excused_until;   /* the steps before which giving up is the sandbox's doing */
+  const char *failed_condition;
   uint32_t handled_signals;
   uint32_t questions; /* its system calls and looks at a clock */
   uint32_t blocks;    /* the entries that it has added to BLOCK_LIST */

@@ -147,6 +147,7 @@ static void set_up(void);
 static inline void use_input(void) {
   if (UNLIKELY(RUN.is_setting_up)) give_input_to_setup();
   RUN.flags &= ~RESULT_IGNORED_INPUT;
+  RUN.excused_until = 0;
 }
 
 void __slalom_start(int *argc, char ***argv) {
@@ -154,7 +155,6 @@ void __slalom_start(int *argc, char ***argv) {
   if (HAS_STREAM(SLALOM_FILE)) fill_stream_file(SLALOM_FILE);
   if (HAS_STREAM(SLALOM_STDIN)) fill_stream_file(SLALOM_STDIN);
   if (HAS_STREAM(SLALOM_ARGV) || ORDERS.setup_repeats) make_arguments(PROCESS.streams[SLALOM_ARGV]);
-  if (__slalom_settings.streams) RUN.flags |= RESULT_IGNORED_INPUT;
   if (ORDERS.setup_repeats) set_up();
   if (HAS_STREAM(SLALOM_DATA) || HAS_STREAM(SLALOM_ARGV)) use_input();
   RUN.stream_bytes = RUN.consumed;

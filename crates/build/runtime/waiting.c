@@ -124,6 +124,8 @@ static bool wait_among_others(const struct call *call, const struct wait *wait, 
   return ORDERS.idle_count != idle_count && deadline == REPORT.next_wake && !REPORT.has_timer;
 }
 
+enum { FREE_WAITS = 1000, WAIT_STEPS = 2048 };
+
 static long emulate_wait(const struct call *call, const struct wait *wait) {
   int64_t left = read_timeout(call->arguments[wait->argument], wait->unit);
   uint32_t handled = RUN.handled_signals;
@@ -156,6 +158,10 @@ static long emulate_wait(const struct call *call, const struct wait *wait) {
     if (wait->has_sets) copy_sets(call, sets, false);
   }
   if (REPORT.next_wake == deadline) REPORT.next_wake = 0;
+  /* A loop that waits takes few steps in its time, so its rounds have a limit of their own. */
+  if (++RUN.waits > FREE_WAITS + ORDERS.max_steps / WAIT_STEPS && RUN.is_active &&
+      !RUN.is_setting_up && RUN.detail != DETAIL_THOROUGH && is_alone)
+    finish(END_STEP_LIMIT, 0);
   void *remainder = wait->remainder ? (void *)call->arguments[wait->remainder] : NULL;
   if (remainder && (!wait->is_sleep || result == -EINTR)) {
     union timeout rest = make_timeout(left > 0 ? left : 0, wait->unit);

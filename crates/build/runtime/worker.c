@@ -38,6 +38,7 @@ static inline void begin_run(void) {
       .input = (const uint8_t *)SHARED(INPUTS_OFFSET) + request->offset,
       .draw_state = request->seed,
       .max_extra_steps = ORDERS.max_extra_steps,
+      .flags = __slalom_settings.streams ? RESULT_IGNORED_INPUT : 0,
       .detail = (uint8_t)ORDERS.detail,
       .is_active = true,
   };
@@ -142,8 +143,9 @@ static _Noreturn void finish(enum ending ending, int detail) {
     finish_rarely(ending, detail);
   RUN.is_active = false;
   uint8_t flags = RUN.flags | (REPORT.is_faulty ? RESULT_FAULTY : 0);
-  /* There is no telling what a child or an unknown system call has read. */
-  if (RUN.is_dirty || (RUN.stream_bytes && RUN.consumed > RUN.stream_bytes))
+  /* There is no telling what a child has read. */
+  if (RUN.has_children || !PROCESS.is_intercepting ||
+      (RUN.stream_bytes && RUN.consumed > RUN.stream_bytes))
     flags &= ~RESULT_IGNORED_INPUT;
   RESULTS[RUN.index] = (struct result){REPORT.cursor,       (uint8_t)ending, flags,
                                        (uint16_t)RUN.batch, detail,          RUN.extra_steps};

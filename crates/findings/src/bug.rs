@@ -217,13 +217,14 @@ impl Bug {
     }
 }
 
-/// Whether a run's end is the goal of the search, or a task's way to reject an input.
+/// Whether a run's end is a task's goal, or its way to reject an input.
 fn is_deliberate(report: &Fault, stack: &[Place], kind: Kind) -> bool {
     let is_goal = stack.iter().any(|place| place.frame.function == "reach_error");
     match report.cause {
+        _ if kind != Kind::Task => false,
         Cause::Assertion => is_goal,
         // The C library says why it aborts.
-        Cause::Abort => report.text.is_empty() && (is_goal || kind == Kind::Task),
+        Cause::Abort => report.text.is_empty(),
         _ => false,
     }
 }

@@ -174,6 +174,7 @@ impl Analysis {
             }
             let is_helper = match site {
                 Some(site) if is_fatal && helpers::always_reaches(&function, site) => true,
+                Some(site) if is_fatal && helpers::only_forwards(&function, site) => true,
                 Some(site) if helpers::only_allocates(&function, site) => true,
                 Some(site) if is_ending => {
                     helpers::only_checks(&function, site, mem::take(&mut is_fatal))

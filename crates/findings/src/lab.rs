@@ -112,9 +112,11 @@ impl Lab {
             batch.limits.steps = ENDLESS;
             plain = self.examine(PLAIN, &batch)?;
         }
-        let taken = if plain.bugs.iter().any(Bug::is_hang) { 0 } else { self.spent - before };
-        batch.limits.steps = SPARE_STEPS + 4 * taken;
-        batch.limits.time = batch.limits.time.saturating_mul(4);
+        let Limits { steps, time, .. } = &mut batch.limits;
+        (*steps, *time) = match plain.bugs.iter().any(Bug::is_hang) {
+            true => (SPARE_STEPS, SHORT_TIME.min(*time)),
+            false => (SPARE_STEPS + 4 * (self.spent - before), time.saturating_mul(4)),
+        };
         self.add_sanitizers(plain, &batch)
     }
 

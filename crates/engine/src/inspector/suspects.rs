@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
-use slalom_model::{Event, Limit, Program, Run, Termination, Test};
+use slalom_model::{Event, Kind, Limit, Program, Run, Termination, Test};
 
 use crate::knowledge::bytes_of;
 
@@ -30,6 +30,7 @@ pub(crate) struct Suspects {
     /// Whether there is an inspector, and whether it has sanitizers.
     pub(super) is_watched: bool,
     pub(super) sanitizes: bool,
+    is_task: bool,
     /// Runs that died, that aborted, and that hit a limit. The likeliest come first.
     pub(super) queues: [VecDeque<Suspect>; 3],
     /// Inputs with news, for the sanitizer build.
@@ -51,6 +52,7 @@ pub(crate) struct Suspects {
 impl Suspects {
     pub fn watch(&mut self, program: &Program, sanitizes: bool) {
         (self.is_watched, self.sanitizes) = (true, sanitizes);
+        self.is_task = program.kind == Kind::Task;
         self.endings = vec![[0; 3]; program.outcomes() + 1];
     }
 
@@ -70,8 +72,9 @@ impl Suspects {
             }
             self.promise(input);
         }
-        // The abort that ends `reach_error` is the search's goal, and is reported as that.
-        let is_goal = test.reaches_error && test.termination == Termination::Aborted;
+        // The abort that ends a task's `reach_error` is the search's goal, and is reported as that.
+        let is_goal =
+            self.is_task && test.reaches_error && test.termination == Termination::Aborted;
         if self.is_watched && !is_goal {
             self.add(test.termination, true, input);
         }

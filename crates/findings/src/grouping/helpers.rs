@@ -36,6 +36,24 @@ pub fn always_reaches(function: &Function, site: usize) -> bool {
     guarded_part(function, site) == Some(function.subtree(0))
 }
 
+/// Whether the function only chooses, by settings of the program's, whom to pass its message to.
+pub fn only_forwards(function: &Function, site: usize) -> bool {
+    let nodes = &function.nodes;
+    let is_passed_on = |at: usize| nodes[nodes[at].parent].is_call();
+    let is_plain = |at: usize| match nodes[at].kind {
+        Kind::Parameter => is_passed_on(at),
+        Kind::Global => nodes[at].ty.is_address(),
+        Kind::Loop | Kind::Switch | Kind::Assignment | Kind::Update | Kind::Local => false,
+        _ => true,
+    };
+    let is_message = |node: &Node| node.kind == Kind::Parameter && node.ty == Type::Text;
+    function.has(site, is_message) && (0..nodes.len()).all(is_plain) && {
+        let is_call_in_test =
+            |at: usize| nodes[at].kind == Kind::If && function.has(at + 1, Node::is_call);
+        !(0..nodes.len()).any(is_call_in_test)
+    }
+}
+
 /// The nodes that run only on the way to `site`. There are none if a loop or a `switch` decides.
 fn guarded_part(function: &Function, site: usize) -> Option<Range<usize>> {
     let nodes = &function.nodes;

@@ -8,6 +8,12 @@ const RUN: &str = "run p.c --max-executions 2000 --force --fail-on-finding";
 fn a_run_that_tested_nothing_does_not_pass() {
     let desk = Desk::with("int fixed(void) { return 3; }\nint main(void) { return fixed(); }\n");
     desk.slalom(1, RUN).has("nothing was tested").has("with --function");
+    desk.write(
+        "q.c",
+        "#include <stdio.h>\nint main(void) { return !fopen(\"x\", \"r\") || getchar(); }",
+    );
+    let early = RUN.replace("p.c", "q.c --input stdin --sanitize none").replace("2000", "50000");
+    desk.slalom(1, &early).has("nothing was tested");
     let printed = desk.slalom(1, &format!("{RUN} --function fixed"));
     printed.has("nothing was tested").has("nothing to vary for fixed()");
     assert!(!printed.stderr.contains("--function"), "{}", printed.stderr);

@@ -45,3 +45,26 @@ fn full_coverage_does_not_end_the_search() {
     assert_eq!(summary["stop_reason"], "executions");
     assert_eq!(summary["executions"], 4000);
 }
+
+#[test]
+fn probes_and_libcs_own_blocks_are_no_findings_and_a_name_excuses_nothing() {
+    let desk = Desk::with(
+        "#include <assert.h>\n#include <setjmp.h>\n#include <signal.h>\n#include <stdio.h>
+         #include <stdlib.h>\n#include <string.h>
+         static sigjmp_buf back;
+         static void recover(int signal) { siglongjmp(back, 1); }
+         static void leave(int signal) { _Exit(3); }
+         static void reach_error(void) { abort(); }
+         static void named(int byte) { if (byte == 'n') reach_error(); }
+         static void handled(int byte) { signal(SIGABRT, leave); assert(byte != 'h'); }
+         int main(void) {
+           signal(SIGILL, recover);
+           if (!sigsetjmp(back, 1)) __builtin_trap();
+           int byte = getchar();
+           strerror(5000), named(byte), handled(byte);
+           return 2;
+         }",
+    );
+    let flags = "--input stdin --sanitize address,leak --max-executions 20";
+    assert_finds(&desk, &["n", "h"], flags, &[("abort", "reach_error"), ("assertion", "handled")]);
+}

@@ -58,3 +58,14 @@ fn allocating_without_end_is_a_finding() {
     let flags = format!("{FLAGS} --max-memory 32M --max-executions 5");
     assert_finds(&desk, &["h"], &flags, &[("out-of-memory", "hoard")]);
 }
+
+#[test]
+fn a_loop_that_sleeps_for_ever_is_a_hang() {
+    let desk = Desk::with(
+        "#include <stdio.h>\n#include <unistd.h>
+         static void await(void) { while (access(\"ready\", F_OK)) usleep(500); }
+         int main(void) { if (getchar() == 'w') await(); }",
+    );
+    let flags = "--input stdin --sanitize none --max-steps 100K --run-timeout 100ms";
+    assert_finds(&desk, &["w"], &format!("{flags} --max-executions 20"), &[("hang", "await")]);
+}

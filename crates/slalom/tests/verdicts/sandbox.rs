@@ -77,3 +77,21 @@ fn the_input_is_a_regular_file_and_a_mode_can_be_set() {
     }
     assert_eq!(permissions(), before);
 }
+
+#[test]
+fn giving_up_because_of_the_sandbox_is_no_finding() {
+    let desk = Desk::with(
+        "#include <assert.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
+         static void later(void) { for (int i = 0; i < 9; i++) assert(i < 8); }
+         int main(void) {
+           switch (getchar()) {
+             case 's': if (setsid() < 0) abort(); break;
+             case 'r': assert(!rename(\"p.c\", \"q.c\")); break;
+             case 'x': assert(!system(\"cat p.c\")); break;
+             case 'l': setsid(), later();
+           }
+         }",
+    );
+    let flags = "--input stdin --max-executions 20";
+    assert_finds(&desk, &["s", "r", "x", "l"], flags, &[("assertion", "later")]).has("setsid");
+}

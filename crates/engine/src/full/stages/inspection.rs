@@ -223,7 +223,7 @@ fn survivors(probe: &mut Probe<'_>, inputs: &Batch) -> Result<Batch, Stop> {
         match run.ending.termination {
             Termination::Limit(Limit::Time) => {}
             Termination::Limit(Limit::Trace | Limit::Steps) => cut.push(index),
-            termination if termination.is_crash() => {}
+            termination if termination.is_crash() || run.ending.is_faulty => {}
             _ => kept.push(index),
         }
         ControlFlow::Continue(())
