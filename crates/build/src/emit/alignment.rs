@@ -59,6 +59,9 @@ pub fn simplify(builder: &Builder) {
                 builder.merge(block, rest);
                 if !address.is_used() {
                     address.erase();
+                }
+                // The copies of an inlined function share it.
+                if !data.is_used() {
                     data.delete_variable();
                 }
             }

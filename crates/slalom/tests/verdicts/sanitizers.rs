@@ -95,6 +95,8 @@ fn misalignment_is_reported_where_the_program_has_not_excused_it() {
         "struct header { char tag[3], flags; int length; };
          struct __attribute__((packed)) wire { char tag; int length; };
          static int load(const char *at) { return *(const int *)at; }
+         __attribute__((always_inline))
+         static inline int length(const struct header *header) { return header->length; }
          static int member(const char *at) { return ((const struct header *)at)->flags; }
          static int packed(const char *at) { return ((const struct wire *)at)->length; }
          __attribute__((no_sanitize(\"alignment\")))
@@ -102,6 +104,7 @@ fn misalignment_is_reported_where_the_program_has_not_excused_it() {
          static int empty(const char *start, long size) { return start + size == start; }
          int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
            static _Alignas(8) char bytes[16];
+           length((void *)bytes), length((void *)(bytes + 4));
            if (size > 0 && *data == 'l') load(bytes + 1);
            if (size > 0 && *data == 'm') member(bytes + 2);
            return load(bytes + 4) + member(bytes) + packed(bytes) + excused(bytes + 1) + empty(0, 0);

@@ -19,7 +19,7 @@ use super::{Context, Stage};
 use crate::Verdict;
 use crate::full::bytes::Diet;
 use crate::full::pool::Entry;
-use crate::probe::{Probe, Stop};
+use crate::probe::{Probe, Stop, unseen_steps};
 
 /// The steps of one turn. It starts a process, so it is longer than those of other stages.
 const TURN_STEPS: usize = 2_500_000;
@@ -48,6 +48,8 @@ pub(super) struct Inspection {
     dues: Dues,
     /// How many findings its inputs have shown.
     found: u64,
+    /// The work beside events, such as a fork, in each of its latest runs of the fast build.
+    unseen: usize,
 }
 
 impl Stage for Inspection {
@@ -104,19 +106,19 @@ impl Inspection {
     fn sweep_of(&mut self, probe: &mut Probe<'_>, input: &[u8]) -> Result<Batch, Stop> {
         let mut inputs = Batch::new(probe.limits());
         inputs.push(input, probe.fill());
-        if survivors(probe, &inputs)?.is_empty() {
+        if self.survivors(probe, &inputs)?.is_empty() {
             return Ok(Batch::default());
         }
         inputs.clear();
         let trace = probe.trace(input, probe.limits())?;
         let model = Entry { input: Rc::new(trace.input), event: 0, steps: trace.events.len() };
         if !model.fields().is_empty() {
-            let batch = sweep::variants(probe, &model, TURN_STEPS / cost_of(&model) + 16)?;
+            let batch = sweep::variants(probe, &model, TURN_STEPS / self.cost_of(&model) + 16)?;
             let has_bytes_only = probe.known.corpus.bytes.diet == Diet::Bytes;
             let mends = if has_bytes_only { BYTE_SWEEP_MENDS } else { SWEEP_MENDS };
             self.add(probe, &mut inputs, &model, &batch, mends)?;
         }
-        survivors(probe, &inputs)
+        self.survivors(probe, &inputs)
     }
 
     /// Runs random variants of a few kept inputs.
@@ -130,7 +132,7 @@ impl Inspection {
             let steps = self.add_variants(probe, &mut inputs, left.min(planned / MODELS))?;
             left = left.saturating_sub(steps + (probe.steps - before) as usize + MODEL_STEPS);
         }
-        let inputs = survivors(probe, &inputs)?;
+        let inputs = self.survivors(probe, &inputs)?;
         self.screen(probe, &inputs, 3 * planned).map(drop)
     }
 
@@ -142,7 +144,7 @@ impl Inspection {
         steps: usize,
     ) -> Result<usize, Stop> {
         let model = self.model(probe).unwrap_or_default();
-        let count = steps / cost_of(&model) + 2;
+        let count = steps / self.cost_of(&model) + 2;
         let (batch, mends) = match probe.rng.random_range(0..5) {
             _ if model.fields().is_empty() => return Ok(0),
             choice @ (0 | 1) => (extremes::variants(probe, &model, count)?, MENDS * choice),
@@ -150,7 +152,7 @@ impl Inspection {
             _ => (sweep::variants(probe, &model, count)?, MENDS),
         };
         self.add(probe, inputs, &model, &batch, mends)?;
-        Ok(batch.len() * cost_of(&model))
+        Ok(batch.len() * self.cost_of(&model))
     }
 
     /// Adds a `batch` of variants of `model` to `inputs`, and mended copies of up to `mends`.
@@ -194,6 +196,34 @@ impl Inspection {
         Ok(screened.runs)
     }
 
+    /// What a run of a variant is likely to cost in the sanitizer build.
+    fn cost_of(&self, model: &Entry) -> usize {
+        RUN_STEPS + SLOWDOWN * model.steps + self.unseen
+    }
+
+    /// The inputs that neither crash nor hang in the fast build. The others are suspects already,
+    /// and each would cost the sanitizer build as much as hundreds of these.
+    fn survivors(&mut self, probe: &mut Probe<'_>, inputs: &Batch) -> Result<Batch, Stop> {
+        let (mut kept, mut cut) = (Vec::new(), Vec::new());
+        let mut unseen = 0;
+        probe.run(inputs, &[], |index, run, _| {
+            unseen += unseen_steps(run) as usize;
+            match run.ending.termination {
+                Termination::Limit(Limit::Time) => {}
+                Termination::Limit(Limit::Trace | Limit::Steps) => cut.push(index),
+                termination if termination.is_crash() || run.ending.is_faulty => {}
+                _ => kept.push(index),
+            }
+            ControlFlow::Continue(())
+        })?;
+        self.unseen = unseen / inputs.len().max(1);
+        // Some programs go on for as long as there is input.
+        if cut.len() > kept.len() {
+            kept.append(&mut cut);
+        }
+        Ok(select(inputs, kept))
+    }
+
     /// A kept input, with all of its values.
     fn model(&self, probe: &mut Probe<'_>) -> Option<Entry> {
         let own = self.mended.choose(&mut probe.rng).filter(|_| probe.rng.random_ratio(1, 4));
@@ -208,31 +238,6 @@ impl Inspection {
         }
         self.mended.push(entry);
     }
-}
-
-/// What a run of a variant is likely to cost in the sanitizer build.
-fn cost_of(model: &Entry) -> usize {
-    RUN_STEPS + SLOWDOWN * model.steps
-}
-
-/// The inputs that neither crash nor hang in the fast build. The others are suspects already,
-/// and each would cost the sanitizer build as much as hundreds of these.
-fn survivors(probe: &mut Probe<'_>, inputs: &Batch) -> Result<Batch, Stop> {
-    let (mut kept, mut cut) = (Vec::new(), Vec::new());
-    probe.run(inputs, &[], |index, run, _| {
-        match run.ending.termination {
-            Termination::Limit(Limit::Time) => {}
-            Termination::Limit(Limit::Trace | Limit::Steps) => cut.push(index),
-            termination if termination.is_crash() || run.ending.is_faulty => {}
-            _ => kept.push(index),
-        }
-        ControlFlow::Continue(())
-    })?;
-    // Some programs go on for as long as there is input.
-    if cut.len() > kept.len() {
-        kept.append(&mut cut);
-    }
-    Ok(select(inputs, kept))
 }
 
 fn select(inputs: &Batch, indices: impl IntoIterator<Item = usize>) -> Batch {
