@@ -86,7 +86,7 @@ pub(crate) fn all(program: &Program) -> Vec<Slot> {
         ),
         row::<plain::Plain>(Part::Plain, [0.2, 0.2, 0.1]),
         row::<solver::Solving>(Part::Solver, [24.0, 12.0, 2.0]),
-        row::<inspection::Inspection>(Part::Sanitizer, [4.0, 3.0, 1.5]),
+        row::<inspection::Inspection>(Part::Sanitizer, [4.0, 6.0, 8.0]),
     ];
     let diet = Diet::of(program);
     let slots = rows.into_iter().map(|[values, mixed, bytes]| match diet {

@@ -5,7 +5,7 @@ use crate::probe::Probe;
 /// Sweeps get one part in this many of a search, once they have used up their lead.
 const SWEEP_PARTS: u64 = 16;
 /// The steps and executions by which sweeps may be ahead of all other work.
-const LEAD_STEPS: u64 = 100_000_000;
+const LEAD_STEPS: u64 = 250_000_000;
 const LEAD_EXECUTIONS: u64 = 1_000;
 /// The search has stalled when it has had no new test for half of its life, and this many steps.
 const STALL_STEPS: u64 = 2_000_000;
