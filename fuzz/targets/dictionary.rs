@@ -3,5 +3,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    slalom_suite::fuzzing::dictionary(bytes);
+    slalom_output::fuzzing::dictionary(bytes);
 });

@@ -3,5 +3,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    slalom_suite::fuzzing::zip(bytes);
+    slalom_output::fuzzing::zip(bytes);
 });

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use slalom_suite::ReadError;
+use slalom_output::ReadError;
 
 /// Why a campaign cannot go on. The results that it has are kept.
 #[derive(Debug, thiserror::Error)]

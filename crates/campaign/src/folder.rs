@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use slalom_suite::Opening;
+use slalom_output::Opening;
 
 use crate::outcome::Outcome;
 use crate::plan::FORMAT_VERSION;
@@ -123,7 +123,7 @@ impl Folder {
     pub(crate) fn outcome(&self, task: usize) -> Option<Outcome> {
         self.recorded(task).filter(|outcome| {
             !matches!(outcome, Outcome::Done(_) | Outcome::BadTask)
-                || !slalom_suite::is_damaged(&self.out(task))
+                || !slalom_output::is_damaged(&self.out(task))
         })
     }
 
@@ -196,8 +196,8 @@ fn lock(out: &Path) -> Result<File, Error> {
 
 /// The JSON in a file, if it has any.
 pub fn read_json(path: &Path) -> Option<Value> {
-    let bytes = slalom_suite::read_bytes(path, MAX_JSON_BYTES).ok()?;
-    serde_json::from_str(&slalom_suite::decode(&bytes)).ok()
+    let bytes = slalom_output::read_bytes(path, MAX_JSON_BYTES).ok()?;
+    serde_json::from_str(&slalom_output::decode(&bytes)).ok()
 }
 
 fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {

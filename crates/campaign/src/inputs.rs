@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
-use slalom_suite::{decode, files_below, read_bytes};
+use slalom_output::{decode, files_below, read_bytes};
 
 use crate::{Error, Notes, folder};
 

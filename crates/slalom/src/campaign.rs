@@ -8,7 +8,7 @@ use std::{env, thread};
 
 use slalom_campaign::slurm::{self, Cluster};
 use slalom_campaign::{Error, Folder, Plan, Runner, Tally, find_tasks, local};
-use slalom_suite::Opening;
+use slalom_output::Opening;
 
 pub use self::args::CampaignArgs;
 use self::args::{Backend, Jobs};

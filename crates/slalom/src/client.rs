@@ -10,10 +10,10 @@ use std::thread;
 use std::time::Duration;
 
 use clap::Args;
+use slalom_cluster::net::Address;
+use slalom_cluster::team::protocol::Role;
+use slalom_cluster::team::{Member, MemberError, Supervised, supervise};
 use slalom_exec::Core;
-use slalom_net::Address;
-use slalom_team::protocol::Role;
-use slalom_team::{Member, MemberError, Supervised, supervise};
 
 use crate::cli::one_of;
 use crate::failure::Failure;

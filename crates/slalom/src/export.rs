@@ -10,8 +10,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use slalom_export::{Expectation, MARK, Recipe, Regression};
-use slalom_suite::Extras;
+use slalom_output::Extras;
+use slalom_output::export::{Expectation, MARK, Recipe, Regression};
 
 use self::commands::Commands;
 pub use self::save::save;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 
 use slalom_model::ExecError;
-use slalom_suite::{OutputError, ReadError};
+use slalom_output::{OutputError, ReadError};
 
 /// Why a command did not finish.
 #[derive(Debug)]
@@ -78,10 +78,10 @@ impl From<OutputError> for Failure {
     }
 }
 
-impl From<slalom_build::Error> for Failure {
-    fn from(error: slalom_build::Error) -> Self {
+impl From<slalom_compile::Error> for Failure {
+    fn from(error: slalom_compile::Error) -> Self {
         match error {
-            slalom_build::Error::Compile(message) => Self::Build(message),
+            slalom_compile::Error::Compile(message) => Self::Build(message),
             other => Self::Fault(other.to_string()),
         }
     }

@@ -11,12 +11,12 @@ mod sources;
 
 use std::path::{Path, PathBuf};
 
-use slalom_build::{Build, Variant};
+use slalom_compile::{Build, Variant};
 use slalom_engine::{Inspector, Screened, Urgency};
-pub use slalom_findings::Finding;
-use slalom_findings::{Case, Ledger};
 use slalom_model::{Batch, ExecError, Kind, Program, Termination};
-use slalom_suite::Extras;
+use slalom_output::Extras;
+pub use slalom_triage::Finding;
+use slalom_triage::{Case, Ledger};
 
 pub use self::args::FindingArgs;
 pub use self::describe::describe;

@@ -7,10 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use slalom_build::{Source, dialect, split_flags};
+use slalom_compile::{Source, dialect, split_flags};
 use slalom_harness::{Error, HEADER, Harness, Unit};
 use slalom_model::{DataModel, Stream};
-use slalom_suite::Extras;
+use slalom_output::Extras;
 
 use crate::cli::RunArgs;
 use crate::console;

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use slalom_build::Streams;
+use slalom_compile::Streams;
 use slalom_model::Stream;
-use slalom_suite::Purpose;
+use slalom_output::Purpose;
 
 use crate::units::Scale;
 
@@ -55,7 +55,7 @@ impl InputArgs {
     pub fn max_length(&self, inputs: &[(&Path, Purpose)]) -> u32 {
         let length = self.max_length.unwrap_or_else(|| {
             inputs.iter().fold(Streams::default().max_length.into(), |least, &(path, purpose)| {
-                slalom_suite::longest_input(path, purpose, least)
+                slalom_output::longest_input(path, purpose, least)
             })
         });
         length.min(LONGEST.into()) as u32

@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 
 use serde::Serialize;
-use slalom_build::{Build, Variant};
+use slalom_compile::{Build, Variant};
 use slalom_exec::{Mode, Role, Target};
 use slalom_model::{Batch, Encoding, ExecError, Executor, Limits, Program, Run, Tail, Termination};
-use slalom_suite::TestFile;
+use slalom_output::TestFile;
 
 use crate::cli::ProgramArgs;
 use crate::console;
@@ -127,6 +127,6 @@ pub fn ending_name(termination: Termination) -> String {
         Termination::InputEnded => "input_ended".into(),
         Termination::Aborted => "abort".into(),
         Termination::Limit(_) => "limit".into(),
-        Termination::Signal(signal) => slalom_findings::name_of_signal(signal),
+        Termination::Signal(signal) => slalom_triage::name_of_signal(signal),
     }
 }

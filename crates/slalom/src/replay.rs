@@ -6,9 +6,9 @@ use std::path::{self, Path, PathBuf};
 
 use clap::Args;
 use serde::Serialize;
-use slalom_build::Variant;
+use slalom_compile::Variant;
 use slalom_model::{Outcome, Program, Run, SiteKind, Termination};
-use slalom_suite::{FORMAT_VERSION, TestFile};
+use slalom_output::{FORMAT_VERSION, TestFile};
 
 use crate::cli::{ClangArgs, LimitArgs, ProgramArgs, with_generous_limit};
 use crate::console;
@@ -81,9 +81,9 @@ struct Branch<'a> {
 
 /// Runs the command.
 pub fn replay(args: &ReplayArgs, session: &Session) -> Result<(), Failure> {
-    let given = [(args.tests.as_path(), slalom_suite::Purpose::Replay)];
+    let given = [(args.tests.as_path(), slalom_output::Purpose::Replay)];
     let subject = Subject::resolve(&args.subject, &args.clang, &given, session)?;
-    slalom_suite::check_seeds(&args.tests)?;
+    slalom_output::check_seeds(&args.tests)?;
     args.sanitize.check(&subject)?;
     if let Some(binary) = &args.keep_binary {
         keep_binary(binary, &subject, session)?;
@@ -216,10 +216,11 @@ fn keep_binary(path: &Path, subject: &Subject, session: &Session) -> Result<(), 
         return Err(refuse(io::Error::other("it is not an ordinary file")));
     }
     let staging = tempfile::tempdir_in(folder_of(path)).map_err(refuse)?;
-    let variant = Variant::Replay(slalom_build::Replay { standalone: true, ..Default::default() });
+    let variant =
+        Variant::Replay(slalom_compile::Replay { standalone: true, ..Default::default() });
     let (options, folder) = (subject.build_options(None, session), staging.path().to_owned());
     let build = session
-        .until_stopped(move || slalom_build::build(&options, &[variant], &folder))?
+        .until_stopped(move || slalom_compile::build(&options, &[variant], &folder))?
         .ok_or_else(|| interrupted(session))?;
     fs::rename(session::binary(&build, variant)?, path).map_err(refuse)
 }

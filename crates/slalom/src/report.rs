@@ -7,11 +7,11 @@ use std::{env, fs};
 use clap::Args;
 use serde::Serialize;
 use slalom_model::{Obstacle, Program};
-pub use slalom_report::Recorder;
-use slalom_report::{
+pub use slalom_output::report::Recorder;
+use slalom_output::report::{
     Commands, DATA_FILE, Data, DataError, Invocation, LCOV_START, PAGE_START, Report,
 };
-use slalom_suite::{Extras, Output, OutputError};
+use slalom_output::{Extras, Output, OutputError};
 
 use crate::cli::RunArgs;
 use crate::console;

@@ -18,10 +18,10 @@ mod witness;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use slalom_build::{Build, Variant};
+use slalom_compile::{Build, Variant};
 use slalom_engine::{Aim, Config, Part, Strategy};
 use slalom_model::{Entry, Kind};
-use slalom_suite::{Metadata, Opening, Output, Property, Purpose, Seed};
+use slalom_output::{Metadata, Opening, Output, Property, Purpose, Seed};
 
 use self::progress::Display;
 use self::record::Record;
@@ -242,6 +242,6 @@ pub fn property(goal: &Path) -> Result<Property, Failure> {
             "--goal {}: give `branches`, `error` or a property file",
             goal.display()
         ))),
-        _ => Ok(slalom_suite::read_property(goal)?),
+        _ => Ok(slalom_output::read_property(goal)?),
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use clap::Args;
-use slalom_net::Secret;
+use slalom_cluster::net::Secret;
 
 use crate::failure::Failure;
 use crate::session::Session;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use slalom_model::Entry;
-use slalom_suite::{Purpose, Seed};
+use slalom_output::{Purpose, Seed};
 
 use crate::console;
 use crate::failure::Failure;
@@ -27,10 +27,10 @@ impl SeedArgs {
     /// Checks the seeds' paths and reads the dictionaries' words. This comes before the build, so
     /// that a mistake shows at once.
     pub fn prepare(&self) -> Result<Vec<Vec<u8>>, Failure> {
-        self.seeds.iter().try_for_each(|path| slalom_suite::check_seeds(path))?;
+        self.seeds.iter().try_for_each(|path| slalom_output::check_seeds(path))?;
         let (mut words, mut seen) = (Vec::new(), HashSet::new());
         for path in &self.dict {
-            let dictionary = slalom_suite::read_dictionary(path)?;
+            let dictionary = slalom_output::read_dictionary(path)?;
             console::warn(&dictionary.warnings);
             words.extend(dictionary.words);
         }
@@ -42,7 +42,7 @@ impl SeedArgs {
     pub fn read(&self, entry: &Entry, max_length: u32) -> Result<Vec<Seed>, Failure> {
         let mut seeds = Vec::new();
         for path in &self.seeds {
-            seeds.extend(slalom_suite::read_seeds(path, entry, max_length, Purpose::Search)?);
+            seeds.extend(slalom_output::read_seeds(path, entry, max_length, Purpose::Search)?);
         }
         // Of the seeds that reach the same, the search keeps the first.
         seeds.sort_by_key(Seed::bytes);
@@ -69,7 +69,7 @@ pub fn cut_warning(seeds: &[Seed], max_length: u32) -> Option<String> {
 
 /// The inputs at `path`, for `replay` and `trace`: raw files too, if the program has a stream.
 pub fn read_inputs(path: &Path, entry: &Entry, max_length: u32) -> Result<Vec<Seed>, Failure> {
-    let seeds = slalom_suite::read_seeds(path, entry, max_length, Purpose::Replay)?;
+    let seeds = slalom_output::read_seeds(path, entry, max_length, Purpose::Replay)?;
     console::warn(cut_warning(&seeds, max_length).as_slice());
     Ok(seeds)
 }

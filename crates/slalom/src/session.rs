@@ -11,7 +11,7 @@ use std::{env, fs, mem, ptr, thread};
 
 use libc::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
-use slalom_build::{Build, Variant};
+use slalom_compile::{Build, Variant};
 use slalom_exec::sandbox::TemporaryFolder;
 
 use crate::failure::Failure;
@@ -120,19 +120,19 @@ impl Session {
     /// Builds the variants. There is no build if the stop flag is raised first.
     pub fn build(
         &self,
-        options: slalom_build::Options,
+        options: slalom_compile::Options,
         variants: &[Variant],
     ) -> Result<Option<Build>, Failure> {
         let made = tempfile::Builder::new().prefix("build").tempdir_in(self.temporary());
         let dir = made.map_err(|error| Failure::fault("make a temporary folder", error))?.keep();
         let variants = variants.to_vec();
-        self.until_stopped(move || slalom_build::build(&options, &variants, &dir))
+        self.until_stopped(move || slalom_compile::build(&options, &variants, &dir))
     }
 
     /// LLVM cannot be interrupted, so `work` gets a thread that can be left behind.
     pub fn until_stopped<T: Send + 'static>(
         &self,
-        work: impl FnOnce() -> Result<T, slalom_build::Error> + Send + 'static,
+        work: impl FnOnce() -> Result<T, slalom_compile::Error> + Send + 'static,
     ) -> Result<Option<T>, Failure> {
         self.until(|| false, work)
     }
@@ -141,7 +141,7 @@ impl Session {
     pub fn until<T: Send + 'static>(
         &self,
         is_needless: impl Fn() -> bool,
-        work: impl FnOnce() -> Result<T, slalom_build::Error> + Send + 'static,
+        work: impl FnOnce() -> Result<T, slalom_compile::Error> + Send + 'static,
     ) -> Result<Option<T>, Failure> {
         let (sender, receiver) = mpsc::channel();
         spawn(thread::Builder::new().stack_size(BUILD_STACK), move || drop(sender.send(work())))?;

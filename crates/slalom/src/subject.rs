@@ -9,9 +9,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use slalom_build::{Source, Streams};
+use slalom_compile::{Source, Streams};
 use slalom_model::{DataModel, Kind};
-use slalom_suite::Purpose;
+use slalom_output::Purpose;
 
 pub use self::args::{ClangArgs, ProgramArgs, Tests};
 pub use self::files::is_c;
@@ -74,8 +74,8 @@ impl Subject {
         &self,
         time: Option<Duration>,
         session: &Session,
-    ) -> slalom_build::Options {
-        slalom_build::Options {
+    ) -> slalom_compile::Options {
+        slalom_compile::Options {
             sources: self.sources.clone(),
             kind: self.kind,
             streams: self.streams.clone(),

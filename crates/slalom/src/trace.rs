@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::Args;
-use slalom_build::{Replay, Variant};
+use slalom_compile::{Replay, Variant};
 use slalom_model::{Event, Location, Operands, Program, Run, SiteKind, Stream, ValueType};
 
 use crate::cli::{ClangArgs, LimitArgs, ProgramArgs, with_generous_limit};
@@ -40,9 +40,9 @@ pub struct TraceArgs {
 
 /// Runs the command.
 pub fn trace(args: &TraceArgs, session: &Session) -> Result<(), Failure> {
-    let given = [(args.test.as_path(), slalom_suite::Purpose::Replay)];
+    let given = [(args.test.as_path(), slalom_output::Purpose::Replay)];
     let subject = Subject::resolve(&args.subject, &args.clang, &given, session)?;
-    slalom_suite::check_seeds(&args.test)?;
+    slalom_output::check_seeds(&args.test)?;
     let (variant, limits) =
         (Variant::Replay(Replay { operands: true, ..Replay::default() }), args.limits.get());
     let mut player = Player::build(session, &subject, &args.subject, variant, limits, false)?;

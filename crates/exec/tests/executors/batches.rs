@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use slalom_build::Variant;
+use slalom_compile::Variant;
 use slalom_exec::{Mode, Options, Target};
 use slalom_model::{ExecError, Executor, Limits, Program, Termination};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use slalom_build::Variant;
+use slalom_compile::Variant;
 use slalom_exec::{Mode, Options};
 use slalom_model::Termination::*;
 use slalom_model::{Limit, Limits};

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use slalom_build::{Build, Variant};
+use slalom_compile::{Build, Variant};
 use slalom_exec::{Mode, Options, Target};
 use slalom_model::{
     Batch, DataModel, Ending, Event, Executor, Kind, Limits, Outcome, Program, Run, SiteKind, Tail,
@@ -36,7 +36,7 @@ pub struct Built {
 fn build(name: &str) -> [Built; 2] {
     let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/executors/programs");
     [DataModel::Lp64, DataModel::Ilp32].map(|model| {
-        let options = slalom_build::Options {
+        let options = slalom_compile::Options {
             sources: vec![programs.join(name).with_extension("c").into()],
             kind: Kind::Task,
             streams: Default::default(),
@@ -48,7 +48,7 @@ fn build(name: &str) -> [Built; 2] {
         // Statics are never dropped, so the folder goes where `cargo clean` finds it.
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let variants = [Variant::Fast, Variant::REPLAY];
-        let build = slalom_build::build(&options, &variants, folder.path()).unwrap();
+        let build = slalom_compile::build(&options, &variants, folder.path()).unwrap();
         Built { model, build, _folder: folder }
     })
 }

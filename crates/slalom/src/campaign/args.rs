@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use slalom_campaign::{Settings, slurm};
-use slalom_suite::{Opening, Property};
+use slalom_output::{Opening, Property};
 
 use super::flags;
 use crate::cli::time_limit;

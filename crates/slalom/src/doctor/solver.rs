@@ -2,7 +2,7 @@
 
 use slalom_model::formula::{Binary, Formula, Node, Op, Relation, Sort};
 use slalom_model::solver::{Answer, Constraint, Query, Solver};
-use slalom_solver::{Meter, Smt};
+use slalom_symbolic::smt::{Meter, Smt};
 
 use super::Verdict;
 use crate::run::solver::Choice;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use slalom_build::Sanitizers;
-use slalom_build::{CLANG, Streams, Variant};
+use slalom_compile::Sanitizers;
+use slalom_compile::{CLANG, Streams, Variant};
 use slalom_exec::Target;
 use slalom_harness::Unit;
 use slalom_model::{Batch, DataModel, Executor, Kind, Limits, Run, Tail, Termination};
@@ -37,7 +37,7 @@ int main(int count, char **words) {
 /// Builds a program as `slalom run` does, and checks what it computes.
 pub fn build_and_run(session: &Session, data_model: DataModel) -> Verdict {
     let pointer_bytes = if data_model == DataModel::Ilp32 { 4 } else { 8 };
-    let options = slalom_build::Options {
+    let options = slalom_compile::Options {
         sources: vec![write(session, "sum.c", SUM)?.into()],
         kind: Kind::Program,
         streams: Streams::default(),
@@ -47,7 +47,7 @@ pub fn build_and_run(session: &Session, data_model: DataModel) -> Verdict {
         stop: session.stop_flag(),
     };
     let folder = session.temporary().join(format!("{data_model:?}"));
-    let build = slalom_build::build(&options, &[Variant::REPLAY], &folder)
+    let build = slalom_compile::build(&options, &[Variant::REPLAY], &folder)
         .map_err(|error| error.to_string())?;
     let binary = build.binary(Variant::REPLAY).ok_or("no program was built")?;
 

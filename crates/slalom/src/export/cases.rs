@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Deserialize;
-use slalom_export::{Case, Expectation, Finding, Recipe, Sanitizer};
-use slalom_suite::{Extras, Purpose, Seed, TestEnding};
+use slalom_output::export::{Case, Expectation, Finding, Recipe, Sanitizer};
+use slalom_output::{Extras, Purpose, Seed, TestEnding};
 
 use crate::failure::Failure;
 
@@ -33,7 +33,7 @@ pub fn read(extras: &Extras, recipe: &Recipe) -> Result<Vec<Case>, Failure> {
     let out = extras.dir();
     let summary: Summary = super::parse(out, "summary.json", extras.summary()?)?;
     let read =
-        |path: &Path| slalom_suite::read_seeds(path, &recipe.entry, u32::MAX, Purpose::Replay);
+        |path: &Path| slalom_output::read_seeds(path, &recipe.entry, u32::MAX, Purpose::Replay);
     let mut cases = Vec::new();
     for seed in read(out)? {
         let expectation = match extras.ending(&seed.name) {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use slalom_build::CLANG;
-use slalom_export::{Case, Expectation, Recipe, Sanitizer};
+use slalom_compile::CLANG;
+use slalom_output::export::{Case, Expectation, Recipe, Sanitizer};
 
 use crate::failure::Failure;
 use crate::subject::check_replaceable;

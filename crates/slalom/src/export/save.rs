@@ -6,10 +6,10 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{self, Path, PathBuf};
 
-use slalom_build::{Build, Sanitizers, Source};
-use slalom_export::Recipe;
+use slalom_compile::{Build, Sanitizers, Source};
 use slalom_model::Limits;
-use slalom_suite::{Extras, OutputError};
+use slalom_output::export::Recipe;
+use slalom_output::{Extras, OutputError};
 
 use super::RECIPE;
 use crate::failure::Failure;

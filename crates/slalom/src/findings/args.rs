@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use slalom_findings::{Case, Finding, Known, SARIF_START};
+use slalom_triage::{Case, Finding, Known, SARIF_START};
 
 use super::SanitizeArgs;
 use crate::failure::Failure;
@@ -103,8 +103,7 @@ impl FindingArgs {
             let here = std::env::current_dir().unwrap_or_default();
             let mut public = findings.to_vec();
             public.iter_mut().for_each(|one| one.command = macros::without_values(&one.command));
-            let log =
-                slalom_findings::sarif(&public, env!("CARGO_PKG_VERSION"), &here, first_source);
+            let log = slalom_triage::sarif(&public, env!("CARGO_PKG_VERSION"), &here, first_source);
             fs::create_dir_all(folder_of(path))
                 .and_then(|()| fs::write(path, log))
                 .map_err(|error| Failure::fault(format!("write {}", path.display()), error))?;

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use slalom_findings::{Bug, Finding};
 use slalom_model::{Entry, Limits, Value};
+use slalom_triage::{Bug, Finding};
 
 use super::SanitizeArgs;
 use crate::text::printable;
@@ -28,7 +28,7 @@ pub fn finding_of(
         place: bug.place.clone(),
         source: bug.source.clone(),
         stack: bug.stack.clone(),
-        input: slalom_findings::decode(entry, values),
+        input: slalom_triage::decode(entry, values),
         test,
         command,
         known: false,

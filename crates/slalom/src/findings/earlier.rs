@@ -1,8 +1,8 @@
 //! What becomes of the findings of earlier runs. None is ever forgotten.
 
 use serde::{Deserialize, Serialize};
-use slalom_build::Sanitizers;
-use slalom_findings::{Bug, Finding, Frame, Sanitizer};
+use slalom_compile::Sanitizers;
+use slalom_triage::{Bug, Finding, Frame, Sanitizer};
 
 /// The kind of a finding whose input is all that is left of it.
 const UNKNOWN: &str = "unknown";

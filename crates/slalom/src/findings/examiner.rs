@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use slalom_build::{Build, Variant};
-use slalom_findings::{Finding, Lab};
+use slalom_compile::{Build, Variant};
 use slalom_model::{Encoding, ExecError};
-use slalom_suite::TestFile;
+use slalom_output::TestFile;
+use slalom_triage::{Finding, Lab};
 
 use super::Setup;
 use super::describe::{finding_of, replay_flags};

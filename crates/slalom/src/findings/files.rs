@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use slalom_findings::Finding;
 use slalom_model::{Entry, Value};
-use slalom_suite::{Extras, FINDINGS, OutputError};
+use slalom_output::{Extras, FINDINGS, OutputError};
+use slalom_triage::Finding;
 
 use super::earlier::Record;
 use crate::failure::Failure;
@@ -122,7 +122,7 @@ impl<'a> Files<'a> {
     }
 
     fn literals(&self, name: &str) -> Option<Vec<u8>> {
-        let tests = slalom_suite::read_tests(&self.extras.dir().join(name));
+        let tests = slalom_output::read_tests(&self.extras.dir().join(name));
         let tests = tests.map_err(|error| self.log.borrow_mut().warnings.insert(error.to_string()));
         let mut literals = Vec::new();
         tests.ok()?.first()?.values.iter().for_each(|literal| literal.encode(&mut literals));
@@ -133,12 +133,12 @@ impl<'a> Files<'a> {
     /// a [`DATA_FILE`] that is damaged, or that the folder never had.
     fn described(&self) -> Result<BTreeMap<String, Record>, Failure> {
         let parse = |bytes: Option<Vec<u8>>| -> Json {
-            serde_json::from_str(&slalom_suite::decode(&bytes.unwrap_or_default()))
+            serde_json::from_str(&slalom_output::decode(&bytes.unwrap_or_default()))
                 .unwrap_or_default()
         };
         let mut summary = parse(self.extras.summary()?);
         if summary.is_null() {
-            let report = parse(self.extras.read(slalom_report::DATA_FILE)?);
+            let report = parse(self.extras.read(slalom_output::report::DATA_FILE)?);
             summary = report["summary"].clone();
         }
         let listed = |field: &str, shows| {

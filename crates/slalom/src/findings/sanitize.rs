@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::{Args, ValueEnum};
-use slalom_build::Sanitizers;
+use slalom_compile::Sanitizers;
 use slalom_model::{Entry, Kind, Stream};
 
 use crate::failure::Failure;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use slalom_build::{Replay, Sanitizers, Variant};
-use slalom_findings::{Lab, Settings};
+use slalom_compile::{Replay, Sanitizers, Variant};
 use slalom_model::{ExecError, Limits, Program};
+use slalom_triage::{Lab, Settings};
 
 use super::sources::sources_of;
 use crate::cli::ProgramArgs;

@@ -1,6 +1,6 @@
 //! The sources by which findings are grouped.
 
-use slalom_findings::{Sources, Unit};
+use slalom_triage::{Sources, Unit};
 
 use crate::harness::{self, includes};
 use crate::session::Session;

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
-use slalom_build::Source;
+use slalom_compile::Source;
 use slalom_harness::{ENTRIES, Error, Unit};
 
 use super::write_temporary;

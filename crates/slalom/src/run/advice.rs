@@ -2,7 +2,7 @@
 
 use slalom_engine::Report;
 use slalom_model::Program;
-use slalom_suite::{ASIDE, AsideCounts, DAMAGED, MAX_ASIDE_BYTES, MAX_ASIDE_TESTS};
+use slalom_output::{ASIDE, AsideCounts, DAMAGED, MAX_ASIDE_BYTES, MAX_ASIDE_TESTS};
 
 use crate::cli::RunArgs;
 use crate::text::counted;

@@ -5,12 +5,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use slalom_build::Tracing;
+use slalom_cluster::team::{Headcount, Hub, Office};
+use slalom_compile::Tracing;
 use slalom_engine::{Activation, Host, HostError, Pace, Progress};
 use slalom_exec::{Core, Options, Target};
 use slalom_model::{ExecError, Program, Test};
-use slalom_suite::Output;
-use slalom_team::{Headcount, Hub, Office};
+use slalom_output::Output;
 
 use super::progress::Display;
 use super::record::Record;

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use slalom_cluster::team::Headcount;
 use slalom_engine::{Part, Progress};
-use slalom_team::Headcount;
 use terminal_size::terminal_size_of;
 
 use crate::console;

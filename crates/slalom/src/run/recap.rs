@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use slalom_model::Termination;
-use slalom_suite::{ASIDE, AsideCounts, FINDINGS};
+use slalom_output::{ASIDE, AsideCounts, FINDINGS};
 
 use super::summary::{SUITE_DIR, SUMMARY_FILE, StopReason, Summary};
 use crate::cli::RunArgs;

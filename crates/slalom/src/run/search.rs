@@ -3,14 +3,14 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use slalom_build::{Build, Variant};
+use slalom_cluster::team::{Hub, Totals};
+use slalom_compile::{Build, Variant};
 use slalom_engine::{Aids, Config, Report, Team};
 use slalom_exec::{Choice, Core, Mode, Options, Role, Target};
 use slalom_model::ExecError;
-use slalom_solver::{Meter, Smt};
-use slalom_suite::{Output, Seed};
-use slalom_team::{Hub, Totals};
-use slalom_tracer::LazyTracer;
+use slalom_output::{Output, Seed};
+use slalom_symbolic::smt::{Meter, Smt};
+use slalom_symbolic::tracer::LazyTracer;
 
 use super::Plan;
 use super::host::{RunHost, RunOffice};

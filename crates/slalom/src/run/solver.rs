@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use slalom_solver::Program;
+use slalom_symbolic::smt::Program;
 
 use crate::failure::Failure;
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
+use slalom_cluster::team::{Record, Totals};
 use slalom_engine::{self as engine, Account, Aim, Part, Report, Strategy};
 use slalom_model::{DataModel, Entry, Goal, Limit, Outcome, Program, SiteKind, Termination};
-use slalom_suite::{AsideCounts, FORMAT_VERSION, Output};
-use slalom_team::{Record, Totals};
+use slalom_output::{AsideCounts, FORMAT_VERSION, Output};
 
 use super::Plan;
 use crate::cli::ExecutorName;

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::Command;
 
 use clap::Args;
-use slalom_build::{Build, Variant};
+use slalom_cluster::net::{Address, Server};
+use slalom_cluster::team::Crew;
+use slalom_cluster::team::protocol::{self, Kit};
+use slalom_compile::{Build, Variant};
 use slalom_exec::Core;
-use slalom_net::{Address, Server};
-use slalom_team::Crew;
-use slalom_team::protocol::{self, Kit};
 
 use super::{Plan, solver};
 use crate::failure::Failure;
@@ -45,7 +45,7 @@ pub struct Setup<'a> {
 impl Drop for Setup<'_> {
     fn drop(&mut self) {
         if let Some(server) = &self.server {
-            slalom_team::turn_away(server, self.session.signal().is_some());
+            slalom_cluster::team::turn_away(server, self.session.signal().is_some());
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use slalom_build::{Build, Tracing};
+use slalom_compile::{Build, Tracing};
 use slalom_model::ExecError;
 
 use crate::failure::Failure;

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use slalom_build::Source;
 use slalom_cc::{Project, is_binary};
+use slalom_compile::Source;
 use slalom_model::{DataModel, Kind};
 
 use super::{ProgramArgs, Subject, folder_of};
@@ -26,7 +26,7 @@ impl Subject {
         let name = args.first().display();
         let (named, stated) = match &args.files[..] {
             [task] if is_task(task) => {
-                let task = slalom_suite::read_task(task)?;
+                let task = slalom_output::read_task(task)?;
                 (task.sources, task.data_model)
             }
             files => (files.to_vec(), None),
@@ -70,7 +70,7 @@ impl Subject {
         let sources: Vec<_> = sources.into_iter().map(Source::from).chain(kept).collect();
         let flags = [extracted.flags.clone(), harness::header_flags(session)?].concat();
         let names_goal =
-            || slalom_build::is_task(&sources, &flags, session.temporary(), &session.stop_flag());
+            || slalom_compile::is_task(&sources, &flags, session.temporary(), &session.stop_flag());
         let kind = if is_task(args.first()) || names_goal() {
             Kind::Task
         } else if args.harness.function().is_some()

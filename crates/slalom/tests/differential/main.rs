@@ -12,7 +12,7 @@ mod support;
 
 use std::collections::BTreeSet;
 
-use slalom_build::Variant;
+use slalom_compile::Variant;
 use slalom_exec::Mode;
 use slalom_model::{Ending, Termination};
 

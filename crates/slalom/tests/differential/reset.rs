@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use slalom_build::Variant;
+use slalom_compile::Variant;
 use slalom_exec::Mode;
 use slalom_model::DataModel::Lp64;
 use slalom_model::Termination;

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use slalom_build::{Build, Streams, Variant};
+use slalom_compile::{Build, Streams, Variant};
 use slalom_exec::{Mode, Role, Target};
 use slalom_model::{Batch, DataModel, Ending, Event, Executor, Kind, Limits, Stream, Tail};
 
@@ -35,7 +35,7 @@ impl Subject {
         let desk = Desk::with(source);
         let is_entry = source.contains("LLVMFuzzerTestOneInput");
         let wanted = if is_entry { Vec::new() } else { vec![Stream::Stdin] };
-        let options = slalom_build::Options {
+        let options = slalom_compile::Options {
             sources: vec![desk.path("p.c").into()],
             kind: Kind::Program,
             streams: Streams { wanted, max_length: MAX_LENGTH, arguments: Vec::new() },
@@ -45,7 +45,7 @@ impl Subject {
             stop: Default::default(),
         };
         let variants = [Variant::Fast, Variant::REPLAY];
-        let build = slalom_build::build(&options, &variants, &desk.path("build")).unwrap();
+        let build = slalom_compile::build(&options, &variants, &desk.path("build")).unwrap();
         Self { desk, flags: flags.to_owned(), model, build }
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::AtomicBool;
 
+use slalom_cluster::net::{Caller, ConnectError, Link, Secret, Server, Terms};
+use slalom_cluster::team::protocol::{Down, Find, Report, Role, Up, decode, encode, terms};
 use slalom_model::{Batch, Goal, Outcome, Termination};
-use slalom_net::{Caller, ConnectError, Link, Secret, Server, Terms};
-use slalom_team::protocol::{Down, Find, Report, Role, Up, decode, encode, terms};
 
 use crate::support::{Desk, ENDLESS, wait_until};
 use crate::{HASH, SECRET, WEAK, Watched, locked};
@@ -14,7 +14,12 @@ fn secret() -> Secret {
 }
 
 fn connect(address: &str, terms: &Terms) -> Result<Link, ConnectError> {
-    slalom_net::connect(&address.parse().unwrap(), &secret(), terms, &AtomicBool::new(false))
+    slalom_cluster::net::connect(
+        &address.parse().unwrap(),
+        &secret(),
+        terms,
+        &AtomicBool::new(false),
+    )
 }
 
 fn join(address: &str, role: Role) -> Link {

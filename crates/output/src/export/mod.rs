@@ -1,0 +1,12 @@
+//! Writes a suite as a C regression test. `docs/export.md` describes the result.
+//!
+//! The file is the parts in `c/`, which never change, around a table of the tests.
+
+mod case;
+mod recipe;
+mod source;
+mod text;
+
+pub use case::{Case, Expectation, Finding, Sanitizer};
+pub use recipe::Recipe;
+pub use source::{MARK, Regression};

@@ -1,0 +1,100 @@
+//! How to build and start a program without Slalom.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use slalom_model::{DataModel, Entry, StandIn};
+
+use crate::export::Sanitizer;
+
+/// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recipe {
+    /// The run's working folder, to which the paths below are relative.
+    pub directory: OsString,
+    /// The sources, objects and libraries.
+    pub files: Vec<OsString>,
+    /// The linked programs that were named. Only the user knows what they are made of.
+    pub binaries: Vec<OsString>,
+    /// The flags for the compiler and the linker: the user's, and those that a harness needs.
+    pub flags: Vec<OsString>,
+    /// Whether a source includes `slalom.h`.
+    pub uses_header: bool,
+    /// Whether the harness includes a source of a project, whose own flags are not known.
+    pub lacks_flags: bool,
+    /// The data model that the tests are for.
+    pub data_model: DataModel,
+    /// The program's streams.
+    pub entry: Entry,
+    /// The arguments that every test starts with.
+    pub arguments: Vec<OsString>,
+    /// What the build had to define.
+    pub stand_ins: Vec<StandIn>,
+    /// The limit on one run's memory, in bytes.
+    pub memory: u64,
+    /// The limit on one run's time.
+    pub time: Duration,
+    /// Whether the run had AddressSanitizer, and so a pattern in each local variable that is not set.
+    #[serde(default)]
+    pub has_address_sanitizer: bool,
+}
+
+impl Recipe {
+    /// The words of the command that builds `source` and the program into `binary`: those
+    /// before the place for further objects, and those after it. `out` has `slalom.h`. The
+    /// compiler is `clang` if that is given, and otherwise `cc`.
+    pub fn command(
+        &self,
+        source: &Path,
+        binary: &Path,
+        out: &Path,
+        sanitizers: &BTreeSet<Sanitizer>,
+        clang: Option<&str>,
+    ) -> (Vec<OsString>, Vec<OsString>) {
+        let mut words = vec![clang.unwrap_or("cc"), "-g", "-std=gnu11"];
+        if clang.is_some() {
+            // Old C that gcc accepts is an error otherwise.
+            words.push("-Wno-everything");
+            if self.has_address_sanitizer && !sanitizers.contains(&Sanitizer::Memory) {
+                words.push("-ftrivial-auto-var-init=pattern");
+            }
+        }
+        words.extend((self.data_model == DataModel::Ilp32).then_some("-m32"));
+        // The tests were recorded with these two, but each hides bugs from one sanitizer.
+        words.extend((!sanitizers.contains(&Sanitizer::Address)).then_some("-fcommon"));
+        words.extend((!sanitizers.contains(&Sanitizer::Undefined)).then_some("-fwrapv"));
+        words.extend(sanitizers.iter().flat_map(|sanitizer| sanitizer.flags(clang.is_some())));
+        // As in Slalom's build, code that nothing reaches may use what nothing defines.
+        words.extend(["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-o"]);
+
+        let mut words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
+        words.push(operand(binary));
+        words.extend(self.files.iter().map(|file| operand(file.as_ref())));
+        // Constructors run in the order of their files, and the fuzzer entry's must be the last.
+        let mut after = [&[operand(source)], &self.flags[..]].concat();
+        // The exported file decides which reports end a test.
+        if self
+            .flags
+            .iter()
+            .any(|flag| flag.as_encoded_bytes().starts_with(b"-fno-sanitize-recover"))
+        {
+            after.push("-fsanitize-recover=pointer-overflow".into());
+        }
+        if self.uses_header {
+            after.extend(["-idirafter".into(), operand(out)]);
+        }
+        after.push("-lm".into());
+        (words, after)
+    }
+}
+
+/// A path that a compiler does not take for an option or a response file.
+fn operand(path: &Path) -> OsString {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(path).into(),
+        _ => path.into(),
+    }
+}

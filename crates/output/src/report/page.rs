@@ -1,0 +1,170 @@
+//! The HTML page. Its markup is fixed: all that comes from a run is one JSON value, which the
+//! script shows as text nodes.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::report::branches::Branch;
+use crate::report::data::{File, Function, InputPart, Line, Place};
+use crate::report::report::Report;
+
+/// How the page starts.
+pub const PAGE_START: &str = "<!doctype html>\n<!-- Slalom report -->";
+
+const BODY: &str = include_str!("../../page/body.html");
+const STYLE: &str = include_str!("../../page/style.css");
+const SCRIPT: &str = concat!(
+    "'use strict';\n",
+    include_str!("../../page/text.js"),
+    include_str!("../../page/model.js"),
+    include_str!("../../page/chart.js"),
+    include_str!("../../page/overview.js"),
+    include_str!("../../page/table.js"),
+    include_str!("../../page/source.js"),
+    include_str!("../../page/details.js"),
+    include_str!("../../page/main.js"),
+);
+
+/// What the page shows of the summary. It gets no more, since that also has the compiler's flags.
+const SUMMARY: &str =
+    "slalom_version executions search_seconds stop_reason tests error_test findings warnings";
+
+/// Writes commands for the place where the output folder is now. Tests' paths are relative to it.
+pub trait Commands {
+    /// The command that replays a test.
+    fn replay(&self, test: &str) -> String;
+    /// A command that the run wrote for a test.
+    fn update(&self, command: &str, test: &str) -> String;
+    /// Any command, without what must not be published.
+    fn publish(&self, command: &str) -> String;
+}
+
+#[derive(Serialize)]
+struct Content<'a> {
+    command: String,
+    directory: &'a str,
+    summary: Value,
+    timeline: &'a [(f64, u32)],
+    files: Vec<Source<'a>>,
+    branches: &'a [Branch],
+    functions: &'a [Function],
+    lines: &'a [Line],
+    tests: Vec<Test<'a>>,
+    /// Beside the summary's findings.
+    places: &'a [Vec<Option<Place>>],
+}
+
+#[derive(Serialize)]
+struct Source<'a> {
+    name: &'a str,
+    text: Option<Cow<'a, str>>,
+    compiled: bool,
+    unmeasured: &'a [(u32, u32)],
+}
+
+#[derive(Serialize)]
+struct Test<'a> {
+    path: &'a str,
+    ending: &'a str,
+    input: &'a [InputPart],
+    command: String,
+}
+
+impl Report {
+    /// The whole page.
+    pub fn page(&self, commands: &impl Commands) -> serde_json::Result<String> {
+        // Only `<` can end a script element or change how it is read, and JSON has it only in strings.
+        let content = serde_json::to_string(&self.content(commands))?.replace('<', r"\u003c");
+        let [style, script] = [STYLE, SCRIPT].map(|text| STANDARD.encode(Sha256::digest(text)));
+        Ok(format!(
+            r#"{PAGE_START}
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Slalom report</title>
+<style>{STYLE}</style>
+</head>
+<body>
+{BODY}<script type="application/json" id="content">{content}</script>
+<script>{SCRIPT}</script>
+</body>
+</html>
+"#
+        ))
+    }
+
+    fn content(&self, commands: &impl Commands) -> Content<'_> {
+        let data = &self.data;
+        let mut summary = json!({ "config": { "program": data.summary["config"]["program"] } });
+        SUMMARY.split(' ').for_each(|name| summary[name] = data.summary[name].clone());
+        let findings = summary.get_mut("findings").and_then(Value::as_array_mut);
+        for finding in findings.into_iter().flatten() {
+            if let (Some(old), Some(test)) = (finding["command"].as_str(), finding["test"].as_str())
+            {
+                finding["command"] = commands.publish(&commands.update(old, test)).into();
+            }
+        }
+        let files = data.files.iter().zip(&self.unmeasured).map(|(file, unmeasured)| Source {
+            name: self.short_name(file),
+            text: file.text.as_deref().map(|text| match file.temporary {
+                true => without_definitions(text).into(),
+                false => text.into(),
+            }),
+            compiled: file.compiled && !file.temporary,
+            unmeasured,
+        });
+        let tests = data.tests.iter().map(|test| Test {
+            path: &test.path,
+            ending: &test.ending,
+            input: &test.input,
+            command: commands.publish(&commands.replay(&test.path)),
+        });
+        Content {
+            command: commands.publish(&data.invocation.command),
+            directory: &data.invocation.directory,
+            summary,
+            timeline: &data.timeline,
+            files: files.collect(),
+            branches: &self.branches,
+            functions: &data.functions,
+            lines: &data.lines,
+            tests: tests.collect(),
+            places: &self.findings,
+        }
+    }
+
+    /// A file's name without the folder that the run was started in, or made for itself.
+    fn short_name<'a>(&self, file: &'a File) -> &'a str {
+        let path = Path::new(&file.name);
+        let short = match file.temporary {
+            true => path.file_name().map(Path::new),
+            false => [&self.data.invocation.directory, "."]
+                .iter()
+                .find_map(|dir| path.strip_prefix(dir).ok()),
+        };
+        short.and_then(Path::to_str).unwrap_or(&file.name)
+    }
+}
+
+/// A source from `slalom-cc` starts with a `#define` for each `-D`. This leaves out their values.
+fn without_definitions(text: &str) -> String {
+    let mut is_start = true;
+    let shown = |line: &str| {
+        let mut words = line.split_whitespace();
+        let directive = words.next();
+        is_start &= matches!(directive, None | Some("#define" | "#undef" | "#pragma"));
+        match words.next().filter(|_| is_start && directive == Some("#define")) {
+            Some(name) => format!("#define {name} /* from the command line */\n"),
+            None => line.to_owned(),
+        }
+    };
+    text.split_inclusive('\n').map(shown).collect()
+}

@@ -1,0 +1,134 @@
+//! Following a search, so that little is left to do when it ends.
+
+use std::mem;
+use std::path::Path;
+use std::time::Instant;
+
+use serde_json::value::{RawValue, to_raw_value};
+use slalom_model::{self as model, Goal, Outcome, Program};
+
+use crate::report::data::{InputPart, Invocation, Obstacle, Saved, Site, Test, VERSION};
+use crate::report::input;
+use crate::report::report::places_of_findings;
+use crate::report::sources::Sources;
+use crate::report::statements::{Entered, Tally};
+
+type Json = serde_json::Result<Box<RawValue>>;
+
+/// Gathers during a search what the report will need.
+pub struct Recorder {
+    invocation: Invocation,
+    sources: Sources,
+    files: Vec<Json>,
+    sites: Json,
+    flow: Json,
+    start: Instant,
+    /// The ending and the input of each test, in the order kept.
+    kept: Vec<(String, Vec<InputPart>)>,
+    /// Beside those, the segments of each.
+    entered: Vec<Entered>,
+    tally: Tally,
+    tests: Vec<Test>,
+    reached: Vec<bool>,
+    timeline: Vec<(f64, u32)>,
+}
+
+impl Recorder {
+    /// Reads the sources, which may be edited while the search runs, and starts the clock.
+    ///
+    /// `compiled` are the files that the compiler was given, and `temporary` is the folder of
+    /// those that Slalom made.
+    pub fn new<'a>(
+        invocation: Invocation,
+        program: &Program,
+        compiled: impl Iterator<Item = &'a Path>,
+        temporary: &Path,
+    ) -> Self {
+        let mut sources = Sources::new(temporary);
+        let files: Vec<_> = program.files.iter().map(|name| sources.add(name.as_ref())).collect();
+        let site = |site: &model::Site| {
+            let known = |file| files.get(file as usize).filter(|_| site.location.line > 0).copied();
+            Site::new(site, |file| known(file).unwrap_or_else(|| sources.add("".as_ref())))
+        };
+        let sites: Vec<_> = program.sites.iter().map(site).collect();
+        compiled.for_each(|path| sources.add_compiled(path));
+        let tally = Tally::new(program, &files, &sources.files);
+        Self {
+            invocation,
+            files: sources.files.iter().map(to_raw_value).collect(),
+            sources,
+            sites: to_raw_value(&sites),
+            flow: to_raw_value(&program.flow),
+            start: Instant::now(),
+            kept: Vec::new(),
+            entered: Vec::new(),
+            tally,
+            tests: Vec::new(),
+            reached: vec![false; program.outcomes()],
+            timeline: Vec::new(),
+        }
+    }
+
+    /// Takes note of a test that has just been found.
+    pub fn keep(&mut self, program: &Program, test: &model::Test) {
+        self.kept.push((test.termination.to_string(), input::decode(&program.entry, &test.values)));
+        self.entered.push(Entered::new(&test.segments));
+        let mut new = 0;
+        for &goal in &test.goals {
+            if let Goal::Reach(outcome) = goal
+                && !mem::replace(&mut self.reached[outcome.index()], true)
+            {
+                new += u32::from(program.is_branch(outcome));
+            }
+        }
+        if new > 0 {
+            let before = self.timeline.last().map_or(0, |&(_, covered)| covered);
+            self.timeline.push((self.start.elapsed().as_micros() as f64 / 1e6, before + new));
+        }
+    }
+
+    /// Makes the test that was kept after `order` others the example for `outcomes`. Its `path`
+    /// is relative to the output folder.
+    pub fn show(&mut self, order: usize, path: String, outcomes: &[Outcome]) {
+        let (ending, input) = self.kept.get_mut(order).map(mem::take).unwrap_or_default();
+        let outcomes = outcomes.iter().map(|outcome| outcome.0).collect();
+        self.tests.push(Test { path, ending, input, outcomes });
+    }
+
+    /// Counts lines and functions for the tests of the final suite, each given by its `order`.
+    pub fn count(&mut self, orders: impl IntoIterator<Item = usize>) {
+        let tests = orders.into_iter().filter_map(|order| self.entered.get(order));
+        tests.for_each(|entered| self.tally.add(entered));
+    }
+
+    /// The bytes of the data file.
+    pub fn finish(
+        mut self,
+        obstacles: &[model::Obstacle],
+        summary: serde_json::Value,
+    ) -> serde_json::Result<Vec<u8>> {
+        // A fault need not be in a file that has a site.
+        for (name, ..) in places_of_findings(&summary).flatten().flatten() {
+            if name.ends_with(".c") || name.ends_with(".h") {
+                self.sources.add(name.as_ref());
+            }
+        }
+        self.files.extend(self.sources.files[self.files.len()..].iter().map(to_raw_value));
+        let obstacle = |one: &model::Obstacle| {
+            Obstacle(one.outcome.0, one.closest.0, one.closest.1, one.depends_on_input)
+        };
+        serde_json::to_vec(&Saved {
+            format_version: VERSION,
+            invocation: self.invocation,
+            summary,
+            files: self.files.into_iter().collect::<Result<_, _>>()?,
+            sites: self.sites?,
+            flow: self.flow?,
+            functions: self.tally.functions,
+            lines: self.tally.lines,
+            tests: self.tests,
+            obstacles: obstacles.iter().map(obstacle).collect(),
+            timeline: self.timeline,
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! The solver's process: text in and text out, never past a deadline.
+
+use std::fmt;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use crate::smt::Program;
+use crate::smt::reply::{Reader, Reply};
+
+/// The solver's address space.
+const MEMORY_BYTES: u64 = 3 << 30;
+/// How often a wait looks at the stop flag, in milliseconds.
+const POLL: u128 = 20;
+
+/// Why the solver gave no answer.
+#[derive(Debug)]
+pub enum Fault {
+    Interrupted,
+    CannotStart(io::Error),
+    /// It did not answer even the first, trivial query in time.
+    Silent,
+    Late,
+    Died,
+    Nonsense,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Interrupted => f.write_str("was interrupted"),
+            Self::CannotStart(error) => write!(f, "cannot be started ({error})"),
+            Self::Silent | Self::Late => f.write_str("does not answer"),
+            Self::Died => f.write_str("ends before it has answered"),
+            Self::Nonsense => f.write_str("gives answers that make no sense"),
+        }
+    }
+}
+
+/// A running solver. Dropping it kills its process group.
+pub struct Process {
+    child: Child,
+    /// Its standard input and output.
+    socket: UnixStream,
+    reader: Reader,
+    stop: Arc<AtomicBool>,
+}
+
+impl Process {
+    /// Starts the program on the calling thread's cores.
+    pub fn start(program: &Program, stop: &Arc<AtomicBool>) -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_nonblocking(true)?;
+        let mut command = Command::new(program.path());
+        command.args(program.arguments()).process_group(0).stderr(Stdio::null());
+        command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
+        // SAFETY: the closure makes only system calls, on values of its own.
+        unsafe {
+            command.pre_exec(|| {
+                let limit = |bytes| libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+                libc::setrlimit(libc::RLIMIT_AS, &limit(MEMORY_BYTES));
+                libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                Ok(())
+            });
+        }
+        Ok(Self { child: command.spawn()?, socket, reader: Reader::default(), stop: stop.clone() })
+    }
+
+    /// Sends commands of which only the last has a reply, and waits for that.
+    pub fn exchange(&mut self, commands: &str, deadline: Instant) -> Result<Reply, Fault> {
+        let mut unsent = commands.as_bytes();
+        let mut buffer = [0; 1 << 14];
+        loop {
+            if let Some(reply) = self.reader.next()? {
+                match reply.word() {
+                    // What a solver says to an option that it lacks, and to any command if it is chatty.
+                    Some("unsupported" | "success") => continue,
+                    _ if unsent.is_empty() => return Ok(reply),
+                    _ => return Err(Fault::Nonsense),
+                }
+            }
+            self.wait(!unsent.is_empty(), deadline)?;
+            if !unsent.is_empty() {
+                unsent = &unsent[moved(self.socket.write(unsent))?..];
+            }
+            let length = moved(self.socket.read(&mut buffer))?;
+            self.reader.feed(&buffer[..length]);
+        }
+    }
+
+    fn wait(&self, to_write: bool, deadline: Instant) -> Result<(), Fault> {
+        if self.stop.load(Ordering::Relaxed) {
+            return Err(Fault::Interrupted);
+        }
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(Fault::Late)?;
+        let events = libc::POLLIN | if to_write { libc::POLLOUT } else { 0 };
+        let mut ready = libc::pollfd { fd: self.socket.as_raw_fd(), events, revents: 0 };
+        // SAFETY: the list is one live entry.
+        unsafe { libc::poll(&mut ready, 1, (left.as_millis() + 1).min(POLL) as i32) };
+        Ok(())
+    }
+}
+
+/// The bytes that a read or a write has moved, which are none if it would have blocked.
+fn moved(result: io::Result<usize>) -> Result<usize, Fault> {
+    match result {
+        Ok(length @ 1..) => Ok(length),
+        Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+            Ok(0)
+        }
+        _ => Err(Fault::Died),
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let group = -(self.child.id() as libc::pid_t);
+        // SAFETY: the child has not been waited for, so the id is still that of its group.
+        unsafe { libc::kill(group, libc::SIGKILL) };
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        // A wrapper script's children come to this process, which reaps orphans.
+        // SAFETY: a null status is allowed, and only children in that group are waited for.
+        while unsafe { libc::waitpid(group, std::ptr::null_mut(), 0) } > 0 {}
+    }
+}

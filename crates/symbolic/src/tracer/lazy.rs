@@ -1,0 +1,68 @@
+//! A tracer whose build is fetched when it is first needed.
+
+use slalom_compile::Tracing;
+use slalom_exec::Options;
+use slalom_model::formula::{Formula, Tracer};
+use slalom_model::{Batch, ExecError, Program};
+
+use crate::tracer::Traced;
+
+enum State {
+    Unbuilt,
+    Running(Box<Traced>),
+    /// It will not be tried again, for this reason.
+    Failed(String),
+}
+
+/// Starts and runs the tracer.
+pub struct LazyTracer<'a> {
+    program: &'a Program,
+    options: Options,
+    setup_steps: u64,
+    fetch: Box<dyn Fn() -> Result<Tracing, ExecError> + 'a>,
+    state: State,
+}
+
+impl<'a> LazyTracer<'a> {
+    /// `fetch` gives the tracing build of `program`, at a cost of about `setup_steps`.
+    pub fn new(
+        program: &'a Program,
+        options: Options,
+        setup_steps: u64,
+        fetch: impl Fn() -> Result<Tracing, ExecError> + 'a,
+    ) -> Self {
+        Self { program, options, setup_steps, fetch: Box::new(fetch), state: State::Unbuilt }
+    }
+
+    /// Why the program could not be traced, if it could not.
+    pub fn warning(self) -> Option<String> {
+        let State::Failed(reason) = self.state else { return None };
+        let reason = reason.lines().next().unwrap_or_default();
+        Some(format!("the solver was not used, since the program cannot be traced: {reason}"))
+    }
+
+    fn try_trace(&mut self, batch: &Batch) -> Result<Option<Formula>, ExecError> {
+        if let State::Unbuilt = self.state {
+            let traced = Traced::start((self.fetch)()?, self.program, &self.options)?;
+            self.state = State::Running(Box::new(traced));
+        }
+        let State::Running(traced) = &mut self.state else { return Ok(None) };
+        traced.trace(batch)
+    }
+}
+
+impl Tracer for LazyTracer<'_> {
+    fn setup_steps(&self) -> u64 {
+        if let State::Unbuilt = self.state { self.setup_steps } else { 0 }
+    }
+
+    fn trace(&mut self, batch: &Batch) -> Result<Option<Formula>, ExecError> {
+        match self.try_trace(batch) {
+            Err(ExecError::Fault(reason)) => {
+                self.state = State::Failed(reason);
+                Ok(None)
+            }
+            result => result,
+        }
+    }
+}
