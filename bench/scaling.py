@@ -2,10 +2,10 @@
 """Measure what more cores give, and what a client costs its server.
 
     bench/scaling.py target/release/slalom TASKS
-    bench/scaling.py target/release/slalom TASKS --role search --clients 32
+    bench/scaling.py target/release/slalom TASKS --clients 32
 
-Without --role: the executions a second of --jobs N over those of --jobs 1. With it: a server on the
-first core, and clients on the others. Bytes are those of the loopback interface, TLS and TCP
+Without --clients: the executions a second of --jobs N over those of --jobs 1. With it: a server on
+the first core, and clients on the others. Bytes are those of the loopback interface, TLS and TCP
 included, so nothing else may use it. Tasks whose search ends early are left out.
 """
 
@@ -90,8 +90,7 @@ def serve(options: argparse.Namespace, task: Task, home: Path) -> Row:
     with running([first], lambda: common.start(options.slalom, task, home, flags)) as server:
         wait_until(server, lambda: any(home.glob("out/test-suite/test-*.xml")))
         address = re.findall(r"Listening on (\S+)", log.read_text())[0]
-        command = [options.slalom, "client", address, "--role", options.role]
-        command += ["--jobs", str(options.clients)]
+        command = [options.slalom, "client", address, "--jobs", str(options.clients)]
         before = costs(server.pid)
         with running(others or [first], lambda: subprocess.Popen(command, stderr=subprocess.DEVNULL)):
             wait_until(server, lambda: log.read_text().count(" joined") >= options.clients)
@@ -109,41 +108,30 @@ def serve(options: argparse.Namespace, task: Task, home: Path) -> Row:
 
 
 def measure_clients(options: argparse.Namespace, task: Task) -> Row | None:
-    home = common.fresh(task.home(options.work) / options.role)
+    home = common.fresh(task.home(options.work) / "clients")
     try:
         row = {name: cost / options.clients for name, cost in serve(options, task, home).items()}
     except (FileNotFoundError, ProcessLookupError):
         return None
     summary = common.read_summary(home)
-    together = speed(summary)
-    if not together:
+    if not speed(summary):
         return None
     seconds = summary["search_seconds"]
     theirs = sum(member["executions"] for member in summary["team"]) / seconds
     row["runs/s"] = theirs / options.clients
-    if options.role == "execute":
-        # The search itself makes their inputs, and that shows as runs that it did not do.
-        total = summary["build_seconds"] + seconds
-        home = common.fresh(task.home(options.work) / "alone")
-        alone = speed(common.run(options.slalom, task, home, total, options.flags).summary)
-        if not alone:
-            return None
-        row["search lost %"] = 100 * (1 - (together - theirs) / alone) / options.clients
-        row["speed-up"] = together / alone
     return row
 
 
 def main() -> int:
     parser = common.argument_parser(__doc__, "scaling", seconds=10)
-    parser.add_argument("--role", choices=("search", "execute"), help="measure clients")
-    parser.add_argument("--clients", type=int, default=1, help="how many [%(default)s]")
+    parser.add_argument("--clients", type=int, help="measure this many clients")
     options = common.parse(parser)
-    if options.clients < 1:
+    if options.clients is not None and options.clients < 1:
         parser.error("--clients must be at least 1")
     os.environ["SLALOM_SECRET"] = secrets.token_hex(16)
     rows: list[Row] = []
     for task in options.tasks:
-        row = (measure_clients if options.role else measure_jobs)(options, task)
+        row = (measure_clients if options.clients else measure_jobs)(options, task)
         if row:
             if not rows:
                 print("".join(f"{name:>14}" for name in row))

@@ -1,32 +1,22 @@
 //! A search as one of several, which share their tests and divide the targets.
 
-mod sieve;
 mod tally;
 
 use serde::{Deserialize, Serialize};
-use slalom_model::{Batch, SiteId, Termination, Test};
+use slalom_model::{SiteId, Termination, Test};
 
-pub use self::sieve::{Sieve, Sifted};
 pub use self::tally::Tally;
 use crate::knowledge::bytes_of;
 use crate::probe::{Probe, Stop};
-use crate::{Aim, HostError, Part, SearchError, StopReason, Strategy, full};
+use crate::{Aim, HostError, SearchError, StopReason, Strategy, full};
 
-/// What making and sending one input costs, in steps, beside its bytes.
-const INPUT_STEPS: u64 = 60;
-const SENDING_STEPS: u64 = 4_000;
-
-/// The other searches and executors of a run.
+/// The other searches of a run.
 pub trait Team {
     /// Something that has come in. It is asked between turns, and must not wait.
     fn next(&mut self) -> Result<Option<Arrival>, HostError>;
 
     /// The targets that this search should work on first.
     fn share(&self) -> Share;
-
-    /// Hands a batch to an executor that has room for it, if there is one. Slow runs may end it
-    /// once they have cost `allowance` steps beside their events.
-    fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool;
 
     /// Ends the others' work. What they still had on its way then comes from [`Team::next`].
     fn close(&mut self, reason: StopReason);
@@ -39,8 +29,6 @@ pub enum Arrival {
     Test(Test),
     /// An input that is said to show a bug.
     Suspect(Vec<u8>),
-    /// The inputs of a delegated batch that are said to show something new.
-    Sifted(Part, Batch),
 }
 
 /// One search's part of the sites.
@@ -65,22 +53,10 @@ impl Probe<'_> {
         self.aids.team.as_ref().map_or_else(Share::default, |team| team.share())
     }
 
-    /// Has the team run a batch, if it can. Only the sending is charged.
-    pub(crate) fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool {
-        let team = self.aids.team.as_mut();
-        let is_taken = team.is_some_and(|team| team.delegate(part, batch, allowance));
-        if is_taken {
-            self.steps +=
-                SENDING_STEPS + INPUT_STEPS * batch.len() as u64 + batch.size() as u64 / 8;
-        }
-        is_taken
-    }
-
-    /// Learns from the team's tests. Returns the next sifted batch, which the caller is to run.
-    pub(crate) fn hear_team(&mut self) -> Result<Option<(Part, Batch)>, Stop> {
+    /// Learns from the team's tests.
+    pub(crate) fn hear_team(&mut self) -> Result<(), Stop> {
         while let Some(arrival) = self.next_arrival()? {
             let test = match arrival {
-                Arrival::Sifted(part, batch) => return Ok(Some((part, batch))),
                 Arrival::Suspect(input) => {
                     self.suspect(input);
                     continue;
@@ -94,7 +70,7 @@ impl Probe<'_> {
                 Strategy::Full => full::take_in(self, &input, steps)?,
             }
         }
-        Ok(None)
+        Ok(())
     }
 
     /// Ends the team's work and counts its last tests, which may give another reason to stop.
@@ -109,7 +85,6 @@ impl Probe<'_> {
                     }
                 }
                 Arrival::Suspect(input) => self.suspect(input),
-                Arrival::Sifted(..) => {}
             }
         }
         Ok(reason)

@@ -7,39 +7,26 @@ mod support;
 use std::collections::VecDeque;
 
 use slalom_engine::*;
-use slalom_model::Predicate::{Equal, Greater};
+use slalom_model::Predicate::Equal;
+use slalom_model::Program;
 use slalom_model::ValueType::I32;
-use slalom_model::{Batch, Program};
 use support::*;
 
 #[derive(Default)]
-struct Others<'a> {
+struct Others {
     share: Share,
-    executor: Option<(Sieve<'a>, Script<'a>)>,
     arrivals: VecDeque<Arrival>,
     /// What comes in only once the search is over.
     last_words: Option<Arrival>,
 }
 
-impl Team for Others<'_> {
+impl Team for Others {
     fn next(&mut self) -> Result<Option<Arrival>, HostError> {
         Ok(self.arrivals.pop_front())
     }
 
     fn share(&self) -> Share {
         self.share
-    }
-
-    fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool {
-        let Some((sieve, executor)) = &mut self.executor else { return false };
-        let mut news = batch.clone();
-        news.clear();
-        for index in sieve.sift(executor, batch, allowance).unwrap().news {
-            let request = batch.get(index as usize);
-            news.push(request.bytes, request.tail);
-        }
-        self.arrivals.push_back(Arrival::Sifted(part, news));
-        true
     }
 
     fn close(&mut self, _: StopReason) {
@@ -53,30 +40,10 @@ fn only(stage: Part, max_executions: u64) -> Config {
     Config { strategy: Strategy::Full, disabled, ..config(max_executions) }
 }
 
-fn run(program: &Program, main: Main, config: &Config, team: &mut Others<'_>) -> (Report, Log) {
+fn run(program: &Program, main: Main, config: &Config, team: &mut Others) -> (Report, Log) {
     let (mut fast, mut witness) = (Script::new(program, main), Script::new(program, main));
     let (mut log, aids) = (Log::default(), Aids { team: Some(team), ..Aids::default() });
     (search(program, config, [], &mut fast, &mut witness, &mut log, aids).unwrap(), log)
-}
-
-#[test]
-fn an_executors_news_becomes_tests_and_the_rest_is_not_run_again() {
-    let program = program([read(I32), compare(Greater), compare(Greater), compare(Greater)]);
-    let main: Main = |m| {
-        for site in 1..=3 {
-            let value = m.read(0)?;
-            if !m.compare(site, value, 100)? {
-                break;
-            }
-        }
-        Ok(())
-    };
-    let config = only(Part::Mutation, 1_000);
-    let executor = Some((Sieve::new(&program, &config), Script::new(&program, main)));
-    let mut team = Others { executor, ..Others::default() };
-    let (report, log) = run(&program, main, &config, &mut team);
-    assert_eq!((report.stop_reason, log.tests.len()), (StopReason::Covered, 4));
-    assert!(20 * report.progress.executions < team.executor.unwrap().1.runs);
 }
 
 #[test]

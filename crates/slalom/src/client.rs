@@ -11,11 +11,9 @@ use std::time::Duration;
 
 use clap::Args;
 use slalom_cluster::net::Address;
-use slalom_cluster::team::protocol::Role;
 use slalom_cluster::team::{Member, MemberError, Supervised, supervise};
 use slalom_exec::Core;
 
-use crate::cli::one_of;
 use crate::failure::Failure;
 use crate::jobs::{self, Jobs};
 use crate::run::solver::Choice;
@@ -30,10 +28,6 @@ pub struct ClientArgs {
     address: Address,
     #[command(flatten)]
     secret: SecretArgs,
-    /// Run a whole search, or only the server's inputs
-    #[arg(long, value_name = "NAME", default_value = "search")]
-    #[arg(value_parser = one_of(&[Role::Search, Role::Execute], role_name))]
-    role: Role,
     /// How many clients to run on this machine, each on a core; auto takes every core
     #[arg(long, value_name = "N|auto", default_value = "1")]
     jobs: Jobs,
@@ -57,13 +51,6 @@ pub struct MachineArgs {
     core: Option<usize>,
 }
 
-fn role_name(role: Role) -> &'static str {
-    match role {
-        Role::Search => "search",
-        Role::Execute => "execute",
-    }
-}
-
 /// The [`MachineArgs`] of a child.
 pub fn machine_flags(core: usize, solver: Option<&Path>, no_sandbox: bool) -> Vec<OsString> {
     let mut solver_flag = OsString::from("--solver=");
@@ -73,11 +60,10 @@ pub fn machine_flags(core: usize, solver: Option<&Path>, no_sandbox: bool) -> Ve
 }
 
 impl MachineArgs {
-    fn member(&self, role: Role, session: &Session) -> Result<Member, Failure> {
-        let solver = Choice::new(self.solver.as_deref(), role == Role::Search)?;
+    fn member(&self, session: &Session) -> Result<Member, Failure> {
+        let solver = Choice::new(self.solver.as_deref(), true)?;
         console::warn(solver.warning().as_slice());
         Ok(Member {
-            role,
             sandbox: !self.no_sandbox,
             solver: solver.program().cloned(),
             core: self.core,
@@ -92,14 +78,14 @@ pub fn worker(args: &MachineArgs, session: &Session) -> Result<(), Failure> {
     let stream = stream.ok().filter(|stream| stream.local_addr().is_ok()).ok_or_else(|| {
         Failure::Usage("only `slalom run --jobs` starts workers: see `slalom client`".into())
     })?;
-    args.member(Role::Search, session)?.work(stream).map_err(|_| Failure::Told(4))?;
+    args.member(session)?.work(stream).map_err(|_| Failure::Told(4))?;
     session.signal().map_or(Ok(()), |signal| Err(Failure::Signal(signal)))
 }
 
 /// Runs the command.
 pub fn client(args: &ClientArgs, session: &Session) -> Result<(), Failure> {
     let (text, secret) = args.secret.read(session)?;
-    let member = args.machine.member(args.role, session)?;
+    let member = args.machine.member(session)?;
     if args.jobs.count() > 1 {
         run_jobs(args, &member, &text, session)?;
     } else {
@@ -126,8 +112,8 @@ fn run_jobs(
         pipe.write_all(secret)?;
         drop(pipe);
         let mut command = jobs::own_command("client");
-        command.arg(args.address.to_string()).args(["--secret-file=/dev/stdin", "--role"]);
-        command.arg(role_name(args.role)).arg(format!("--wait={}", args.wait.as_secs_f64()));
+        command.arg(args.address.to_string()).arg("--secret-file=/dev/stdin");
+        command.arg(format!("--wait={}", args.wait.as_secs_f64()));
         command.args(machine_flags(core, solver, args.machine.no_sandbox)).stdin(input);
         Supervised::spawn(command)?.wait(|| session.is_stopped())
     };

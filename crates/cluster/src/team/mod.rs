@@ -1,7 +1,7 @@
 //! Several searches of one program, on one machine or many. `docs/scaling.md` describes them.
 //!
 //! The process that owns the output folder has the [`Hub`] and the *lead* search. Every other
-//! search or executor is a [`Member`] at the far end of a link: a local worker or a client.
+//! search is a [`Member`] at the far end of a link: a local worker or a client.
 
 mod hub;
 mod member;

@@ -18,14 +18,13 @@ use std::ops::ControlFlow;
 use slalom_model::{Batch, Limits};
 
 pub(crate) use self::corpus::Corpus;
-pub(crate) use self::novelty::Novelty;
 use self::relevance::Relevance;
 use self::scheduler::Scheduler;
 pub(crate) use self::solve::DependenceCosts;
 use self::stages::Context;
 use crate::knowledge::time_for;
 use crate::probe::{Probe, Stop};
-use crate::{Part, StopReason, Verdict};
+use crate::{Part, StopReason};
 
 /// The longest trace that a stage asks for. Longer runs report only what they reach.
 const MAX_TRACE: usize = 1 << 20;
@@ -46,16 +45,7 @@ pub(crate) fn search(probe: &mut Probe<'_>) -> Result<StopReason, Stop> {
     let mut idle = 0;
     while let Some(turn) = scheduler.next().filter(|_| idle < IDLE_TURNS) {
         probe.check()?;
-        while let Some((part, batch)) = probe.hear_team()? {
-            let (steps, before) = (probe.steps, worth(probe));
-            probe.activate(part, None, |probe| {
-                probe.run(&batch, &[], |_, _, _| ControlFlow::Continue(()))?;
-                Ok(Verdict::Finished)
-            })?;
-            if let Some(stage) = stages.iter().position(|slot| slot.part == part) {
-                scheduler.charge(stage, probe.steps - steps, worth(probe) - before);
-            }
-        }
+        probe.hear_team()?;
         if probe.is_covered() {
             return Ok(StopReason::Covered);
         }

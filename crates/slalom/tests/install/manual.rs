@@ -66,7 +66,7 @@ fn bash_completes_commands_flags_and_values() {
     assert_eq!(complete("doc"), "doctor");
     assert_eq!(complete("man"), "");
     assert_eq!(complete("client --cor"), "");
-    assert_eq!(complete("client --ro"), "--role");
+    assert_eq!(complete("client --wa"), "--wait");
     assert_eq!(complete("run --max-ex"), "--max-executions");
     assert_eq!(complete("run --strategy cl"), "classic");
 }

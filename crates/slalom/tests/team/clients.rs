@@ -26,25 +26,24 @@ fn a_client_finds_what_the_server_cannot_and_needs_no_compiler() {
 }
 
 #[test]
-fn executors_run_the_servers_inputs_and_a_killed_one_is_replaced() {
+fn a_client_runs_several_jobs_and_a_killed_one_is_replaced() {
     let desk = Desk::with(ENDLESS);
     let (mut server, address) = Watched::server(&desk, "--solver none");
-    let words = format!("client {address} --role execute --jobs 2 --wait 1s");
+    let words = format!("client {address} --solver none --jobs 2 --wait 1s");
     let mut client = Watched::start(&desk, "client", desk.command(&words));
     server.wait_for("joined", 2);
     client.signal_child("client", 2, libc::SIGKILL);
     server.wait_for("joined", 3);
-    // A batch that has been run shows as processor time.
+    // A search shows as processor time.
     let ticks = |id: &i32| -> u64 {
         let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
         stat.split(' ').nth(13).unwrap().parse().unwrap()
     };
-    wait_until("the executors work", || client.children("client").iter().any(|id| ticks(id) > 60));
+    wait_until("the jobs work", || client.children("client").iter().any(|id| ticks(id) > 60));
     server.interrupt();
     client.expect_exit(0);
     let summary = desk.summary();
     let team = summary["team"].as_array().unwrap();
-    assert!(team.iter().all(|member| member["role"] == "execute"));
     assert!(team.iter().any(|member| member["executions"].as_u64() > Some(1000)), "{team:?}");
 }
 
@@ -89,7 +88,6 @@ fn mistakes_get_advice() {
     fails(2, format!("run p.c --listen {address} --secret-file secret")).has("in use");
     fails(2, format!("client {address} --secret-file other")).has("another secret");
     server.wait_for("different secret", 1);
-    fails(2, format!("client {address} --secret-file secret --role execute")).has("--role search");
     server.interrupt();
     fails(4, format!("client {address} --secret-file secret --wait 10ms")).has("no server answers");
 }

@@ -34,17 +34,16 @@ fn a_run_loses_no_test_through_killed_clients_a_partition_and_a_killed_server() 
         Watched::start(&desk, "server", centre.slalom(&desk, &words))
     };
     let hosts = [1, 2, 3, 4].map(|number| centre.neighbour(number));
-    let client = |number: usize, role: &str| {
-        let words = format!("client 10.0.{number}.1:7700 --role {role}");
+    let client = |number: usize| {
+        let words = format!("client 10.0.{number}.1:7700");
         Watched::start(&desk, &format!("client{number}"), hosts[number - 1].slalom(&desk, &words))
     };
 
     // The first client is there before its server.
-    let first = client(1, "search");
+    let first = client(1);
     first.wait_for("Waiting", 1);
     let server = serve("");
-    let (mut second, third, mut fourth) =
-        (client(2, "search"), client(3, "search"), client(4, "execute"));
+    let (mut second, third, mut fourth) = (client(2), client(3), client(4));
     server.wait_for("joined", 4);
     finish_phase(0);
 

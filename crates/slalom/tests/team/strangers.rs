@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicBool;
 
 use slalom_cluster::net::{Caller, ConnectError, Link, Secret, Server, Terms};
-use slalom_cluster::team::protocol::{Down, Find, Report, Role, Up, decode, encode, terms};
-use slalom_model::{Batch, Goal, Outcome, Termination};
+use slalom_cluster::team::protocol::{Down, Find, Report, Up, decode, encode, terms};
+use slalom_model::{Goal, Outcome, Termination};
 
 use crate::support::{Desk, ENDLESS, wait_until};
 use crate::{HASH, SECRET, WEAK, Watched, locked};
@@ -22,10 +22,8 @@ fn connect(address: &str, terms: &Terms) -> Result<Link, ConnectError> {
     )
 }
 
-fn join(address: &str, role: Role) -> Link {
-    let link = connect(address, &terms()).unwrap();
-    link.send(encode(&Up::Hello(role))).unwrap();
-    link
+fn join(address: &str) -> Link {
+    connect(address, &terms()).unwrap()
 }
 
 /// The next message that `pick` takes.
@@ -57,11 +55,10 @@ fn a_wrong_version_and_bad_messages_are_refused_and_the_run_goes_on() {
     server.wait_for("0.0.1 (protocol 0)", 1);
 
     let oversized = vec![0; terms().to_server + 1];
-    let bad =
-        [oversized, vec![0xff; 9], encode(&Up::Sifted(vec![7])), encode(&Up::Hello(Role::Search))];
+    let bad = [oversized, vec![0xff; 9], encode(&Up::NeedsTracer)];
     for (count, message) in (1..).zip(bad) {
         let link = connect(&address, &Terms { to_server: 1 << 30, ..terms() }).unwrap();
-        link.send(encode(&Up::Hello(Role::Search))).unwrap();
+        link.send(encode(&Up::NeedsTracer)).unwrap();
         let _ = link.send(message);
         while link.receive().is_ok() {}
         server.wait_for("is dropped", count);
@@ -69,7 +66,7 @@ fn a_wrong_version_and_bad_messages_are_refused_and_the_run_goes_on() {
     let log = server.log();
     assert!(log.contains("41943040") && log.contains("garbled") && log.contains("out of turn"));
 
-    tell(&join(&address, Role::Search), &boast(424242));
+    tell(&join(&address), &boast(424242));
     server.expect_exit(0);
     assert_eq!(desk.summary()["stop_reason"], "covered");
 }
@@ -79,12 +76,8 @@ fn lies_add_nothing_and_silence_holds_nothing_up() {
     let desk = Desk::with(&locked());
     let (mut server, address) = Watched::server(&desk, "--solver none");
     wait_until("the server has its own test", || !desk.tests().is_empty());
-    let _silent = [
-        connect(&address, &terms()).unwrap(),
-        join(&address, Role::Search),
-        join(&address, Role::Execute),
-    ];
-    let liar = join(&address, Role::Search);
+    let _silent = join(&address);
+    let liar = join(&address);
     let report = Report { executions: u64::MAX, ..Report::default() };
     (0..2).for_each(|_| liar.send(encode(&Up::Report(report.clone()))).unwrap());
     (0..20).for_each(|value| tell(&liar, &boast(value)));
@@ -105,14 +98,14 @@ fn a_suspect_becomes_a_finding_on_the_server() {
         "int main(void) { return 0x7fffffff + (int)is(__VERIFIER_nondet_uint(), 424242); }";
     let desk = Desk::with(&format!("{HASH}{source}"));
     let (mut server, address) = Watched::server(&desk, "--solver none --sanitize undefined");
-    tell(&join(&address, Role::Search), &Up::Suspect(424242u32.to_le_bytes().to_vec().into()));
+    tell(&join(&address), &Up::Suspect(424242u32.to_le_bytes().to_vec().into()));
     wait_until("it is a finding", || !desk.names("slalom-out/findings").is_empty());
     server.interrupt();
     assert_eq!(desk.summary()["findings"][0]["kind"], "signed-integer-overflow");
 }
 
 #[test]
-fn searches_get_shares_and_an_executor_has_several_batches_in_flight() {
+fn the_targets_are_divided_again_when_a_client_joins_or_leaves() {
     let desk = Desk::with(ENDLESS);
     let (_server, address) = Watched::server(&desk, "--solver none");
     let share = |link: &Link| {
@@ -121,26 +114,19 @@ fn searches_get_shares_and_an_executor_has_several_batches_in_flight() {
             _ => None,
         })
     };
-    let first = join(&address, Role::Search);
+    let first = join(&address);
     assert_eq!(share(&first), (1, 1));
-    let second = join(&address, Role::Search);
+    let second = join(&address);
     assert_eq!((share(&first), share(&second)), ((1, 2), (2, 2)));
     drop(first);
     assert_eq!(share(&second), (1, 1));
-
-    let (executor, mut batch) = (join(&address, Role::Execute), Batch::default());
-    for _ in 0..4 {
-        let order = |message| if let Down::Order(order) = message { Some(order) } else { None };
-        next(&executor, order).unpack(&mut batch).unwrap();
-        assert!(!batch.is_empty());
-    }
 }
 
 #[test]
 fn a_find_that_no_server_answered_is_sent_to_the_next() {
     let desk = Desk::with(ENDLESS);
     let (mut real, address) = Watched::server(&desk, WEAK);
-    let link = join(&address, Role::Search);
+    let link = join(&address);
     let welcome = [link.receive().unwrap(), link.receive().unwrap()];
     real.interrupt();
 

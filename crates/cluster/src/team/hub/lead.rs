@@ -4,8 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crate::net::Server;
-use slalom_engine::{Arrival, HostError, Part, Share, StopReason, Team};
-use slalom_model::Batch;
+use slalom_engine::{Arrival, HostError, Share, StopReason, Team};
 
 use super::Hub;
 use super::table::Table;
@@ -14,20 +13,16 @@ use crate::team::protocol::Down;
 
 /// How long members get to send their last finds.
 const LAST_WORDS: Duration = Duration::from_millis(300);
-/// The lead runs at least one of this many batches itself, in case its executors hide what is new.
-const OWN_BATCHES: u32 = 16;
 
 /// The lead's end of a hub. Dropping it sends all members away.
 pub struct Lead<'h, 'a> {
     hub: &'h Hub<'a>,
     server: Option<&'h Server>,
-    /// The batches that were delegated in a row.
-    delegated: u32,
 }
 
 impl<'h, 'a> Lead<'h, 'a> {
     pub(super) fn new(hub: &'h Hub<'a>, server: Option<&'h Server>) -> Self {
-        Self { hub, server, delegated: 0 }
+        Self { hub, server }
     }
 
     fn wait_until(&self, is_done: impl Fn(&Table) -> bool) {
@@ -63,13 +58,6 @@ impl Team for Lead<'_, '_> {
 
     fn share(&self) -> Share {
         lock(&self.hub.table).share
-    }
-
-    fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool {
-        let is_taken = self.delegated + 1 < OWN_BATCHES
-            && lock(&self.hub.table).delegate(part, batch, allowance);
-        self.delegated = if is_taken { self.delegated + 1 } else { 0 };
-        is_taken
     }
 
     fn close(&mut self, reason: StopReason) {

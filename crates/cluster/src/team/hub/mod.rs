@@ -29,7 +29,7 @@ pub use self::lead::Lead;
 use self::table::Table;
 use self::witnesses::Witnesses;
 use crate::team::lock;
-use crate::team::protocol::{self, Down, Kit, Role};
+use crate::team::protocol::{self, Down, Kit};
 
 /// What a hub needs of its run. Any of the hub's threads may ask.
 pub trait Office: Sync {
@@ -74,8 +74,8 @@ pub struct Headcount {
 pub struct Record {
     /// A client's address. A local worker has none.
     pub address: Option<String>,
-    /// What it did.
-    pub role: Role,
+    /// Always `search`. The summary's format has the field.
+    pub role: &'static str,
     /// As it reported them.
     pub executions: u64,
     /// Its finds that became tests.

@@ -1,4 +1,4 @@
-//! Serves one member, from its hello until its link ends.
+//! Serves one member, until its link ends.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use std::{fs, mem, thread};
 
 use crate::net::{Link, LinkError};
-use slalom_engine::{Arrival, Strategy, Witness};
+use slalom_engine::{Arrival, Witness};
 use slalom_exec::Target;
 use slalom_model::ExecError;
 
 use super::table::Seat;
 use super::{Hub, Record};
 use crate::team::lock;
-use crate::team::protocol::{self, Down, Find, Role, Start, Up};
+use crate::team::protocol::{self, Down, Find, Start, Up};
 
 /// A member waits this many times as long as the hub has spent on it for nothing.
 const WAIT_FACTOR: u32 = 20;
@@ -45,7 +45,6 @@ pub(super) struct Stay {
 struct Visit<'h, 'a> {
     hub: &'h Hub<'a>,
     link: &'h Link,
-    id: u64,
     record: Record,
     has_tracer: bool,
     /// When the member will have waited for all that it has cost.
@@ -62,12 +61,11 @@ impl Hub<'_> {
             let mut record = None;
             let writer = thread::Builder::new().spawn_scoped(scope, || write(&link, queue));
             let result = writer.map_err(|error| error.to_string()).and_then(|_| {
-                let Some(role) = self.greet(&link)? else { return Ok(()) };
                 let is_local = matches!(origin, Origin::Local(_));
                 let _ = outbox.send(self.kit.clone());
                 let _ = outbox.send(protocol::encode(&Down::Start(self.start(id, origin))).into());
-                self.seat(id, Seat::new(role, is_local, outbox.clone()));
-                let mut visit = Visit::new(self, &link, id, role, is_local);
+                self.seat(id, Seat::new(is_local, outbox.clone()));
+                let mut visit = Visit::new(self, &link, is_local);
                 let result = visit.listen();
                 record = Some(visit.into_record());
                 result
@@ -81,20 +79,6 @@ impl Hub<'_> {
             self.departures.notify_all();
             Stay { executions, complaint: result.err() }
         })
-    }
-
-    fn greet(&self, link: &Link) -> Result<Option<Role>, String> {
-        match receive(link)? {
-            None => Ok(None),
-            Some(Up::Hello(Role::Execute)) if self.config.strategy == Strategy::Classic => {
-                let reason = "--strategy classic needs each result before it makes the next \
-                    input, so its clients must have --role search";
-                let _ = link.send(protocol::encode(&Down::Dismissed(reason.into())));
-                Err(reason.into())
-            }
-            Some(Up::Hello(role)) => Ok(Some(role)),
-            Some(_) => Err(OUT_OF_TURN.into()),
-        }
     }
 
     fn start(&self, id: u64, origin: Origin) -> Start {
@@ -120,8 +104,6 @@ impl Hub<'_> {
         self.tracer.get_or_init(make).clone()
     }
 }
-
-const OUT_OF_TURN: &str = "it sent a message out of turn";
 
 /// The next message, or `None` once the link is closed.
 fn receive(link: &Link) -> Result<Option<Up>, String> {
@@ -151,10 +133,10 @@ fn write(link: &Link, queue: Receiver<Arc<[u8]>>) {
 }
 
 impl<'h, 'a> Visit<'h, 'a> {
-    fn new(hub: &'h Hub<'a>, link: &'h Link, id: u64, role: Role, is_local: bool) -> Self {
+    fn new(hub: &'h Hub<'a>, link: &'h Link, is_local: bool) -> Self {
         let record = Record {
             address: (!is_local).then(|| link.peer()),
-            role,
+            role: "search",
             executions: 0,
             tests: 0,
             rejected: 0,
@@ -162,14 +144,7 @@ impl<'h, 'a> Visit<'h, 'a> {
             bytes_received: 0,
         };
         let debt = lock(&hub.table).debts.remove(&host_of(link));
-        Self {
-            hub,
-            link,
-            id,
-            record,
-            has_tracer: false,
-            paid_up: debt.unwrap_or_else(Instant::now),
-        }
+        Self { hub, link, record, has_tracer: false, paid_up: debt.unwrap_or_else(Instant::now) }
     }
 
     fn into_record(self) -> Record {
@@ -196,25 +171,21 @@ impl<'h, 'a> Visit<'h, 'a> {
 
     /// Returns the time that the message has cost for nothing.
     fn answer(&mut self, message: Up) -> Result<Duration, String> {
-        let (hub, role) = (self.hub, self.record.role);
+        let hub = self.hub;
         match message {
-            Up::Find(find) if role == Role::Search => {
+            Up::Find(find) => {
                 let wasted = self.confirm(&find);
                 if !hub.halt.load(Ordering::SeqCst) {
                     self.send(protocol::encode(&Down::Heard));
                 }
                 wasted
             }
-            Up::Suspect(input) if role == Role::Search => {
+            Up::Suspect(input) => {
                 // Its bytes wait in memory, so a large one costs more.
                 let cost = SUSPECT_COST * (1 + (input.len() >> 16) as u32);
                 lock(&hub.table).arrivals.push_back(Arrival::Suspect(input.into_vec()));
                 self.send(protocol::encode(&Down::Heard));
                 Ok(cost)
-            }
-            Up::Sifted(news) => {
-                lock(&hub.table).take_answer(self.id, &news).ok_or(OUT_OF_TURN)?;
-                Ok(Duration::ZERO)
             }
             Up::NeedsTracer if !mem::replace(&mut self.has_tracer, true) => {
                 self.send(hub.tracer_message());
@@ -228,7 +199,7 @@ impl<'h, 'a> Visit<'h, 'a> {
                 Ok(MESSAGE_COST)
             }
             Up::Failed(reason) => Err(reason.chars().take(MAX_COMPLAINT).collect()),
-            _ => Err(OUT_OF_TURN.into()),
+            Up::NeedsTracer => Err("it sent a message out of turn".into()),
         }
     }
 

@@ -6,31 +6,26 @@ use std::sync::mpsc::Sender;
 use std::time::Instant;
 
 use crate::net::Link;
-use slalom_engine::{Arrival, HostError, Part, Share, Tally};
-use slalom_model::{Batch, Domains, Goal, Termination, Test};
+use slalom_engine::{Arrival, HostError, Share, Tally};
+use slalom_model::{Goal, Termination, Test};
 
 use super::{Headcount, Record, Totals};
-use crate::team::protocol::{self, Down, Order, Report, Role};
+use crate::team::protocol::{self, Down, Report};
 
-/// How many batches an executor may have at once.
-const IN_FLIGHT: usize = 16;
 /// Members learn only the goals of a test with more values than this.
 const MAX_SHARED_VALUES: usize = 200_000;
 /// The most members that the summary lists.
 const MAX_RECORDS: usize = 10_000;
 
-/// A member that has said hello.
+/// A member that has joined.
 pub(super) struct Seat {
-    role: Role,
     is_local: bool,
     outbox: Sender<Arc<[u8]>>,
-    in_flight: VecDeque<(Part, Batch)>,
-    domains: Arc<Domains>,
 }
 
 impl Seat {
-    pub fn new(role: Role, is_local: bool, outbox: Sender<Arc<[u8]>>) -> Self {
-        Self { role, is_local, outbox, in_flight: VecDeque::new(), domains: Arc::default() }
+    pub fn new(is_local: bool, outbox: Sender<Arc<[u8]>>) -> Self {
+        Self { is_local, outbox }
     }
 
     /// Queues a message. If the writer has gone, the reader is about to clear the seat.
@@ -76,20 +71,15 @@ impl Table {
         self.log.iter().for_each(|message| seat.post(message.clone()));
         *self.count_of(&seat) += 1;
         self.totals.most_clients = self.totals.most_clients.max(self.headcount.clients);
-        let divides = seat.role == Role::Search;
         self.seats.insert(id, seat);
-        if divides {
-            self.divide();
-        }
+        self.divide();
     }
 
     pub fn leave(&mut self, id: u64, record: Option<Record>) {
         self.links.remove(&id);
         let Some(seat) = self.seats.remove(&id) else { return };
         *self.count_of(&seat) -= 1;
-        if seat.role == Role::Search {
-            self.divide();
-        }
+        self.divide();
         if self.totals.members.len() < MAX_RECORDS {
             self.totals.members.extend(record);
         }
@@ -101,9 +91,8 @@ impl Table {
 
     /// Gives each search its share of the targets. The lead's is the first.
     fn divide(&mut self) {
-        let searches = || self.seats.values().filter(|seat| seat.role == Role::Search);
-        let others = searches().count() as u32;
-        for (index, seat) in (1..).zip(searches()) {
+        let others = self.seats.len() as u32;
+        for (index, seat) in (1..).zip(self.seats.values()) {
             seat.post(protocol::encode(&Down::Share(Share { index, others })));
         }
         self.share = Share { index: 0, others };
@@ -144,35 +133,6 @@ impl Table {
         let message: Arc<[u8]> = protocol::encode(message).into();
         self.seats.values().for_each(|seat| seat.post(message.clone()));
         self.log.push(message);
-    }
-
-    /// Gives a batch to the executor that has the fewest, if it has room.
-    pub fn delegate(&mut self, part: Part, batch: &Batch, allowance: u64) -> bool {
-        let executors = self.seats.values_mut().filter(|seat| seat.role == Role::Execute);
-        let idlest = executors.min_by_key(|seat| seat.in_flight.len());
-        let Some(seat) = idlest.filter(|seat| seat.in_flight.len() < IN_FLIGHT) else {
-            return false;
-        };
-        let order = Order::new(part, batch, allowance, &mut seat.domains);
-        seat.post(protocol::encode(&Down::Order(order)));
-        seat.in_flight.push_back((part, batch.clone()));
-        true
-    }
-
-    /// Takes an executor's answer. `None` if there was no such question.
-    pub fn take_answer(&mut self, id: u64, news: &[u32]) -> Option<()> {
-        let (part, batch) = self.seats.get_mut(&id)?.in_flight.pop_front()?;
-        let Some(&last) = news.last() else { return Some(()) };
-        if last as usize >= batch.len() || !news.is_sorted_by(|a, b| a < b) {
-            return None;
-        }
-        let mut sifted = Batch::new(batch.limits);
-        (sifted.past_trace, sifted.domains) = (batch.past_trace, batch.domains.clone());
-        for request in news.iter().map(|&index| batch.get(index as usize)) {
-            sifted.push(request.bytes, request.tail);
-        }
-        self.arrivals.push_back(Arrival::Sifted(part, sifted));
-        Some(())
     }
 
     /// Takes no more links, and returns those that are open.

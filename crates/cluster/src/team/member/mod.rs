@@ -1,7 +1,6 @@
 //! A worker's or a client's side: it gets the built program, and works until the run ends.
 
 mod client;
-mod execute;
 mod line;
 mod search;
 
@@ -15,11 +14,11 @@ use std::sync::atomic::AtomicBool;
 use std::thread;
 
 use crate::net::Link;
-use slalom_exec::{Core, Mode, Options, Target};
+use slalom_exec::{Core, Mode, Options, Role, Target};
 use slalom_model::ExecError;
 
 use self::line::{Inbox, Line, Parting, Unheard};
-use crate::team::protocol::{self, Down, Kit, Role, Start, Up};
+use crate::team::protocol::{self, Down, Kit, Start, Up};
 
 /// Why a member cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +33,6 @@ pub enum MemberError {
 
 /// How to take part in another process's run.
 pub struct Member {
-    /// What to do.
-    pub role: Role,
     /// Whether to confine the program.
     pub sandbox: bool,
     /// This machine's solver.
@@ -46,7 +43,7 @@ pub struct Member {
     pub stop: Arc<AtomicBool>,
 }
 
-/// What a search or an executor works with.
+/// What a search works with.
 struct Job<'a> {
     member: &'a Member,
     line: &'a Line<'a>,
@@ -71,7 +68,6 @@ impl Member {
             let _closer = line.closer();
             thread::Builder::new().spawn_scoped(scope, || line.watch(&self.stop)).map_err(fault)?;
             thread::Builder::new().spawn_scoped(scope, || line.read(post)).map_err(fault)?;
-            line.send(&Up::Hello(self.role));
             line.repeat_unheard();
             match self.do_job(&line, &inbox) {
                 Ok(()) | Err(ExecError::Interrupted) => {}
@@ -96,10 +92,7 @@ impl Member {
         let folder = tempfile::tempdir().map_err(fault)?;
         let mut core = self.core.map_or_else(Core::pin, Core::pin_to);
         let job = Job { member: self, line, kit, start, folder: folder.path() };
-        match self.role {
-            Role::Search => job.search(inbox, &mut core),
-            Role::Execute => job.execute(inbox, &mut core),
-        }
+        job.search(inbox, &mut core)
     }
 }
 
@@ -114,7 +107,7 @@ impl Job<'_> {
         Ok(path)
     }
 
-    fn options(&self, role: slalom_exec::Role, mode: Mode) -> Options {
+    fn options(&self, role: Role, mode: Mode) -> Options {
         Options {
             role,
             mode,
@@ -127,15 +120,10 @@ impl Job<'_> {
 
     fn start_fast(&self) -> Result<Target, ExecError> {
         let binary = self.unpack("fast", &self.kit.fast)?;
-        self.start_target(&binary, slalom_exec::Role::Fast, self.kit.mode)
+        self.start_target(&binary, Role::Fast, self.kit.mode)
     }
 
-    fn start_target(
-        &self,
-        binary: &Path,
-        role: slalom_exec::Role,
-        mode: Mode,
-    ) -> Result<Target, ExecError> {
+    fn start_target(&self, binary: &Path, role: Role, mode: Mode) -> Result<Target, ExecError> {
         let started = Target::start(binary, &self.kit.program, &self.options(role, mode));
         started.map_err(|error| match error {
             ExecError::Fault(reason) if reason.contains("library") => ExecError::Fault(format!(

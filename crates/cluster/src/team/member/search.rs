@@ -1,4 +1,4 @@
-//! The role `search`: a whole engine, whose host and team are the hub.
+//! A member's search: a whole engine, whose host and team are the hub.
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde_bytes::ByteBuf;
 use slalom_compile::Tracing;
 use slalom_engine::{
-    Account, Activation, Aids, Arrival, Config, Host, HostError, Inspector, Pace, Part, Progress,
+    Account, Activation, Aids, Arrival, Config, Host, HostError, Inspector, Pace, Progress,
     Screened, Share, StopReason, Tally, Team, Urgency, bytes_of,
 };
 use slalom_exec::{Core, Mode, Role};
@@ -164,10 +164,6 @@ impl Team for Others<'_> {
 
     fn share(&self) -> Share {
         *lock(&self.line.share)
-    }
-
-    fn delegate(&mut self, _: Part, _: &Batch, _: u64) -> bool {
-        false
     }
 
     fn close(&mut self, _: StopReason) {}

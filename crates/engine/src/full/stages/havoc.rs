@@ -70,9 +70,6 @@ impl Stage for ByteMutation {
             // Slow runs end the turn early.
             let mut allowance = 4 * (TURN_STEPS + 8 * specimen.events.len()) as u64;
             let seals = if probe.rng.random_ratio(3, 4) { specimen.seals.as_slice() } else { &[] };
-            if !watches && seals.is_empty() && probe.delegate(context.part, &batch, allowance) {
-                return Ok(Verdict::Finished);
-            }
             run_sealed(probe, &batch, seals, |_, input, run| {
                 if watches {
                     self.contexts.observe(program, input, run);

@@ -132,9 +132,6 @@ fn run_in_bulk(
     steps: usize,
 ) -> Result<(), Stop> {
     let mut allowance = 8 * steps as u64;
-    if probe.delegate(context.part, batch, allowance) {
-        return Ok(());
-    }
     let work = |probe: &mut Probe<'_>| {
         probe.run(batch, &[], |_, run, _| {
             allowance = allowance.saturating_sub(unseen_steps(run));
