@@ -13,7 +13,6 @@ mod pipeline;
 mod plan;
 mod prepare;
 mod process;
-mod runtime;
 mod sanitizers;
 pub mod script;
 mod tracing;

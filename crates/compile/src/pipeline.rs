@@ -17,7 +17,7 @@ use crate::ir::Module;
 use crate::link::Linker;
 use crate::plan::Plan;
 use crate::process::Job;
-use crate::{Build, Error, Options, Recipe, Replay, Variant, emit, prepare, runtime};
+use crate::{Build, Error, Options, Recipe, Replay, Variant, emit, prepare};
 
 /// LLVM and the walks over graphs recurse as deeply as the program nests.
 const STACK_BYTES: usize = 512 << 20;
@@ -114,7 +114,7 @@ pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Buil
         let jobs = jobs.collect::<Result<Vec<_>, Error>>()?;
 
         let runtime = scratch.join("runtime.o");
-        std::fs::write(&runtime, runtime::object(options.data_model))?;
+        std::fs::write(&runtime, slalom_runtime::object(options.data_model))?;
         let (mut links, mut binaries) = (Vec::new(), Vec::new());
         for (variant, job) in jobs {
             if !optimises(variant) {

@@ -10,7 +10,7 @@ use slalom_model::formula::{Binary, Relation, Sort, Unary};
 /// The most notes in one run.
 pub const NOTE_BUDGET: u32 = 1 << 20;
 
-/// A kind of note: the twin of `enum note` in `runtime/tracing.c`. Its outcome is
+/// A kind of note: the twin of `enum note` in `crates/runtime/c/tracing.c`. Its outcome is
 /// [`Program::outcomes`](slalom_model::Program::outcomes) plus its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Note {

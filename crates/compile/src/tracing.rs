@@ -10,7 +10,7 @@ use crate::link::Linker;
 use crate::pipeline::{check_stop, finish_generating, generate, scratch_in, with_bitcode};
 use crate::plan::Plan;
 use crate::script::Script;
-use crate::{Error, Options, Replay, prepare, runtime};
+use crate::{Error, Options, Replay, prepare};
 
 /// All that is needed to make a program's tracing build. It is cheap to clone.
 #[derive(Clone)]
@@ -55,8 +55,8 @@ impl Recipe {
             let objects = ["runtime.o", "notes.o", "program.o"].map(|one| scratch.path().join(one));
             let job =
                 generate(&objects[2], || shadow::object(module, &prepared, &plan, &late_notes))?;
-            std::fs::write(&objects[0], runtime::object(options.data_model))?;
-            std::fs::write(&objects[1], runtime::tracing_object(options.data_model))?;
+            std::fs::write(&objects[0], slalom_runtime::object(options.data_model))?;
+            std::fs::write(&objects[1], slalom_runtime::tracing_object(options.data_model))?;
             finish_generating(job, options, None)?;
             let binary = std::path::absolute(dir.join("tracing"))?;
             linker.finish(linker.start(&objects.map(|one| operand(&one).into()), &binary)?)?;

@@ -3,12 +3,11 @@
 use std::fmt::Write;
 
 use crate::ir::{Linkage, Module};
-use crate::runtime;
 
 /// Redirects the functions that the program declares to those whose names have these prefixes.
 pub fn redirect(module: &Module, prefixes: &[&str]) {
     for prefix in prefixes {
-        for name in runtime::replaced(prefix) {
+        for name in slalom_runtime::replaced(prefix) {
             if let Some(function) = module.function(name).filter(|one| one.is_declaration()) {
                 function.set_name(&format!("{prefix}{name}"));
                 function.set_linkage(Linkage::LLVMExternalLinkage);
@@ -22,8 +21,8 @@ pub fn redirect(module: &Module, prefixes: &[&str]) {
 pub fn export_allocator(module: &Module, passes_on: bool) {
     let binding = if passes_on { ".globl" } else { ".weak" };
     let mut assembly = String::from(".pushsection .text\n");
-    for name in runtime::replaced(runtime::ALLOCATOR) {
-        let target = format!("{}{name}", runtime::ALLOCATOR);
+    for name in slalom_runtime::replaced(slalom_runtime::ALLOCATOR) {
+        let target = format!("{}{name}", slalom_runtime::ALLOCATOR);
         let _ =
             writeln!(assembly, "{binding} {name}\n.type {name}, @function\n{name}: jmp {target}");
     }

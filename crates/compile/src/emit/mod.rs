@@ -20,7 +20,7 @@ pub use unplanned::object_without_sites;
 use crate::ir::{Builder, Module};
 use crate::plan::Plan;
 use crate::prepare::Prepared;
-use crate::{Error, Variant, runtime};
+use crate::{Error, Variant};
 
 /// Instruments the module in place, and generates its code.
 pub fn object(
@@ -32,7 +32,7 @@ pub fn object(
 ) -> Result<Vec<u8>, Error> {
     let builder = Builder::new(module);
     let globals = log::Globals::new(module);
-    externals::redirect(module, &[runtime::HOOK]);
+    externals::redirect(module, &[slalom_runtime::HOOK]);
     let segments = if variant == Variant::REPLAY { &plan.segment_starts[..] } else { &[] };
     settings::define(module, prepared, variant, segments.len());
     if variant == Variant::Fast {

@@ -11,7 +11,7 @@ use super::{alignment, externals, settings};
 use crate::ir::{Builder, Module};
 use crate::plan::Cfg;
 use crate::prepare::Prepared;
-use crate::{Error, Replay, Sanitizers, Variant, runtime};
+use crate::{Error, Replay, Sanitizers, Variant};
 
 /// Instruments the module in place, and generates its code. This sets options for the whole of
 /// LLVM, so it runs in a fork.
@@ -21,7 +21,7 @@ pub fn object_without_sites(
     replay: Replay,
 ) -> Result<Vec<u8>, Error> {
     let builder = Builder::new(module);
-    externals::redirect(module, &[runtime::HOOK]);
+    externals::redirect(module, &[slalom_runtime::HOOK]);
     settings::define(module, prepared, Variant::Replay(replay), 0);
     for (&call, &ty) in &prepared.reads {
         call.set_operand(0, builder.u32(Outcome::new(ty as u32, false).0));

@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 use slalom_model::{Kind, StandIn, StandInKind};
 
 use super::symbols::words;
+use crate::Error;
 use crate::ir::{Builder, Linkage, Value};
 use crate::link::Linker;
-use crate::{Error, runtime};
 
 /// The least storage for a missing variable, since an array may be declared without its length.
 const LEAST_BYTES: u64 = 4096;
@@ -34,7 +34,9 @@ pub fn define(
     let in_assembly: FxHashSet<_> = words(&assembly).collect();
     let comes_later = |name: &str| {
         let is_made = ["__slalom_", "__start_", "__stop_"].iter().any(|one| name.starts_with(one));
-        is_made || in_assembly.contains(name) || runtime::stands_in(runtime::HOOK, name)
+        is_made
+            || in_assembly.contains(name)
+            || slalom_runtime::stands_in(slalom_runtime::HOOK, name)
     };
     let variables = module.variables().into_iter().filter(|variable| variable.is_declaration());
     let wanted: Vec<_> = (module.declarations().into_iter().chain(variables))

@@ -15,7 +15,7 @@ use crate::ir::{Builder, Module, Value};
 use crate::plan::Plan;
 use crate::prepare::Prepared;
 use crate::script::{Outside, Script};
-use crate::{Error, Variant, runtime};
+use crate::{Error, Variant};
 
 /// What the translations of all functions share.
 struct Shared<'a> {
@@ -64,7 +64,7 @@ pub fn object(
 ) -> Result<Vec<u8>, Error> {
     let builder = Builder::new(module);
     let globals = log::Globals::new(module);
-    externals::redirect(module, &[runtime::HOOK, runtime::TRACED]);
+    externals::redirect(module, &[slalom_runtime::HOOK, slalom_runtime::TRACED]);
     settings::define(module, prepared, Variant::Fast, 0);
     let instrumenter = function::Instrumenter::new(&builder, plan, &globals, Variant::Fast, false);
     for (index, function) in plan.functions.iter().enumerate() {

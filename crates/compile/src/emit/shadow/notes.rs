@@ -1,4 +1,4 @@
-//! Calls of the functions in `runtime/tracing.c`.
+//! Calls of the functions in `crates/runtime/c/tracing.c`.
 
 use slalom_model::Program;
 

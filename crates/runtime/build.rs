@@ -6,11 +6,11 @@ use std::process::Command;
 const FLAGS: &[&str] =
     &["-std=gnu11", "-O2", "-fno-pic", "-fno-pie", "-Wall", "-Wextra", "-Werror"];
 
-/// Each `runtime/NAME.c` becomes `NAME32.o` and `NAME64.o`.
+/// Each `c/NAME.c` becomes `NAME32.o` and `NAME64.o`.
 const OBJECTS: [&str; 2] = ["runtime", "tracing"];
 
 fn main() -> Result<(), String> {
-    println!("cargo::rerun-if-changed=runtime");
+    println!("cargo::rerun-if-changed=c");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     for name in OBJECTS {
         for (bits, machine) in [(32, &["-m32", "-msse2"][..]), (64, &["-m64"])] {
@@ -18,7 +18,7 @@ fn main() -> Result<(), String> {
             run(Command::new("clang-19")
                 .args(FLAGS)
                 .args(machine)
-                .args(["-c", &format!("runtime/{name}.c"), "-o"])
+                .args(["-c", &format!("c/{name}.c"), "-o"])
                 .arg(object))?;
         }
     }
