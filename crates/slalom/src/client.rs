@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use clap::Args;
 use slalom_cluster::net::Address;
-use slalom_cluster::team::{Member, MemberError, Supervised, supervise};
+use slalom_cluster::{Supervised, Worker, WorkerError, supervise};
 use slalom_exec::Core;
 
 use crate::failure::Failure;
@@ -60,10 +60,10 @@ pub fn machine_flags(core: usize, solver: Option<&Path>, no_sandbox: bool) -> Ve
 }
 
 impl MachineArgs {
-    fn member(&self, session: &Session) -> Result<Member, Failure> {
+    fn member(&self, session: &Session) -> Result<Worker, Failure> {
         let solver = Choice::new(self.solver.as_deref(), true)?;
         console::warn(solver.warning().as_slice());
-        Ok(Member {
+        Ok(Worker {
             sandbox: !self.no_sandbox,
             solver: solver.program().cloned(),
             core: self.core,
@@ -72,7 +72,7 @@ impl MachineArgs {
     }
 }
 
-/// Runs a local worker, whose link is its standard input. Its hub tells the user of its faults.
+/// Runs a local worker, whose connection is its standard input. Its server tells the user of its faults.
 pub fn worker(args: &MachineArgs, session: &Session) -> Result<(), Failure> {
     let stream = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from);
     let stream = stream.ok().filter(|stream| stream.local_addr().is_ok()).ok_or_else(|| {
@@ -89,10 +89,10 @@ pub fn client(args: &ClientArgs, session: &Session) -> Result<(), Failure> {
     if args.jobs.count() > 1 {
         run_jobs(args, &member, &text, session)?;
     } else {
-        let visited = member.visit(&args.address, &secret, args.wait, &console::note);
+        let visited = member.run_client(&args.address, &secret, args.wait, &console::note);
         visited.map_err(|error| match error {
-            MemberError::Refused(reason) => Failure::Usage(reason),
-            MemberError::Fault(reason) => Failure::Fault(reason),
+            WorkerError::Refused(reason) => Failure::Usage(reason),
+            WorkerError::Fault(reason) => Failure::Fault(reason),
         })?;
     }
     session.signal().map_or(Ok(()), |signal| Err(Failure::Signal(signal)))
@@ -101,7 +101,7 @@ pub fn client(args: &ClientArgs, session: &Session) -> Result<(), Failure> {
 /// Runs a client process for each job, and replaces those that die.
 fn run_jobs(
     args: &ClientArgs,
-    member: &Member,
+    member: &Worker,
     secret: &[u8],
     session: &Session,
 ) -> Result<(), Failure> {

@@ -1,8 +1,10 @@
 //! Where a server listens, as the user writes it.
 
-use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 use std::{fmt, io};
+
+use tokio::net::lookup_host;
 
 /// A host and a port: `PORT` or `:PORT` for 127.0.0.1, `HOST:PORT`, or `[IPV6]:PORT`.
 #[derive(Clone, Debug)]
@@ -13,8 +15,8 @@ pub struct Address {
 
 impl Address {
     /// Looks the host up. IPv4 comes first, so that `localhost` and a bare port mean the same.
-    pub(crate) fn resolve(&self) -> io::Result<Vec<SocketAddr>> {
-        let mut found: Vec<_> = (self.host.as_str(), self.port).to_socket_addrs()?.collect();
+    pub(super) async fn resolve(&self) -> io::Result<Vec<SocketAddr>> {
+        let mut found: Vec<_> = lookup_host((self.host.as_str(), self.port)).await?.collect();
         found.sort_by_key(SocketAddr::is_ipv6);
         Ok(found)
     }

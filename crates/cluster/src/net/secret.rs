@@ -11,7 +11,7 @@ use rustls::sign::CertifiedKey;
 
 const SHORTEST: usize = 16;
 
-/// The cost of one guess. It is part of the protocol, as are the salt and the roles' labels.
+/// The cost of one guess. It is part of the protocol, as are the salt and the sides' labels.
 const ROUNDS: NonZeroU32 = NonZeroU32::new(100_000).expect("it is not zero");
 const SALT: &[u8] = b"slalom join secret 1";
 
@@ -49,9 +49,9 @@ impl Secret {
     }
 }
 
-/// The key of one role. Its public half takes the place of a certificate (RFC 7250).
-fn key(root: &hmac::Key, role: &[u8]) -> Arc<CertifiedKey> {
-    let document = [PKCS8_PREFIX, hmac::sign(root, role).as_ref()].concat();
+/// The key of one side. Its public half takes the place of a certificate (RFC 7250).
+fn key(root: &hmac::Key, side: &[u8]) -> Arc<CertifiedKey> {
+    let document = [PKCS8_PREFIX, hmac::sign(root, side).as_ref()].concat();
     let private = any_eddsa_type(&PrivatePkcs8KeyDer::from(document))
         .expect("any 32 bytes are an Ed25519 seed");
     let public = private.public_key().expect("an Ed25519 key has a public half").to_vec();

@@ -31,7 +31,6 @@ pub(crate) fn acceptor(secret: &Secret) -> TlsAcceptor {
         .expect("ring has TLS 1.3")
         .with_client_cert_verifier(Arc::new(OnlyKey(secret.client.clone())))
         .with_cert_resolver(Arc::new(identity));
-    config.alpn_protocols = vec![b"h2".to_vec()];
     config.session_storage = Arc::new(NoServerSessionStorage {});
     config.send_tls13_tickets = 0;
     Arc::new(config).into()
@@ -45,7 +44,6 @@ pub(crate) fn connector(secret: &Secret) -> TlsConnector {
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(OnlyKey(secret.server.clone())))
         .with_client_cert_resolver(Arc::new(identity));
-    config.alpn_protocols = vec![b"h2".to_vec()];
     config.resumption = Resumption::disabled();
     Arc::new(config).into()
 }
@@ -165,15 +163,15 @@ mod tests {
     use std::sync::atomic::AtomicBool;
 
     use super::*;
-    use crate::net::{Caller, Server, Terms, connect};
+    use crate::net::{Incoming, Listener, connect};
 
     fn admits(server: &Secret, client: &Secret) -> bool {
-        let terms = Terms { version: "1".to_owned(), to_server: 1, to_client: 1 };
-        let server = Server::bind(&"0".parse().unwrap(), server, &terms).unwrap();
+        let protocol = crate::protocol::current();
+        let server = Listener::bind(&"0".parse().unwrap(), server, &protocol).unwrap();
         let address = server.address().to_string().parse().unwrap();
-        let link = connect(&address, client, &terms, &AtomicBool::new(false));
-        let admitted = matches!(server.accept(), Some(Caller::Admitted(_)));
-        assert_eq!(link.is_ok(), admitted);
+        let connection = connect(&address, client, &protocol, &AtomicBool::new(false));
+        let admitted = matches!(server.accept(), Some(Incoming::Accepted(_)));
+        assert_eq!(connection.is_ok(), admitted);
         admitted
     }
 

@@ -1,61 +1,65 @@
-//! Links on loopback and on socket pairs.
+//! Connections on loopback and on socket pairs.
 
 #![allow(clippy::unwrap_used)]
 
+mod connections;
 mod joining;
-mod links;
 mod outages;
 mod parsing;
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
-use slalom_cluster::net::{Caller, ConnectError, Link, Secret, Server, Terms, connect};
+use bytes::Bytes;
+use slalom_cluster::net::{
+    ConnectError, Connection, Incoming, Listener, Protocol, Secret, connect,
+};
 
 static SECRET: LazyLock<Secret> =
     LazyLock::new(|| Secret::new(b"the secret of this team").unwrap());
 
-fn terms(limit: usize) -> Terms {
-    Terms { version: "1.0".to_owned(), to_server: limit, to_client: limit }
+fn protocol(limit: usize) -> Protocol {
+    Protocol {
+        version: "1.0".to_owned(),
+        to_server: limit,
+        to_worker: limit,
+        handshake_timeout: Duration::from_secs(600),
+    }
 }
 
-fn serve(terms: &Terms) -> Server {
-    Server::bind(&"0".parse().unwrap(), &SECRET, terms).unwrap()
+fn serve(protocol: &Protocol) -> Listener {
+    Listener::bind(&"0".parse().unwrap(), &SECRET, protocol).unwrap()
 }
 
-fn dial(address: SocketAddr, secret: &Secret, terms: &Terms) -> Result<Link, ConnectError> {
-    connect(&address.to_string().parse().unwrap(), secret, terms, &AtomicBool::new(false))
+fn dial(
+    address: SocketAddr,
+    secret: &Secret,
+    protocol: &Protocol,
+) -> Result<Connection, ConnectError> {
+    connect(&address.to_string().parse().unwrap(), secret, protocol, &AtomicBool::new(false))
 }
 
-/// The next link, past any refusals.
-fn admitted(server: &Server) -> Link {
+/// The next connection, past any refusals.
+fn accepted(server: &Listener) -> Connection {
     loop {
-        if let Caller::Admitted(link) = server.accept().unwrap() {
-            return link;
+        if let Incoming::Accepted(connection) = server.accept().unwrap() {
+            return connection;
         }
     }
 }
 
-fn refusal(server: &Server) -> String {
+fn refusal(server: &Listener) -> String {
     match server.accept().unwrap() {
-        Caller::Refused { reason, .. } => reason,
-        Caller::Admitted(link) => panic!("{link:?} was admitted"),
+        Incoming::Refused { reason, .. } => reason,
+        Incoming::Accepted(connection) => panic!("{connection:?} was accepted"),
     }
 }
 
-fn pattern(length: usize) -> Vec<u8> {
+fn pattern(length: usize) -> Bytes {
     let period: Vec<u8> = (0..251).collect();
     let mut bytes = period.repeat(length / period.len() + 1);
     bytes.truncate(length);
-    bytes
-}
-
-/// Sends until that fails, and returns the error.
-fn flood(link: &Link) -> slalom_cluster::net::LinkError {
-    loop {
-        if let Err(error) = link.send(vec![0; 1 << 16]) {
-            return error;
-        }
-    }
+    bytes.into()
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use slalom_cluster::team::{Headcount, Hub, Office};
+use slalom_cluster::{Server, ServerHost, WorkerCounts};
 use slalom_compile::Tracing;
 use slalom_engine::{Activation, Host, HostError, Pace, Progress};
 use slalom_exec::{Core, Options, Target};
@@ -45,7 +45,7 @@ impl RunOffice<'_> {
     }
 }
 
-impl Office for RunOffice<'_> {
+impl ServerHost for RunOffice<'_> {
     fn keep(&self, test: &Test) -> Result<(), HostError> {
         let (output, recorder) = &mut *self.books.lock().unwrap_or_else(PoisonError::into_inner);
         recorder.keep(self.program, test);
@@ -57,7 +57,7 @@ impl Office for RunOffice<'_> {
         self.deadline.is_none_or(|end| Instant::now() + needed <= end + GRACE)
     }
 
-    fn witness(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError> {
+    fn start_replay(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError> {
         let (binary, options) = &self.witness;
         Target::start(binary, self.program, &Options { stop, ..options.clone() })
     }
@@ -78,29 +78,29 @@ impl Office for RunOffice<'_> {
         self.display.note(text);
     }
 
-    fn show(&self, headcount: Headcount) {
-        self.display.update_team(headcount);
+    fn show(&self, counts: WorkerCounts) {
+        self.display.update_team(counts);
     }
 }
 
 /// Connects this process's own search to the office, and to the other searches if there are any.
 pub struct RunHost<'a, 'o> {
     pub office: &'a RunOffice<'o>,
-    hub: Option<&'a Hub<'a>>,
+    server: Option<&'a Server<'a>>,
     pub record: Option<Record>,
     core: Core,
 }
 
 impl<'a, 'o> RunHost<'a, 'o> {
-    pub fn new(office: &'a RunOffice<'o>, hub: Option<&'a Hub<'a>>, core: Core) -> Self {
-        Self { office, hub, record: None, core }
+    pub fn new(office: &'a RunOffice<'o>, server: Option<&'a Server<'a>>, core: Core) -> Self {
+        Self { office, server, record: None, core }
     }
 }
 
 impl Host for RunHost<'_, '_> {
     fn keep(&mut self, test: &Test) -> Result<(), HostError> {
         self.office.keep(test)?;
-        self.hub.inspect(|hub| hub.publish(test));
+        self.server.inspect(|server| server.publish(test));
         Ok(())
     }
 

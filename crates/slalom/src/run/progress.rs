@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use slalom_cluster::team::Headcount;
+use slalom_cluster::WorkerCounts;
 use slalom_engine::{Part, Progress};
 use terminal_size::terminal_size_of;
 
@@ -33,7 +33,7 @@ struct Search {
 /// Shows progress until it is dropped.
 pub struct Display {
     search: Arc<Mutex<Option<Search>>>,
-    team: Arc<Mutex<Headcount>>,
+    team: Arc<Mutex<WorkerCounts>>,
     live: bool,
     painter: Option<(Sender<()>, JoinHandle<()>)>,
 }
@@ -83,7 +83,7 @@ impl Display {
     }
 
     /// Takes the latest figures of the other jobs and of the clients.
-    pub fn update_team(&self, team: Headcount) {
+    pub fn update_team(&self, team: WorkerCounts) {
         *lock(&self.team) = team;
     }
 
@@ -118,7 +118,7 @@ fn redraw(line: &str) {
 
 fn status(
     search: Option<Search>,
-    team: Headcount,
+    team: WorkerCounts,
     start: Instant,
     end: Option<Instant>,
     now: Instant,
@@ -170,12 +170,12 @@ mod tests {
             ..Progress::default()
         };
         let search = Search { began: at(1), total_branches: 10, progress };
-        let alone = Headcount::default();
+        let alone = WorkerCounts::default();
         assert_eq!(
             status(Some(search), alone, start, Some(at(68)), at(3)),
             "1:05 left | 7/10 branches | 1.5M/s | 3 tests, 1 crash | bitshare"
         );
-        let team = Headcount { workers: 1, clients: 3, executions: 5_000_000 };
+        let team = WorkerCounts { workers: 1, clients: 3, executions: 5_000_000 };
         assert_eq!(
             status(Some(search), team, start, None, at(3)),
             "0:03 | 7/10 branches | 4.0M/s | 3 tests, 1 crash | 2 jobs, 3 clients"

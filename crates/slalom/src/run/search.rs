@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use slalom_cluster::team::{Hub, Totals};
+use slalom_cluster::{Server, Totals};
 use slalom_compile::{Build, Variant};
 use slalom_engine::{Aids, Config, Report, Team};
 use slalom_exec::{Choice, Core, Mode, Options, Role, Target};
@@ -73,16 +73,16 @@ impl Search<'_> {
                 Totals::default(),
             )
         } else {
-            let kit = super::team::kit(plan, build, findings, workshop.steps())?;
-            let hub = Hub::new(kit, wrap_up, &office);
+            let workload = super::team::workload(plan, build, findings, workshop.steps())?;
+            let server = Server::new(workload, wrap_up, &office);
             let ((core, max_executions), workers) = plan.team.places(plan.config.max_executions);
             let config = Config { max_executions, ..plan.config.clone() };
             let command = super::team::worker_command(plan);
-            let (searched, totals) = hub
-                .lead(&plan.team.crew(workers, &command), |team| {
+            let (searched, totals) = server
+                .lead(&plan.team.workers(workers, &command), |team| {
                     self.lead(
                         &config,
-                        RunHost::new(&office, Some(&hub), Core::pin_to(core)),
+                        RunHost::new(&office, Some(&server), Core::pin_to(core)),
                         findings,
                         Some(team),
                     )

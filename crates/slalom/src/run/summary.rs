@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
-use slalom_cluster::team::{Record, Totals};
+use slalom_cluster::{Totals, WorkerRecord};
 use slalom_engine::{self as engine, Account, Aim, Part, Report, Strategy};
 use slalom_model::{DataModel, Entry, Goal, Limit, Outcome, Program, SiteKind, Termination};
 use slalom_output::{AsideCounts, FORMAT_VERSION, Output};
@@ -52,7 +52,7 @@ pub struct Summary {
     input: Entry,
     pub limits_hit: BTreeMap<Limit, u64>,
     analyses: BTreeMap<Part, Account>,
-    team: Vec<Record>,
+    team: Vec<WorkerRecord>,
     #[serde(skip)]
     pub most_clients: usize,
     pub warnings: Vec<String>,
@@ -234,7 +234,7 @@ impl Summary {
         for (part, account) in totals.accounts {
             self.analyses.entry(part).or_default().add(account);
         }
-        (self.team, self.most_clients) = (totals.members, totals.most_clients);
+        (self.team, self.most_clients) = (totals.workers, totals.most_clients);
         self.warnings.extend(totals.warnings);
     }
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use clap::Args;
-use slalom_cluster::net::{Address, Server};
-use slalom_cluster::team::Crew;
-use slalom_cluster::team::protocol::{self, Kit};
+use slalom_cluster::Workers;
+use slalom_cluster::net::{Address, Listener};
+use slalom_cluster::protocol::{self, Workload};
 use slalom_compile::{Build, Variant};
 use slalom_exec::Core;
 
@@ -39,13 +39,13 @@ type Place = (usize, Option<u64>);
 pub struct Setup<'a> {
     session: &'a Session,
     jobs: usize,
-    server: Option<Server>,
+    listener: Option<Listener>,
 }
 
 impl Drop for Setup<'_> {
     fn drop(&mut self) {
-        if let Some(server) = &self.server {
-            slalom_cluster::team::turn_away(server, self.session.signal().is_some());
+        if let Some(listener) = &self.listener {
+            slalom_cluster::refuse_waiting_clients(listener, self.session.signal().is_some());
         }
     }
 }
@@ -55,10 +55,10 @@ impl<'s> Setup<'s> {
     pub fn new(args: &TeamArgs, session: &'s Session) -> Result<Self, Failure> {
         let listen = |address: &Address| {
             let secret = args.secret.read(session)?.1;
-            let server = Server::bind(address, &secret, &protocol::terms())
+            let listener = Listener::bind(address, &secret, &protocol::current())
                 .map_err(|error| Failure::Usage(format!("--listen {address}: {error}")))?;
-            console::note(&format!("Listening on {}", server.address()));
-            Ok::<_, Failure>(server)
+            console::note(&format!("Listening on {}", listener.address()));
+            Ok::<_, Failure>(listener)
         };
         if args.listen.is_none() && args.secret.is_named() {
             return Err(Failure::Usage("--secret-file is for clients: give --listen too".into()));
@@ -66,12 +66,12 @@ impl<'s> Setup<'s> {
         Ok(Self {
             session,
             jobs: args.jobs.count(),
-            server: args.listen.as_ref().map(listen).transpose()?,
+            listener: args.listen.as_ref().map(listen).transpose()?,
         })
     }
 
     pub fn is_alone(&self) -> bool {
-        self.jobs == 1 && self.server.is_none()
+        self.jobs == 1 && self.listener.is_none()
     }
 
     /// The place of the lead, and that of each worker. They divide the budget.
@@ -84,27 +84,27 @@ impl<'s> Setup<'s> {
         (place(0), (1..self.jobs).map(place).collect())
     }
 
-    pub fn crew<'a>(
+    pub fn workers<'a>(
         &'a self,
-        workers: Vec<Place>,
+        local: Vec<Place>,
         command: &'a (dyn Fn(usize) -> Command + Sync),
-    ) -> Crew<'a> {
-        Crew { workers, command, server: self.server.as_ref() }
+    ) -> Workers<'a> {
+        Workers { local, command, listener: self.listener.as_ref() }
     }
 }
 
 /// What each worker and client is sent.
-pub fn kit(
+pub fn workload(
     plan: &Plan<'_>,
     build: &Build,
     findings: &Findings<'_>,
     tracer_steps: u64,
-) -> Result<Kit, Failure> {
+) -> Result<Workload, Failure> {
     let read = |path: &Path| {
         fs::read(path).map_err(|error| Failure::fault(format!("read {}", path.display()), error))
     };
     let sanitized = findings.sanitized_builds().iter().map(|binary| read(binary).map(Into::into));
-    Ok(Kit {
+    Ok(Workload {
         program: build.program.clone(),
         config: plan.config.clone(),
         mode: plan.args.search.executor.into(),

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::AtomicBool;
 
-use slalom_cluster::net::{Caller, ConnectError, Link, Secret, Server, Terms};
-use slalom_cluster::team::protocol::{Down, Find, Report, Up, decode, encode, terms};
+use slalom_cluster::net::{ConnectError, Connection, Incoming, Listener, Protocol, Secret};
+use slalom_cluster::protocol::{Find, Report, ToServer, ToWorker, current, decode, encode};
 use slalom_model::{Goal, Outcome, Termination};
 
 use crate::support::{Desk, ENDLESS, wait_until};
@@ -13,32 +13,34 @@ fn secret() -> Secret {
     Secret::new(SECRET.as_bytes()).unwrap()
 }
 
-fn connect(address: &str, terms: &Terms) -> Result<Link, ConnectError> {
+fn connect(address: &str, protocol: &Protocol) -> Result<Connection, ConnectError> {
     slalom_cluster::net::connect(
         &address.parse().unwrap(),
         &secret(),
-        terms,
+        protocol,
         &AtomicBool::new(false),
     )
 }
 
-fn join(address: &str) -> Link {
-    connect(address, &terms()).unwrap()
+fn join(address: &str) -> Connection {
+    connect(address, &current()).unwrap()
 }
 
 /// The next message that `pick` takes.
-fn next<T>(link: &Link, pick: impl Fn(Down) -> Option<T>) -> T {
-    std::iter::repeat_with(|| decode(&link.receive().unwrap()).unwrap()).find_map(pick).unwrap()
+fn next<T>(connection: &Connection, pick: impl Fn(ToWorker) -> Option<T>) -> T {
+    std::iter::repeat_with(|| decode(&connection.receive().unwrap()).unwrap())
+        .find_map(pick)
+        .unwrap()
 }
 
-fn tell(link: &Link, message: &Up) {
-    link.send(encode(message)).unwrap();
-    next(link, |answer| matches!(answer, Down::Heard).then_some(()));
+fn tell(connection: &Connection, message: &ToServer) {
+    connection.send(encode(message)).unwrap();
+    next(connection, |answer| matches!(answer, ToWorker::Ack).then_some(()));
 }
 
 /// A find that claims every goal.
-fn boast(value: u32) -> Up {
-    Up::Find(Find {
+fn boast(value: u32) -> ToServer {
+    ToServer::Find(Find {
         input: value.to_le_bytes().to_vec().into(),
         steps: u64::MAX,
         goals: (0..1000).chain([u32::MAX]).map(|outcome| Goal::Reach(Outcome(outcome))).collect(),
@@ -50,17 +52,17 @@ fn boast(value: u32) -> Up {
 fn a_wrong_version_and_bad_messages_are_refused_and_the_run_goes_on() {
     let desk = Desk::with(&locked());
     let (mut server, address) = Watched::server(&desk, "--solver none");
-    let older = Terms { version: "0.0.1 (protocol 0)".into(), ..terms() };
+    let older = Protocol { version: "0.0.1 (protocol 0)".into(), ..current() };
     assert!(matches!(connect(&address, &older), Err(ConnectError::WrongVersion { .. })));
     server.wait_for("0.0.1 (protocol 0)", 1);
 
-    let oversized = vec![0; terms().to_server + 1];
-    let bad = [oversized, vec![0xff; 9], encode(&Up::NeedsTracer)];
+    let oversized = vec![0; current().to_server + 1].into();
+    let bad = [oversized, vec![0xff; 9].into(), encode(&ToServer::NeedsTracer)];
     for (count, message) in (1..).zip(bad) {
-        let link = connect(&address, &Terms { to_server: 1 << 30, ..terms() }).unwrap();
-        link.send(encode(&Up::NeedsTracer)).unwrap();
-        let _ = link.send(message);
-        while link.receive().is_ok() {}
+        let connection = connect(&address, &Protocol { to_server: 1 << 30, ..current() }).unwrap();
+        connection.send(encode(&ToServer::NeedsTracer)).unwrap();
+        let _ = connection.send(message);
+        while connection.receive().is_ok() {}
         server.wait_for("is dropped", count);
     }
     let log = server.log();
@@ -79,9 +81,9 @@ fn lies_add_nothing_and_silence_holds_nothing_up() {
     let _silent = join(&address);
     let liar = join(&address);
     let report = Report { executions: u64::MAX, ..Report::default() };
-    (0..2).for_each(|_| liar.send(encode(&Up::Report(report.clone()))).unwrap());
+    (0..2).for_each(|_| liar.send(encode(&ToServer::Report(report.clone()))).unwrap());
     (0..20).for_each(|value| tell(&liar, &boast(value)));
-    tell(&liar, &Up::Suspect(vec![1, 2, 3, 4].into()));
+    tell(&liar, &ToServer::Suspect(vec![1, 2, 3, 4].into()));
     server.interrupt();
 
     let summary = desk.summary();
@@ -98,7 +100,7 @@ fn a_suspect_becomes_a_finding_on_the_server() {
         "int main(void) { return 0x7fffffff + (int)is(__VERIFIER_nondet_uint(), 424242); }";
     let desk = Desk::with(&format!("{HASH}{source}"));
     let (mut server, address) = Watched::server(&desk, "--solver none --sanitize undefined");
-    tell(&join(&address), &Up::Suspect(424242u32.to_le_bytes().to_vec().into()));
+    tell(&join(&address), &ToServer::Suspect(424242u32.to_le_bytes().to_vec().into()));
     wait_until("it is a finding", || !desk.names("slalom-out/findings").is_empty());
     server.interrupt();
     assert_eq!(desk.summary()["findings"][0]["kind"], "signed-integer-overflow");
@@ -108,9 +110,9 @@ fn a_suspect_becomes_a_finding_on_the_server() {
 fn the_targets_are_divided_again_when_a_client_joins_or_leaves() {
     let desk = Desk::with(ENDLESS);
     let (_server, address) = Watched::server(&desk, "--solver none");
-    let share = |link: &Link| {
-        next(link, |message| match message {
-            Down::Share(share) => Some((share.index, share.others)),
+    let share = |connection: &Connection| {
+        next(connection, |message| match message {
+            ToWorker::Share(share) => Some((share.index, share.others)),
             _ => None,
         })
     };
@@ -126,30 +128,30 @@ fn the_targets_are_divided_again_when_a_client_joins_or_leaves() {
 fn a_find_that_no_server_answered_is_sent_to_the_next() {
     let desk = Desk::with(ENDLESS);
     let (mut real, address) = Watched::server(&desk, WEAK);
-    let link = join(&address);
-    let welcome = [link.receive().unwrap(), link.receive().unwrap()];
+    let connection = join(&address);
+    let welcome = [connection.receive().unwrap(), connection.receive().unwrap()];
     real.interrupt();
 
-    let server = Server::bind(&"0".parse().unwrap(), &secret(), &terms()).unwrap();
+    let server = Listener::bind(&"0".parse().unwrap(), &secret(), &current()).unwrap();
     let words = format!("client {}", server.address());
     let mut client = Watched::start(&desk, "client", desk.command(&words));
     let admit = || match server.accept().unwrap() {
-        Caller::Admitted(link) => link,
-        Caller::Refused { reason, .. } => panic!("{reason}"),
+        Incoming::Accepted(connection) => connection,
+        Incoming::Refused { reason, .. } => panic!("{reason}"),
     };
-    let next_find = |link: &Link| {
-        let mut messages = std::iter::repeat_with(|| link.receive().unwrap());
-        messages.find(|bytes| matches!(decode(bytes), Some(Up::Find(_)))).unwrap()
+    let next_find = |connection: &Connection| {
+        let mut messages = std::iter::repeat_with(|| connection.receive().unwrap());
+        messages.find(|bytes| matches!(decode(bytes), Some(ToServer::Find(_)))).unwrap()
     };
     let first = admit();
     welcome.into_iter().for_each(|message| first.send(message).unwrap());
     next_find(&first);
-    first.send(encode(&Down::Heard)).unwrap();
+    first.send(encode(&ToWorker::Ack)).unwrap();
     let unanswered = next_find(&first);
     drop(first);
 
     let second = admit();
     assert_eq!(next_find(&second), unanswered);
-    second.send(encode(&Down::End { is_interrupted: false })).unwrap();
+    second.send(encode(&ToWorker::End { is_interrupted: false })).unwrap();
     client.expect_exit(0);
 }

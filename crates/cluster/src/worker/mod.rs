@@ -1,8 +1,8 @@
-//! A worker's or a client's side: it gets the built program, and works until the run ends.
+//! The worker's side: it gets the built program, and works until the run ends.
 
 mod client;
-mod line;
 mod search;
+mod session;
 
 use std::fs::OpenOptions;
 use std::io::{self, Write};
@@ -13,16 +13,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::thread;
 
-use crate::net::Link;
 use slalom_exec::{Core, Mode, Options, Role, Target};
 use slalom_model::ExecError;
 
-use self::line::{Inbox, Line, Parting, Unheard};
-use crate::team::protocol::{self, Down, Kit, Start, Up};
+use self::session::{Ending, Inbox, Session, Unacknowledged};
+use crate::net::Connection;
+use crate::protocol::{Start, TO_SERVER, TO_WORKER, ToServer, ToWorker, Workload};
 
-/// Why a member cannot go on.
+/// Why a worker cannot go on.
 #[derive(Debug, thiserror::Error)]
-pub enum MemberError {
+pub enum WorkerError {
     /// The server will not have it.
     #[error("{0}")]
     Refused(String),
@@ -32,7 +32,7 @@ pub enum MemberError {
 }
 
 /// How to take part in another process's run.
-pub struct Member {
+pub struct Worker {
     /// Whether to confine the program.
     pub sandbox: bool,
     /// This machine's solver.
@@ -45,53 +45,60 @@ pub struct Member {
 
 /// What a search works with.
 struct Job<'a> {
-    member: &'a Member,
-    line: &'a Line<'a>,
-    kit: Kit,
+    worker: &'a Worker,
+    session: &'a Session<'a>,
+    workload: Workload,
     start: Start,
     /// For the binaries.
     folder: &'a Path,
 }
 
-impl Member {
-    /// Works for the hub at the other end of `stream`, until its own search or the run ends.
-    pub fn work(&self, stream: UnixStream) -> Result<(), MemberError> {
-        let terms = protocol::terms();
-        let link = Link::local(stream, terms.to_server, terms.to_client);
-        self.attend(&link, &Unheard::default(), false).map(drop)
+impl Worker {
+    /// Works for the server at the other end of `stream`, until its own search or the run ends.
+    pub fn work(&self, stream: UnixStream) -> Result<(), WorkerError> {
+        let connection = Connection::local(stream, TO_SERVER, TO_WORKER);
+        let connection = connection.map_err(|error| WorkerError::Fault(error.to_string()))?;
+        self.run_session(&connection, &Unacknowledged::default(), false).map(drop)
     }
 
-    /// Works over one link. With `stays`, a search that ends early waits for the run's end.
-    fn attend(&self, link: &Link, unheard: &Unheard, stays: bool) -> Result<Parting, MemberError> {
-        let (line, post, inbox) = Line::new(link, unheard);
+    /// Works over one connection. With `stays`, a search that ends early waits for the run's end.
+    fn run_session(
+        &self,
+        connection: &Connection,
+        unacknowledged: &Unacknowledged,
+        stays: bool,
+    ) -> Result<Ending, WorkerError> {
+        let (session, sender, inbox) = Session::new(connection, unacknowledged);
         let result = thread::scope(|scope| {
-            let _closer = line.closer();
-            thread::Builder::new().spawn_scoped(scope, || line.watch(&self.stop)).map_err(fault)?;
-            thread::Builder::new().spawn_scoped(scope, || line.read(post)).map_err(fault)?;
-            line.repeat_unheard();
-            match self.do_job(&line, &inbox) {
+            let _closer = session.closer();
+            thread::Builder::new()
+                .spawn_scoped(scope, || session.watch(&self.stop))
+                .map_err(fault)?;
+            thread::Builder::new().spawn_scoped(scope, || session.read(sender)).map_err(fault)?;
+            session.resend_unacknowledged();
+            match self.do_job(&session, &inbox) {
                 Ok(()) | Err(ExecError::Interrupted) => {}
                 Err(ExecError::Fault(reason)) => {
-                    line.send(&Up::Failed(reason.clone()));
+                    session.send(&ToServer::Failed(reason.clone()));
                     return Err(ExecError::Fault(reason));
                 }
             }
             while stays && inbox.messages.recv().is_ok() {}
             Ok(())
         });
-        result.map_err(|error| MemberError::Fault(error.to_string()))?;
-        Ok(line.into_parting())
+        result.map_err(|error| WorkerError::Fault(error.to_string()))?;
+        Ok(session.into_ending())
     }
 
-    fn do_job(&self, line: &Line<'_>, inbox: &Inbox) -> Result<(), ExecError> {
-        let (kit, start) = match (inbox.messages.recv(), inbox.messages.recv()) {
-            (Ok(Down::Kit(kit)), Ok(Down::Start(start))) => (*kit, start),
+    fn do_job(&self, session: &Session<'_>, inbox: &Inbox) -> Result<(), ExecError> {
+        let (workload, start) = match (inbox.messages.recv(), inbox.messages.recv()) {
+            (Ok(ToWorker::Workload(workload)), Ok(ToWorker::Start(start))) => (*workload, start),
             (_, Err(_)) => return Ok(()),
             _ => return Err(ExecError::Fault("the server did not send its program".into())),
         };
         let folder = tempfile::tempdir().map_err(fault)?;
         let mut core = self.core.map_or_else(Core::pin, Core::pin_to);
-        let job = Job { member: self, line, kit, start, folder: folder.path() };
+        let job = Job { worker: self, session, workload, start, folder: folder.path() };
         job.search(inbox, &mut core)
     }
 }
@@ -111,20 +118,20 @@ impl Job<'_> {
         Options {
             role,
             mode,
-            sandbox: self.member.sandbox,
-            memory: self.kit.config.limits.memory,
-            stop: self.line.stop.clone(),
+            sandbox: self.worker.sandbox,
+            memory: self.workload.config.limits.memory,
+            stop: self.session.stop_flag(),
             show_output: false,
         }
     }
 
     fn start_fast(&self) -> Result<Target, ExecError> {
-        let binary = self.unpack("fast", &self.kit.fast)?;
-        self.start_target(&binary, Role::Fast, self.kit.mode)
+        let binary = self.unpack("fast", &self.workload.fast)?;
+        self.start_target(&binary, Role::Fast, self.workload.mode)
     }
 
     fn start_target(&self, binary: &Path, role: Role, mode: Mode) -> Result<Target, ExecError> {
-        let started = Target::start(binary, &self.kit.program, &self.options(role, mode));
+        let started = Target::start(binary, &self.workload.program, &self.options(role, mode));
         started.map_err(|error| match error {
             ExecError::Fault(reason) if reason.contains("library") => ExecError::Fault(format!(
                 "{reason}. A client needs the shared libraries that the server's program is linked \

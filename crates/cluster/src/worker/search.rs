@@ -1,4 +1,4 @@
-//! A member's search: a whole engine, whose host and team are the hub.
+//! A worker's search: a whole engine, whose host and team are the server.
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -17,33 +17,32 @@ use slalom_symbolic::tracer::LazyTracer;
 use slalom_triage::{Lab, Ledger, Settings, Sources};
 
 use super::Job;
-use super::line::{Inbox, Line, Meter};
-use crate::team::lock;
-use crate::team::protocol::{Down, Find, Up};
+use super::session::{Inbox, Meter, Session};
+use crate::protocol::{Find, ToServer, ToWorker};
 
 impl Job<'_> {
     pub(super) fn search(&self, inbox: &Inbox, core: &mut Core) -> Result<(), ExecError> {
-        let (kit, line, program) = (&self.kit, self.line, &self.kit.program);
+        let (workload, session, program) = (&self.workload, self.session, &self.workload.program);
         let mut fast = self.start_fast()?;
-        let replay = self.unpack("replay", &kit.replay)?;
+        let replay = self.unpack("replay", &workload.replay)?;
         let mut witness = self.start_target(&replay, Role::Replay, Mode::Fork)?;
         let mut scout = self.scout(&replay)?;
-        let mut tracer = kit.tracer_steps.map(|steps| {
+        let mut tracer = workload.tracer_steps.map(|steps| {
             LazyTracer::new(program, self.options(Role::Fast, Mode::Fork), steps, || {
                 self.fetch_tracer(inbox)
             })
         });
-        let meter = slalom_symbolic::smt::Meter::of_budget(kit.config.max_executions);
-        let solver = self.member.solver.clone().filter(|_| tracer.is_some());
-        let mut solver = solver.map(|solver| Smt::new(solver, meter, line.stop.clone()));
+        let meter = slalom_symbolic::smt::Meter::of_budget(workload.config.max_executions);
+        let solver = self.worker.solver.clone().filter(|_| tracer.is_some());
+        let mut solver = solver.map(|solver| Smt::new(solver, meter, session.stop_flag()));
 
         let tally = RefCell::default();
-        let mut team = Others { line, inbox, tally: &tally, outcomes: program.outcomes() };
+        let mut team = Others { session, inbox, tally: &tally, outcomes: program.outcomes() };
         let mut host = Uplink {
-            line,
+            session,
             tally: &tally,
             core,
-            meter: Meter::new(line),
+            meter: Meter::new(session),
             executions: 0,
             wrap_up: self.start.wrap_up.and_then(|left| Instant::now().checked_add(left)),
         };
@@ -54,7 +53,7 @@ impl Job<'_> {
             team: Some(&mut team),
         };
         let (seed, max_executions) = (self.start.seed, self.start.max_executions);
-        let config = Config { seed, max_executions, ..kit.config.clone() };
+        let config = Config { seed, max_executions, ..workload.config.clone() };
         let report =
             slalom_engine::search(program, &config, [], &mut fast, &mut witness, &mut host, aids)
                 .map_err(|error| ExecError::Fault(error.to_string()))?;
@@ -63,9 +62,9 @@ impl Job<'_> {
     }
 
     fn fetch_tracer(&self, inbox: &Inbox) -> Result<Tracing, ExecError> {
-        self.line.send(&Up::NeedsTracer);
+        self.session.send(&ToServer::NeedsTracer);
         match inbox.tracer.recv() {
-            Ok(Down::Tracer(Some((binary, script)))) => {
+            Ok(ToWorker::Tracer(Some((binary, script)))) => {
                 Ok(Tracing { binary: self.unpack("tracing", &binary)?, script })
             }
             Ok(_) => Err(ExecError::Fault("the server has no tracing build".into())),
@@ -74,33 +73,40 @@ impl Job<'_> {
     }
 
     fn scout(&self, replay: &Path) -> Result<Option<Scout<'_>>, ExecError> {
-        // A task's crashes reach the hub as tests.
-        if self.kit.sanitized.is_empty() && self.kit.program.kind == Kind::Task {
+        // A task's crashes reach the server as tests.
+        if self.workload.sanitized.is_empty() && self.workload.program.kind == Kind::Task {
             return Ok(None);
         }
         let settings = Settings {
-            limits: self.kit.config.limits,
-            sandbox: self.member.sandbox,
+            limits: self.workload.config.limits,
+            sandbox: self.worker.sandbox,
             sources: Sources::default(),
-            stop: self.line.stop.clone(),
+            stop: self.session.stop_flag(),
         };
         let unpack =
             |(index, binary): (usize, &ByteBuf)| self.unpack(&format!("sanitized{index}"), binary);
-        let sanitized =
-            self.kit.sanitized.iter().enumerate().map(unpack).collect::<Result<Vec<_>, _>>()?;
-        let lab = Lab::open(&self.kit.program, replay, &sanitized, settings)?;
-        let line = self.line;
+        let sanitized = self
+            .workload
+            .sanitized
+            .iter()
+            .enumerate()
+            .map(unpack)
+            .collect::<Result<Vec<_>, _>>()?;
+        let lab = Lab::open(&self.workload.program, replay, &sanitized, settings)?;
+        let session = self.session;
         let ledger = Ledger::new(lab, move |case| {
-            line.insist(&Up::Suspect(bytes_of(case.values.iter().copied()).into()))
+            session.send_until_acknowledged(&ToServer::Suspect(
+                bytes_of(case.values.iter().copied()).into(),
+            ))
         });
         Ok(Some(Scout(ledger, !sanitized.is_empty())))
     }
 }
 
-/// Sends the search's tests and figures to the hub.
+/// Sends the search's tests and figures to the server.
 struct Uplink<'a> {
-    line: &'a Line<'a>,
-    /// The goals that the hub has, or has been sent.
+    session: &'a Session<'a>,
+    /// The goals that the server has, or has been sent.
     tally: &'a RefCell<Tally>,
     core: &'a mut Core,
     meter: Meter<'a>,
@@ -114,7 +120,12 @@ impl Host for Uplink<'_> {
         if !goals.is_empty() {
             let (input, steps, termination) =
                 (bytes_of(test.values.iter().copied()).into(), test.steps, test.termination);
-            self.line.insist(&Up::Find(Find { input, steps, goals, termination }));
+            self.session.send_until_acknowledged(&ToServer::Find(Find {
+                input,
+                steps,
+                goals,
+                termination,
+            }));
         }
         Ok(())
     }
@@ -134,13 +145,13 @@ impl Host for Uplink<'_> {
         self.core.rebalance();
         self.meter.count(progress.executions - self.executions, now);
         self.executions = progress.executions;
-        Pace::of(self.line.is_stopped(), self.wrap_up.is_some_and(|wrap_up| now >= wrap_up))
+        Pace::of(self.session.is_stopped(), self.wrap_up.is_some_and(|wrap_up| now >= wrap_up))
     }
 }
 
 /// Brings in the tests of the other searches.
 struct Others<'a> {
-    line: &'a Line<'a>,
+    session: &'a Session<'a>,
     inbox: &'a Inbox,
     tally: &'a RefCell<Tally>,
     outcomes: usize,
@@ -149,7 +160,7 @@ struct Others<'a> {
 impl Team for Others<'_> {
     fn next(&mut self) -> Result<Option<Arrival>, HostError> {
         for message in self.inbox.messages.try_iter() {
-            let Down::Test(test) = message else { continue };
+            let ToWorker::Test(test) = message else { continue };
             let is_unknown = |goal: &Goal| matches!(goal, Goal::Reach(outcome) if outcome.index() >= self.outcomes);
             if test.goals.iter().any(is_unknown) {
                 return Err("the server sent a test of another program".into());
@@ -163,13 +174,13 @@ impl Team for Others<'_> {
     }
 
     fn share(&self) -> Share {
-        *lock(&self.line.share)
+        self.session.share()
     }
 
     fn close(&mut self, _: StopReason) {}
 }
 
-/// Looks for bugs on the replay build, and knows whether that has sanitizers. The hub makes the
+/// Looks for bugs on the replay build, and knows whether that has sanitizers. The server makes the
 /// findings, from the inputs alone.
 struct Scout<'a>(Ledger<'a>, bool);
 

@@ -1,10 +1,10 @@
-//! The messages between a hub and its members.
+//! The messages between a server and its workers.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::net::Terms;
+use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -13,23 +13,31 @@ use slalom_engine::{Account, Config, Part, Share};
 use slalom_exec::Mode;
 use slalom_model::{Goal, Program, Termination, Test};
 
+use crate::net::Protocol;
+
 /// Raise this with any change to the types that messages hold, or to a target's shared memory.
 const VERSION: u32 = 3;
 /// The largest message to a server has room for the largest input.
 pub(crate) const TO_SERVER: usize = 40 << 20;
-/// The largest to a client has room for the builds of a very large program.
-const TO_CLIENT: usize = 1 << 30;
+/// The largest to a worker has room for the builds of a very large program.
+pub(crate) const TO_WORKER: usize = 1 << 30;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// What both ends of a link must agree on.
-pub fn terms() -> Terms {
+/// What both ends of a connection must agree on.
+pub fn current() -> Protocol {
     let version = format!("{} (protocol {VERSION})", env!("CARGO_PKG_VERSION"));
-    Terms { version, to_server: TO_SERVER, to_client: TO_CLIENT }
+    Protocol {
+        version,
+        to_server: TO_SERVER,
+        to_worker: TO_WORKER,
+        handshake_timeout: HANDSHAKE_TIMEOUT,
+    }
 }
 
 /// A message's bytes.
-pub fn encode(message: &impl Serialize) -> Vec<u8> {
+pub fn encode(message: &impl Serialize) -> Bytes {
     // Only a sequence of unknown length could fail, and no message has one.
-    postcard::to_stdvec(message).unwrap_or_default()
+    postcard::to_stdvec(message).unwrap_or_default().into()
 }
 
 /// The message that these bytes are, if any.
@@ -37,38 +45,38 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     postcard::take_from_bytes(bytes).ok().filter(|(_, rest)| rest.is_empty()).map(|(one, _)| one)
 }
 
-/// From a member to the hub, which believes none of it.
+/// From a worker to the server, which believes none of it.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Up {
+pub enum ToServer {
     /// An input that adds goals.
     Find(Find),
     /// An input that shows a bug on the sanitizer build.
     Suspect(ByteBuf),
-    /// Asks for [`Down::Tracer`], once.
+    /// Asks for [`ToWorker::Tracer`], once.
     NeedsTracer,
     /// The work since the last report.
     Report(Report),
-    /// Why the member cannot go on.
+    /// Why the worker cannot go on.
     Failed(String),
 }
 
-/// From the hub to a member.
+/// From the server to a worker.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Down {
+pub enum ToWorker {
     /// The first message.
-    Kit(Box<Kit>),
+    Workload(Box<Workload>),
     /// The second.
     Start(Start),
     /// A test of the suite, with the goals that it added.
     Test(Test),
-    /// The targets that are now the member's own.
+    /// The targets that are now the worker's own.
     Share(Share),
     /// The tracing build, if the program has one.
     Tracer(Option<(ByteBuf, Arc<Script>)>),
-    /// The oldest unanswered find or suspect is safe with the hub.
-    Heard,
-    /// The member is of no use to this run, for this reason.
-    Dismissed(String),
+    /// The oldest unanswered find or suspect is safe with the server.
+    Ack,
+    /// The worker is of no use to this run, for this reason.
+    Refused(String),
     /// The run is over.
     End {
         /// Whether a signal ended it, so that it may well be resumed.
@@ -78,7 +86,7 @@ pub enum Down {
 
 /// The built program, and how to search it.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Kit {
+pub struct Workload {
     /// The site table.
     pub program: Program,
     /// The lead's settings.
@@ -97,7 +105,7 @@ pub struct Kit {
     pub tracer_steps: Option<u64>,
 }
 
-/// What is one member's own.
+/// What is one worker's own.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Start {
     /// The seed of its random choices.
@@ -108,14 +116,14 @@ pub struct Start {
     pub wrap_up: Option<Duration>,
 }
 
-/// An input, and what its member says about it.
+/// An input, and what its worker says about it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Find {
     /// The bytes of its values.
     pub input: ByteBuf,
     /// The events of its run.
     pub steps: u64,
-    /// The goals that the member knows no other test of.
+    /// The goals that the worker knows no other test of.
     pub goals: Vec<Goal>,
     /// How its run ends.
     pub termination: Termination,
@@ -136,9 +144,9 @@ mod tests {
 
     #[test]
     fn a_cut_or_padded_message_is_none() {
-        let bytes = encode(&Up::Suspect(vec![1, 2, 3].into()));
-        assert!(decode::<Up>(&bytes).is_some());
-        assert!((0..bytes.len()).all(|length| decode::<Up>(&bytes[..length]).is_none()));
-        assert!(decode::<Up>(&[&bytes[..], &[0]].concat()).is_none());
+        let bytes = encode(&ToServer::Suspect(vec![1, 2, 3].into()));
+        assert!(decode::<ToServer>(&bytes).is_some());
+        assert!((0..bytes.len()).all(|length| decode::<ToServer>(&bytes[..length]).is_none()));
+        assert!(decode::<ToServer>(&[&bytes[..], &[0]].concat()).is_none());
     }
 }

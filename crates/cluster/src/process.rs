@@ -10,21 +10,21 @@ const ATTEMPTS: u32 = 8;
 const BRIEF: Duration = Duration::from_secs(2);
 /// How long a process gets to end, once it has been asked to.
 const GRACE: Duration = Duration::from_millis(500);
-const LOOK: Duration = Duration::from_millis(5);
+const POLL: Duration = Duration::from_millis(5);
 
-/// Runs `attempt` until it gives a result. It is given up, with its last complaint, if it keeps
+/// Runs `attempt` until it gives a result. It is given up, with its last error, if it keeps
 /// failing at once.
 pub fn supervise<T>(mut attempt: impl FnMut() -> Result<T, String>) -> Result<T, String> {
     let mut failures = 0;
     loop {
         let start = Instant::now();
-        let complaint = match attempt() {
+        let error = match attempt() {
             Ok(result) => return Ok(result),
-            Err(complaint) => complaint,
+            Err(error) => error,
         };
         failures = if start.elapsed() < BRIEF { failures + 1 } else { 0 };
         if failures == ATTEMPTS {
-            return Err(complaint);
+            return Err(error);
         }
     }
 }
@@ -65,7 +65,7 @@ impl Supervised {
                 // SAFETY: the child has not been reaped, so the id is still its own.
                 unsafe { libc::kill(self.0.id() as libc::pid_t, libc::SIGTERM) };
             }
-            thread::sleep(LOOK);
+            thread::sleep(POLL);
         }
     }
 }
