@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use crate::os_str::{split, strip};
 use crate::response;
 
 /// Flags whose value is the next word, or else the rest of their own.
@@ -39,6 +40,16 @@ pub struct Input {
     pub language: Language,
     /// The value of the `-x` that holds for it.
     pub stated: OsString,
+}
+
+impl Input {
+    pub fn is_stdin(&self) -> bool {
+        self.path == Path::new("-") || self.path == Path::new("/dev/stdin")
+    }
+
+    pub fn is_c(&self) -> bool {
+        matches!(self.language, Language::C | Language::Preprocessed)
+    }
 }
 
 /// What some words of a command line mean.
@@ -131,17 +142,6 @@ impl Argument {
             _ => Vec::new(),
         }
     }
-}
-
-/// `word` without its `start`, if it has that.
-pub fn strip<'a>(word: &'a OsStr, start: &str) -> Option<&'a OsStr> {
-    word.as_bytes().strip_prefix(start.as_bytes()).map(OsStr::from_bytes)
-}
-
-/// The parts of a list that are not empty.
-pub fn split(list: &OsStr, separator: u8) -> impl Iterator<Item = &OsStr> {
-    let parts = list.as_bytes().split(move |&byte| byte == separator);
-    parts.filter(|part| !part.is_empty()).map(OsStr::from_bytes)
 }
 
 /// The flag that `word` starts with, if it takes a value, and the value if `word` has it.

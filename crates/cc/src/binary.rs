@@ -10,22 +10,13 @@ use std::path::Path;
 use object::read::archive::ArchiveFile;
 use object::read::elf::{Dyn, ElfFile, FileHeader};
 use object::{Architecture, Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol, elf};
-use serde::{Deserialize, Serialize};
 use slalom_model::DataModel;
 
 use crate::Error;
-use crate::record::{self, Record};
+use crate::record::{self, Record, Symbols};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
 const ARCHIVE_MAGICS: [&[u8]; 2] = [&object::archive::MAGIC, &object::archive::THIN_MAGIC];
-
-/// The global names of some code.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Symbols {
-    pub(crate) defined: Vec<String>,
-    /// Without the weak ones, for which a linker searches no archive.
-    pub(crate) undefined: Vec<String>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

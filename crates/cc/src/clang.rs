@@ -9,7 +9,8 @@ use slalom_model::DataModel;
 
 use crate::Error;
 use crate::arguments::{Arguments, Language, Meaning};
-use crate::binary::{Elf, Symbols};
+use crate::binary::Elf;
+use crate::record::Symbols;
 
 pub const CLANG: &str = "clang-19";
 

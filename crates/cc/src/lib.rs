@@ -8,33 +8,19 @@ mod arguments;
 mod binary;
 mod clang;
 mod driver;
+mod error;
 mod flags;
+mod ignorelist;
 mod libraries;
+mod os_str;
 mod project;
 mod record;
 mod response;
 
-use std::io;
-use std::path::PathBuf;
-
-pub use crate::binary::{Symbols, is_binary};
+pub use crate::binary::is_binary;
 pub use crate::clang::symbols_of;
 pub use crate::driver::compile;
+pub use crate::error::Error;
+pub use crate::ignorelist::ignorelist_flags;
 pub use crate::project::{Extracted, Project};
-
-/// Why a project cannot be built or read.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// A file cannot be used. The text goes on from its name, and says what to do.
-    #[error("{} {}", .0.display(), .1)]
-    File(PathBuf, String),
-    /// A source does not compile. This is the compiler's message.
-    #[error("{0}")]
-    Compile(String),
-    /// A tool is not installed, or does not work.
-    #[error("{0}")]
-    Tool(String),
-    /// A temporary file cannot be made or read.
-    #[error("cannot use a temporary file: {0}")]
-    Temporary(#[from] io::Error),
-}
+pub use crate::record::Symbols;

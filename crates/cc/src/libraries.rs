@@ -4,8 +4,9 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::arguments::{Argument, Arguments, Language, Meaning, split, strip};
+use crate::arguments::{Argument, Arguments, Language, Meaning};
 use crate::binary::is_binary;
+use crate::os_str::{split, strip};
 
 /// The only one of the system's folders where a project's own libraries are expected.
 const INSTALLED: &str = "/usr/local/lib";

@@ -14,7 +14,6 @@ use object::elf::FileHeader64;
 use object::read::elf::NoteIterator;
 use serde::{Deserialize, Serialize};
 
-use crate::binary::Symbols;
 use crate::flags;
 
 /// The section that holds the records.
@@ -30,6 +29,8 @@ pub enum Record {
     Unit(Unit),
     Object(Object),
     Link(Link),
+    /// A sanitizer ignore list of the unit before it. [`decode`] moves it into that.
+    Ignorelist(Packed),
 }
 
 /// One C source.
@@ -47,6 +48,17 @@ pub struct Unit {
     /// The source, with its headers and the command line's macros written into it. Where
     /// sanitizers change it, it has each version in an arm of an `#if`.
     pub text: Packed,
+    /// Its sanitizer ignore lists. Each is a record of its own, so that units need no new format.
+    #[serde(skip)]
+    pub ignorelists: Vec<Packed>,
+}
+
+/// The global names of some code.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Symbols {
+    pub(crate) defined: Vec<String>,
+    /// Without the weak ones, for which a linker searches no archive.
+    pub(crate) undefined: Vec<String>,
 }
 
 /// Linked code that has no C source.
@@ -70,7 +82,7 @@ pub struct Link {
 }
 
 /// Compressed bytes.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Packed(Vec<u8>);
 
 impl Packed {
@@ -98,7 +110,7 @@ pub fn checksum(bytes: &[u8]) -> u32 {
 /// The content of a section with these records.
 pub fn encode(records: &[Record]) -> io::Result<Vec<u8>> {
     let mut section = Vec::new();
-    for record in records {
+    let mut add = |record: &Record| {
         let body = postcard::to_stdvec(record).map_err(io::Error::other)?;
         let length = u32::try_from(body.len() + 4).map_err(io::Error::other)?;
         section.extend([OWNER.len() as u32, length, VERSION].map(u32::to_le_bytes).as_flattened());
@@ -106,6 +118,13 @@ pub fn encode(records: &[Record]) -> io::Result<Vec<u8>> {
         section.extend(checksum(&body).to_le_bytes());
         section.extend(body);
         section.resize(section.len().next_multiple_of(4), 0);
+        io::Result::Ok(())
+    };
+    for record in records {
+        add(record)?;
+        if let Record::Unit(unit) = record {
+            unit.ignorelists.iter().try_for_each(|list| add(&Record::Ignorelist(list.clone())))?;
+        }
     }
     Ok(section)
 }
@@ -128,7 +147,10 @@ pub fn decode(section: &[u8]) -> Result<Vec<Record>, &'static str> {
         if !is_allowed(&record) {
             return Err("it asks for a flag or a path that slalom-cc never keeps");
         }
-        records.push(record);
+        match (record, records.last_mut()) {
+            (Record::Ignorelist(list), Some(Record::Unit(unit))) => unit.ignorelists.push(list),
+            (record, _) => records.push(record),
+        }
     }
     Ok(records)
 }
@@ -142,7 +164,7 @@ fn is_allowed(record: &Record) -> bool {
     let is_absolute = |path: &OsString| path.as_encoded_bytes().starts_with(b"/");
     match record {
         Record::Unit(unit) => unit.flags.iter().all(|flag| flags::is_kept(flag)),
-        Record::Object(_) => true,
+        Record::Object(_) | Record::Ignorelist(_) => true,
         Record::Link(link) => {
             link.archives.iter().all(|(path, _)| is_absolute(path))
                 && link.shared.iter().all(|(_, path)| is_absolute(path))
@@ -163,6 +185,7 @@ mod tests {
             flags: vec![flag.into()],
             symbols: Symbols::default(),
             text: Packed::new(b"int a;").expect("memory"),
+            ignorelists: Vec::new(),
         })
     }
 

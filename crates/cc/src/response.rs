@@ -6,7 +6,7 @@ use std::mem;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use crate::arguments::strip;
+use crate::os_str::strip;
 
 /// What separates words. A form feed does not.
 const BLANKS: &[u8] = b" \t\r\n";

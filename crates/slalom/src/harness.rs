@@ -69,7 +69,7 @@ impl HarnessArgs {
             }
             subject.harness = Some(generated);
         }
-        includes::resolve(&mut subject.sources, session)
+        includes::resolve(subject, session)
     }
 
     /// The flags again, for a command that repeats them.

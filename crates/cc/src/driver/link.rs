@@ -7,7 +7,8 @@ use std::process::{ExitStatus, Output, Stdio};
 use object::{Architecture, BinaryFormat, Endianness, SectionKind};
 use slalom_model::DataModel;
 
-use super::{Call, stand_in, unit, warn_of_loss};
+use super::call::Call;
+use super::{stand_in, unit};
 use crate::Error;
 use crate::arguments::{Argument, Input, Language, Meaning};
 use crate::binary::{Binary, Kind, read_file};
@@ -49,7 +50,7 @@ pub fn link(call: &Call<'_>) -> Result<ExitStatus, Error> {
     }
     let _ = io::stderr().write_all(&result.stderr);
     if result.status.success() {
-        lost.iter().for_each(|(input, why)| warn_of_loss(input, why));
+        lost.iter().for_each(|(input, why)| unit::warn_of_loss(input, why));
     }
     Ok(result.status)
 }

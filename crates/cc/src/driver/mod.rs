@@ -1,5 +1,6 @@
 //! `slalom-cc`: clang does all that it is asked, and the result gets its records.
 
+mod call;
 mod link;
 mod markers;
 mod stand_in;
@@ -7,15 +8,14 @@ mod unit;
 mod variants;
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::path::Path;
+use std::process::ExitStatus;
 
 use slalom_model::DataModel;
-use tempfile::TempDir;
 
+use self::call::Call;
 use crate::arguments::{Arguments, Input, Language};
 use crate::clang::{self, CLANG};
 use crate::record::{self, Record};
@@ -25,16 +25,6 @@ use crate::{Error, is_binary};
 const NO_OBJECT: &str = "-E -S -M -MM -fsyntax-only -emit-llvm -emit-ast --analyze --preprocess \
     --assemble --precompile -### --version --help -help -dumpversion -dumpmachine -mx32 -m16";
 
-/// One call of `slalom-cc`.
-struct Call<'a> {
-    words: &'a [OsString],
-    arguments: Arguments,
-    data_model: DataModel,
-    scratch: TempDir,
-    /// A copy of standard input, if that is a source: it is read more than once.
-    stdin: Option<PathBuf>,
-}
-
 /// Does what clang does with these arguments, and gives its exit code.
 pub fn compile(words: &[OsString]) -> Result<u8, Error> {
     let arguments = Arguments::parse(words);
@@ -43,15 +33,9 @@ pub fn compile(words: &[OsString]) -> Result<u8, Error> {
         let error = command.args(words).exec();
         return Err(clang::not_started(&command, error));
     };
-    let scratch = tempfile::Builder::new().prefix("slalom-cc").tempdir()?;
-    let reads_stdin = arguments.inputs().any(Input::is_stdin);
-    let stdin = reads_stdin.then(|| scratch.path().join("stdin"));
-    if let Some(copy) = &stdin {
-        io::copy(&mut io::stdin(), &mut File::create(copy)?)?;
-    }
-    let call = Call { words, arguments, data_model, scratch, stdin };
+    let call = Call::new(words, arguments, data_model)?;
     let links = !call.arguments.has("-c") && !call.arguments.has("--compile");
-    let status = if links { link::link(&call) } else { call.make_objects() }?;
+    let status = if links { link::link(&call) } else { make_objects(&call) }?;
     Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
 }
 
@@ -90,82 +74,33 @@ fn data_model(arguments: &Arguments) -> Option<DataModel> {
     Some(stated.last().unwrap_or(usual))
 }
 
-impl Input {
-    fn is_stdin(&self) -> bool {
-        self.path == Path::new("-") || self.path == Path::new("/dev/stdin")
+fn make_objects(call: &Call<'_>) -> Result<ExitStatus, Error> {
+    let mut command = call.clang(&[])?;
+    let status = command.status().map_err(|error| clang::not_started(&command, error))?;
+    let named = call.arguments.values(&["-o", "--output"]).last();
+    for input in call.arguments.inputs().filter(|input| status.success() && input.is_c()) {
+        let usual = || Path::new(input.path.file_name().unwrap_or_default()).with_extension("o");
+        let object = named.map_or_else(usual, |(_, path)| path.into());
+        if is_binary(&object) {
+            // If it stayed without its source, make would take it for finished.
+            add_source(call, input, &object).inspect_err(|_| drop(fs::remove_file(&object)))?;
+        }
     }
-
-    fn is_c(&self) -> bool {
-        matches!(self.language, Language::C | Language::Preprocessed)
-    }
+    Ok(status)
 }
 
-impl Call<'_> {
-    /// clang as the user called it, with some objects linked in `first`.
-    fn clang(&self, first: &[&Path]) -> Result<Command, Error> {
-        let mut command = slalom_tools::command(CLANG);
-        for object in first {
-            command.arg("-Xlinker").arg(object);
+fn add_source(call: &Call<'_>, input: &Input, object: &Path) -> Result<(), Error> {
+    let unit = match unit::capture(call, input) {
+        Ok(unit) => unit,
+        Err(Error::Compile(why)) => {
+            unit::warn_of_loss(input, &why);
+            return Ok(());
         }
-        command.args(self.words);
-        // Bitcode has no sections to keep a source in.
-        if self.arguments.switches().any(|switch| switch.starts_with("-flto")) {
-            command.arg("-fno-lto");
-        }
-        self.give_stdin(&mut command)?;
-        Ok(command)
-    }
-
-    fn give_stdin(&self, command: &mut Command) -> io::Result<()> {
-        if let Some(copy) = &self.stdin {
-            command.stdin(File::open(copy)?);
-        }
-        Ok(())
-    }
-
-    /// A new file in the scratch folder.
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> io::Result<PathBuf> {
-        let path = std::path::absolute(self.scratch.path().join(name))?;
-        fs::write(&path, content).map(|()| path)
-    }
-
-    fn make_objects(&self) -> Result<ExitStatus, Error> {
-        let mut command = self.clang(&[])?;
-        let status = command.status().map_err(|error| clang::not_started(&command, error))?;
-        let named = self.arguments.values(&["-o", "--output"]).last();
-        for input in self.arguments.inputs().filter(|input| status.success() && input.is_c()) {
-            let usual =
-                || Path::new(input.path.file_name().unwrap_or_default()).with_extension("o");
-            let object = named.map_or_else(usual, |(_, path)| path.into());
-            if is_binary(&object) {
-                // If it stayed without its source, make would take it for finished.
-                self.add_source(input, &object).inspect_err(|_| drop(fs::remove_file(&object)))?;
-            }
-        }
-        Ok(status)
-    }
-
-    fn add_source(&self, input: &Input, object: &Path) -> Result<(), Error> {
-        let unit = match unit::capture(self, input) {
-            Ok(unit) => unit,
-            Err(Error::Compile(why)) => {
-                warn_of_loss(input, &why);
-                return Ok(());
-            }
-            Err(other) => return Err(other),
-        };
-        let mut section = OsString::from(format!("{}=", record::SECTION));
-        section.push(self.write("section", record::encode(&[Record::Unit(unit)])?)?);
-        let mut command = slalom_tools::command("objcopy");
-        command.args(["--remove-section", record::SECTION, "--add-section"]).arg(section);
-        clang::output(command.arg(Path::new(".").join(object))).map(drop)
-    }
-}
-
-fn warn_of_loss(input: &Input, why: &str) {
-    let _ = writeln!(
-        io::stderr(),
-        "slalom-cc: warning: {} does not compile at -O0, so Slalom will not instrument it:\n{why}",
-        input.path.display()
-    );
+        Err(other) => return Err(other),
+    };
+    let mut section = OsString::from(format!("{}=", record::SECTION));
+    section.push(call.write("section", record::encode(&[Record::Unit(unit)])?)?);
+    let mut command = slalom_tools::command("objcopy");
+    command.args(["--remove-section", record::SECTION, "--add-section"]).arg(section);
+    clang::output(command.arg(Path::new(".").join(object))).map(drop)
 }

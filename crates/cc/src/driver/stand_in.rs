@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::Call;
+use super::call::Call;
 use crate::{Error, clang};
 
 const SOURCE: &str = include_str!("stand_in.c");

@@ -5,14 +5,16 @@
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
+use super::call::Call;
+use super::markers;
 use super::variants::Variants;
-use super::{Call, markers};
 use crate::arguments::{Input, Language};
 use crate::binary::read_file;
 use crate::record::{self, MAX_BYTES, Packed, Unit};
-use crate::{Error, clang, flags};
+use crate::{Error, clang, flags, ignorelist};
 
 /// The flags that say where headers are.
 const SEARCH: &[&str] = &[
@@ -34,7 +36,8 @@ const STANDARD: &str = "-std=gnu17";
 pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
     let (arguments, forwarded) = (&call.arguments, call.arguments.forwarded());
     let values = |flags| arguments.values(flags).chain(forwarded.values(flags));
-    let kept = flags::kept(arguments.switches().chain(forwarded.switches()));
+    let switches = || arguments.switches().chain(forwarded.switches());
+    let kept = flags::kept(switches());
     let flags = [vec![STANDARD.to_owned()], kept].concat();
     let words: Vec<_> = flags.iter().map(OsString::from).collect();
     let macros: Vec<_> = match input.language {
@@ -44,7 +47,7 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
         _ => values(&["-D", "-U"]).collect(),
     };
 
-    let rewrite = |more: &[String]| {
+    let clang = |more: &[OsString]| {
         let mut command = clang::unoptimised(&words, call.data_model);
         command.args(arguments.switches().filter(|switch| NO_SEARCH.contains(switch)));
         for (flag, value) in values(SEARCH).chain(macros.iter().copied()) {
@@ -54,9 +57,13 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
             // The driver would take a precompiled header in its place.
             command.args(["-Xclang", "-include", "-Xclang"]).arg(header);
         }
-        command.args(more).args(["-E", "-frewrite-includes", "-x", "c"]).arg(&input.path);
+        command.args(more).args(["-x", "c"]).arg(&input.path);
         call.give_stdin(&mut command)?;
-        Ok(markers::made_absolute(&clang::output(&mut command)?))
+        clang::output(&mut command)
+    };
+    let rewrite = |more: &[String]| {
+        let words = more.iter().map(String::as_str).chain(["-E", "-frewrite-includes"]);
+        Ok(markers::made_absolute(&clang(&Vec::from_iter(words.map(OsString::from)))?))
     };
     let head: Vec<u8> = macros.iter().flat_map(|&(flag, value)| directive(flag, value)).collect();
     let variants = Variants::new(&head, &rewrite)?;
@@ -71,6 +78,7 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
         symbols.undefined.extend(other.undefined.into_iter().filter(|name| !known.contains(name)));
     }
 
+    let lists = ignorelist::by_names(switches(), &clang)?;
     let path = fs::canonicalize(&input.path).ok().filter(|_| !input.is_stdin()).unwrap_or_default();
     Ok(Unit {
         checksum: record::checksum(&read_file(&path, MAX_BYTES).unwrap_or_default()),
@@ -79,7 +87,19 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
         flags,
         symbols,
         text: Packed::new(&[head, variants.whole()].concat())?,
+        ignorelists: lists
+            .iter()
+            .map(|list| Packed::new(list.as_bytes()))
+            .collect::<Result<_, _>>()?,
     })
+}
+
+pub fn warn_of_loss(input: &Input, why: &str) {
+    let _ = writeln!(
+        io::stderr(),
+        "slalom-cc: warning: {} does not compile at -O0, so Slalom will not instrument it:\n{why}",
+        input.path.display()
+    );
 }
 
 /// The lines that do what `-D` or `-U` does.

@@ -5,11 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{self, Component, Path, PathBuf};
 
-use super::{CXX_RUNTIMES, Project};
-use crate::Error;
-use crate::arguments::{Arguments, strip};
+use super::gather::{CXX_RUNTIMES, Project, Scope};
+use crate::arguments::Arguments;
 use crate::binary::{damaged, read_file};
+use crate::os_str::strip;
 use crate::record::{self, MAX_BYTES, Unit};
+use crate::{Error, ignorelist};
 
 /// The most bytes of source in one program, headers included.
 const MAX_TOTAL_BYTES: usize = 3 << 30;
@@ -42,7 +43,7 @@ impl Project {
             let copy = folder.join(name);
             fs::create_dir_all(copy.parent().unwrap_or(folder))?;
             fs::write(copy, [undone.as_bytes(), &text].concat())?;
-            return Ok([flags(unit), vec!["-iquote".into(), folder.into()]].concat());
+            return Ok([flags(unit, folder)?, vec!["-iquote".into(), folder.into()]].concat());
         }
         Ok(Vec::new())
     }
@@ -64,8 +65,8 @@ impl Project {
             total += text.len();
             let name = Path::new(original.file_name().unwrap_or("stdin".as_ref()));
             let text = [undone.as_bytes(), self.pragmas(*scope, unit).as_bytes(), &text].concat();
-            sources
-                .push((write(number.to_string(), &name.with_extension("c"), &text)?, flags(unit)));
+            let copy = write(number.to_string(), &name.with_extension("c"), &text)?;
+            sources.push((copy, flags(unit, &folder)?));
         }
         if let Some(text) = self.callbacks() {
             let path = write("foreign".into(), "callbacks.c".as_ref(), text.as_bytes())?;
@@ -101,7 +102,7 @@ impl Project {
         let (mut lines, defined) = (Vec::new(), &unit.symbols.defined);
         let own = defined.iter().chain(&unit.symbols.undefined);
         for name in own.filter(|name| is_identifier(name) && scope.defined.contains(*name)) {
-            let exports = |scope: &super::Scope| {
+            let exports = |scope: &Scope| {
                 scope.defined.contains(name)
                     && scope.exports.as_ref().is_none_or(|all| all.contains(name))
             };
@@ -168,13 +169,18 @@ impl Project {
     }
 }
 
-fn flags(unit: &Unit) -> Vec<OsString> {
+/// The flags for a kept source. Its ignore lists are written to `folder`.
+fn flags(unit: &Unit, folder: &Path) -> Result<Vec<OsString>, Error> {
     // A pragma can turn a warning into an error, but not with `-w`.
     let mut flags: Vec<_> = unit.flags.iter().map(OsString::from).chain(["-w".into()]).collect();
     if let Some(path) = unit.path.to_str().filter(|path| !path.is_empty() && !path.contains('=')) {
         flags.push(format!("-fmacro-prefix-map={path}={}", unit.spelling).into());
     }
-    flags
+    for list in &unit.ignorelists {
+        let list = list.unpack().ok_or_else(|| damaged(unit.path.as_ref(), UNREADABLE))?;
+        flags.push(ignorelist::save(&list, folder)?);
+    }
+    Ok(flags)
 }
 
 fn is_identifier(name: &str) -> bool {

@@ -1,9 +1,9 @@
 //! Takes from archives the members that define what is still undefined.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::Project;
+use super::gather::{Archive, Project};
 use crate::Error;
 use crate::binary::Elf;
 use crate::record::{Record, Unit};
@@ -11,40 +11,10 @@ use crate::record::{Record, Unit};
 /// Where a program starts, if it names no function. A harness is preferred.
 const ENTRIES: [&str; 2] = ["LLVMFuzzerTestOneInput", "main"];
 
-pub struct Archive {
-    path: PathBuf,
-    scope: usize,
-    has_sources: bool,
-    /// Those that have not been taken.
-    members: Vec<Option<(String, Elf)>>,
-}
-
 /// The numbers of an archive and of one of its members.
 type Place = (usize, usize);
 
 impl Project {
-    /// Returns whether the archive has foreign members.
-    pub(super) fn add_archive(
-        &mut self,
-        path: &Path,
-        members: Vec<(String, Option<Elf>)>,
-        scope: usize,
-    ) -> Result<bool, Error> {
-        let mut has_foreign = false;
-        let has_sources = members.iter().any(|(_, elf)| elf.as_ref().is_some_and(Elf::has_sources));
-        let mut archive =
-            Archive { path: path.to_owned(), scope, has_sources, members: Vec::new() };
-        for (name, elf) in members {
-            has_foreign |= elf.as_ref().is_none_or(|elf| elf.records.is_empty());
-            if let Some(elf) = elf {
-                self.check_data_model(&elf, path)?;
-                archive.members.push(Some((name, elf)));
-            }
-        }
-        self.archives.push(archive);
-        Ok(has_foreign)
-    }
-
     /// Takes the members that the program needs, if it starts at `function` or else at its entry.
     /// As between `--start-group` and `--end-group`, only the order among archives matters.
     pub(super) fn take_members(&mut self, function: Option<&str>) -> Result<(), Error> {

@@ -106,24 +106,24 @@ pub fn included_sources(path: &Path) -> Vec<PathBuf> {
 
 /// Finds the first harness among the sources. Those that it includes are not compiled again, and
 /// the others lose their own entries.
-pub fn resolve(sources: &mut Vec<Source>, session: &Session) -> Result<(), Failure> {
-    let harness = sources.iter().enumerate().find_map(|(place, source)| {
+pub fn resolve(subject: &mut Subject, session: &Session) -> Result<(), Failure> {
+    let harness = subject.sources.iter().enumerate().find_map(|(place, source)| {
         let text = text_of(&source.path);
         is_harness(&text).then_some((place, text))
     });
     let Some((place, text)) = harness else { return Ok(()) };
-    let mut harness = sources.remove(place);
+    let mut harness = subject.sources.remove(place);
     for name in included_sources(&harness.path) {
-        let flags = take_in(&name, &harness.path, sources, session)?;
+        let flags = take_in(&name, &harness.path, subject, session)?;
         harness.flags.splice(..0, flags);
     }
     let hidden = ENTRIES.iter().filter(|&&name| name == "main" || !has_function(&text, name));
-    for (number, source) in sources.iter_mut().enumerate() {
+    for (number, source) in subject.sources.iter_mut().enumerate() {
         let own = text_of(&source.path);
         let names = hidden.clone().filter(|&name| own.contains(name));
         source.flags.extend(names.map(|name| format!("-D{name}=original_{name}{number}").into()));
     }
-    sources.insert(place.min(sources.len()), harness);
+    subject.sources.insert(place.min(subject.sources.len()), harness);
     Ok(())
 }
 
@@ -131,9 +131,10 @@ pub fn resolve(sources: &mut Vec<Source>, session: &Session) -> Result<(), Failu
 fn take_in(
     name: &Path,
     harness: &Path,
-    sources: &mut Vec<Source>,
+    subject: &mut Subject,
     session: &Session,
 ) -> Result<Vec<OsString>, Failure> {
+    let Subject { sources, clang_flags, data_model, .. } = subject;
     let beside = folder_of(harness).join(name);
     let file = if beside.exists() { &beside } else { name };
     let is_recorded =
@@ -148,6 +149,13 @@ fn take_in(
     if let Some(place) = sources.iter().position(|source| is_same_file(&source.path, file)) {
         let source = sources.remove(place);
         flags = flags_of(&source);
+        let all = [flags.clone(), slalom_compile::split_flags(clang_flags).0].concat();
+        flags.extend(slalom_cc::ignorelist_flags(
+            &source.path,
+            &all,
+            *data_model,
+            session.temporary(),
+        )?);
         if name.is_absolute() {
             flags.extend(shown_as(folder_of(name), source.path.parent().unwrap_or(name)));
         }

@@ -105,6 +105,77 @@ fn behaviour_that_flags_define_is_no_finding() {
     assert_eq!(findings.iter().map(|one| &one["function"]).collect::<Vec<_>>(), ["main"]);
 }
 
+/// Each function but `main` has undefined behaviour or reads past its variable.
+fn with_ignorelist() -> Desk {
+    let desk = Desk::with(
+        "#include \"lib/hash.h\"
+         int __VERIFIER_nondet_int(void), vendored(int);
+         int named(int x) { return x * 3; }
+         int shifts(int x) { return x * 5 + (1 << x % 2); }
+         int checked(int x) { return x * 7; }
+         int main(void) {
+           int x = __VERIFIER_nondet_int();
+           return named(x) ^ hash(x) ^ vendored(x) ^ shifts(x) ^ checked(x);
+         }",
+    );
+    desk.write("lib/hash.h", "static int hash(int x) { return x * 77; }");
+    desk.write(
+        "lib/vendor.c",
+        "static int table[1];
+         int vendored(int x) { int *past = table + 1; return x * 9 + (*past & 0); }",
+    );
+    desk.write(
+        "ignore.txt",
+        "# Not ours.\r\nfun:nam*\r\nsrc:lib/vendor.c\r\n\
+         [signed-integer-overflow]\r\nsrc:*/hash.h\r\nfun:shifts\r\n[address]\r\nsrc:p.c\r\n",
+    );
+    desk.write("seeds/a.xml", crate::support::testcase(&["-2147483647"]));
+    desk
+}
+
+/// The function and the kind of each finding of a run.
+fn findings(desk: &Desk, words: &str) -> Vec<String> {
+    desk.slalom(0, &format!("run --seeds seeds --max-executions 200 --force {words}"));
+    let summary = desk.summary();
+    let all = summary["findings"].as_array().unwrap().iter();
+    let mut all: Vec<_> = all.map(|one| format!("{} {}", one["function"], one["kind"])).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn an_ignore_list_holds_after_its_file_is_gone() {
+    let desk = with_ignorelist();
+    let expected =
+        [r#""checked" "signed-integer-overflow""#, r#""shifts" "invalid-shift-exponent""#];
+    assert_eq!(findings(&desk, "p.c lib/vendor.c -- -fsanitize-ignorelist=ignore.txt"), expected);
+    desk.shell(
+        0,
+        "slalom-cc -fsanitize-ignorelist=ignore.txt -c lib/vendor.c
+         slalom-cc -fsanitize-ignorelist=ignore.txt p.c vendor.o -o tool
+         slalom-cc -fsanitize-ignorelist=ignore.txt -fno-sanitize-ignorelist -c p.c
+         rm ignore.txt",
+    );
+    assert_eq!(findings(&desk, "tool"), expected);
+    let unlisted = findings(&desk, "p.o vendor.o").concat();
+    assert!(unlisted.contains("named") && unlisted.contains("hash"), "{unlisted}");
+    assert!(!unlisted.contains("vendored"), "{unlisted}");
+}
+
+#[test]
+fn an_ignore_list_holds_in_a_generated_harness() {
+    let desk = with_ignorelist();
+    desk.shell(0, "slalom-cc -fsanitize-ignorelist=ignore.txt -c lib/vendor.c");
+    for program in ["vendor.o", "lib/vendor.c -- -fsanitize-ignorelist=ignore.txt"] {
+        assert_eq!(
+            findings(&desk, &format!("--function vendored {program}")),
+            [""; 0],
+            "{program}"
+        );
+    }
+    assert_eq!(findings(&desk, "--function vendored lib/vendor.c").len(), 2);
+}
+
 #[test]
 fn a_kept_source_sees_the_sanitizers_of_the_build_that_uses_it() {
     let desk = Desk::with(
