@@ -95,15 +95,23 @@ impl<'a> Writer<'a> {
         Ok(format!("{helper}()"))
     }
 
-    /// A `FILE` from which searched bytes can be read.
+    /// A `FILE` on a file in memory that holds searched bytes. The C library's functions get
+    /// names of their own, since the source may or may not have declared them.
     pub fn open_file(&mut self) -> Result<String, Why> {
         let head = |name: &str| format!("struct _IO_FILE *{name}(void)");
         let helper = self.helper("open_file", "", head, |writer| {
             Ok(vec![
-                "extern struct _IO_FILE *fmemopen(void *, size_t, const char *);".into(),
+                r#"extern int slalom_memfd(const char *, unsigned) __asm__("memfd_create");"#
+                    .into(),
+                r#"extern long slalom_pwrite(int, const void *, size_t, long) __asm__("pwrite");"#
+                    .into(),
+                r#"extern struct _IO_FILE *slalom_fdopen(int, const char *) __asm__("fdopen");"#
+                    .into(),
                 "size_t size;".into(),
                 format!("void *bytes = slalom_buffer(&size, {});", writer.max_length),
-                "return fmemopen(bytes, size, \"r\");".into(),
+                r#"int descriptor = slalom_memfd("input", 0);"#.into(),
+                "slalom_assume(slalom_pwrite(descriptor, bytes, size, 0) == (long)size);".into(),
+                r#"return slalom_fdopen(descriptor, "r");"#.into(),
             ])
         })?;
         Ok(format!("{helper}()"))

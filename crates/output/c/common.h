@@ -24,3 +24,15 @@ static int is_crash(int number) {
   return number == SIGABRT || number == SIGBUS || number == SIGFPE || number == SIGILL ||
          number == SIGSEGV || number == SIGTRAP;
 }
+
+/* The kernel's `struct ptrace_syscall_info`, which older headers lack. When a call has
+   ended, its result takes the place of its number. */
+struct call {
+  uint8_t stage, unused[3];
+  uint32_t machine;
+  uint64_t instruction, stack, number, arguments[6];
+};
+
+static long trace(long request, pid_t thread, size_t address, size_t data) {
+  return syscall(SYS_ptrace, request, (long)thread, address, data);
+}

@@ -32,6 +32,8 @@ static struct notes {
   /* The signal of a crash, in any of its processes, from which no handler has returned. */
   int crash;
   int is_untraced, is_out_of_memory;
+  /* Whether the test has to be started again because it sleeps, and whether it has been. */
+  int needs_own_clock, has_own_clock;
   /* What has been copied, and what the test has made in /tmp and its like. */
   struct paths copied, made;
 } *notes;

@@ -35,7 +35,7 @@ static int has_ended(pid_t child) {
 }
 
 /* Runs a test in a process group and a folder of its own, and leaves neither behind. */
-static void run(const struct test *test) {
+static void run_once(const struct test *test, int has_own_clock) {
   double deadline = now() + (test->is_slow ? time_limit / 5 : time_limit);
   struct pollfd output = {-1, POLLIN, 0};
   int ends[2], rounds;
@@ -43,6 +43,7 @@ static void run(const struct test *test) {
   memset(&result, 0, sizeof result);
   memset(notes, 0, offsetof(struct notes, copied));
   notes->copied.size = 0;
+  notes->has_own_clock = has_own_clock;
   make_folder();
   fflush(NULL);
   if (pipe2(ends, O_CLOEXEC) || (child = fork()) < 0) cannot("start a process");
@@ -70,6 +71,11 @@ static void run(const struct test *test) {
   close(ends[0]);
   remove_files();
   if (interruption) _exit(128 + interruption);
+}
+
+static void run(const struct test *test) {
+  run_once(test, 0);
+  if (notes->needs_own_clock) run_once(test, 1);
 }
 
 /* The finding whose place a sanitizer's report names, if the test died with one. */

@@ -3,14 +3,8 @@
    It sees the paths that the test names, and the crashes that its status does not show: those of
    a child, and those that a handler turns into an exit. */
 
-enum { GET_SYSTEM_CALL = 0x420e, CALL_ENTRY = 1, CALL_STOP = SIGTRAP | 0x80, MAX_CRASHES = 64 };
-
-/* The kernel's `struct ptrace_syscall_info`, which older headers lack. */
-struct call {
-  uint8_t stage, unused[3];
-  uint32_t machine;
-  uint64_t instruction, stack, number, arguments[6];
-};
+enum { GET_SYSTEM_CALL = 0x420e, CALL_ENTRY = 1, CALL_EXIT = 2, CALL_STOP = SIGTRAP | 0x80 };
+enum { MAX_CRASHES = 64 };
 
 enum use { LOOKS, OPENS, MAKES, MOVES_TO };
 
@@ -50,10 +44,6 @@ static struct crash {
   pid_t thread;
   int signal, may_be_left;
 } crashes[MAX_CRASHES];
-
-static long trace(long request, pid_t thread, size_t address, size_t data) {
-  return syscall(SYS_ptrace, request, (long)thread, address, data);
-}
 
 static int read_folder(char *to, pid_t thread, int descriptor) {
   char link[64];
@@ -114,19 +104,25 @@ static void check_memory(pid_t thread) {
   fclose(file);
 }
 
+/* Fails for a program of another word size, which has other numbers for its calls. */
+static int get_call(pid_t thread, struct call *call) {
+  static uint32_t machine;
+  memset(call, 0, sizeof *call);
+  if (trace(GET_SYSTEM_CALL, thread, sizeof *call, (size_t)call) < 0 && errno == EIO)
+    notes->is_untraced = 1;
+  if (!machine) machine = call->machine;
+  return machine && call->machine == machine;
+}
+
 /* Says whether to go on tracing the thread. */
 static int on_call(pid_t thread) {
-  static uint32_t machine;
   struct crash *crash = crash_of(thread);
   struct call call;
   int returns;
-  memset(&call, 0, sizeof call);
-  if (trace(GET_SYSTEM_CALL, thread, sizeof call, (size_t)&call) < 0 && errno == EIO)
-    notes->is_untraced = 1;
+  if (!get_call(thread, &call)) return 1;
+  if (call.stage == CALL_EXIT) leave_call(thread, (long)call.number);
   if (call.stage != CALL_ENTRY) return 1;
-  /* A program of another word size has other numbers for its calls. */
-  if (!machine) machine = call.machine;
-  if (call.machine != machine) return 1;
+  enter_call(thread, &call);
   on_paths(thread, &call);
   if (current->is_slow || is_kind(current, "out-of-memory")) check_memory(thread);
   returns = call.number == SYS_rt_sigreturn;
@@ -150,7 +146,14 @@ static void on_signal(pid_t thread, int number) {
 
 static void resume(pid_t thread, int status) {
   static int has_options;
-  int number = WSTOPSIG(status);
+  int number = WSTOPSIG(status), event = status >> 16;
+  unsigned long started;
+  struct call call;
+  add_thread(thread);
+  if (event && event != PTRACE_EVENT_EXEC && !trace(PTRACE_GETEVENTMSG, thread, 0, (size_t)&started))
+    add_thread((pid_t)started);
+  if (notes->has_own_clock && (!has_options || event == PTRACE_EVENT_EXEC) && get_call(thread, &call))
+    hide_vdso(thread, (size_t)call.stack);
   if (!has_options++) {
     trace(PTRACE_SETOPTIONS, thread, 0,
           PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
@@ -162,18 +165,21 @@ static void resume(pid_t thread, int status) {
     return;
   }
   /* Each new thread starts with a SIGSTOP, and each event comes as a SIGTRAP. */
-  if (number == CALL_STOP || number == SIGSTOP || status >> 16) number = 0;
+  if (number == CALL_STOP || number == SIGSTOP || event) number = 0;
   on_signal(thread, number);
   trace(PTRACE_SYSCALL, thread, 0, (size_t)number);
 }
 
 /* Runs `test` in a child of this process, and fills in the notes. */
 static __attribute__((noreturn)) void trace_test(const struct test *test) {
+  static const struct timespec moment = {0, 200000};
   double deadline = 0;
-  sigset_t all;
+  sigset_t all, events;
   pid_t child, thread;
   int status = 0, i;
   current = test;
+  sigemptyset(&events);
+  sigaddset(&events, SIGCHLD);
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, NULL);
   if ((child = fork()) < 0) cannot("start a process");
@@ -183,13 +189,15 @@ static __attribute__((noreturn)) void trace_test(const struct test *test) {
     become(test);
   }
   while (!notes->has_status || now() < deadline) {
-    if ((thread = waitpid(-1, &status, __WALL | (notes->has_status ? WNOHANG : 0))) < 0) break;
+    int looks_again = notes->has_status || pass_time();
+    if ((thread = waitpid(-1, &status, __WALL | (looks_again ? WNOHANG : 0))) < 0) break;
     if (thread == 0) {
-      poll(NULL, 0, 1);
+      sigtimedwait(&events, NULL, &moment);
     } else if (WIFSTOPPED(status)) {
       resume(thread, status);
     } else {
       struct crash *crash = crash_of(thread);
+      remove_thread(thread);
       if (crash && crash->may_be_left && status == 0) crash->thread = 0;
       if (thread != child) continue;
       notes->status = status;

@@ -109,12 +109,48 @@ FILE *TRACED(fmemopen)(void *start, size_t size, const char *mode) {
   return file;
 }
 
+/* The latest files that one `pwrite` has filled, as a generated harness does for a `FILE *`. */
+static struct {
+  uint64_t inode;
+  const uint8_t *start;
+  size_t size;
+} written[8];
+static unsigned written_count;
+
+static uint64_t inode_of(int number) {
+  struct stat64 status;
+  return fstat64(number, &status) ? 0 : status.st_ino;
+}
+
+ssize_t TRACED(pwrite)(int number, const void *start, size_t size, off_t offset) {
+  ssize_t count = pwrite(number, start, size, offset);
+  if (count <= 0 || offset) return count;
+  size_t index = written_count++ % (sizeof written / sizeof *written);
+  written[index].inode = inode_of(number);
+  written[index].start = start, written[index].size = (size_t)count;
+  return count;
+}
+
+/* Where the `count` bytes before `end` of such a file came from, if that is still mapped. */
+static const uint8_t *written_origin(int number, int64_t end, size_t count) {
+  uint64_t inode = written_count ? inode_of(number) : 0;
+  for (size_t i = 0; inode && i < sizeof written / sizeof *written; i++) {
+    if (written[i].inode != inode || end < (int64_t)count || end > (int64_t)written[i].size) continue;
+    const uint8_t *from = written[i].start + end - count;
+    size_t before = (uintptr_t)from % (size_t)getpagesize();
+    if (!msync((void *)(from - before), before + count, MS_ASYNC)) return from;
+  }
+  return NULL;
+}
+
 /* Where the `count` bytes are kept that have just been read from `file`, or if that is null from
    the descriptor. `end` is the offset after them, or negative if the kernel has to be asked. */
 static const uint8_t *origin(FILE *file, int number, int64_t end, const void *bytes, size_t count) {
   int saved_errno = errno;
   if (end < 0) end = file ? ftello64(file) : lseek64(number, 0, SEEK_CUR);
-  const uint8_t *from = __slalom_origin(file ? fileno(file) : number, end, count);
+  if (file) number = fileno(file);
+  const uint8_t *from = __slalom_origin(number, end, count);
+  if (!from) from = written_origin(number, end, count);
   for (size_t i = 0; file && !from && i < sizeof memories / sizeof *memories; i++)
     if (memories[i].file == file && end >= (int64_t)count && end <= (int64_t)memories[i].size)
       from = memories[i].start + end - count;

@@ -242,3 +242,79 @@ int main(void) {
     shell(&desk, 1, "mkdir elsewhere; TMPDIR=elsewhere slalom-out/regression").has("1 failed");
     assert!(desk.names("elsewhere").is_empty());
 }
+
+#[test]
+fn a_harness_gives_open_files_with_descriptors_whose_bytes_the_solver_sees() {
+    let desk = Desk::with(
+        "#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+static unsigned mix(unsigned x) { x ^= x >> 13; return x + (x << 7); }
+static int is(unsigned x, unsigned key) { x = mix(x) ^ mix(key); return 1 - ((x | -x) >> 31); }
+void load(FILE *first, FILE *second) {
+  struct stat about;
+  unsigned word;
+  assert(!fstat(fileno(second), &about) && S_ISREG(about.st_mode));
+  if (read(fileno(first), &word, 4) == 4 && is(word, 424242)) exit(7);
+  if (about.st_size < 4) return;
+  const unsigned *mapped = mmap(NULL, 4, PROT_READ, MAP_PRIVATE, fileno(second), 0);
+  assert(mapped != MAP_FAILED && fread(&word, 4, 1, second) == 1 && word == *mapped);
+  if (is(*mapped, 987654321)) exit(8);
+}
+",
+    );
+    desk.slalom(0, "run p.c --function load --sanitize address --max-executions 20000");
+    assert_eq!(desk.summary()["findings"], serde_json::json!([]));
+    let tests: String = desk.tests().into_iter().map(|(_, text)| text).collect();
+    assert!(tests.contains("Ending: exit 7") && tests.contains("Ending: exit 8"), "{tests}");
+    run(&desk, 0, &export(&desk)).has(" 0 failed");
+}
+
+#[test]
+fn sleeping_moves_the_clock_of_an_exported_test() {
+    let source = r#"#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/select.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+int __VERIFIER_nondet_int(void);
+static volatile int done;
+static void *work(void *unused) { sleep(100); done = 1; return unused; }
+static long seconds(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec; }
+int main(void) {
+  if (__VERIFIER_nondet_int()) return 0;
+  long start = seconds(), day = time(NULL);
+  int ends[2], passed = !pipe(ends) + !sleep(1000);
+  struct pollfd quiet = {ends[0], POLLIN, 0};
+  passed += !poll(&quiet, 1, 1000000);
+  fd_set set;
+  FD_ZERO(&set);
+  FD_SET(ends[0], &set);
+  struct timeval wait = {1000, 0};
+  passed += !select(ends[0] + 1, &set, NULL, NULL, &wait) + !FD_ISSET(ends[0], &set);
+  sem_t never;
+  sem_init(&never, 0, 0);
+  struct timespec until = {time(NULL) + 1000, 0};
+  passed += sem_timedwait(&never, &until) && errno == ETIMEDOUT;
+  pthread_t thread;
+  pthread_create(&thread, NULL, work, NULL);
+  passed += !sleep(1000) + done + !pthread_join(thread, NULL);
+  gettimeofday(&wait, NULL);
+  return passed + (seconds() - start + 50) / 100 + (wait.tv_sec - day + 50) / 100;
+}
+"#;
+    for model in ["", "--m32"] {
+        let desk = Desk::with(source);
+        desk.slalom(0, &format!("run p.c --sanitize none --max-executions 50 {model}"));
+        assert!(desk.tests().iter().any(|(_, text)| text.contains("Ending: exit 109")));
+        let command = export(&desk);
+        run(&desk, 0, &command).has(" 0 failed");
+        run(&desk, 0, &format!("{command} -fsanitize=address")).has(" 0 failed");
+    }
+}
