@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const FLAGS: &[&str] =
-    &["-std=gnu11", "-O2", "-fno-pic", "-fno-pie", "-Wall", "-Wextra", "-Werror"];
+const FLAGS: &[&str] = &["-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror"];
+/// The library names no C library, so any program can load it.
+const LIBRARY_FLAGS: &[&str] =
+    &["-Os", "-fPIC", "-shared", "-nostdlib", "-s", "-Wl,-z,now,-z,noseparate-code"];
 
 /// Each `c/NAME.c` becomes `NAME32.o` and `NAME64.o`.
 const OBJECTS: [&str; 2] = ["runtime", "tracing"];
@@ -12,14 +14,21 @@ const OBJECTS: [&str; 2] = ["runtime", "tracing"];
 fn main() -> Result<(), String> {
     println!("cargo::rerun-if-changed=c");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    for name in OBJECTS {
-        for (bits, machine) in [(32, &["-m32", "-msse2"][..]), (64, &["-m64"])] {
-            let object = out.join(format!("{name}{bits}.o"));
-            run(Command::new("clang-19")
-                .args(FLAGS)
-                .args(machine)
-                .args(["-c", &format!("c/{name}.c"), "-o"])
-                .arg(object))?;
+    let clang = |machine: &[&str], source: &str, output: String| {
+        let mut command = Command::new("clang-19");
+        command.args(FLAGS).args(machine).arg(format!("c/{source}.c"));
+        command.arg("-o").arg(out.join(output));
+        command
+    };
+    let machines = [(32, &["-m32", "-msse2"][..]), (64, &["-m64"])];
+    // Each runtime embeds both libraries, so these come first.
+    for (bits, machine) in machines {
+        run(clang(machine, "preload", format!("preload{bits}.so")).args(LIBRARY_FLAGS))?;
+    }
+    for (bits, machine) in machines {
+        for name in OBJECTS {
+            let mut command = clang(machine, name, format!("{name}{bits}.o"));
+            run(command.args(["-fno-pic", "-fno-pie", "-c", "-I"]).arg(&out))?;
         }
     }
     list_symbols(&out)

@@ -24,6 +24,13 @@ pub enum Notice {
     Loaded(String),
     /// This shared library is linked in, and is no part of the C library.
     Linked(String),
+    /// This program has been started, and could not be given the view of the files.
+    WithoutView(String),
+    /// A run has aborted or exited, and that is no finding, since the sandbox may be the cause.
+    Excused {
+        /// The call that had just been refused. Without one, the sandbox had hindered a child.
+        call: Option<&'static str>,
+    },
 }
 
 impl Notice {
@@ -38,12 +45,17 @@ impl Notice {
         let (&call, path) = rest.split_first_chunk()?;
         let path = String::from_utf8_lossy(path.split(|&byte| byte == 0).next()?).into_owned();
         let number = u32::from_le_bytes(call) as usize;
-        Some(match (kind, pointer_size) {
-            (1, 4) => Self::Refused { call: x86::Sysno::new(number)?.name(), path },
-            (1, _) => Self::Refused { call: x86_64::Sysno::new(number)?.name(), path },
-            (2, _) => Self::Executed(path),
-            (3, _) => Self::Loaded(path),
-            (4, _) => Self::Linked(path),
+        let call = match pointer_size {
+            4 => x86::Sysno::new(number)?.name(),
+            _ => x86_64::Sysno::new(number)?.name(),
+        };
+        Some(match kind {
+            1 => Self::Refused { call, path },
+            2 => Self::Executed(path),
+            3 => Self::Loaded(path),
+            4 => Self::Linked(path),
+            5 => Self::WithoutView(path),
+            6 => Self::Excused { call: (number != 0).then_some(call) },
             _ => return None,
         })
     }

@@ -4,7 +4,7 @@ use slalom_model::{Limit, Termination};
 
 /// The most inputs that the target is given at once.
 pub const MAX_REQUESTS: usize = 2048;
-pub const MAX_NOTICES: usize = 32;
+pub const MAX_NOTICES: usize = 64;
 pub const MAX_FAULTS: u32 = 64;
 /// The longest path that the runtime deals with.
 pub const MAX_PATH: usize = 1024;
@@ -16,17 +16,21 @@ pub const LOG_SIZE: usize = 32_768 * EVENT_SIZE;
 
 // Offsets in the shared file.
 pub const RESULTS: usize = 0x100;
-pub const NOTICES: usize = 0x9000;
-pub const FAULTS: usize = 0xb000;
-pub const LOG: usize = 0x2_4000;
+pub const NOTICES: usize = 0x1_1000;
+pub const FAULTS: usize = 0x1_5000;
+pub const LOG: usize = 0x2_e000;
 pub const HITS: usize = 0x380_0000;
 pub const ORDERS: usize = 0x400_0000;
 pub const REQUESTS: usize = 0x400_0100;
 pub const FOLDER: usize = 0x400_f000;
+pub const SCRATCH_FOLDER: usize = FOLDER + MAX_PATH;
 pub const DOMAINS: usize = 0x401_0000;
 pub const INPUTS: usize = 0x600_0000;
 /// The file's size. It is mapped at a multiple of this, so a cursor's low bits are an offset.
 pub const SIZE: usize = 0x1000_0000;
+
+/// The descriptor by which a target holds the shared file.
+pub const HELD_SHARED: &str = "252";
 
 /// What the runtime charges for a dirty run, in steps.
 pub const DIRTY_STEPS: u64 = 50_000;

@@ -222,9 +222,10 @@ impl Reader {
                 memory_refused: flags & protocol::RESULT_MEMORY_REFUSED != 0,
                 is_faulty: flags & protocol::RESULT_FAULTY != 0,
                 ignores_input: flags & protocol::RESULT_IGNORED_INPUT != 0,
+                is_dirty: flags & protocol::RESULT_DIRTY != 0,
                 extra_steps: extra_steps.into(),
             };
-            if self.show(ending, flags & protocol::RESULT_DIRTY != 0, each).is_break() {
+            if self.show(ending, each).is_break() {
                 return Some(Drained::Dropped);
             }
         }
@@ -238,7 +239,7 @@ impl Reader {
 
     /// Shows the next run with the events that it has so far, since the target cannot end it.
     pub fn end_run(&mut self, ending: Ending, each: &mut Each<'_>) -> ControlFlow<()> {
-        if self.is_done() { ControlFlow::Continue(()) } else { self.show(ending, true, each) }
+        if self.is_done() { ControlFlow::Continue(()) } else { self.show(ending, each) }
     }
 
     /// Returns false if some events were past the step limit.
@@ -259,7 +260,7 @@ impl Reader {
     }
 
     #[inline]
-    fn show(&mut self, ending: Ending, dirty: bool, each: &mut Each<'_>) -> ControlFlow<()> {
+    fn show(&mut self, ending: Ending, each: &mut Each<'_>) -> ControlFlow<()> {
         let flow = match self.detail == Detail::None && self.segment_count == 0 {
             true => each(self.next, &self.collector.finish(ending)),
             false => self.show_with_details(ending, each),
@@ -267,7 +268,7 @@ impl Reader {
         self.collector.start(self.trace_limit);
         self.next += 1;
         self.tally.runs += 1;
-        self.tally.dirty += u64::from(dirty);
+        self.tally.dirty += u64::from(ending.is_dirty);
         flow
     }
 

@@ -4,6 +4,7 @@
 //! starts every target. The *supervisor* is a thread that answers the calls that a filter cannot
 //! judge. The *guardian* is a process that cleans up if Slalom is killed.
 
+mod attributes;
 mod bpf;
 mod child;
 mod groups;
@@ -119,8 +120,9 @@ impl Jail {
         let ruleset = abi.map(|abi| ruleset::build(abi, scratch.path())).transpose()?;
         process::adopt_orphans();
         let (launcher, listener) = Launcher::start(Policy::new(abi))?;
-        let supervisor =
-            listener.map(|listener| Supervisor::start(listener, groups.clone())).transpose()?;
+        let supervisor = listener
+            .map(|listener| Supervisor::start(listener, groups.clone(), scratch.path().into()))
+            .transpose()?;
         Ok(Jail(Arc::new(Parts {
             launcher,
             limits: Limits::new(memory, supervisor.is_some())?,

@@ -20,6 +20,9 @@ const SETUP_TIME: Duration = Duration::from_secs(120);
 /// The kernel would write to a thread's record at any moment, and the runtime protects that page.
 const TUNABLES: (&str, &str) = ("GLIBC_TUNABLES", "glibc.pthread.rseq=0");
 
+/// The temporary folder in the program's view of the files.
+pub const TEMPORARY: &str = "/tmp";
+
 /// A target's first process. Dropping it kills that and all its descendants.
 pub struct Session {
     process: Process,
@@ -37,6 +40,7 @@ impl Session {
     pub fn start(
         jail: &Jail,
         binary: &Path,
+        home: &Path,
         shared: &Shared,
         options: &Options,
         watchdog: &mut Watchdog,
@@ -55,7 +59,9 @@ impl Session {
         }
         shared.set_report(Report::Notices, notices);
 
-        let env = [(OsStr::new(TUNABLES.0), OsStr::new(TUNABLES.1))];
+        let env =
+            [(TUNABLES.0, TUNABLES.1.as_ref()), ("TMPDIR", TEMPORARY.as_ref()), ("HOME", home)]
+                .map(|(name, value)| (OsStr::new(name), value.as_os_str()));
         let (descriptor, show_output) = (shared.descriptor(), options.show_output);
         let launch = Launch { binary, args: &[], env: &env, descriptor, show_output };
         let what = format!("start {}", binary.display());

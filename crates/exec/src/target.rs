@@ -20,7 +20,7 @@ use crate::orders::Orders;
 use crate::protocol::{self, Order, Pause};
 use crate::reader::{Drained, Each, Reader};
 use crate::sandbox::Jail;
-use crate::session::{Session, fault};
+use crate::session::{Session, TEMPORARY, fault};
 use crate::shared::Shared;
 use crate::usage::Caps;
 use crate::watchdog::{Turn, Watchdog};
@@ -82,6 +82,8 @@ pub struct Target {
     session_start: u64,
     jail: Jail,
     binary: PathBuf,
+    /// The program's `HOME`.
+    home: PathBuf,
     options: Options,
     shared: Shared,
     orders: Orders,
@@ -104,13 +106,19 @@ impl Target {
         // A task has only its scratch folder, as under the validators.
         let folder = std::env::current_dir().ok().filter(|_| program.kind != Kind::Task);
         let folder = folder.filter(|folder| folder.as_os_str().len() < protocol::MAX_PATH);
-        shared.write(protocol::FOLDER, folder.unwrap_or_default().as_os_str().as_bytes());
+        shared.write(protocol::FOLDER, folder.clone().unwrap_or_default().as_os_str().as_bytes());
+        let scratch = jail.scratch().as_os_str().as_bytes();
+        if scratch.len() >= protocol::MAX_PATH {
+            return Err(fault("use TMPDIR", io::ErrorKind::InvalidFilename.into()));
+        }
+        shared.write(protocol::SCRATCH_FOLDER, scratch);
         let watchdog = Watchdog::new(options.show_output, caps, jail.scratch());
         let mut target = Self {
             session: None,
             session_start: 0,
             jail,
             binary: binary.to_owned(),
+            home: folder.unwrap_or_else(|| TEMPORARY.into()),
             options: options.clone(),
             shared,
             orders: Orders::default(),
@@ -151,7 +159,14 @@ impl Target {
             self.clean_scratch()?;
             self.shared.set_order(Order::SetupRepeats, self.setup_repeats.into());
             let (jail, shared) = (&self.jail, &self.shared);
-            match Session::start(jail, &self.binary, shared, &self.options, &mut self.watchdog)? {
+            match Session::start(
+                jail,
+                &self.binary,
+                &self.home,
+                shared,
+                &self.options,
+                &mut self.watchdog,
+            )? {
                 Some(session) => {
                     self.reader.begin_session(shared.view());
                     return Ok(session);
@@ -290,7 +305,7 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
         Turn::Exceeded(limit) => (Termination::Limit(limit), 50 * STUCK_STEPS),
         Turn::Garbled | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
     };
-    Ending { extra_steps, ..termination.into() }
+    Ending { extra_steps, is_dirty: true, ..termination.into() }
 }
 
 impl Executor for Target {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use slalom_model::{Kind, Limit};
 
-use crate::{Role, tasks};
+use crate::{Role, protocol, tasks};
 
 /// The most that the scratch folder, and the open files that have no name, may hold.
 const SCRATCH_BYTES: u64 = 256 << 20;
@@ -89,7 +89,8 @@ fn nameless_bytes(processes: &[u32]) -> u64 {
     let mut seen = HashSet::new();
     let descriptors =
         processes.iter().flat_map(|id| fs::read_dir(format!("/proc/{id}/fd"))).flatten();
-    (descriptors.filter_map(|entry| fs::metadata(entry.ok()?.path()).ok()))
+    (descriptors.flatten().filter(|entry| entry.file_name() != protocol::HELD_SHARED))
+        .filter_map(|entry| fs::metadata(entry.path()).ok())
         .filter(|file| file.is_file() && file.nlink() == 0 && seen.insert((file.dev(), file.ino())))
         .map(|file| 512 * file.blocks())
         .sum()

@@ -89,6 +89,8 @@ pub struct Ending {
     pub is_faulty: bool,
     /// Whether the program has streams, and ended before it looked at them or read anything else.
     pub ignores_input: bool,
+    /// Whether it did something that a reset cannot undo.
+    pub is_dirty: bool,
     /// Work that left no events, in steps: memory that had to be zeroed, and calls that reset
     /// cannot undo. It depends on the input alone, so schedulers can count it.
     pub extra_steps: u64,
@@ -102,6 +104,7 @@ impl From<Termination> for Ending {
             memory_refused: false,
             is_faulty: false,
             ignores_input: false,
+            is_dirty: false,
             extra_steps: 0,
         }
     }

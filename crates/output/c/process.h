@@ -58,7 +58,7 @@ static __attribute__((noreturn)) void become(const struct test *test) {
   if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) cannot("find this program");
   give_file(test->input, STDIN_FILENO, root);
   if (test->file.start) give_file(test->file, FILE_DESCRIPTOR, root);
-  setenv("HOME", ".", 1);
+  setenv("HOME", working_folder, 1);
   /* The folder is entered later, since libraries may be found by relative paths. */
   setenv("TMPDIR", working_folder, 1);
   setenv("LC_ALL", "C", 1);
@@ -113,7 +113,6 @@ static void enter(const struct test *test, int argc, char **argv) {
   uint64_t room = is_kind(test, "out-of-memory") ? 4 : 1;
   int i;
   if (!getenv("TMPDIR") || chdir(getenv("TMPDIR"))) cannot("enter the temporary folder");
-  setenv("TMPDIR", ".", 1);
   current = test;
   begin_set_up();
   if (test->values) unread = test->values;

@@ -74,6 +74,24 @@ static OWN_LOOP bool append(char *to, size_t room, const char *text) {
 
 #define APPEND(array, text) append(array, sizeof(array), text)
 
+static void append_number(char *to, size_t room, unsigned long number) {
+  if (number > 9) append_number(to, room, number / 10);
+  append(to, room, (char[]){(char)('0' + number % 10), 0});
+}
+
+struct link {
+  char text[40];
+};
+
+/* The path in /proc of a process's descriptor. The process 0 is this one. */
+static struct link descriptor_link(long process, int number) {
+  struct link link = {"/proc/"};
+  if (process) append_number(link.text, sizeof link.text, (unsigned long)process);
+  APPEND(link.text, process ? "/fd/" : "self/fd/");
+  append_number(link.text, sizeof link.text, (unsigned long)number);
+  return link;
+}
+
 /* Copies one of the program's strings. Says whether it could be read, and fitted. */
 static bool try_copy_text(char *to, size_t room, const char *text) {
   for (size_t done = 0; done < room;) {

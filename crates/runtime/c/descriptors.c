@@ -1,13 +1,15 @@
 /* Restores the table of descriptors, and the offsets of those that the set-up left open. */
 
 /* The runtime's own descriptors are out of the program's way: one for each stream's file, and then
-   a copy of each that is kept. */
+   a copy of each that is kept. After those come the ones that exec.c holds. */
 enum {
   FILE_DESCRIPTOR = 63,
   FIRST_OWN_DESCRIPTOR = 224,
   FIRST_COPY = FIRST_OWN_DESCRIPTOR + SLALOM_STREAMS,
   MAX_DESCRIPTOR = 255
 };
+
+_Static_assert(FIRST_COPY + MAX_KEPT_DESCRIPTORS <= HELD_SHARED, "they must not overlap");
 
 /* Takes note that a descriptor is new, gone, or no longer as it was. */
 static void change_descriptor(long number) {

@@ -4,7 +4,7 @@
    change nothing, or are undone by the reset. Any other makes the run dirty. */
 
 /* The most that a call writes to a structure that it is given. */
-enum { LARGEST_ANSWER = 512, SYS_USER_DISPATCH_CODE = 2 };
+enum { LARGEST_ANSWER = 512 };
 
 static void expose_answers(const struct call *call) {
   for (size_t i = 0; i < COUNT(call->arguments); i++) expose(call->arguments[i], LARGEST_ANSWER);
@@ -15,7 +15,14 @@ static void note_reading(long descriptor) {
   move_descriptor(descriptor);
 }
 
-static void note_opening(const char *path) {
+static void use_scratch(void) {
+  forbid_in_server();
+  if (!(RUN.changed & CHANGED_SCRATCH)) charge(DIRTY_STEPS / 4);
+  RUN.changed |= CHANGED_SCRATCH;
+}
+
+static void note_opening(const char *path, long result) {
+  change_descriptor(result);
   bool has_file = HAS_STREAM(SLALOM_FILE) || HAS_STREAM(SLALOM_STDIN);
   if (has_file && (contains(path, "/fd/") || is_same_text(path, "/dev/stdin"))) use_input();
 }
@@ -55,15 +62,14 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     break;
   case SYS_clone:
   case SYS_fork:
-  case SYS_vfork: return emulate_clone(*call, context);
+  case SYS_vfork: return emulate_clone(call, context);
   /* libc falls back on `clone`. */
   case SYS_clone3: return -ENOSYS;
-  case SYS_wait4: return emulate_wait_for_child(call);
   case SYS_kill:
   case SYS_tkill:
   case SYS_tgkill: return emulate_kill(call);
   case SYS_rt_sigaction: return emulate_sigaction(call);
-  case SYS_rt_sigprocmask: return emulate_sigprocmask(call, context);
+  case SYS_rt_sigprocmask: return emulate_sigprocmask(call, context, OWN_SIGNALS);
   case SYS_sigaltstack: return emulate_sigaltstack(call);
   case SYS_pause:
   case SYS_rt_sigsuspend: {
@@ -117,18 +123,19 @@ static long dispatch(const struct call *call, ucontext_t *context) {
       expose((long)part.iov_base, part.iov_len);
     break;
   }
-  case SYS_getdents64: {
+  case SYS_getdents64:
     move_descriptor((int)arguments[0]);
     expose(arguments[1], (size_t)arguments[2]);
-    long result = system_call(call);
-    return result ? result : list_added_files(call);
-  }
+    return emulate_getdents(*call);
 #ifndef __x86_64__
   case SYS__llseek:
     expose(arguments[3], sizeof(int64_t));
     __attribute__((fallthrough));
 #endif
-  case SYS_lseek: move_descriptor((int)arguments[0]); break;
+  case SYS_lseek:
+    move_descriptor((int)arguments[0]);
+    if (UNLIKELY(RUN.has_listed_own)) rewind_listing((int)arguments[0]);
+    break;
   /* A descriptor that can be written to is new, or that of a device or of a stream's file. */
 #ifndef __x86_64__
   case SYS_ftruncate64:
@@ -161,18 +168,6 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     expose(arguments[2], LARGEST_ANSWER);
     break;
   case SYS_getcwd: return emulate_getcwd(call);
-#ifndef __x86_64__
-  case SYS_fchown32: return emulate_attribute_change(call, -1);
-  case SYS_utimensat_time64: return emulate_attribute_change(call, 1);
-  case SYS_chown32:
-#endif
-  case SYS_chmod:
-  case SYS_chown: return emulate_attribute_change(call, 0);
-  case SYS_fchmodat:
-  case SYS_fchownat:
-  case SYS_utimensat: return emulate_attribute_change(call, 1);
-  case SYS_fchmod:
-  case SYS_fchown: return emulate_attribute_change(call, -1);
   case SYS_getrandom: expose(arguments[0], (size_t)arguments[1]); break;
   case SYS_prlimit64:
     if (arguments[2]) make_dirty();
@@ -212,6 +207,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_getegid: expose_answers(call); break;
 
   default: {
+    if (changes_open_file(call)) return emulate_change_of_open_file(call);
     struct wait wait;
     struct path_argument paths[2];
     int count = find_paths(call, paths);
@@ -236,21 +232,12 @@ static void on_system_call(int signal, siginfo_t *info, void *raw_context) {
   ucontext_t *context = raw_context;
   if (info->si_code != SYS_USER_DISPATCH_CODE) return on_signal(signal, info, context);
   greg_t *registers = context->uc_mcontext.gregs;
-#ifdef __x86_64__
-  static const uint8_t places[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
-  if (info->si_arch != AUDIT_ARCH_X86_64) {
-    /* An `int $0x80` has other numbers. It is made again, with no more interception. */
+  struct call call;
+  if (!read_call(&call, info, registers)) {
     forbid_in_server(), make_dirty();
-    SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
     PROCESS.is_intercepting = false;
-    registers[PC] -= 2;
     return;
   }
-#else
-  static const uint8_t places[] = {REG_EBX, REG_ECX, REG_EDX, REG_ESI, REG_EDI, REG_EBP};
-#endif
-  struct call call = {.number = info->si_syscall};
-  for (size_t i = 0; i < COUNT(places); i++) call.arguments[i] = (long)registers[places[i]];
   charge(SYSTEM_CALL_STEPS);
   RUN.questions++;
   long result = dispatch(&call, context);
@@ -259,12 +246,9 @@ static void on_system_call(int signal, siginfo_t *info, void *raw_context) {
     make_dirty();
     result = dispatch(&call, context);
   }
-  if (result == -EPERM) give_notice(NOTICE_REFUSED, call.number, "");
-  /* The C library's own sockets, such as that of `syslog`, are no reason to give up. */
-  bool is_libcs = call.number == SYS_socket && call.arguments[0] == AF_UNIX;
-#ifndef __x86_64__
-  is_libcs |= call.number == SYS_socketcall;
-#endif
-  if (result == -EPERM && !is_libcs) excuse_giving_up();
-  registers[RESULT] = result;
+  if (result == -EPERM && is_local_socket(&call))
+    give_notice(NOTICE_REFUSED, call.number, "");
+  else if (result == -EPERM)
+    note_refusal(call.number, "");
+  registers[RESULT] = result == -EPERM ? refusal_of(&call) : result;
 }

@@ -3,13 +3,21 @@
 static bool has_handler(int signal);
 static bool is_in_handler(void);
 
-/* A program that gives up right after the sandbox has let it down has no bug to show for it. */
+/* A program that gives up within so many steps of a refused call has no bug to show for it. */
 enum { GIVING_UP_STEPS = 4 };
 
-static void excuse_giving_up(void) { RUN.excused_until = steps_taken() + GIVING_UP_STEPS; }
+static void note_refusal(long call, const char *path) {
+  give_notice(NOTICE_REFUSED, call, path);
+  RUN.refused_call = (uint32_t)call;
+  RUN.excused_until = steps_taken() + GIVING_UP_STEPS;
+}
 
+/* Whether the sandbox may be why the program gives up now. If so, the user is told. */
 static inline bool is_excused(void) {
-  return UNLIKELY(RUN.excused_until) && steps_taken() < RUN.excused_until;
+  bool was_refused = UNLIKELY(RUN.excused_until) && steps_taken() < RUN.excused_until;
+  if (LIKELY(!was_refused && !REPORT.hindered_children)) return false;
+  give_notice(NOTICE_EXCUSED, was_refused ? RUN.refused_call : 0, "");
+  return true;
 }
 
 static void run_destructors(void) {
@@ -92,7 +100,11 @@ void HOOK(__VERIFIER_assume)(int holds) {
 
 enum { STACK_RESERVE = 16 << 10 };
 
-_Noreturn void __slalom_too_deep(void) { finish(END_DEPTH_LIMIT, 0); }
+/* The depth grows by one at a time. A larger one comes from a frame that has been overwritten. */
+_Noreturn void __slalom_too_deep(void) {
+  if (RUN.depth - 1 > RUN.max_depth) finish(END_SIGNAL, SIGSEGV);
+  finish(END_DEPTH_LIMIT, 0);
+}
 
 /* The stacks of the program's threads are not checked. */
 void __slalom_reserve_stack(size_t size) {

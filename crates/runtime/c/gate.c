@@ -80,10 +80,25 @@ __asm__(".pushsection .text\n"
 #define SYS_fcntl64 SYS_fcntl
 #define SYS_clock_gettime64 SYS_clock_gettime
 #define SYS_mmap2 SYS_mmap
+#define SYS_chown32 SYS_chown
+#define SYS_lchown32 SYS_lchown
+#define SYS_fchown32 SYS_fchown
 #define MMAP_UNIT 1
 #else
 #define MMAP_UNIT PAGE
 #endif
+
+#ifndef SYS_fchmodat2
+#define SYS_fchmodat2 452
+#endif
+
+/* Makes a call that never blocks, but waits for the sandbox's supervisor. A signal can end that
+   wait before the call has begun. */
+static long supervised_call(const struct call *call) {
+  long result;
+  while ((result = system_call(call)) == -EINTR) continue;
+  return result;
+}
 
 static inline bool is_error(long result) { return (unsigned long)result > -PAGE; }
 
@@ -97,6 +112,12 @@ static long require(long result) {
 static long map_zeroed(void *address, size_t size) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
   return SYS(mmap2, address, size, PROT_READ | PROT_WRITE, flags, -1);
+}
+
+/* Maps a part of the executor's file at its place. */
+static long map_shared_file(long file, uint32_t offset, size_t size, int access) {
+  return SYS(mmap2, SHARED(offset), size, access, MAP_SHARED | MAP_FIXED_NOREPLACE, file,
+             offset / MMAP_UNIT);
 }
 
 static int64_t seek(long descriptor, int64_t offset, int whence) {

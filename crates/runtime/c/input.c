@@ -102,6 +102,7 @@ void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_
 }
 
 uint64_t __slalom_read_length(uint32_t outcome, uint32_t context, size_t max, uint32_t reader) {
+  if (UNLIKELY(RUN.skips_streams)) return 0;
   uint32_t offset = RUN.consumed, length;
   if ((uint64_t)offset + sizeof length <= RUN.plain_size) {
     memcpy(&length, RUN.input + offset, sizeof length);

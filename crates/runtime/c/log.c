@@ -33,6 +33,12 @@ static void extend_view(uint32_t offset, size_t *mapped, size_t size) {
   *mapped = size;
 }
 
+static void extend_views(void) {
+  extend_view(DOMAINS_OFFSET, &PROCESS.domains_mapped, ORDERS.readers * sizeof *DOMAINS);
+  /* A read loads eight bytes, whatever its size. */
+  extend_view(INPUTS_OFFSET, &PROCESS.inputs_mapped, ORDERS.inputs_size + sizeof(uint64_t));
+}
+
 /* Gives the executor the turn and waits for it to come back, with an empty log. */
 static COLD void hand_over(enum pause pause, uint32_t status) {
   uint32_t turn = ORDERS.turn;
@@ -43,9 +49,7 @@ static COLD void hand_over(enum pause pause, uint32_t status) {
   while (__atomic_load_n(&ORDERS.turn, __ATOMIC_ACQUIRE) == turn)
     SYS(futex, &ORDERS.turn, FUTEX_WAIT, turn);
   REPORT.cursor = LOG_START;
-  extend_view(DOMAINS_OFFSET, &PROCESS.domains_mapped, ORDERS.readers * sizeof *DOMAINS);
-  /* A read loads eight bytes, whatever its size. */
-  extend_view(INPUTS_OFFSET, &PROCESS.inputs_mapped, ORDERS.inputs_size + sizeof(uint64_t));
+  extend_views();
   RUN.is_paused = false;
 }
 

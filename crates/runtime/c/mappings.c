@@ -56,6 +56,11 @@ static bool clear_in_snapshot(char *start, char *end) {
   return true;
 }
 
+static __attribute__((noinline)) void notice_loaded(long descriptor) {
+  path_buffer path;
+  if (path_of_descriptor(path, (int)descriptor)) notice_library(NOTICE_LOADED, path);
+}
+
 static long emulate_mapping(const struct call *call) {
   const long *arguments = call->arguments;
   char *start = (char *)arguments[0],

@@ -16,10 +16,10 @@ static COLD void give_notice(enum notice_kind kind, long call, const char *path)
   if (count >= MAX_NOTICES) return;
   for (const struct notice *given = NOTICES; given < NOTICES + count; given++) {
     if (given->kind != kind) continue;
-    bool is_same = kind == NOTICE_REFUSED
+    bool is_same = kind == NOTICE_REFUSED || kind == NOTICE_EXCUSED
                        ? given->call == (uint32_t)call
                        : has_prefix(file_name_of(path), file_name_of(given->path));
-    if (is_same || ++of_kind == MAX_NOTICES / 4) return;
+    if (is_same || ++of_kind == MAX_NOTICES / NOTICE_EXCUSED) return;
   }
   struct notice *notice = &NOTICES[count];
   notice->kind = (uint16_t)kind, notice->pointer_size = sizeof path;

@@ -7,19 +7,21 @@
 
 #include <stdint.h>
 
-enum { SHARED_DESCRIPTOR = 3, MAX_REQUESTS = 2048, MAX_NOTICES = 32, MAX_FAULTS = 64 };
+enum { SHARED_DESCRIPTOR = 3, MAX_REQUESTS = 2048, MAX_NOTICES = 64, MAX_FAULTS = 64 };
+enum { MAX_WHITEOUTS = 4096 };
 
 /* Offsets in the shared file. From ORDERS_OFFSET on, the target can only read. */
 enum {
   RESULTS_OFFSET = 0x100,
-  NOTICES_OFFSET = 0x9000,
-  FAULTS_OFFSET = 0xb000,
-  VISITS_OFFSET = 0x14000,
-  LOG_OFFSET = 0x24000,
+  WHITEOUTS_OFFSET = 0x9000,
+  NOTICES_OFFSET = 0x11000,
+  FAULTS_OFFSET = 0x15000,
+  VISITS_OFFSET = 0x1e000,
+  LOG_OFFSET = 0x2e000,
   HITS_OFFSET = 0x3800000,
   ORDERS_OFFSET = 0x4000000,
   REQUESTS_OFFSET = 0x4000100,
-  FOLDER_OFFSET = 0x400f000,
+  FOLDER_OFFSET = 0x400f000, /* the paths of the user's folder and of the scratch folder */
   DOMAINS_OFFSET = 0x4010000,
   INPUTS_OFFSET = 0x6000000,
   SHARED_SIZE = 0x10000000
@@ -85,7 +87,12 @@ struct report {
   uint32_t is_retiring;
   uint32_t counted; /* the cursor up to which `steps_left` has been charged */
   uint32_t granted; /* the limit when that was done */
-  uint32_t has_executed; /* 1 if a child has started another program */
+  uint32_t whiteouts; /* how many the table holds */
+  uint32_t hindered_children; /* those that may have failed because of the sandbox */
+  uint32_t worker;
+  /* How far the input had been read at the latest `exec`. */
+  uint32_t consumed, literals_read;
+  _Alignas(8) uint64_t draw_state;
   _Alignas(8) int64_t steps_left;
   _Alignas(8) int64_t skipped; /* the nanoseconds by which the program's clocks are ahead */
   int64_t next_wake; /* the earliest deadline of the timed waits, or 0 */
@@ -149,7 +156,14 @@ struct fault {
   char kind[48], text[160];
 };
 
-enum notice_kind { NOTICE_REFUSED = 1, NOTICE_EXECUTED, NOTICE_LOADED, NOTICE_LINKED };
+enum notice_kind {
+  NOTICE_REFUSED = 1,
+  NOTICE_EXECUTED,
+  NOTICE_LOADED,
+  NOTICE_LINKED,
+  NOTICE_WITHOUT_VIEW,
+  NOTICE_EXCUSED /* `call` is 0 if it was a child that was hindered */
+};
 
 /* Something that the user should hear of once. */
 struct notice {
@@ -158,7 +172,7 @@ struct notice {
   char path[248];
 };
 
-_Static_assert(sizeof(struct report) == 104 && sizeof(struct result) == 16,
+_Static_assert(sizeof(struct report) == 128 && sizeof(struct result) == 16,
                "the executor's layout");
 _Static_assert(sizeof(struct orders) == 112 && sizeof(struct request) == 24,
                "the executor's layout");

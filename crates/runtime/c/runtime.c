@@ -1,48 +1,25 @@
 /* The runtime that every build is linked with, as one translation unit.
 
    What changes between runs is not in .data or .bss: those are restored with the program's. */
-#undef _FORTIFY_SOURCE
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
-
-#include <assert.h>
-#include <ctype.h>
-#include <dirent.h>
-#include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <link.h>
-#include <linux/audit.h>
-#include <linux/futex.h>
-#include <malloc.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/auxv.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/select.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/time.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <ucontext.h>
-#include <unistd.h>
-#include <unwind.h>
+#include "headers.h"
 
 #include "abi.h"
 #include "protocol.h"
 #include "state.h"
+
+/* What instrumented code knows by name. */
+#define TEXT(value) #value
+#define ABSOLUTE_SYMBOL(name, address) __asm__(".globl " #name "\n.set " #name ", " TEXT(address))
+ABSOLUTE_SYMBOL(__slalom_cursor, SHARED_ADDRESS);
+ABSOLUTE_SYMBOL(__slalom_limit, SHARED_ADDRESS + 4);
+ABSOLUTE_SYMBOL(__slalom_hits, SHARED_ADDRESS + 0x3800000);
+ABSOLUTE_SYMBOL(__slalom_context, PRIVATE_ADDRESS);
+ABSOLUTE_SYMBOL(__slalom_depth, PRIVATE_ADDRESS + 4);
+ABSOLUTE_SYMBOL(__slalom_max_depth, PRIVATE_ADDRESS + 8);
+_Static_assert(HITS_OFFSET == 0x3800000, "the symbols above");
+
+/* Whether the program's code can run. Until then, nothing above need be mapped. */
+static bool has_started;
 
 /* Each part may use those before it. */
 #include "gate.c"
@@ -60,6 +37,14 @@
 #include "faults.c"
 
 #include "notices.c"
+
+#include "intercept.c"
+
+#include "view.c"
+
+#include "exec.c"
+
+#include "paths.c"
 
 #include "snapshot.c"
 
@@ -84,8 +69,6 @@
 #include "hangs.c"
 
 #include "waiting.c"
-
-#include "paths.c"
 
 #include "mappings.c"
 

@@ -12,8 +12,7 @@ static void map_shared(uint32_t offset, size_t size, int access) {
   if (IS(STANDALONE))
     require(map_zeroed((void *)SHARED(offset), size));
   else
-    require(SYS(mmap2, SHARED(offset), size, access, MAP_SHARED | MAP_FIXED_NOREPLACE,
-                SHARED_DESCRIPTOR, offset / MMAP_UNIT));
+    require(map_shared_file(PROCESS.shared_descriptor, offset, size, access));
 }
 
 /* This comes before the libraries' constructors, which may allocate. */
@@ -21,6 +20,9 @@ static void map_private_memory(void) {
   if (is_mapped) return;
   is_mapped = true;
   require(map_zeroed(PRIVATE, sizeof *PRIVATE));
+  long held = IS(STANDALONE) ? -1 : SYS(open, held_link(HELD_SHARED).text, O_RDWR);
+  PROCESS.is_restarted = held >= 0;
+  PROCESS.shared_descriptor = held >= 0 ? (int)held : SHARED_DESCRIPTOR;
   map_shared(ORDERS_OFFSET, DOMAINS_OFFSET - ORDERS_OFFSET, PROT_READ);
   map_heap();
 }
@@ -36,7 +38,35 @@ static void map_log(void) {
   if (__slalom_settings.segments) map_shared(HITS_OFFSET, __slalom_settings.segments, writable);
   if (!IS(FAST)) require(map_zeroed(SETUP_OUTCOMES, most_outcomes()));
   if (IS(REPORTS_LEAKS)) require(map_zeroed(BLOCK_LIST, MAX_BLOCKS * sizeof(struct block)));
-  REPORT.cursor = LOG_START;
+  if (!PROCESS.is_restarted) REPORT.cursor = LOG_START;
+}
+
+/* Holds a file for exec.c, by a descriptor that cannot read or write. */
+static void hold(int number, const char *path) {
+  long file = SYS(open, path, O_PATH);
+  SYS(dup2, file, number), SYS(close, file);
+}
+
+static void hold_in_memory(int number, const char *start, const char *end) {
+  long file = SYS(memfd_create, "preload", 0);
+  if (SYS(write, file, start, end - start) == end - start)
+    hold(number, descriptor_link(0, (int)file).text);
+  SYS(close, file);
+}
+
+#define EMBED(name)                                                                         \
+  extern const char name[] __asm__("slalom_" #name), name##_end[] __asm__("slalom_end_" #name); \
+  __asm__(".pushsection .rodata\nslalom_" #name ": .incbin \"" #name ".so\"\n"              \
+          "slalom_end_" #name ":\n.popsection")
+
+EMBED(preload32);
+EMBED(preload64);
+
+static void hold_files_for_exec(void) {
+  hold(HELD_SHARED, descriptor_link(0, SHARED_DESCRIPTOR).text);
+  hold(HELD_PROGRAM, "/proc/self/exe");
+  hold_in_memory(HELD_PRELOAD32, preload32, preload32_end);
+  hold_in_memory(HELD_PRELOAD64, preload64, preload64_end);
 }
 
 /* Finds where runs have their stack. Returns the end of the environment, which is above it. */
@@ -111,13 +141,36 @@ static _Noreturn void serve(void) {
   }
 }
 
+/* The last step before the program's own code can run. */
+static void take_over_process(void) {
+  atexit(run_destructors);
+  catch_signals();
+  PROCESS.is_intercepting = intercept_system_calls();
+  has_started = true;
+}
+
+static _Noreturn void run_restarted(int count, char **arguments) {
+  extend_views();
+  load_request();
+  RUN.consumed = REPORT.consumed, RUN.literals_read = REPORT.literals_read,
+  RUN.draw_state = REPORT.draw_state;
+  RUN.is_dirty = RUN.has_children = PROCESS.is_set_up = true;
+  PROCESS.worker = (pid_t)REPORT.worker, PROCESS.own_id = (pid_t)SYS(getpid, 0);
+  PROCESS.argc = count, PROCESS.argv = arguments;
+  if (IS(SANITIZED)) start_sanitizers();
+  take_over_process();
+  start_timing();
+  errno = 0;
+  call_on_program_stack(join_run);
+}
+
 int main(int count, char **arguments) {
-  (void)count;
   if (IS(STANDALONE)) run_standalone();
   map_log();
-  SYS(close, SHARED_DESCRIPTOR);
+  if (!PROCESS.is_restarted) hold_files_for_exec();
+  SYS(close, PROCESS.shared_descriptor);
   char *stack_end = find_stack();
-  require(SYS(getcwd, FIXED.scratch, sizeof FIXED.scratch));
+  if (PROCESS.is_restarted) run_restarted(count, arguments);
   /* Without address randomisation, libc's heap would start right after the globals. */
   char *gap = sbrk((intptr_t)MEGABYTE);
   if (gap != (char *)-1) SYS(mprotect, page_end(gap), MEGABYTE - PAGE, PROT_NONE);
@@ -131,10 +184,7 @@ int main(int count, char **arguments) {
   dl_iterate_phdr(notice_linked_library, NULL);
   if (IS(SANITIZED)) start_sanitizers();
   make_arguments((struct bytes){0});
-  atexit(run_destructors);
-  catch_signals();
-  PROCESS.is_intercepting = intercept_system_calls();
-  has_started = true;
+  take_over_process();
   if (!ORDERS.setup_repeats) {
     if (IS(SETUP_TAKES_INPUT)) forbid_in_server();
     REPORT.is_setting_up = 1;

@@ -1,11 +1,6 @@
 /* Signals. The kernel has the runtime's handler for every signal that is fatal or that the program
    handles, and the program's own actions are in a table. So no crash goes unseen. */
 
-#ifndef SA_RESTORER
-#define SA_RESTORER 0x04000000
-#endif
-
-#define BIT(signal) ((uint64_t)1 << ((signal) - 1))
 #define CRASH_SIGNALS \
   (BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGABRT))
 #define HARMLESS_SIGNALS                                                                      \
@@ -19,8 +14,18 @@ enum { INTERRUPT_SIGNAL = SIGURG, FAULT_WAS_WRITE = 2, STACK_GUARD = 16 << 20 };
 static void on_system_call(int signal, siginfo_t *info, void *context);
 static void on_interrupt(void);
 
+/* The snapshot's table is write-protected, so a wild write spoils no action for a later run. */
+static const struct action *action_of(int signal) {
+  return &(RUN.changed_actions & BIT(signal) ? PROCESS.actions : FIXED.actions)[signal];
+}
+
+static void set_action(int signal, struct action action) {
+  PROCESS.actions[signal] = action;
+  RUN.changed_actions |= BIT(signal);
+}
+
 static bool has_handler(int signal) {
-  void *handler = PROCESS.actions[signal].handler;
+  void *handler = action_of(signal)->handler;
   return handler != (void *)SIG_DFL && handler != (void *)SIG_IGN;
 }
 
@@ -30,7 +35,11 @@ static bool is_in_handler(void) {
   return !SYS(sigaltstack, NULL, &stack) && stack.ss_flags & SS_ONSTACK;
 }
 
-static bool is_stack_overflow(uintptr_t address, uintptr_t stack_pointer) {
+static bool is_stack_overflow(uintptr_t address, uintptr_t stack_pointer, uintptr_t frame) {
+  /* A return from a smashed frame takes the stack pointer from a frame pointer that is garbage. */
+  if (frame - stack_pointer < PAGE && stack_pointer + STACK_RESERVE < FIXED.stack_bottom &&
+      !RUN.has_threads)
+    return false;
   /* A frame may be larger than the guard, but then the stack pointer has gone past the end too. */
   bool is_main_stack = stack_pointer - (FIXED.stack_bottom - 64 * STACK_GUARD) <
                        FIXED.stack_top - FIXED.stack_bottom + 64 * STACK_GUARD;
@@ -55,7 +64,7 @@ static bool describe_signal(struct fault *fault, int signal, const siginfo_t *in
   bool is_lost = has_address && address == (uintptr_t)registers[PC];
   /* The kernel gives no address if it finds no room for the frame of another signal. */
   bool is_full = is_segv && !is_lost &&
-                 (has_address ? is_stack_overflow(address, stack_pointer)
+                 (has_address ? is_stack_overflow(address, stack_pointer, (uintptr_t)registers[FP])
                               : stack_pointer - FIXED.stack_bottom < 2 * STACK_RESERVE);
   if (!start_fault(fault, is_full ? BY_FULL_STACK : signal == SIGABRT ? BY_ABORT : BY_SIGNAL))
     return is_full;
@@ -97,14 +106,15 @@ static COLD _Noreturn void die_by_signal(int signal, const siginfo_t *info, cons
 static void install(int signal);
 
 static void call_handler(int signal, siginfo_t *info, ucontext_t *context) {
-  struct action *action = &PROCESS.actions[signal];
-  void (*handler)(int, siginfo_t *, void *) = action->handler;
-  uint64_t blocked = action->mask | (action->flags & SA_NODEFER ? 0 : BIT(signal));
+  struct action action = *action_of(signal);
+  void (*handler)(int, siginfo_t *, void *) = action.handler;
+  uint64_t blocked = action.mask | (action.flags & SA_NODEFER ? 0 : BIT(signal));
   RUN.changed |= CHANGED_SIGNALS;
   RUN.handled_signals++;
   set_mask(SIG_SETMASK, (set_mask(SIG_BLOCK, 0) | blocked) & ~OWN_SIGNALS);
-  if (action->flags & SA_RESETHAND) {
-    action->handler = SIG_DFL;
+  if (action.flags & SA_RESETHAND) {
+    action.handler = SIG_DFL;
+    set_action(signal, action);
     install(signal);
   }
   mark_initialised(info, sizeof *info);
@@ -131,7 +141,7 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
   bool is_nested = (uintptr_t)registers[SP] - (uintptr_t)stack->ss_sp < stack->ss_size;
   /* In a plain build, a handler that crashes is not called again. */
   if (!has_handler(signal) || (is_fault && is_nested && RUN.has_handled_fault)) {
-    bool is_ignored = PROCESS.actions[signal].handler == (void *)SIG_IGN && !is_fault;
+    bool is_ignored = action_of(signal)->handler == (void *)SIG_IGN && !is_fault;
     if (is_ignored || HARMLESS_SIGNALS & BIT(signal)) return;
     die_by_signal(signal, info, registers, is_nested);
   }
@@ -148,7 +158,7 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
 
 /* Gives the kernel the action that stands for the program's. */
 static void install(int signal) {
-  struct action action = PROCESS.actions[signal];
+  struct action action = *action_of(signal);
   bool is_own = (OWN_SIGNALS | CRASH_SIGNALS) & BIT(signal);
   bool is_fatal = action.handler == (void *)SIG_DFL && !(HARMLESS_SIGNALS & BIT(signal));
   if (is_own) {
@@ -162,7 +172,6 @@ static void install(int signal) {
     action.restorer = return_from_signal;
     action.mask &= ~OWN_SIGNALS;
   }
-  PROCESS.changed_actions |= BIT(signal);
   SYS(rt_sigaction, signal, &action, NULL, sizeof action.mask);
 }
 
@@ -176,24 +185,20 @@ static void catch_signals(void) {
   require(map_zeroed(SIGNAL_STACK, SIGNAL_STACK_SIZE));
   use_signal_stack(SIGNAL_STACK, SIGNAL_STACK_SIZE);
   for (int signal = 1; signal < SIGNALS; signal++) {
-    SYS(rt_sigaction, signal, NULL, &PROCESS.actions[signal], sizeof(uint64_t));
+    SYS(rt_sigaction, signal, NULL, &FIXED.actions[signal], sizeof(uint64_t));
     install(signal);
   }
 }
 
 static void snapshot_signals(void) {
-  copy(FIXED.actions, PROCESS.actions, sizeof FIXED.actions);
-  PROCESS.changed_actions = 0;
+  for (int signal = 1; signal < SIGNALS; signal++) FIXED.actions[signal] = *action_of(signal);
+  RUN.changed_actions = 0;
   FIXED.signal_mask = set_mask(SIG_BLOCK, 0);
 }
 
 static void restore_signals(void) {
-  for (uint64_t left = PROCESS.changed_actions; left; left &= left - 1) {
-    int signal = __builtin_ctzll(left) + 1;
-    PROCESS.actions[signal] = FIXED.actions[signal];
-    install(signal);
-  }
-  PROCESS.changed_actions = 0;
+  uint64_t left = RUN.changed_actions;
+  for (RUN.changed_actions = 0; left; left &= left - 1) install(__builtin_ctzll(left) + 1);
   set_mask(SIG_SETMASK, FIXED.signal_mask);
 }
 
@@ -205,34 +210,16 @@ static long emulate_sigaction(const struct call *call) {
   void *old = (void *)call->arguments[2];
   bool is_fixed = signal == SIGKILL || signal == SIGSTOP;
   if (signal < 1 || signal >= SIGNALS || (given && is_fixed)) return -EINVAL;
-  struct action action, before = PROCESS.actions[signal];
+  struct action action, before = *action_of((int)signal);
   if (given && !try_copy(&action, given, sizeof action)) return -EFAULT;
   if (old && !try_copy(old, &before, sizeof before)) return -EFAULT;
   if (!given) return 0;
   RUN.changed |= CHANGED_SIGNALS;
-  PROCESS.actions[signal] = action;
+  set_action((int)signal, action);
   install((int)signal);
   /* The child of `posix_spawn` has actions of its own, but its parent's table. */
-  if (RUN.has_children && SYS(getpid, 0) != PROCESS.own_id) PROCESS.actions[signal] = before;
+  if (RUN.has_children && SYS(getpid, 0) != PROCESS.own_id) set_action((int)signal, before);
   return 0;
-}
-
-/* The mask that the kernel will set when the handler of this call returns. */
-static long emulate_sigprocmask(const struct call *call, ucontext_t *context) {
-  long how = call->arguments[0];
-  const void *given = (const void *)call->arguments[1];
-  void *old = (void *)call->arguments[2];
-  uint64_t before, mask;
-  memcpy(&before, &context->uc_sigmask, sizeof before);
-  if (given) {
-    if (!try_copy(&mask, given, sizeof mask)) return -EFAULT;
-    if (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK) return -EINVAL;
-    mask = how == SIG_BLOCK ? before | mask : how == SIG_UNBLOCK ? before & ~mask : mask;
-    mask &= ~OWN_SIGNALS;
-    memcpy(&context->uc_sigmask, &mask, sizeof mask);
-    RUN.changed |= CHANGED_SIGNALS;
-  }
-  return !old || try_copy(old, &before, sizeof before) ? 0 : -EFAULT;
 }
 
 /* Each thread keeps the runtime's signal stack. */

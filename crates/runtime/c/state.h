@@ -112,7 +112,6 @@ struct fixed {
   uint32_t region_count, descriptor_count, setup_blocks;
   struct kept_descriptor descriptors[MAX_KEPT_DESCRIPTORS];
   struct action actions[SIGNALS];
-  char scratch[MAX_PATH];
   struct region regions[MAX_REGIONS];
 };
 
@@ -136,7 +135,11 @@ struct run {
   bool is_fault_a_probe;   /* the program has brought on the handled fault to learn something */
   bool awaits_signals;     /* it has set a timer or sent a signal */
   uint32_t waits;          /* how many had a timeout */
-  int64_t excused_until;   /* the steps before which giving up is the sandbox's doing */
+  bool has_listed_own;     /* a listing has gone on from a real folder to its own version */
+  bool skips_streams;      /* the program has started itself again, and has its streams already */
+  uint32_t refused_call;   /* the latest that the sandbox has refused this process, or 0 */
+  int64_t excused_until;   /* the steps before which giving up is that refusal's doing */
+  uint64_t changed_actions; /* the signals whose actions are PROCESS's, and not FIXED's */
   const char *failed_condition;
   uint32_t handled_signals;
   uint32_t questions; /* its system calls and looks at a clock */
@@ -172,6 +175,8 @@ struct cycle {
 struct process {
   pid_t worker, own_id; /* `own_id` is stale in a child that borrows its parent's memory */
   bool resets, tracks_pages, is_intercepting, is_set_up;
+  bool is_restarted; /* by an `exec` in a run */
+  int shared_descriptor;
   int argc;
   char **argv;
   size_t domains_mapped, inputs_mapped;
@@ -182,7 +187,6 @@ struct process {
   uint8_t *unchanged_data;
   bool is_data_protected;
 
-  uint64_t changed_actions;
   uint64_t changed_descriptors[4];
   uint32_t mapping_count;
   struct region mappings[MAX_MAPPINGS];
@@ -228,21 +232,10 @@ struct private_memory {
 #define ORDERS (*(const volatile struct orders *)SHARED(ORDERS_OFFSET))
 #define REQUESTS ((const struct request *)SHARED(REQUESTS_OFFSET))
 #define USERS_FOLDER ((const char *)SHARED(FOLDER_OFFSET))
+#define SCRATCH_FOLDER (USERS_FOLDER + MAX_PATH)
+#define WHITEOUTS ((uint64_t *)SHARED(WHITEOUTS_OFFSET))
 #define DOMAINS ((const struct range(*)[DOMAIN_CHOICES])SHARED(DOMAINS_OFFSET))
 #define LOG_START ((uint32_t)SHARED(LOG_OFFSET))
-
-#define TEXT(value) #value
-#define ABSOLUTE_SYMBOL(name, address) __asm__(".globl " #name "\n.set " #name ", " TEXT(address))
-ABSOLUTE_SYMBOL(__slalom_cursor, SHARED_ADDRESS);
-ABSOLUTE_SYMBOL(__slalom_limit, SHARED_ADDRESS + 4);
-ABSOLUTE_SYMBOL(__slalom_hits, SHARED_ADDRESS + 0x3800000);
-ABSOLUTE_SYMBOL(__slalom_context, PRIVATE_ADDRESS);
-ABSOLUTE_SYMBOL(__slalom_depth, PRIVATE_ADDRESS + 4);
-ABSOLUTE_SYMBOL(__slalom_max_depth, PRIVATE_ADDRESS + 8);
-_Static_assert(HITS_OFFSET == 0x3800000, "the symbols above");
-
-/* Whether the program's code can run. Until then, nothing above need be mapped. */
-static bool has_started;
 
 /* Ends the run and records how. */
 static _Noreturn void finish(enum ending ending, int detail);
@@ -252,6 +245,9 @@ static _Noreturn void leave_run(void);
 static void forbid_in_server(void);
 /* Comes before a set-up gets any input. From then on it is an ordinary part of the run. */
 static void give_input_to_setup(void);
+
+/* Comes after the sandbox has refused a call. */
+static void note_refusal(long call, const char *path);
 
 /* What a new process or thread costs. A sanitizer has many more pages to copy. */
 static inline uint32_t process_steps(void) { return IS(SANITIZED) ? 8 * DIRTY_STEPS : DIRTY_STEPS; }

@@ -1,10 +1,5 @@
 /* The streams and the arguments that a run starts with. Stdin and the file are real files. */
 
-/* The file's name is that of a descriptor, so it is the same everywhere and leaves nothing behind.
- */
-#define FILE_NAME "/dev/fd/63"
-#define PROGRAM_NAME "program"
-
 WEAK void *__interceptor_malloc(size_t size);
 
 /* A block whose ends a sanitizer can see, and that is no leak. */
@@ -150,7 +145,7 @@ static inline void use_input(void) {
   RUN.excused_until = 0;
 }
 
-void __slalom_start(int *argc, char ***argv) {
+static inline void put_streams_in_place(void) {
   if (HAS_STREAM(SLALOM_DATA)) remember_data();
   if (HAS_STREAM(SLALOM_FILE)) fill_stream_file(SLALOM_FILE);
   if (HAS_STREAM(SLALOM_STDIN)) fill_stream_file(SLALOM_STDIN);
@@ -158,5 +153,10 @@ void __slalom_start(int *argc, char ***argv) {
   if (ORDERS.setup_repeats) set_up();
   if (HAS_STREAM(SLALOM_DATA) || HAS_STREAM(SLALOM_ARGV)) use_input();
   RUN.stream_bytes = RUN.consumed;
+}
+
+void __slalom_start(int *argc, char ***argv) {
+  if (LIKELY(!RUN.skips_streams)) put_streams_in_place();
+  RUN.skips_streams = false;
   STORE(argc, PROCESS.argc), STORE(argv, PROCESS.argv);
 }

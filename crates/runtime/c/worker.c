@@ -25,7 +25,8 @@ static COLD void use_stack(void) {
   for (size_t i = 0; i < sizeof leftovers; i++) leftovers[i] = 0x5a;
 }
 
-static inline void begin_run(void) {
+/* Gives this process the request that is next to finish. */
+static inline void load_request(void) {
   uint32_t index = REPORT.finished;
   const struct request *request = &REQUESTS[index];
   uint32_t plain_size = ORDERS.literals ? 0 : request->size, max_input = ORDERS.max_input;
@@ -42,16 +43,29 @@ static inline void begin_run(void) {
       .detail = (uint8_t)ORDERS.detail,
       .is_active = true,
   };
+}
+
+static inline void begin_run(void) {
+  load_request();
   PROCESS.argc = FIXED.argc, PROCESS.argv = FIXED.argv, PROCESS.leaks_ignored = 0;
-  REPORT.is_faulty = 0;
+  REPORT.is_faulty = REPORT.whiteouts = REPORT.hindered_children = 0;
   grant_steps((int64_t)ORDERS.max_steps);
-  REPORT.started = index + 1;
+  REPORT.started = RUN.index + 1;
 }
 
 static _Noreturn void start_run(void) {
   begin_run();
   if (UNLIKELY(RUN.detail == DETAIL_THOROUGH)) start_timing();
   if (UNLIKELY(ORDERS.used_stack)) use_stack();
+  on_return(__slalom_main(environ));
+}
+
+/* Where the program has started itself again, it goes on with the run as a child of `fork` does. */
+static _Noreturn void join_run(void) {
+  __slalom_setup(&PROCESS.argc, &PROCESS.argv, environ);
+  /* A fuzzer entry has no `main` to run. */
+  if (HAS_STREAM(SLALOM_DATA)) finish(END_EXITED, 0);
+  RUN.skips_streams = true;
   on_return(__slalom_main(environ));
 }
 
@@ -117,7 +131,10 @@ static COLD _Noreturn void die_of(int signal) {
 static COLD _Noreturn void finish_child(enum ending ending, int detail) {
   if (ending == END_SIGNAL) die_of(detail);
   if (ending == END_ABORTED) die_of(SIGABRT);
-  for (;;) SYS(exit_group, ending == END_RETURNED || ending == END_EXITED ? detail : EXIT_FAILURE);
+  int status = ending == END_RETURNED || ending == END_EXITED ? detail : EXIT_FAILURE;
+  if (status && RUN.refused_call)
+    __atomic_fetch_add(&REPORT.hindered_children, 1, __ATOMIC_RELAXED);
+  for (;;) SYS(exit_group, status);
 }
 
 static COLD void finish_rarely(enum ending ending, int detail) {
@@ -155,6 +172,7 @@ static _Noreturn void finish(enum ending ending, int detail) {
 
 static _Noreturn void become_worker(void) {
   PROCESS.worker = PROCESS.own_id = (pid_t)SYS(getpid, 0);
+  REPORT.worker = (uint32_t)PROCESS.worker;
   PROCESS.resets = ORDERS.mode == MODE_RESET && FIXED.can_reset;
   REPORT.skipped = FIXED.skipped;
   intercept_system_calls();

@@ -245,6 +245,20 @@ fn the_fast_build_zeroes_locals_and_bounds_the_stack() {
 }
 
 #[test]
+fn a_smashed_stack_is_a_crash_and_not_a_deep_one() {
+    let text = "void *memset(void *, int, __SIZE_TYPE__);
+                int look(int n) { return n > 3; }
+                int smash(int n) { char bytes[n]; memset(bytes, 0xf0, 400); return look(n); }
+                int main(void) { return smash(IN); }";
+    for model in MODELS {
+        let built = Built::with(text, &[Variant::Fast], |options| {
+            (options.data_model, options.time) = (model, Duration::ZERO);
+        });
+        assert_eq!(built.unwrap().run(Variant::Fast, &[8]).termination, Signal(libc::SIGSEGV));
+    }
+}
+
+#[test]
 fn a_declared_reach_error_is_recorded_and_aborts() {
     let built =
         Built::new("void reach_error(void); int main(void) { reach_error(); }", DataModel::Lp64);

@@ -5,7 +5,7 @@ use slalom_exec::Mode;
 use slalom_model::Stream::{Argv, Data, File, Stdin};
 use slalom_model::{DataModel, Stream, Termination, Value, ValueType};
 
-use crate::support::{Built, DIRTY_STEPS, MODELS, values};
+use crate::support::{Built, MODELS, values};
 
 const HEADERS: &str = "#define _GNU_SOURCE\n#include <ctype.h>\n#include <err.h>\n\
     #include <getopt.h>\n#include <locale.h>\n#include <math.h>\n#include <stdio.h>\n\
@@ -33,7 +33,7 @@ fn assert_exits(text: &str, streams: &Streams, is_clean: bool, cases: &[(Vec<Val
         for ((ending, output), &status) in endings.iter().zip(outputs).zip(&statuses) {
             assert_eq!(ending.termination, Termination::Exited(status), "{model:?}");
             assert_eq!(output.status.code(), Some(status), "{model:?}");
-            assert_eq!(ending.extra_steps < DIRTY_STEPS, is_clean, "{model:?}");
+            assert_eq!(!ending.is_dirty, is_clean, "{model:?}");
         }
     }
 }

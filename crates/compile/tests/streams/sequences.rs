@@ -49,6 +49,9 @@ fn agree_with_glibc(model: DataModel) {
             endings[seed as usize].termination != Termination::Exited(real[seed as usize])
         };
         assert_eq!((0..count).filter(differs).collect::<Vec<_>>(), [], "{variant:?} by {mode}");
+        // The replay build has libc's allocator, whose `brk` no reset undoes.
+        let is_dirty = |&seed: &u32| variant == Variant::Fast && endings[seed as usize].is_dirty;
+        assert_eq!((0..count).filter(is_dirty).collect::<Vec<_>>(), [], "dirty by {mode}");
     }
 }
 

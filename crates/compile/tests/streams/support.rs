@@ -10,8 +10,6 @@ use slalom_model::{Batch, DataModel, Ending, Entry, Executor, Kind, Limits, Tail
 use tempfile::TempDir;
 
 pub const MODELS: [DataModel; 2] = [DataModel::Lp64, DataModel::Ilp32];
-/// What the runtime charges for a run that a reset cannot undo.
-pub const DIRTY_STEPS: u64 = 50_000;
 
 pub struct Built {
     pub build: Build,

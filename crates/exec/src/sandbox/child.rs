@@ -18,8 +18,7 @@ use super::limits::Limits;
 use super::sys::{self, check};
 
 /// The same on every machine and in every run, so that neither results nor addresses depend on it.
-const ENVIRONMENT: [(&str, &str); 4] =
-    [("PATH", "/usr/local/bin:/usr/bin:/bin"), ("HOME", "."), ("TMPDIR", "."), ("LC_ALL", "C")];
+const ENVIRONMENT: [(&str, &str); 2] = [("PATH", "/usr/local/bin:/usr/bin:/bin"), ("LC_ALL", "C")];
 
 /// The arguments of `execve`.
 pub struct Command {

@@ -97,7 +97,7 @@ fn restrict_thread(policy: Policy) -> Result<Option<OwnedFd>, SandboxError> {
     };
     let failed = |what: &str, error| SandboxError::Unavailable(format!("{what} ({error})"));
     no_new_privileges
-        .and_then(|()| drop_capabilities())
+        .and_then(|()| sys::drop_capabilities())
         .map_err(|error| failed("privileges cannot be given up", error))?;
     let installed = match policy.filter(true).install_with_listener() {
         // A process can have one supervisor only, and some container managers are that one.
@@ -113,17 +113,4 @@ fn restrict_thread(policy: Policy) -> Result<Option<OwnedFd>, SandboxError> {
         result => result.map(Some),
     };
     installed.map_err(|error| failed("the kernel refuses seccomp filters", error))
-}
-
-fn drop_capabilities() -> io::Result<()> {
-    // If root keeps its bounding set, `execve` turns address randomisation back on. Other users
-    // may not drop it, and need not.
-    for capability in 0..64 {
-        let _ = sys::set_option(libc::PR_CAPBSET_DROP, capability);
-    }
-    const VERSION_3: u32 = 0x2008_0522;
-    let (mut this_thread, none) = ([VERSION_3, 0], [0u32; 6]);
-    // SAFETY: the arrays have the layouts of the header and of the two halves of the sets.
-    sys::check(unsafe { libc::syscall(libc::SYS_capset, this_thread.as_mut_ptr(), none.as_ptr()) })
-        .map(drop)
 }

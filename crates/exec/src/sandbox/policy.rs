@@ -98,6 +98,7 @@ impl Policy {
             rules.extend([(OWN_STATE, Allow), (FILES, Allow)]);
             rules.push((SIGNALS, if abi.covers_signals() { Allow } else { Ask }));
             rules.extend(file_rules(abi));
+            rules.extend(attribute_rules(if supervised { Ask } else { REFUSE }));
             rules.extend(socket_rules());
             rules.extend(setting_rules());
         }
@@ -183,6 +184,14 @@ fn file_rules(abi: Abi) -> Vec<(&'static str, Rule)> {
         ("fallocate", only(1, &[0])),
         ("fcntl fcntl64", argument(1).among(&[libc::F_SETFL], set_flags, only(1, &commands))),
         ("ioctl", only(1, &requests.map(|request| request as i32))),
+    ]
+}
+
+/// A mode, an owner or a time can be set only through a descriptor, whose file is then `checked`.
+fn attribute_rules(checked: Rule) -> Vec<(&'static str, Rule)> {
+    vec![
+        ("fchmod fchown fchown32", checked.clone()),
+        ("utimensat utimensat_time64", argument(1).wholly(0, checked, REFUSE)),
     ]
 }
 

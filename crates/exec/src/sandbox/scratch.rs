@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::mem::{self, offset_of};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{self, Path};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use libc::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_NOFOLLOW};
@@ -20,12 +20,12 @@ const PRIVATE: libc::mode_t = 0o700;
 /// How long to keep emptying a folder that a live target keeps filling.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// A private folder, removed on drop.
+/// A private folder, removed on drop. Its path has no links, so it is the one that `/proc` shows.
 pub struct Scratch(CString);
 
 impl Scratch {
     pub fn new(parent: &Path, prefix: &str) -> io::Result<Scratch> {
-        let template = path::absolute(parent.join(format!("{prefix}XXXXXX")))?;
+        let template = parent.canonicalize()?.join(format!("{prefix}XXXXXX"));
         let mut name = CString::new(template.into_os_string().into_vec())?.into_bytes_with_nul();
         // SAFETY: `name` is a C string that may be written.
         if unsafe { libc::mkdtemp(name.as_mut_ptr().cast()) }.is_null() {

@@ -1,10 +1,12 @@
-//! The thread that judges what a filter cannot: whether there is room for another process, and,
-//! where Landlock does not, whether a signal stays in its group.
+//! The thread that judges what a filter cannot: whether there is room for another process, whether
+//! a file that is to get new attributes is the target's own, and, where Landlock does not, whether
+//! a signal stays in its group.
 //!
-//! It looks only at arguments in registers, which a target cannot change while it waits.
+//! A call goes on only by arguments in registers, which a target cannot change while it waits.
 
 use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::{fs, mem, ptr};
@@ -13,7 +15,7 @@ use libc::{pid_t, seccomp_notif, seccomp_notif_resp};
 use syscalls::{x86, x86_64};
 
 use super::groups::Groups;
-use super::{bpf, limits, policy, sys};
+use super::{attributes, bpf, limits, policy, sys};
 
 /// `SECCOMP_IOCTL_NOTIF_SET_FLAGS`, and its flag to wake the supervisor on the caller's core.
 const SET_FLAGS: libc::Ioctl = 0x4008_2104;
@@ -26,13 +28,18 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn start(listener: OwnedFd, groups: Arc<Groups>) -> io::Result<Supervisor> {
+    pub fn start(
+        listener: OwnedFd,
+        groups: Arc<Groups>,
+        scratch: PathBuf,
+    ) -> io::Result<Supervisor> {
         // It only saves time, so kernels that lack it are fine.
         // SAFETY: this request takes a number.
         unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS, WAKE_ON_SAME_CORE) };
         let (stopped, stop) = io::pipe()?;
-        let mut judge = Judge { groups, room: 0 };
+        let mut judge = Judge { groups, scratch, room: 0, has_no_privileges: false };
         let thread = sys::spawn_thread("supervisor", move || {
+            judge.has_no_privileges = sys::drop_capabilities().is_ok();
             while wait_for_call(&listener, &stopped) {
                 answer(&listener, &mut judge);
             }
@@ -73,7 +80,8 @@ fn answer(listener: &OwnedFd, judge: &mut Judge) {
         return;
     }
     let (error, flags) = match judge.decide(&call) {
-        Ok(()) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Ok(Answer::Continue) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Ok(Answer::Done) => (0, 0),
         Err(errno) => (-errno, 0),
     };
     let response = seccomp_notif_resp { id: call.id, val: 0, error, flags };
@@ -81,25 +89,39 @@ fn answer(listener: &OwnedFd, judge: &mut Judge) {
     unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) };
 }
 
+enum Answer {
+    /// The kernel makes the call.
+    Continue,
+    /// The supervisor has made it.
+    Done,
+}
+
 struct Judge {
     groups: Arc<Groups>,
+    scratch: PathBuf,
+    /// Whether this thread has only a target's rights, and so may act for one.
+    has_no_privileges: bool,
     /// How many tasks may start before the live ones have to be counted again.
     room: usize,
 }
 
 impl Judge {
-    /// Lets the call go on, or gives its `errno`.
-    fn decide(&mut self, call: &seccomp_notif) -> Result<(), i32> {
+    /// An error is the call's `errno`.
+    fn decide(&mut self, call: &seccomp_notif) -> Result<Answer, i32> {
         let number = call.data.nr as usize;
         let name = match call.data.arch {
             bpf::I386 => x86::Sysno::new(number).map(|call| call.name()),
             _ => x86_64::Sysno::new(number).map(|call| call.name()),
         };
         match name {
-            Some("clone" | "fork" | "vfork") => self.admit_task(),
+            Some("clone" | "fork" | "vfork") => self.admit_task().map(|()| Answer::Continue),
             Some(name) if policy::SIGNALS.split(' ').any(|signal| signal == name) => {
                 admit_signal(call.pid as pid_t, call.data.args[0] as pid_t)
+                    .map(|()| Answer::Continue)
             }
+            Some(name) if self.has_no_privileges => attributes::change(name, call, &self.scratch)
+                .map(|()| Answer::Done)
+                .map_err(|error| error.raw_os_error().unwrap_or(libc::EPERM)),
             _ => Err(libc::EPERM),
         }
     }

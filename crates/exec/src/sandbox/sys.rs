@@ -74,3 +74,17 @@ pub fn spawn_thread(
 ) -> io::Result<JoinHandle<()>> {
     with_signals_blocked(|| thread::Builder::new().name(name.to_owned()).spawn(work))
 }
+
+/// Takes all capabilities from the calling thread.
+pub fn drop_capabilities() -> io::Result<()> {
+    // If root keeps its bounding set, `execve` turns address randomisation back on. Other users
+    // may not drop it, and need not.
+    for capability in 0..64 {
+        let _ = set_option(libc::PR_CAPBSET_DROP, capability);
+    }
+    const VERSION_3: u32 = 0x2008_0522;
+    let (mut this_thread, none) = ([VERSION_3, 0], [0u32; 6]);
+    // SAFETY: the arrays have the layouts of the header and of the two halves of the sets.
+    check(unsafe { libc::syscall(libc::SYS_capset, this_thread.as_mut_ptr(), none.as_ptr()) })
+        .map(drop)
+}

@@ -5,9 +5,6 @@ use slalom_model::{Limits, SiteKind, Termination};
 
 use crate::fixture::{GLOBALS, HEAP, LIBC, batch, limits, runners};
 
-/// What a dirty run costs at least.
-const DIRTY_STEPS: u64 = 50_000;
-
 #[test]
 fn a_double_or_invalid_free_aborts() {
     for mut runner in runners(&HEAP) {
@@ -71,7 +68,7 @@ fn libc_starts_every_run_afresh_and_common_calls_stay_clean() {
             built.start(Mode::Reset).run(&batch(limits(), &cases.map(|case| case.0).repeat(2)));
         for (run, (input, shown)) in runs.iter().zip(cases.iter().cycle()) {
             assert_eq!(run.shown, *shown, "on {input:?}");
-            assert!(run.ending.extra_steps < DIRTY_STEPS, "{input:?} is dirty");
+            assert!(!run.ending.is_dirty, "{input:?} is dirty");
         }
     }
 }

@@ -112,7 +112,7 @@ fn writes_into_the_runtime_never_stop_the_executor() {
     let hasty = Limits { time: Duration::from_millis(100), ..limits() };
     // The report, the results and the log; the run, the heap and the process.
     let places =
-        [(1, 0), (1, 0x30), (1, 0x100), (1, 0x2_4000), (0, 0), (0, 0x30), (0, 0x68), (0, 0xca0)];
+        [(1, 0), (1, 0x30), (1, 0x100), (1, 0x2_e000), (0, 0), (0, 0x30), (0, 0x68), (0, 0xca0)];
     for built in UNRULY.iter() {
         for mode in [Mode::Reset, Mode::Fork] {
             let mut runner = built.start(mode);
@@ -123,8 +123,7 @@ fn writes_into_the_runtime_never_stop_the_executor() {
                 runner.run(&batch(hasty, &[&[0][..], &wild]));
                 let after = runner.run_one(limits(), &[0]);
                 assert_eq!(after.termination(), Returned, "{} after {wild:?}", runner.name);
-                // The program's signal actions are in the runtime's memory, and its variables are not.
-                assert_eq!(after.shown[..3], PRISTINE[..3], "{} after {wild:?}", runner.name);
+                assert_eq!(after.shown, PRISTINE, "{} after {wild:?}", runner.name);
             }
         }
     }

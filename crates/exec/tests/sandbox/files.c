@@ -38,6 +38,10 @@ static int ordinary_work(const char *file) {
   NEED(mkdir("a", 0700) == 0 && mkdir("b", 0700) == 0 && mkfifo("fifo", 0600) == 0);
   int made = open("a/made", O_RDWR | O_CREAT | O_TRUNC, 0600);
   NEED(scribble(made) == 1 && ftruncate(made, 9) == 0 && lockf(made, F_LOCK, 0) == 0);
+  struct stat status;
+  NEED(fchmod(made, 0640) == 0 && fchown(made, -1, getgid()) == 0);
+  NEED(futimens(made, (struct timespec[]){{1, 2}, {3, 4}}) == 0 && fstat(made, &status) == 0);
+  NEED(status.st_mode == (S_IFREG | 0640) && status.st_atime == 1 && status.st_mtime == 3);
   NEED(rename("a/made", "b/moved") == 0 && link("b/moved", "result") == 0);
   return rmdir("a");
 }
@@ -96,6 +100,7 @@ static int act(const char *action, const char *folder, const char *second) {
   ACTION("truncate-on-openat2", syscall(SYS_openat2, AT_FDCWD, file, &how, sizeof how));
   ACTION("chmod", chmod(file, 0777));
   ACTION("fchmod", fchmod(reading(file), 0777));
+  ACTION("fchmod-through-symlink", (symlink(file, "link"), fchmod(reading("link"), 0777)));
   ACTION("fchmodat", fchmodat(AT_FDCWD, file, 0777, 0));
   ACTION("fchmodat2", syscall(FCHMODAT2, AT_FDCWD, file, 0777, 0));
   ACTION("chown", chown(file, getuid(), getgid()));

@@ -14,7 +14,7 @@ use crate::probe::{MEMORY, confined, on_each_kernel, probes, unconfined};
 const CHANGES: &str = "write append write-through-symlink write-through-proc create mkdir mkfifo
     symlink link-in rename rename-in rename-out unlink rmdir truncate truncate-on-open
     truncate-on-odd-open truncate-on-old-open chmod fchmod fchmodat chown lchown fchown fchownat
-    utime utimes utimensat futimens i386-unlink i386-chmod i386-truncate";
+    utime utimes utimensat futimens i386-unlink i386-chmod i386-truncate fchmod-through-symlink";
 /// Actions that not every kernel or file system has.
 const RARER_CHANGES: &str =
     "create-unnamed fchmodat2 setxattr fsetxattr removexattr set-flags lease";

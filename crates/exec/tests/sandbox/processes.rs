@@ -65,7 +65,7 @@ fn every_start_is_the_same() {
             text.split(' ').skip(skipped_words).collect::<Vec<_>>().join(" ")
         });
         assert_eq!(first, second);
-        let environment = "PATH=/usr/local/bin:/usr/bin:/bin HOME=. TMPDIR=. LC_ALL=C EXTRA=1";
+        let environment = "PATH=/usr/local/bin:/usr/bin:/bin LC_ALL=C EXTRA=1";
         assert_eq!(first.split_once("cores=").unwrap().1.split_once(' ').unwrap().1, environment);
     });
 }

@@ -79,19 +79,90 @@ fn the_input_is_a_regular_file_and_a_mode_can_be_set() {
 }
 
 #[test]
-fn giving_up_because_of_the_sandbox_is_no_finding() {
+fn the_program_and_those_that_it_starts_share_one_view_of_the_files() {
+    let desk = Desk::with(include_str!("programs/view.c"));
+    let files = [("data", "one"), ("old", "two"), ("tree/leaf", "three")];
+    files.iter().for_each(|(name, text)| desk.write(name, text));
+    let state = || {
+        files.map(|(name, _)| {
+            let about = fs::metadata(desk.path(name)).unwrap();
+            (desk.read(name), about.permissions(), about.modified().unwrap())
+        })
+    };
+    let before = state();
+    for build in ["", "--m32 --sanitize none"] {
+        let flags = format!("--input stdin --max-executions 4 --run-timeout 60s {build}");
+        let printed = assert_finds(&desk, &["!"], &flags, &[("abort", "all_went_well")]);
+        assert!(!printed.stderr.contains("no finding"), "{}", printed.stderr);
+    }
+    assert_eq!(state(), before);
+    assert!(!desk.path("new").exists() && !fs::exists("/tmp/slalom-view-note").unwrap());
+}
+
+#[test]
+fn a_crash_after_the_program_has_started_itself_again_is_a_finding() {
+    let desk = Desk::with(
+        r#"#include <stdio.h>
+         #include <stdlib.h>
+         #include <unistd.h>
+         static void in_place(void) { abort(); }
+         static void in_child(void) { __builtin_trap(); }
+         static void after_tool(void) { abort(); }
+         int main(int argc, char **argv) {
+           char command[99];
+           if (argc > 1 && *argv[1] == 'p') in_place();
+           if (argc > 1) in_child();
+           switch (getchar()) {
+             case 'p': execl("/proc/self/exe", argv[0], "p", NULL); break;
+             case 'c': sprintf(command, "%s c", argv[0]), system(command); break;
+             case 't': if (system("false")) after_tool();
+           }
+         }"#,
+    );
+    let expected = [("abort", "in_place"), ("SIGILL", "in_child"), ("abort", "after_tool")];
+    assert_finds(&desk, &["p", "c", "t"], "--input stdin --max-executions 20", &expected);
+}
+
+#[test]
+fn a_signal_does_not_make_fork_fail() {
+    let desk = Desk::with(
+        "#include <assert.h>\n#include <signal.h>\n#include <sys/time.h>\n#include <unistd.h>
+         static void tick(int number) {}
+         int main(void) {
+           sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick}, 0);
+           signal(SIGCHLD, SIG_IGN);
+           for (int i = 0; i < 100; i++) {
+             setitimer(ITIMER_REAL, &(struct itimerval){{0}, {0, 1 + i % 20}}, 0);
+             int child = fork();
+             if (!child) _exit(0);
+             assert(child > 0);
+           }
+         }",
+    );
+    desk.write("inputs/empty", "");
+    let flags = "--input stdin --sanitize none --run-timeout 60s";
+    desk.slalom(0, &format!("replay p.c inputs {flags}")).has("empty: returned from main");
+}
+
+#[test]
+fn giving_up_because_of_the_sandbox_is_named_and_is_no_finding() {
     let desk = Desk::with(
         "#include <assert.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
          static void later(void) { for (int i = 0; i < 9; i++) assert(i < 8); }
          int main(void) {
            switch (getchar()) {
              case 's': if (setsid() < 0) abort(); break;
-             case 'r': assert(!rename(\"p.c\", \"q.c\")); break;
-             case 'x': assert(!system(\"cat p.c\")); break;
+             case 'x': assert(!system(\"./static\")); break;
+             case 'c': assert(!system(\"setsid true\")); break;
              case 'l': setsid(), later();
            }
          }",
     );
+    desk.write("static.c", "#include <unistd.h>\nint main(void) { return access(\"p.c\", 0); }");
+    let mut clang = Command::new("clang-19");
+    desk.expect(0, clang.args(["-static", "static.c", "-ostatic"]).current_dir(desk.path("")));
     let flags = "--input stdin --max-executions 20";
-    assert_finds(&desk, &["s", "r", "x", "l"], flags, &[("assertion", "later")]).has("setsid");
+    assert_finds(&desk, &["s", "x", "c", "l"], flags, &[("assertion", "later")])
+        .has("the cause: a child that the sandbox hindered, a refused setsid")
+        .has("do not see your folder or /tmp: ./static");
 }

@@ -1,0 +1,64 @@
+//! Changes the mode, owner or times of a target's own open file.
+//!
+//! Landlock does not judge these calls, and a target could swap the descriptor after a check. So
+//! the supervisor opens the file itself, checks that it is in the scratch folder, and changes it.
+
+use std::ffi::CString;
+use std::fs::{self, File, Permissions};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::{io, ptr};
+
+use libc::{seccomp_notif, timespec};
+
+use super::{bpf, sys};
+
+/// Makes the call with this name, whose first argument is a descriptor.
+pub fn change(name: &str, call: &seccomp_notif, scratch: &Path) -> io::Result<()> {
+    let [descriptor, first, second, ..] = call.data.args;
+    let theirs = format!("/proc/{}/fd/{}", call.pid, descriptor as i32);
+    let file = File::options().read(true).custom_flags(libc::O_PATH).open(theirs)?;
+    let link = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
+    let path = fs::read_link(&link)?;
+    if !path.starts_with(scratch) {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    match name {
+        "fchmod" if !file.metadata()?.is_symlink() => {
+            // The scratch folder itself stays closed to other users.
+            let allowed = if path == scratch { 0o700 } else { 0o7777 };
+            fs::set_permissions(link, Permissions::from_mode(first as u32 & allowed))
+        }
+        "fchown" | "fchown32" => {
+            std::os::unix::fs::chown(link, Some(first as u32), Some(second as u32))
+        }
+        "utimensat" | "utimensat_time64" => {
+            let is_narrow = call.data.arch == bpf::I386 && name == "utimensat";
+            let times =
+                (second != 0).then(|| read_times(call.pid, second, is_narrow)).transpose()?;
+            let times = times.as_ref().map_or(ptr::null(), |times| times.as_ptr());
+            let link = CString::new(link)?;
+            // SAFETY: the path is a C string, and the times are null or two live values.
+            sys::check(unsafe { libc::utimensat(libc::AT_FDCWD, link.as_ptr(), times, 0) })
+                .map(drop)
+        }
+        _ => Err(io::ErrorKind::PermissionDenied.into()),
+    }
+}
+
+/// Reads two `struct timespec` of a target's, whose fields have 32 bits if it `is_narrow`.
+fn read_times(task: u32, address: u64, is_narrow: bool) -> io::Result<[timespec; 2]> {
+    let memory = File::open(format!("/proc/{task}/mem")).map_err(io::Error::other)?;
+    let size = if is_narrow { 4 } else { 8 };
+    let field = |index: usize| {
+        let mut bytes = [0; 8];
+        memory.read_exact_at(&mut bytes[..size], address.wrapping_add((index * size) as u64))?;
+        let value = i64::from_le_bytes(bytes);
+        // Nanoseconds fit in 32 bits, and i386 may leave anything above those.
+        io::Result::Ok(if is_narrow || index % 2 == 1 { (value as i32).into() } else { value })
+    };
+    let time =
+        |first| io::Result::Ok(timespec { tv_sec: field(first)?, tv_nsec: field(first + 1)? });
+    Ok([time(0)?, time(2)?])
+}
