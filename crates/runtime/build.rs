@@ -9,7 +9,7 @@ const LIBRARY_FLAGS: &[&str] =
     &["-Os", "-fPIC", "-shared", "-nostdlib", "-s", "-Wl,-z,now,-z,noseparate-code"];
 
 /// Each `c/NAME.c` becomes `NAME32.o` and `NAME64.o`.
-const OBJECTS: [&str; 2] = ["runtime", "tracing"];
+const OBJECTS: [&str; 2] = ["runtime", "formula"];
 
 fn main() -> Result<(), String> {
     println!("cargo::rerun-if-changed=c");

@@ -71,7 +71,7 @@ pub enum ToWorker {
     Test(Test),
     /// The targets that are now the worker's own.
     Share(Share),
-    /// The tracing build, if the program has one.
+    /// The formula build, if the program has one.
     Tracer(Option<(ByteBuf, Arc<Script>)>),
     /// The oldest unanswered find or suspect is safe with the server.
     Ack,
@@ -91,9 +91,9 @@ pub struct Workload {
     pub program: Program,
     /// The lead's settings.
     pub config: Config,
-    /// How the fast build is run.
+    /// How the events build is run.
     pub mode: Mode,
-    /// The fast build.
+    /// The events build.
     #[serde(with = "serde_bytes")]
     pub fast: Vec<u8>,
     /// The replay build.
@@ -101,7 +101,7 @@ pub struct Workload {
     pub replay: Vec<u8>,
     /// Its binaries with sanitizers.
     pub sanitized: Vec<ByteBuf>,
-    /// What the tracing build costs, in steps. `None` if the run wants no solver.
+    /// What the formula build costs, in steps. `None` if the run wants no solver.
     pub tracer_steps: Option<u64>,
 }
 

@@ -6,6 +6,7 @@
 
 mod clang;
 mod emit;
+mod formula;
 mod ir;
 mod kind;
 mod link;
@@ -15,7 +16,6 @@ mod prepare;
 mod process;
 mod sanitizers;
 pub mod script;
-mod tracing;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -26,10 +26,10 @@ use std::time::Duration;
 use slalom_model::{DataModel, Kind, Program};
 
 pub use crate::clang::{CLANG, dialect, split_flags};
+pub use crate::formula::{FormulaBuild, FormulaRecipe};
 pub use crate::kind::is_task;
 pub use crate::prepare::Streams;
 pub use crate::sanitizers::Sanitizers;
-pub use crate::tracing::{Recipe, Tracing};
 
 /// One file of a program.
 #[derive(Clone, Debug)]
@@ -69,7 +69,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
     /// For the search: whole events, zeroed locals, a private heap, and optimised if time allows.
-    Fast,
+    Events,
     /// The program as it is, which decides what an input does. It is unoptimised, and has the real
     /// allocator and line tables.
     Replay(Replay),
@@ -78,7 +78,7 @@ pub enum Variant {
 /// The options of the replay build.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Replay {
-    /// Whether it has the events of the fast build. Otherwise they have no context and, reads apart,
+    /// Whether it has the events of the events build. Otherwise they have no context and, reads apart,
     /// no operands, and there are none at `Library` and `State` sites.
     pub operands: bool,
     /// These change the program's code, so a build with any has no sites but one read of each type.
@@ -93,10 +93,10 @@ impl Variant {
     pub const REPLAY: Self =
         Self::Replay(Replay { operands: false, sanitizers: Sanitizers::NONE, standalone: false });
 
-    /// The options that it is compiled with. The fast build has none.
+    /// The options that it is compiled with. The events build has none.
     fn replay(self) -> Replay {
         match self {
-            Self::Fast => Replay::default(),
+            Self::Events => Replay::default(),
             Self::Replay(replay) => replay,
         }
     }
@@ -108,13 +108,13 @@ impl Variant {
 
     /// Whether its events have contexts and operands.
     fn has_operands(self) -> bool {
-        self == Self::Fast || self.replay().operands
+        self == Self::Events || self.replay().operands
     }
 
     fn name(self) -> &'static str {
         match self {
-            Self::Fast => "fast",
-            Self::Replay(replay) if replay.operands => "trace",
+            Self::Events => "events",
+            Self::Replay(replay) if replay.operands => "replay-with-operands",
             Self::Replay(_) => "replay",
         }
     }
@@ -129,8 +129,8 @@ pub struct Build {
     pub warnings: Vec<String>,
     /// What had to be defined, beside the usual input functions.
     pub stand_ins: Vec<slalom_model::StandIn>,
-    /// How to make the tracing build, if that is ever needed.
-    pub tracing: Recipe,
+    /// How to make the formula build, if that is ever needed.
+    pub formula: FormulaRecipe,
     binaries: Vec<(Variant, PathBuf)>,
 }
 

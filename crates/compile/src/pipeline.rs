@@ -17,7 +17,7 @@ use crate::ir::Module;
 use crate::link::Linker;
 use crate::plan::Plan;
 use crate::process::Job;
-use crate::{Build, Error, Options, Recipe, Replay, Variant, emit, prepare};
+use crate::{Build, Error, FormulaRecipe, Options, Replay, Variant, emit, prepare};
 
 /// LLVM and the walks over graphs recurse as deeply as the program nests.
 const STACK_BYTES: usize = 512 << 20;
@@ -98,7 +98,7 @@ pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Buil
 
         let allowance = options.time.mul_f64(OPTIMISING_SHARE);
         let is_quick = plan.as_ref().is_some_and(|plan| emit::estimate(plan) <= allowance);
-        let optimises = |variant| variant == Variant::Fast && is_quick;
+        let optimises = |variant| variant == Variant::Events && is_quick;
         let deadline = Instant::now().checked_add((allowance * OVERRUN).max(LEAST_PATIENCE));
         let object = |variant: Variant| scratch.join(variant.name()).with_extension("o");
         let start = |variant, optimise| {
@@ -109,7 +109,7 @@ pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Buil
         };
         // The slowest comes last, so that the others are linked meanwhile.
         let mut variants = variants.to_vec();
-        variants.sort_by_key(|&variant| variant == Variant::Fast);
+        variants.sort_by_key(|&variant| variant == Variant::Events);
         let jobs = variants.into_iter().map(|one| Ok((one, start(one, optimises(one))?)));
         let jobs = jobs.collect::<Result<Vec<_>, Error>>()?;
 
@@ -136,7 +136,8 @@ pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Buil
         let prepare::Prepared { kind, entry, warnings, stand_ins, .. } = prepared;
         let unplanned = || Program { kind, entry, ..Program::default() }.with_reads_alone();
         let program = plan.map_or_else(unplanned, |plan| plan.program);
-        let tracing = Recipe { options: options.clone(), bitcodes: bitcodes.clone(), instructions };
-        Ok(Build { program, warnings, stand_ins, tracing, binaries })
+        let formula =
+            FormulaRecipe { options: options.clone(), bitcodes: bitcodes.clone(), instructions };
+        Ok(Build { program, warnings, stand_ins, formula, binaries })
     })
 }

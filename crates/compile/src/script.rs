@@ -1,6 +1,6 @@
 //! A program's code in the form that the tracer follows, and the notes that its run leaves.
 //!
-//! The tracing build logs only what a script cannot compute: values that were loaded, addresses,
+//! The formula build logs only what a script cannot compute: values that were loaded, addresses,
 //! and the results of library calls. Steps that say so take these notes, in order.
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use slalom_model::formula::{Binary, Relation, Sort, Unary};
 /// The most notes in one run.
 pub const NOTE_BUDGET: u32 = 1 << 20;
 
-/// A kind of note: the twin of `enum note` in `crates/runtime/c/tracing.c`. Its outcome is
+/// A kind of note: the twin of `enum note` in `crates/runtime/c/formula.c`. Its outcome is
 /// [`Program::outcomes`](slalom_model::Program::outcomes) plus its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Note {

@@ -35,9 +35,9 @@ const WILD_WRITE: Termination = Termination::Signal(libc::SIGSEGV);
 /// Which build of a program a binary is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
-    /// The fast build, or the tracing build.
+    /// The events build, or the formula build.
     #[default]
-    Fast,
+    Events,
     /// The replay build.
     Replay,
     /// The replay build with sanitizers, which reserve terabytes that they never use.
@@ -64,7 +64,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            role: Role::Fast,
+            role: Role::Events,
             mode: Mode::Auto,
             sandbox: true,
             memory: Limits::default().memory,

@@ -121,7 +121,7 @@ void *__slalom_stream(uint32_t stream, size_t size);
    part of every run, it comes now. */
 void __slalom_start(int *argc, char ***argv);
 
-/* ---- Between the runtime and tracing.c, which only the tracing build has ---- */
+/* ---- Between the runtime and formula.c, which only the formula build has ---- */
 
 /* The runtime has read the latest `count` values, which are bytes, into `to`. */
 __attribute__((weak)) void __slalom_shadow_input(void *to, size_t count);

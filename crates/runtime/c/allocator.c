@@ -1,6 +1,6 @@
 /* The allocator's functions, and the check of the sizes that the program asks for.
 
-   The fast build, and a build of a program that has its own `malloc`, export each
+   The events build, and a build of a program that has its own `malloc`, export each
    __slalom_allocator_NAME as NAME. So libc and every other library use it too. */
 
 #define EXPORTED(name) __slalom_allocator_##name

@@ -44,7 +44,7 @@ static _Noreturn void on_exit_of_process(int status) {
   finish(RUN.has_returned ? END_RETURNED : END_EXITED, status);
 }
 
-/* Where only the destructors are left to run, the fast build spares libc's work and the kernel's.
+/* Where only the destructors are left to run, the events build spares libc's work and the kernel's.
  */
 _Noreturn void HOOK(exit)(int status) {
   RUN.is_exiting = true;
@@ -96,7 +96,7 @@ void HOOK(__VERIFIER_assume)(int holds) {
   if (!holds) finish(END_REJECTED, 0);
 }
 
-/* ---- The stack of the fast build ---- */
+/* ---- The stack of the events build ---- */
 
 enum { STACK_RESERVE = 16 << 10 };
 

@@ -1,5 +1,5 @@
 /* The private heap, which is zeroed and has the same addresses in every run. It serves the whole
-   process in the fast build, and holds the streams in the others.
+   process in the events build, and holds the streams in the others.
 
    The inner part stays mapped, and is zeroed just ahead of its use. Large blocks, and small ones
    once the inner part is full, come from the outer part, which is mapped on demand and unmapped

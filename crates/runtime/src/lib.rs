@@ -4,7 +4,7 @@ use slalom_model::DataModel;
 
 /// Starts the name of a stand-in that the program's own calls go to.
 pub const HOOK: &str = "__slalom_hook_";
-/// The same in the tracing build alone.
+/// The same in the formula build alone.
 pub const TRACED: &str = "__slalom_traced_";
 /// Starts the name of a function of the allocator that can replace libc's for the whole process.
 pub const ALLOCATOR: &str = "__slalom_allocator_";
@@ -19,11 +19,11 @@ pub fn object(model: DataModel) -> &'static [u8] {
     }
 }
 
-/// The object file that the tracing build has as well.
-pub fn tracing_object(model: DataModel) -> &'static [u8] {
+/// The object file that the formula build has as well.
+pub fn formula_object(model: DataModel) -> &'static [u8] {
     match model {
-        DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/tracing32.o")),
-        DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/tracing64.o")),
+        DataModel::Ilp32 => include_bytes!(concat!(env!("OUT_DIR"), "/formula32.o")),
+        DataModel::Lp64 => include_bytes!(concat!(env!("OUT_DIR"), "/formula64.o")),
     }
 }
 

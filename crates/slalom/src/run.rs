@@ -72,7 +72,7 @@ pub fn run(args: &RunArgs, session: &Session) -> Result<(), Failure> {
     let display = Display::start(&plan.title(), session.start, deadline)?;
     let options = plan.subject.build_options(args.time(), session);
     let (mut summary, mut earlier) = (None, 0);
-    let build = session.build(options, &[Variant::Fast, Variant::REPLAY]);
+    let build = session.build(options, &[Variant::Events, Variant::REPLAY]);
     if !matches!(build, Ok(Some(_))) && output.holds_results() {
         replaced.restore(&output.extras())?;
     }

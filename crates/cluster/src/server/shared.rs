@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use slalom_compile::Tracing;
+use slalom_compile::FormulaBuild;
 use slalom_engine::{Config, HostError, Witness};
 use slalom_exec::Target;
 use slalom_model::{ExecError, Program, Test};
@@ -30,8 +30,8 @@ pub trait ServerHost: Sync {
     /// Starts the replay build with this stop flag.
     fn start_replay(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError>;
 
-    /// The tracing build. Making it is given up once `stop` is raised.
-    fn tracing(&self, stop: &AtomicBool) -> Result<Tracing, ExecError>;
+    /// The formula build. Making it is given up once `stop` is raised.
+    fn tracing(&self, stop: &AtomicBool) -> Result<FormulaBuild, ExecError>;
 
     /// Whether the deadline or a signal has come.
     fn is_stopped(&self) -> bool;
@@ -121,7 +121,7 @@ impl<'a> Server<'a> {
         [self.workload.clone(), protocol::encode(&ToWorker::Start(start))]
     }
 
-    /// The message with the tracing build, which is made when it is first asked for.
+    /// The message with the formula build, which is made when it is first asked for.
     pub(super) fn tracer(&self) -> Bytes {
         let make = || {
             let built = self.host.tracing(&self.is_closing).ok();

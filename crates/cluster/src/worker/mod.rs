@@ -127,7 +127,7 @@ impl Job<'_> {
 
     fn start_fast(&self) -> Result<Target, ExecError> {
         let binary = self.unpack("fast", &self.workload.fast)?;
-        self.start_target(&binary, Role::Fast, self.workload.mode)
+        self.start_target(&binary, Role::Events, self.workload.mode)
     }
 
     fn start_target(&self, binary: &Path, role: Role, mode: Mode) -> Result<Target, ExecError> {

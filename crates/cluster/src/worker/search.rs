@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use serde_bytes::ByteBuf;
-use slalom_compile::Tracing;
+use slalom_compile::FormulaBuild;
 use slalom_engine::{
     Account, Activation, Aids, Arrival, Config, Host, HostError, Inspector, Pace, Progress,
     Screened, Share, StopReason, Tally, Team, Urgency, bytes_of,
@@ -28,7 +28,7 @@ impl Job<'_> {
         let mut witness = self.start_target(&replay, Role::Replay, Mode::Fork)?;
         let mut scout = self.scout(&replay)?;
         let mut tracer = workload.tracer_steps.map(|steps| {
-            LazyTracer::new(program, self.options(Role::Fast, Mode::Fork), steps, || {
+            LazyTracer::new(program, self.options(Role::Events, Mode::Fork), steps, || {
                 self.fetch_tracer(inbox)
             })
         });
@@ -61,13 +61,13 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn fetch_tracer(&self, inbox: &Inbox) -> Result<Tracing, ExecError> {
+    fn fetch_tracer(&self, inbox: &Inbox) -> Result<FormulaBuild, ExecError> {
         self.session.send(&ToServer::NeedsTracer);
         match inbox.tracer.recv() {
             Ok(ToWorker::Tracer(Some((binary, script)))) => {
-                Ok(Tracing { binary: self.unpack("tracing", &binary)?, script })
+                Ok(FormulaBuild { binary: self.unpack("tracing", &binary)?, script })
             }
-            Ok(_) => Err(ExecError::Fault("the server has no tracing build".into())),
+            Ok(_) => Err(ExecError::Fault("the server has no formula build".into())),
             Err(_) => Err(ExecError::Interrupted),
         }
     }

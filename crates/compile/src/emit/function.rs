@@ -69,7 +69,7 @@ impl<'a> Instrumenter<'a> {
         let code: Vec<Vec<_>> =
             cfg.blocks.iter().map(|block| from_start(block.start()).collect()).collect();
 
-        let watches = (self.variant != Variant::Fast).then(|| watch::of_blocks(cfg));
+        let watches = (self.variant != Variant::Events).then(|| watch::of_blocks(cfg));
 
         let (start, int) = (code[0][0], builder.module.int(32));
         builder.before(start);
@@ -79,7 +79,7 @@ impl<'a> Instrumenter<'a> {
         });
         let log =
             Log::new(builder, self.globals, frame.map(|frame| frame.context), self.inline, start);
-        if let Some(frame) = frame.filter(|_| self.variant == Variant::Fast) {
+        if let Some(frame) = frame.filter(|_| self.variant == Variant::Events) {
             let limit = builder.load(int, self.globals.max_depth);
             let is_too_deep = builder.compare(IntPredicate::LLVMIntUGT, frame.depth, limit);
             builder.rarely(is_too_deep, start, || {
@@ -113,7 +113,7 @@ impl Pass<'_> {
 
     /// What a check that is not at a loop's head tells the runtime of the replay build.
     fn watch_at(&self, place: Value) -> Option<Watch> {
-        (self.shared.variant != Variant::Fast).then(|| Watch::outside_loops(place))
+        (self.shared.variant != Variant::Events).then(|| Watch::outside_loops(place))
     }
 
     fn block(&mut self, steps: &Steps, instructions: &[Value]) {

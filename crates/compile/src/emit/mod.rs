@@ -35,7 +35,7 @@ pub fn object(
     externals::redirect(module, &[slalom_runtime::HOOK]);
     let segments = if variant == Variant::REPLAY { &plan.segment_starts[..] } else { &[] };
     settings::define(module, prepared, variant, segments.len());
-    if variant == Variant::Fast {
+    if variant == Variant::Events {
         module.strip_debug_info();
     }
     let hits = module.add_variable("__slalom_hits", module.int(8));
@@ -49,13 +49,13 @@ pub fn object(
             optimise::prepare(module, function, &globals);
         }
         match variant {
-            Variant::Fast => locals::zero(&builder, function.value),
+            Variant::Events => locals::zero(&builder, function.value),
             Variant::Replay(_) => watch::mark_departures(&builder, function.value),
         }
         hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);
     }
-    if variant == Variant::Fast {
+    if variant == Variant::Events {
         fills::redirect(&builder);
     }
     if cfg!(debug_assertions) {

@@ -26,7 +26,7 @@ enum Flag {
 pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: usize) {
     let replay = variant.replay();
     let flags = [
-        (Flag::Fast, variant == Variant::Fast),
+        (Flag::Fast, variant == Variant::Events),
         (Flag::Sanitized, replay.sanitizers.any()),
         (Flag::Standalone, replay.standalone),
         (Flag::Task, prepared.kind == Kind::Task),
@@ -46,7 +46,7 @@ pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: 
         words.len(),
         words.concat()
     ));
-    if variant == Variant::Fast || prepared.has_own_allocator {
+    if variant == Variant::Events || prepared.has_own_allocator {
         externals::export_allocator(module, prepared.has_own_allocator);
     }
 }

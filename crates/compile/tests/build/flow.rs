@@ -22,7 +22,7 @@ fn next(program: &Program, outcome: Outcome) -> HashSet<Outcome> {
 fn every_step_of_a_run_is_in_the_graph() {
     let built = Built::new(MIXED, DataModel::Lp64);
     let program = &built.build.program;
-    for ran in built.run_all(Variant::Fast, MIXED_INPUTS) {
+    for ran in built.run_all(Variant::Events, MIXED_INPUTS) {
         for pair in ran.events.windows(2) {
             let [from, to] = [pair[0].outcome, pair[1].outcome];
             let places = [from, to].map(|outcome| program.position(outcome.site()));

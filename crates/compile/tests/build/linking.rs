@@ -88,7 +88,10 @@ fn deep_expressions_build() {
         "(".repeat(400),
         "^ x)".repeat(400)
     );
-    assert_eq!(Built::new(&text, DataModel::Lp64).run(Variant::Fast, &[3]).termination, Exited(3));
+    assert_eq!(
+        Built::new(&text, DataModel::Lp64).run(Variant::Events, &[3]).termination,
+        Exited(3)
+    );
 }
 
 #[test]
@@ -99,12 +102,12 @@ fn several_sources_link_whatever_their_paths_and_line_ends() {
     std::fs::write(&other, text).unwrap();
     let main =
         "static int own(void) { return 1; } int main(void) { exit(own() + other(IN) + cbrt(0)); }";
-    let built = Built::with(main, &[Variant::Fast], |options| {
+    let built = Built::with(main, &[Variant::Events], |options| {
         options.sources.push(other.clone().into());
         options.clang_flags = ["-DEXTRA=4", "-O2", "-l", "m"].map(Into::into).to_vec();
     });
     let built = built.unwrap();
-    assert_eq!(built.run(Variant::Fast, &[2]).termination, Exited(5));
+    assert_eq!(built.run(Variant::Events, &[2]).termination, Exited(5));
     assert_eq!(built.build.program.position(1), format!("{}:3:35", other.display()));
 }
 

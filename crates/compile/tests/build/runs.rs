@@ -52,14 +52,14 @@ fn is_compare(kind: SiteKind) -> bool {
 fn all_builds_agree() {
     for model in MODELS {
         let built = Built::new(MIXED, model);
-        let quick = Built::with(MIXED, &[Variant::Fast], |options| {
+        let quick = Built::with(MIXED, &[Variant::Events], |options| {
             (options.data_model, options.time) = (model, Duration::ZERO);
         });
         let quick = quick.unwrap();
         assert_eq!(built.build.program.flow, quick.build.program.flow);
 
         let [fast, witness, trace] = VARIANTS.map(|variant| built.run_all(variant, MIXED_INPUTS));
-        let unoptimised = quick.run_all(Variant::Fast, MIXED_INPUTS);
+        let unoptimised = quick.run_all(Variant::Events, MIXED_INPUTS);
         let marked = |ran: &Ran| -> Vec<_> {
             let events =
                 built.events(ran, |kind| !matches!(kind, SiteKind::State | SiteKind::Library));
@@ -82,7 +82,7 @@ fn events_hold_exact_operands() {
                   if (x < -5) x = 0; if (big == 7) x = 0; if (f > 1.5) x = 0; }";
     for model in MODELS {
         let built = Built::new(text, model);
-        let events = built.events(&built.run(Variant::Fast, &[-2]), is_compare);
+        let events = built.events(&built.run(Variant::Events, &[-2]), is_compare);
         let operands: Vec<_> = events.iter().map(|event| (event.left, event.right)).collect();
         let floats = ((-2.0_f64).to_bits(), 1.5_f64.to_bits());
         assert_eq!(operands, [(0xffff_fffe, 0xffff_fffb), (-0x2_0000_0002_i64 as u64, 7), floats]);
@@ -95,7 +95,7 @@ fn wide_integers_are_read_and_compared_by_the_half_that_decides() {
                 int main(void) { return __VERIFIER_nondet_int128() == 9; }";
     let built = Built::new(text, DataModel::Lp64);
     for (input, expected) in [([4, 0, 0, 0], (4, 9)), ([4, 0, 6, 0], (6, 0))] {
-        let event = built.events(&built.run(Variant::Fast, &input), is_compare)[0];
+        let event = built.events(&built.run(Variant::Events, &input), is_compare)[0];
         assert_eq!((event.left, event.right), expected);
     }
 }
@@ -106,7 +106,7 @@ fn contexts_tell_call_sites_apart_and_stay_few_under_recursion() {
                 int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
                 int main(void) { leaf(1); leaf(2); pointer(3); pointer(4); fib(12); }";
     let built = Built::new(text, DataModel::Lp64);
-    let events = built.run(Variant::Fast, &[]).events;
+    let events = built.run(Variant::Events, &[]).events;
     let contexts = |events: &[slalom_model::Event]| {
         events.iter().map(|one| one.context).collect::<HashSet<_>>().len()
     };
@@ -121,7 +121,7 @@ fn the_state_hash_follows_state_and_nothing_else() {
                   if (x == 1 && mode == 100) mode = 200;
                   if (x > 1 && level >= 0) level = x * 2; } }";
     let built = Built::new(text, DataModel::Lp64);
-    let ran = built.run(Variant::Fast, &[0, 1, 2, 3, 50, 60]);
+    let ran = built.run(Variant::Events, &[0, 1, 2, 3, 50, 60]);
     let hashes: Vec<_> =
         built.events(&ran, |kind| kind == SiteKind::State).iter().map(|one| one.left).collect();
     let changes: Vec<_> = hashes.windows(2).map(|pair| pair[0] != pair[1]).collect();
@@ -235,10 +235,10 @@ fn the_fast_build_zeroes_locals_and_bounds_the_stack() {
                   one = few[8] = many[8999] = any[n - 1] = raw[7] = 1; return seen; }
                 int main(void) { int n = IN; if (!n) down(); use(n); exit(use(n)); }";
     for (model, time) in MODELS.into_iter().flat_map(|model| [0, 900].map(|time| (model, time))) {
-        let built = Built::with(text, &[Variant::Fast], |options| {
+        let built = Built::with(text, &[Variant::Events], |options| {
             (options.data_model, options.time) = (model, Duration::from_secs(time));
         });
-        let runs = built.unwrap().run_all(Variant::Fast, &[&[5], &[0], &[-1]]);
+        let runs = built.unwrap().run_all(Variant::Events, &[&[5], &[0], &[-1]]);
         let endings: Vec<_> = runs.iter().map(|ran| ran.termination).collect();
         assert_eq!(endings, [Exited(0), Hit(Limit::StackDepth), Hit(Limit::Memory)]);
     }
@@ -251,10 +251,10 @@ fn a_smashed_stack_is_a_crash_and_not_a_deep_one() {
                 int smash(int n) { char bytes[n]; memset(bytes, 0xf0, 400); return look(n); }
                 int main(void) { return smash(IN); }";
     for model in MODELS {
-        let built = Built::with(text, &[Variant::Fast], |options| {
+        let built = Built::with(text, &[Variant::Events], |options| {
             (options.data_model, options.time) = (model, Duration::ZERO);
         });
-        assert_eq!(built.unwrap().run(Variant::Fast, &[8]).termination, Signal(libc::SIGSEGV));
+        assert_eq!(built.unwrap().run(Variant::Events, &[8]).termination, Signal(libc::SIGSEGV));
     }
 }
 

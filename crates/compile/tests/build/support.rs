@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 pub const MODELS: [DataModel; 2] = [DataModel::Lp64, DataModel::Ilp32];
 pub const VARIANTS: [Variant; 3] = [
-    Variant::Fast,
+    Variant::Events,
     Variant::REPLAY,
     Variant::Replay(Replay { operands: true, sanitizers: Sanitizers::NONE, standalone: false }),
 ];

@@ -26,9 +26,9 @@ fn assert_exits(text: &str, streams: &Streams, is_clean: bool, cases: &[(Vec<Val
     let (tests, statuses): (Vec<_>, Vec<_>) = cases.iter().cloned().unzip();
     for model in MODELS {
         let text = format!("{HEADERS}{text}");
-        let built = Built::new(&text, streams.clone(), model, &[Variant::Fast]).expect("a build");
+        let built = Built::new(&text, streams.clone(), model, &[Variant::Events]).expect("a build");
         assert_eq!(built.build.warnings, [""; 0]);
-        let endings = built.endings(Variant::Fast, Mode::Reset, &tests);
+        let endings = built.endings(Variant::Events, Mode::Reset, &tests);
         let outputs = built.plain_outputs(&tests);
         for ((ending, output), &status) in endings.iter().zip(outputs).zip(&statuses) {
             assert_eq!(ending.termination, Termination::Exited(status), "{model:?}");

@@ -26,7 +26,7 @@ fn text(seed: u32) -> Vec<u8> {
 fn agree_with_glibc(model: DataModel) {
     let wanted = vec![Stream::Stdin, Stream::File];
     let streams = Streams { wanted, max_length: 10_000, ..Streams::default() };
-    let variants = [Variant::Fast, Variant::REPLAY];
+    let variants = [Variant::Events, Variant::REPLAY];
     let built =
         Built::new(include_str!("operations.c"), streams, model, &variants).expect("a build");
     let test = |seed: u32| {
@@ -39,9 +39,9 @@ fn agree_with_glibc(model: DataModel) {
     let real: Vec<_> = built.plain_outputs(&tests).iter().map(|one| hash(&one.stdout)).collect();
 
     for (variant, mode, count) in [
-        (Variant::Fast, Mode::Reset, SEEDS),
-        (Variant::Fast, Mode::Fork, SEEDS / 4),
-        (Variant::Fast, Mode::Spawn, SEEDS / 8),
+        (Variant::Events, Mode::Reset, SEEDS),
+        (Variant::Events, Mode::Fork, SEEDS / 4),
+        (Variant::Events, Mode::Spawn, SEEDS / 8),
         (Variant::REPLAY, Mode::Fork, SEEDS / 4),
     ] {
         let endings = built.endings(variant, mode, &tests[..count as usize]);
@@ -50,7 +50,7 @@ fn agree_with_glibc(model: DataModel) {
         };
         assert_eq!((0..count).filter(differs).collect::<Vec<_>>(), [], "{variant:?} by {mode}");
         // The replay build has libc's allocator, whose `brk` no reset undoes.
-        let is_dirty = |&seed: &u32| variant == Variant::Fast && endings[seed as usize].is_dirty;
+        let is_dirty = |&seed: &u32| variant == Variant::Events && endings[seed as usize].is_dirty;
         assert_eq!((0..count).filter(is_dirty).collect::<Vec<_>>(), [], "dirty by {mode}");
     }
 }

@@ -58,7 +58,7 @@ fn the_receivers_time_does_not_count_against_a_run() {
 #[test]
 fn the_stop_flag_interrupts_a_run_and_the_target_can_go_on() {
     let options = Options::default();
-    let mut runner = ENDINGS[0].start_with(Variant::Fast, &options);
+    let mut runner = ENDINGS[0].start_with(Variant::Events, &options);
     let endless = batch(Limits { time: Duration::MAX, ..limits() }, &[[20, 0]]);
     let result = thread::scope(|scope| {
         scope.spawn(|| {

@@ -47,7 +47,7 @@ fn build(name: &str) -> [Built; 2] {
         };
         // Statics are never dropped, so the folder goes where `cargo clean` finds it.
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let variants = [Variant::Fast, Variant::REPLAY];
+        let variants = [Variant::Events, Variant::REPLAY];
         let build = slalom_compile::build(&options, &variants, folder.path()).unwrap();
         Built { model, build, _folder: folder }
     })
@@ -104,11 +104,11 @@ impl Built {
     }
 
     pub fn start(&self, mode: Mode) -> Runner<'_> {
-        self.start_with(Variant::Fast, &Options { mode, ..Options::default() })
+        self.start_with(Variant::Events, &Options { mode, ..Options::default() })
     }
 }
 
-/// The fast build in each data model and each mode.
+/// The events build in each data model and each mode.
 pub fn runners(builds: &'static Builds) -> impl Iterator<Item = Runner<'static>> {
     builds.iter().flat_map(|built| MODES.map(|mode| built.start(mode)))
 }

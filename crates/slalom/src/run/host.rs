@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use slalom_cluster::{Server, ServerHost, WorkerCounts};
-use slalom_compile::Tracing;
+use slalom_compile::FormulaBuild;
 use slalom_engine::{Activation, Host, HostError, Pace, Progress};
 use slalom_exec::{Core, Options, Target};
 use slalom_model::{ExecError, Program, Test};
@@ -62,7 +62,7 @@ impl ServerHost for RunOffice<'_> {
         Target::start(binary, self.program, &Options { stop, ..options.clone() })
     }
 
-    fn tracing(&self, stop: &AtomicBool) -> Result<Tracing, ExecError> {
+    fn tracing(&self, stop: &AtomicBool) -> Result<FormulaBuild, ExecError> {
         self.workshop.tracing(stop)
     }
 

@@ -102,8 +102,8 @@ impl Search<'_> {
         team: Option<&mut dyn Team>,
     ) -> Result<Option<Searched>, Failure> {
         let (plan, program, workshop) = (self.plan, &self.build.program, host.office.workshop);
-        let options = self.options(Role::Fast, plan.args.search.executor.into());
-        let Some(mut fast) = self.start(Variant::Fast, &options)? else { return Ok(None) };
+        let options = self.options(Role::Events, plan.args.search.executor.into());
+        let Some(mut fast) = self.start(Variant::Events, &options)? else { return Ok(None) };
         let options = self.options(Role::Replay, Mode::Fork);
         let Some(witness) = self.start(Variant::REPLAY, &options)? else { return Ok(None) };
         let mut witness = Witness::new(witness);

@@ -108,7 +108,7 @@ pub fn workload(
         program: build.program.clone(),
         config: plan.config.clone(),
         mode: plan.args.search.executor.into(),
-        fast: read(session::binary(build, Variant::Fast)?)?,
+        fast: read(session::binary(build, Variant::Events)?)?,
         replay: read(session::binary(build, Variant::REPLAY)?)?,
         sanitized: sanitized.collect::<Result<_, _>>()?,
         tracer_steps: (!matches!(plan.solver, solver::Choice::Unwanted)).then_some(tracer_steps),

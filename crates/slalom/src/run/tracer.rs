@@ -1,9 +1,9 @@
-//! The tracing build, which is made when a search first needs it, and once for all of them.
+//! The formula build, which is made when a search first needs it, and once for all of them.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use slalom_compile::{Build, Tracing};
+use slalom_compile::{Build, FormulaBuild};
 use slalom_model::ExecError;
 
 use crate::failure::Failure;
@@ -13,11 +13,11 @@ use crate::session::Session;
 const LINKING_STEPS: u64 = 12_000_000;
 const INSTRUCTION_STEPS: u64 = 3_500;
 
-/// Makes the tracing build.
+/// Makes the formula build.
 pub struct Workshop<'a> {
     build: &'a Build,
     session: &'a Session,
-    built: Mutex<Option<Result<Tracing, String>>>,
+    built: Mutex<Option<Result<FormulaBuild, String>>>,
 }
 
 impl<'a> Workshop<'a> {
@@ -27,15 +27,15 @@ impl<'a> Workshop<'a> {
 
     /// About what the build costs.
     pub fn steps(&self) -> u64 {
-        LINKING_STEPS + INSTRUCTION_STEPS * self.build.tracing.instructions() as u64
+        LINKING_STEPS + INSTRUCTION_STEPS * self.build.formula.instructions() as u64
     }
 
     /// The build. Making it is given up when the session stops, or `stop` is raised.
-    pub fn tracing(&self, stop: &AtomicBool) -> Result<Tracing, ExecError> {
+    pub fn tracing(&self, stop: &AtomicBool) -> Result<FormulaBuild, ExecError> {
         let mut built = self.built.lock().unwrap_or_else(PoisonError::into_inner);
         if built.is_none() {
             let (recipe, dir) =
-                (self.build.tracing.clone(), self.session.temporary().join("tracer"));
+                (self.build.formula.clone(), self.session.temporary().join("tracer"));
             let result =
                 self.session.until(|| stop.load(Ordering::SeqCst), move || recipe.build(&dir));
             *built = result.map_err(reason).transpose();

@@ -40,7 +40,7 @@ fn assert_agreement(subject: &Subject, inputs: &[Vec<u8>]) -> BTreeSet<i32> {
     assert_eq!(stderr, plain_stderr);
 
     let expected: Vec<_> = plain.iter().map(|output| output.status.code().unwrap()).collect();
-    for (variant, mode) in [(Variant::REPLAY, Mode::Fork), (Variant::Fast, Mode::Spawn)] {
+    for (variant, mode) in [(Variant::REPLAY, Mode::Fork), (Variant::Events, Mode::Spawn)] {
         let runs = run(&mut subject.start(variant, mode), inputs);
         let statuses: Vec<_> = runs.iter().map(|run| status(run.ending)).collect();
         assert_eq!(statuses, expected, "{variant:?}");
@@ -51,10 +51,10 @@ fn assert_agreement(subject: &Subject, inputs: &[Vec<u8>]) -> BTreeSet<i32> {
 
 /// Runs the inputs forwards and then backwards, so that each follows two different ones.
 fn assert_reset_is_fresh(subject: &Subject, inputs: &[Vec<u8>]) {
-    let fresh = run(&mut subject.start(Variant::Fast, Mode::Spawn), inputs);
+    let fresh = run(&mut subject.start(Variant::Events, Mode::Spawn), inputs);
     let order: Vec<_> = (0..inputs.len()).chain((0..inputs.len()).rev()).collect();
     let batch: Vec<_> = order.iter().map(|&index| inputs[index].clone()).collect();
-    let reset = run(&mut subject.start(Variant::Fast, Mode::Reset), &batch);
+    let reset = run(&mut subject.start(Variant::Events, Mode::Reset), &batch);
     for (index, reset) in order.into_iter().zip(reset) {
         let fresh = &fresh[index];
         let difference = reset.events.iter().zip(&fresh.events).find(|(one, other)| one != other);

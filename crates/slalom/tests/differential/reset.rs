@@ -36,7 +36,7 @@ fn calls_into_zlib_and_libstdcxx_keep_the_reset() {
     let subject = Subject::new(LIBRARIES, Lp64, "-lz -lstdc++");
     // Enough runs for the executor to change its mind.
     let inputs = generator::inputs(&mut SmallRng::seed_from_u64(6), &["a", "b", "cd"], 300);
-    let mut target = subject.start(Variant::Fast, Mode::Auto);
+    let mut target = subject.start(Variant::Events, Mode::Auto);
     for run in run(&mut target, &inputs) {
         assert_eq!(run.ending.termination, Termination::Returned);
     }
@@ -56,7 +56,7 @@ fn the_set_up_runs_once_for_all_runs() {
         int LLVMFuzzerTestOneInput(const char *data, size_t size) { exit(set_up_at.tv_nsec); }";
     let subject = Subject::new(source, Lp64, "");
     let set_ups = |mode| {
-        let runs = run(&mut subject.start(Variant::Fast, mode), &vec![Vec::new(); 10]);
+        let runs = run(&mut subject.start(Variant::Events, mode), &vec![Vec::new(); 10]);
         runs.iter().map(|run| run.ending.termination).collect::<BTreeSet<_>>().len()
     };
     assert_eq!([set_ups(Mode::Reset), set_ups(Mode::Fork)], [1, 1]);

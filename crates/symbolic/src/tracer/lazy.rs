@@ -1,6 +1,6 @@
 //! A tracer whose build is fetched when it is first needed.
 
-use slalom_compile::Tracing;
+use slalom_compile::FormulaBuild;
 use slalom_exec::Options;
 use slalom_model::formula::{Formula, Tracer};
 use slalom_model::{Batch, ExecError, Program};
@@ -19,7 +19,7 @@ pub struct LazyTracer<'a> {
     program: &'a Program,
     options: Options,
     setup_steps: u64,
-    fetch: Box<dyn Fn() -> Result<Tracing, ExecError> + 'a>,
+    fetch: Box<dyn Fn() -> Result<FormulaBuild, ExecError> + 'a>,
     state: State,
 }
 
@@ -29,7 +29,7 @@ impl<'a> LazyTracer<'a> {
         program: &'a Program,
         options: Options,
         setup_steps: u64,
-        fetch: impl Fn() -> Result<Tracing, ExecError> + 'a,
+        fetch: impl Fn() -> Result<FormulaBuild, ExecError> + 'a,
     ) -> Self {
         Self { program, options, setup_steps, fetch: Box::new(fetch), state: State::Unbuilt }
     }

@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use slalom_compile::Tracing;
+use slalom_compile::FormulaBuild;
 use slalom_compile::script::{NOTE_BUDGET, Note, Script};
 use slalom_exec::{Options, Role, Target};
 use slalom_model::formula::Formula;
@@ -39,8 +39,12 @@ pub struct Traced {
 
 impl Traced {
     /// Starts the tracing build of `program`.
-    pub fn start(build: Tracing, program: &Program, options: &Options) -> Result<Self, ExecError> {
-        let Tracing { binary, script } = build;
+    pub fn start(
+        build: FormulaBuild,
+        program: &Program,
+        options: &Options,
+    ) -> Result<Self, ExecError> {
+        let FormulaBuild { binary, script } = build;
         let mut image = Image::read(&binary).map_err(|error| {
             ExecError::Fault(format!("cannot read {}: {error}", binary.display()))
         })?;
@@ -51,7 +55,7 @@ impl Traced {
         let mut extended = program.clone();
         extended.sites.extend(vec![for_notes; Note::ALL.len().div_ceil(2)]);
         let target =
-            Target::start(&binary, &extended, &Options { role: Role::Fast, ..options.clone() })?;
+            Target::start(&binary, &extended, &Options { role: Role::Events, ..options.clone() })?;
         image.update(|address, bytes| target.read_memory(address, bytes).is_ok());
         Ok(Self { target, program, script, image, stop: options.stop.clone() })
     }

@@ -71,11 +71,11 @@ impl Subject {
             stop: Default::default(),
         };
         change(&mut options);
-        let build = slalom_compile::build(&options, &[Variant::Fast], dir.path());
+        let build = slalom_compile::build(&options, &[Variant::Events], dir.path());
         let build = build.unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let tracing = build.tracing.build(dir.path()).expect("a tracing build");
+        let tracing = build.formula.build(dir.path()).expect("a tracing build");
         let options = slalom_exec::Options { mode: Mode::Fork, ..Default::default() };
-        let binary = build.binary(Variant::Fast).expect("a fast build");
+        let binary = build.binary(Variant::Events).expect("a fast build");
         Self {
             fast: Target::start(binary, &build.program, &options).expect("a target"),
             traced: Traced::start(tracing, &build.program, &options).expect("a tracer"),

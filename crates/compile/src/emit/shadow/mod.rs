@@ -1,4 +1,4 @@
-//! The tracing build: the unoptimised fast build with notes, and the script that reads them.
+//! The formula build: the unoptimised events build with notes, and the script that reads them.
 
 mod calls;
 mod constants;
@@ -65,8 +65,9 @@ pub fn object(
     let builder = Builder::new(module);
     let globals = log::Globals::new(module);
     externals::redirect(module, &[slalom_runtime::HOOK, slalom_runtime::TRACED]);
-    settings::define(module, prepared, Variant::Fast, 0);
-    let instrumenter = function::Instrumenter::new(&builder, plan, &globals, Variant::Fast, false);
+    settings::define(module, prepared, Variant::Events, 0);
+    let instrumenter =
+        function::Instrumenter::new(&builder, plan, &globals, Variant::Events, false);
     for (index, function) in plan.functions.iter().enumerate() {
         hardware::pin(&builder, function.value, false);
         instrumenter.instrument(index);

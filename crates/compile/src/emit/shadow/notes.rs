@@ -1,4 +1,4 @@
-//! Calls of the functions in `crates/runtime/c/tracing.c`.
+//! Calls of the functions in `crates/runtime/c/formula.c`.
 
 use slalom_model::Program;
 

@@ -1,4 +1,4 @@
-// The error needs what the real allocator leaves in a reused block. The fast build zeroes it.
+// The error needs what the real allocator leaves in a reused block. The events build zeroes it.
 //
 // executions: 8000
 // needs: plain

@@ -1,4 +1,4 @@
-//! The tracing build, which is made later than the others and from the same bitcode.
+//! The formula build, which is made later than the others and from the same bitcode.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -12,37 +12,37 @@ use crate::plan::Plan;
 use crate::script::Script;
 use crate::{Error, Options, Replay, prepare};
 
-/// All that is needed to make a program's tracing build. It is cheap to clone.
+/// All that is needed to make a program's formula build. It is cheap to clone.
 #[derive(Clone)]
-pub struct Recipe {
+pub struct FormulaRecipe {
     pub(crate) options: Options,
     pub(crate) bitcodes: Arc<[Vec<u8>]>,
     pub(crate) instructions: usize,
 }
 
-/// A finished tracing build.
+/// A finished formula build.
 #[derive(Clone, Debug)]
-pub struct Tracing {
-    /// The executable. It has the fast build's events, and notes between them.
+pub struct FormulaBuild {
+    /// The executable. It has the events build's events, and notes between them.
     pub binary: PathBuf,
     /// What the notes mean.
     pub script: Arc<Script>,
 }
 
-impl fmt::Debug for Recipe {
+impl fmt::Debug for FormulaRecipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Recipe").field("options", &self.options).finish_non_exhaustive()
+        f.debug_struct("FormulaRecipe").field("options", &self.options).finish_non_exhaustive()
     }
 }
 
-impl Recipe {
+impl FormulaRecipe {
     /// The size of the program, with which the time to build it grows.
     pub fn instructions(&self) -> usize {
         self.instructions
     }
 
     /// Makes the build, and leaves its executable in `dir`.
-    pub fn build(&self, dir: &Path) -> Result<Tracing, Error> {
+    pub fn build(&self, dir: &Path) -> Result<FormulaBuild, Error> {
         let (options, scratch) = (&self.options, scratch_in(dir)?);
         with_bitcode(options, &self.bitcodes, |module| {
             let linker = Linker::new(options, scratch.path());
@@ -56,11 +56,11 @@ impl Recipe {
             let job =
                 generate(&objects[2], || shadow::object(module, &prepared, &plan, &late_notes))?;
             std::fs::write(&objects[0], slalom_runtime::object(options.data_model))?;
-            std::fs::write(&objects[1], slalom_runtime::tracing_object(options.data_model))?;
+            std::fs::write(&objects[1], slalom_runtime::formula_object(options.data_model))?;
             finish_generating(job, options, None)?;
-            let binary = std::path::absolute(dir.join("tracing"))?;
+            let binary = std::path::absolute(dir.join("formula"))?;
             linker.finish(linker.start(&objects.map(|one| operand(&one).into()), &binary)?)?;
-            Ok(Tracing { binary, script: script.into() })
+            Ok(FormulaBuild { binary, script: script.into() })
         })
     }
 }

@@ -1,4 +1,4 @@
-/* What the tracing build adds to the runtime: notes in the event log.
+/* What the formula build adds to the runtime: notes in the event log.
 
    A note is an event at a site past the program's last. crates/compile/src/script.rs says what each
    kind holds. Notes do not count against the run's steps, and have a budget of their own. */
