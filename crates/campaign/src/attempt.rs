@@ -2,16 +2,18 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::process::{CommandExt, parent_id};
 use std::path::{Path, PathBuf};
-use std::process::{self, Child, Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use slalom_tools::process::Supervised;
+
+use crate::Error;
+use crate::folder::{self, Folder};
 use crate::outcome::Outcome;
-use crate::{Error, Folder, Notes, folder};
 
 /// How often a wait looks at the stop flag.
 const TICK: Duration = Duration::from_millis(10);
@@ -34,7 +36,7 @@ pub struct Runner<'a> {
     /// Raised when the campaign must end.
     pub stop: Arc<AtomicBool>,
     /// Where progress goes.
-    pub note: Notes<'a>,
+    pub note: &'a (dyn Fn(&str) + Sync),
 }
 
 impl Runner<'_> {
@@ -50,20 +52,10 @@ impl Runner<'_> {
         }
     }
 
-    /// A command whose process gets SIGTERM if the thread that starts it dies. SIGKILL would leave
-    /// a run's compiler behind.
+    /// A command with the campaign's `TMPDIR` and no input.
     pub(crate) fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.stdin(Stdio::null()).env("TMPDIR", &self.temporary);
-        let parent = process::id();
-        // SAFETY: the closure only makes system calls, and neither allocates nor takes a lock.
-        unsafe {
-            command.pre_exec(move || {
-                libc::signal(libc::SIGTERM, libc::SIG_DFL);
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM as libc::c_ulong);
-                if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
-            })
-        };
         command
     }
 
@@ -95,7 +87,9 @@ impl Runner<'_> {
         command.stderr(log.try_clone().map_err(unwritable)?);
 
         let (start, time) = (Instant::now(), plan.settings.time());
-        let status = match command.spawn().and_then(|child| self.wait(child, time)) {
+        let hangs = || time.is_some_and(|time| start.elapsed().saturating_sub(time) > OVERTIME);
+        let wait = |run: Supervised| run.wait(GRACE, || self.is_stopped() || hangs());
+        let status = match Supervised::spawn(command).and_then(wait) {
             Ok(status) => status,
             Err(error) => return Ok(Err(format!("cannot run {}: {error}", self.slalom.display()))),
         };
@@ -135,23 +129,5 @@ impl Runner<'_> {
             }
         }
         Ok(None)
-    }
-
-    fn wait(&self, mut child: Child, time: Option<Duration>) -> io::Result<ExitStatus> {
-        let (start, mut told) = (Instant::now(), None::<Instant>);
-        loop {
-            if let Some(status) = child.try_wait()? {
-                return Ok(status);
-            }
-            let hangs = time.is_some_and(|time| start.elapsed().saturating_sub(time) > OVERTIME);
-            if hangs || told.is_some_and(|told| told.elapsed() > GRACE) {
-                child.kill()?;
-            } else if self.is_stopped() && told.is_none() {
-                // SAFETY: the child has not been waited for, so the id is still its own.
-                unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGTERM) };
-                told = Some(Instant::now());
-            }
-            thread::sleep(TICK);
-        }
     }
 }

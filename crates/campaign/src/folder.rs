@@ -12,7 +12,7 @@ use slalom_output::Opening;
 
 use crate::outcome::Outcome;
 use crate::plan::FORMAT_VERSION;
-use crate::{Error, Plan, Table};
+use crate::{Error, Plan};
 
 const PLAN: &str = "campaign.json";
 const LOCK: &str = ".slalom-lock";
@@ -90,7 +90,7 @@ impl Folder {
     }
 
     /// The folder as one of its Slurm jobs sees it, which takes only its own task's lock.
-    pub(crate) fn visit(out: &Path) -> Result<Self, Error> {
+    pub(crate) fn open_for_job(out: &Path) -> Result<Self, Error> {
         let plan = read_plan(out)?;
         let plan = plan.ok_or_else(|| Error::Usage(format!("{} has no {PLAN}", out.display())))?;
         Ok(Self { shown: out.into(), root: out.into(), plan, replaced: None, _lock: None })
@@ -141,9 +141,8 @@ impl Folder {
         write_json(&self.task(task).join(RESULT), &record)
     }
 
-    /// Writes the table in its three forms.
-    pub fn write_table(&self, table: &Table) -> Result<(), Error> {
-        let forms = [table.text().into_bytes(), table.csv(), table.html().into_bytes()];
+    /// Writes the table as text, CSV and HTML.
+    pub fn write_tables(&self, forms: [Vec<u8>; 3]) -> Result<(), Error> {
         TABLES.iter().zip(forms).try_for_each(|(name, form)| write(&self.root.join(name), &form))
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use slalom_output::{decode, files_below, read_bytes};
 
-use crate::{Error, Notes, folder};
+use crate::{Error, folder};
 
 /// The largest set file or task file that is read.
 const MAX_BYTES: u64 = 16 << 20;
@@ -19,7 +19,7 @@ const MAX_BYTES: u64 = 16 << 20;
 pub fn find_tasks(
     inputs: &[PathBuf],
     property: Option<&Path>,
-    note: Notes<'_>,
+    note: &dyn Fn(&str),
 ) -> Result<Vec<PathBuf>, Error> {
     let mut tasks = BTreeSet::new();
     for input in inputs {
@@ -91,7 +91,7 @@ fn is_output(file: &Path, root: &Path) -> bool {
 }
 
 /// The task files below `root`, or else the C files. Slalom's own output is passed over.
-fn in_folder(root: &Path, note: Notes<'_>) -> Result<Vec<PathBuf>, Error> {
+fn in_folder(root: &Path, note: &dyn Fn(&str)) -> Result<Vec<PathBuf>, Error> {
     let files = files_below(root)?.into_iter();
     let files = files.filter(|file| is_task(file) && !is_output(file, root));
     let (mut tasks, programs): (Vec<_>, Vec<_>) = files.partition(|file| is_yaml(file));
@@ -106,7 +106,7 @@ fn in_folder(root: &Path, note: Notes<'_>) -> Result<Vec<PathBuf>, Error> {
 }
 
 /// Each line of a set file is a name or a pattern, which starts at the file's folder.
-fn in_set(set: &Path, note: Notes<'_>) -> Result<Vec<PathBuf>, Error> {
+fn in_set(set: &Path, note: &dyn Fn(&str)) -> Result<Vec<PathBuf>, Error> {
     let folder = folder_of(set)?;
     let mut tasks = Vec::new();
     for (line, number) in text(set)?.lines().map(str::trim).zip(1..) {

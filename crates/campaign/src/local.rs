@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use crate::{Error, Runner, Tally};
+use crate::tally::Tally;
+use crate::{Error, Runner};
 
 /// Runs the pending tasks, `jobs` at a time, until all have ended or the campaign is stopped.
 pub fn run(tally: &mut Tally<'_>, runner: &Runner<'_>, jobs: usize) -> Result<(), Error> {

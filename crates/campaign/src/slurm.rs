@@ -14,7 +14,9 @@ use std::time::{Duration, Instant};
 use self::array::Array;
 pub use self::array::check_option;
 use self::commands::{Commands, Element, Trouble};
-use crate::{Error, Folder, Runner, Tally, folder};
+use crate::folder::{self, Folder};
+use crate::tally::Tally;
+use crate::{Error, Runner};
 
 /// How long the controller may be away.
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
@@ -22,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(15 * 60);
 const POLLS: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(30));
 
 /// A cluster that has answered.
-pub struct Cluster<'a> {
+pub(crate) struct Cluster<'a> {
     runner: &'a Runner<'a>,
     commands: Commands<'a>,
     options: &'a [String],
@@ -183,7 +185,7 @@ fn lost(folder: &Folder, job: &str) -> String {
 
 /// The work of one element of an array. `element` is `ID:TASK`, as the job's script gives it.
 pub fn work(runner: &Runner<'_>, out: &Path, element: &str) -> Result<(), Error> {
-    let folder = Folder::visit(out)?;
+    let folder = Folder::open_for_job(out)?;
     let task = element.strip_prefix(&format!("{}:", folder.plan.id));
     let task = task.and_then(|task| task.parse().ok()).filter(|&t| t < folder.plan.tasks.len());
     let task = task.ok_or_else(|| Error::Usage("this job's campaign has been replaced".into()))?;

@@ -2,6 +2,8 @@
 
 mod html;
 
+use slalom_output::text::printable;
+
 use crate::Plan;
 use crate::outcome::{Figures, State};
 
@@ -99,17 +101,6 @@ fn row(name: &str, status: &str, tasks: &[Figures]) -> Row {
         sum(|task| task.findings),
         sum(|task| task.executions),
     ]
-}
-
-/// `text` on one line, without characters that move the cursor or reorder what is around them.
-fn printable(text: &str) -> String {
-    let shown = |c: char| match c {
-        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-            c.escape_default().collect()
-        }
-        _ => String::from(c),
-    };
-    text.chars().map(shown).collect()
 }
 
 #[cfg(test)]

@@ -1,13 +1,14 @@
 //! Where each task stands, how often it has been tried, and the lines of progress that say so.
 
 use crate::attempt::Attempt;
+use crate::folder::Folder;
 use crate::outcome::State;
-use crate::{Folder, Notes, Table};
+use crate::table::Table;
 
 /// The state of a campaign that is under way.
 pub struct Tally<'a> {
     pub(crate) folder: &'a Folder,
-    note: Notes<'a>,
+    note: &'a (dyn Fn(&str) + Sync),
     retries: u32,
     states: Vec<State>,
     failures: Vec<u32>,
@@ -15,7 +16,7 @@ pub struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     /// Reads the results so far. Each other task gets one attempt, and `retries` more.
-    pub fn new(folder: &'a Folder, retries: u32, note: Notes<'a>) -> Self {
+    pub fn new(folder: &'a Folder, retries: u32, note: &'a (dyn Fn(&str) + Sync)) -> Self {
         let count = folder.plan.tasks.len();
         let state = |task| folder.outcome(task).map_or(State::Pending, State::Ended);
         let states = (0..count).map(state).collect();

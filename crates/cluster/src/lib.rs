@@ -5,13 +5,11 @@
 //! the network.
 
 pub mod net;
-mod process;
 pub mod protocol;
 mod server;
 mod worker;
 
-pub use process::{Supervised, supervise};
 pub use server::{
     Lead, Server, ServerHost, Totals, WorkerCounts, WorkerRecord, Workers, refuse_waiting_clients,
 };
-pub use worker::{Worker, WorkerError};
+pub use worker::{Assignment, Worker, WorkerError};

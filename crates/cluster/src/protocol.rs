@@ -1,14 +1,12 @@
 //! The messages between a server and its workers.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use slalom_compile::script::Script;
 use slalom_engine::{Account, Config, Part, Share};
 use slalom_exec::Mode;
 use slalom_model::{Goal, Program, Termination, Test};
@@ -72,7 +70,7 @@ pub enum ToWorker {
     /// The targets that are now the worker's own.
     Share(Share),
     /// The formula build, if the program has one.
-    Tracer(Option<(ByteBuf, Arc<Script>)>),
+    Tracer(Option<ByteBuf>),
     /// The oldest unanswered find or suspect is safe with the server.
     Ack,
     /// The worker is of no use to this run, for this reason.

@@ -10,6 +10,7 @@ pub mod export;
 mod folder;
 mod formats;
 pub mod report;
+pub mod text;
 
 pub use folder::{
     ASIDE, AsideCounts, DAMAGED, Extras, FINDINGS, FORMAT_VERSION, MAX_ASIDE_BYTES,

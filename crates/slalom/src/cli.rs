@@ -1,288 +1,119 @@
-//! The command line. Its names are a contract.
+//! The commands. Their names and flags are a contract.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::env;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, Args, Parser, Subcommand, ValueEnum};
-use serde::Serialize;
-use slalom_engine::{Part, Strategy};
-use slalom_exec::Mode;
-use slalom_model::Limits;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::campaign::CampaignArgs;
-use crate::client::{ClientArgs, MachineArgs};
-use crate::doctor::DoctorArgs;
-use crate::export::ExportArgs;
-use crate::findings::FindingArgs;
-use crate::manual::{CompletionArgs, ManualArgs};
-use crate::replay::ReplayArgs;
-use crate::report::ReportArgs;
-use crate::run::TeamArgs;
-use crate::seeds::SeedArgs;
-pub use crate::subject::{ClangArgs, ProgramArgs};
-use crate::trace::TraceArgs;
-use crate::units::{self, Scale};
-
-/// The length of a run that has neither `--time` nor `--max-executions`.
-const DEFAULT_TIME: Duration = Duration::from_secs(60);
+use crate::commands::{campaign, client, doctor, export, replay, report, run, trace};
+use crate::failure::Failure;
+use crate::process::Process;
+use crate::{manual, terminal};
 
 /// Writes tests that cover the branches of a C program.
 #[derive(Debug, Parser)]
 #[command(name = "slalom", version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    command: Command,
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+enum Command {
     /// Search for tests, and write them as a Test-Comp suite
-    Run(Box<RunArgs>),
+    Run(Box<run::RunArgs>),
     /// Run tests on an unoptimised build, and show how each ends and what they cover
-    Replay(ReplayArgs),
+    Replay(replay::ReplayArgs),
     /// Show the values that one test reads, and each comparison on its way
-    Trace(TraceArgs),
+    Trace(trace::TraceArgs),
     /// Show a run's coverage and findings as one HTML page, and as LCOV
-    Report(ReportArgs),
+    Report(report::ReportArgs),
     /// Write a run's tests as a C file that needs no Slalom
-    Export(ExportArgs),
+    Export(export::ExportArgs),
     /// Print slalom.h, the header for harnesses
     Header,
     /// Work for a `slalom run --listen` on another machine
-    Client(ClientArgs),
+    Client(client::ClientArgs),
     /// One of the jobs of `slalom run --jobs`
     #[command(hide = true)]
-    Worker(MachineArgs),
+    Worker(client::MachineArgs),
     /// Run many programs, here or under Slurm, and give one table
-    Campaign(Box<CampaignArgs>),
+    Campaign(Box<campaign::CampaignArgs>),
     /// Check that this machine has what Slalom needs, and say how to get the rest
-    Doctor(DoctorArgs),
+    Doctor,
     /// Write the manual pages
     #[command(hide = true)]
-    Manual(ManualArgs),
+    Manual(manual::ManualArgs),
     /// Print the completions for a shell
-    Completions(CompletionArgs),
+    Completions(manual::CompletionArgs),
 }
 
-#[derive(Debug, Args)]
-pub struct RunArgs {
-    #[command(flatten)]
-    pub subject: ProgramArgs,
-    /// What to reach: every branch, one call of reach_error, or what a property file asks for
-    #[arg(long, value_name = "branches|error|FILE.prp", default_value = "branches")]
-    pub goal: PathBuf,
-    /// How long to take, the build included [default: 60s, or no limit with --max-executions]
-    #[arg(long, value_parser = units::time)]
-    time: Option<Duration>,
-    /// Stop after this many executions
-    #[arg(long, value_name = "N", value_parser = Scale::Count.parser(1..=10u64.pow(18)))]
-    pub max_executions: Option<u64>,
-    /// The seed of every random choice
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-    /// The folder for the tests and the summary
-    #[arg(long, value_name = "DIR", default_value = "slalom-out")]
-    pub out: PathBuf,
-    /// Go on from the tests in the output folder
-    #[arg(long, conflicts_with = "force")]
-    pub resume: bool,
-    /// Replace the results in the output folder
-    #[arg(long)]
-    pub force: bool,
-    #[command(flatten)]
-    pub seeds: SeedArgs,
-    #[command(flatten)]
-    pub clang: ClangArgs,
-    #[command(flatten)]
-    pub findings: FindingArgs,
-    #[command(flatten)]
-    pub team: TeamArgs,
-    #[command(flatten)]
-    pub search: SearchArgs,
-    #[command(flatten)]
-    pub limits: LimitArgs,
-}
-
-impl RunArgs {
-    /// How long the whole run may take.
-    pub fn time(&self) -> Option<Duration> {
-        time_limit(self.time, self.max_executions)
+impl Cli {
+    /// Reads the process's arguments. `--help` and clap's own errors are printed here.
+    pub fn read() -> Result<Self, Failure> {
+        Self::try_parse().and_then(Self::check).map_err(|error| match misplaced_flag(&error) {
+            Some(advice) => Failure::usage(advice),
+            None => {
+                let _ = error.print();
+                Failure::Silent(error.exit_code())
+            }
+        })
     }
 
-    /// Whether the user has said how long to search.
-    pub fn has_budget(&self) -> bool {
-        self.time.is_some() || self.max_executions.is_some()
+    fn check(self) -> Result<Self, clap::Error> {
+        let (Command::Replay(replay::ReplayArgs { program, .. })
+        | Command::Trace(trace::TraceArgs { program, .. })) = &self.command
+        else {
+            return Ok(self);
+        };
+        if program.files.len() > 1 {
+            return Ok(self);
+        }
+        let message =
+            "name the program first, and then its tests, as in `slalom replay a.c slalom-out`";
+        Err(Self::command().error(ErrorKind::MissingRequiredArgument, message))
     }
-}
 
-/// How long a run with these flags may take.
-pub fn time_limit(time: Option<Duration>, max_executions: Option<u64>) -> Option<Duration> {
-    time.or(max_executions.is_none().then_some(DEFAULT_TIME))
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Search")]
-pub struct SearchArgs {
-    /// How to search
-    #[arg(long, value_name = "NAME", default_value = Strategy::default().name())]
-    #[arg(value_parser = one_of(Strategy::ALL, Strategy::name))]
-    pub strategy: Strategy,
-    /// The SMT solver, for what has no slope [default: z3, or else cvc5]
-    #[arg(long, value_name = "z3|cvc5|none|PATH")]
-    pub solver: Option<PathBuf>,
-    /// How to run inputs
-    #[arg(long, value_name = "NAME", default_value = "auto")]
-    pub executor: ExecutorName,
-    /// The byte that a program reads past the end of an input
-    #[arg(long, value_name = "BYTE", default_value = "0", value_parser = units::byte)]
-    pub fill: u8,
-    /// Turn off a part of the search (repeatable, or separated by commas)
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    #[arg(value_parser = one_of(Part::ALL, Part::name))]
-    pub disable: Vec<Part>,
-    /// Write one JSON line for each activation of an analysis
-    #[arg(long, value_name = "FILE")]
-    pub record: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Limits on one execution", mut_args(with_search_limit))]
-pub struct LimitArgs {
-    /// Comparisons and reads that are traced in order
-    #[arg(long, required = false, value_name = "N")]
-    #[arg(value_parser = Scale::Count.parser(1..=10_000_000))]
-    max_trace: u64,
-    /// Calls on the stack
-    #[arg(long, required = false, value_name = "N")]
-    #[arg(value_parser = Scale::Count.parser(1..=10_000_000))]
-    max_stack_depth: u64,
-    /// Input bytes read
-    #[arg(long, required = false, value_name = "SIZE")]
-    #[arg(value_parser = Scale::Bytes.parser(1..=MAX_INPUT_BYTES.into()))]
-    max_input_bytes: u64,
-    /// Comparisons, reads and loop iterations in all
-    #[arg(long, required = false, value_name = "N")]
-    #[arg(value_parser = Scale::Count.parser(1..=10u64.pow(15)))]
-    max_steps: u64,
-    /// Memory in use, by all of the program's processes together
-    #[arg(long, required = false, value_name = "SIZE")]
-    #[arg(value_parser = Scale::Bytes.parser(1 << 20..=1 << 40))]
-    max_memory: u64,
-    /// Real time; a run that takes longer is a hang
-    #[arg(long, required = false, value_name = "TIME", value_parser = units::time)]
-    run_timeout: Duration,
-}
-
-const MAX_INPUT_BYTES: u32 = 32 << 20;
-
-impl LimitArgs {
-    /// The limits. The parsers' ranges make every one fit.
-    pub fn get(&self) -> Limits {
-        Limits {
-            trace: self.max_trace as u32,
-            steps: self.max_steps,
-            stack_depth: self.max_stack_depth as u32,
-            input_bytes: self.max_input_bytes as u32,
-            memory: self.max_memory,
-            time: self.run_timeout,
+    /// Runs the command.
+    pub fn run(self, process: &Process) -> Result<(), Failure> {
+        let session = &process.session;
+        match self.command {
+            Command::Run(args) => run::run(*args, process),
+            Command::Replay(args) => replay::replay(args, session),
+            Command::Trace(args) => trace::trace(args, session),
+            Command::Report(args) => report::report(&args, session),
+            Command::Export(args) => export::export(&args),
+            Command::Header => terminal::say(slalom_harness::HEADER.trim_end()),
+            Command::Client(args) => client::client(&args, process),
+            Command::Worker(args) => client::worker(&args, session),
+            Command::Campaign(args) => campaign::campaign(&args, session),
+            Command::Doctor => doctor::doctor(session),
+            Command::Manual(args) => manual::manual(&args, &Self::command()),
+            Command::Completions(args) => manual::completions(&args, &Self::command()),
         }
     }
 }
 
-fn with_search_limit(arg: Arg) -> Arg {
-    with_default_limit(arg, Limits::default())
-}
-
-/// Replayed tests get more room than a search gave them, yet an endless loop still ends soon.
-pub fn with_generous_limit(arg: Arg) -> Arg {
-    let search = Limits::default();
-    let limits = Limits {
-        trace: 10 * search.trace,
-        steps: 4 * search.steps,
-        stack_depth: 100 * search.stack_depth,
-        input_bytes: MAX_INPUT_BYTES,
-        memory: search.memory,
-        time: 5 * search.time,
-    };
-    with_default_limit(arg, limits)
-}
-
-fn with_default_limit(arg: Arg, limits: Limits) -> Arg {
-    let default = match arg.get_id().as_str() {
-        "max_trace" => Scale::Count.show(limits.trace.into()),
-        "max_stack_depth" => Scale::Count.show(limits.stack_depth.into()),
-        "max_input_bytes" => Scale::Bytes.show(limits.input_bytes.into()),
-        "max_steps" => Scale::Count.show(limits.steps),
-        "max_memory" => Scale::Bytes.show(limits.memory),
-        "run_timeout" => humantime::format_duration(limits.time).to_string(),
-        _ => return arg,
-    };
-    arg.default_value(default)
-}
-
-/// An executor, as the command line and the summary name it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum ExecutorName {
-    Auto,
-    Reset,
-    Fork,
-    Spawn,
-}
-
-impl From<ExecutorName> for Mode {
-    fn from(name: ExecutorName) -> Self {
-        match name {
-            ExecutorName::Auto => Self::Auto,
-            ExecutorName::Reset => Self::Reset,
-            ExecutorName::Fork => Self::Fork,
-            ExecutorName::Spawn => Self::Spawn,
-        }
+/// Advice on a word such as `-std=c99`, of which clap would name only the first letter.
+fn misplaced_flag(error: &clap::Error) -> Option<String> {
+    let ContextValue::String(start) = error.get(ContextKind::InvalidArg)? else { return None };
+    if error.kind() != ErrorKind::UnknownArgument
+        || !start.starts_with('-')
+        || start.starts_with("--")
+    {
+        return None;
     }
-}
-
-impl From<Mode> for ExecutorName {
-    fn from(mode: Mode) -> Self {
-        match mode {
-            Mode::Auto => Self::Auto,
-            Mode::Reset => Self::Reset,
-            Mode::Fork => Self::Fork,
-            Mode::Spawn => Self::Spawn,
-        }
+    let words: Vec<_> = env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let (cli, name) = (Cli::command(), words.get(1)?);
+    let flags: Vec<_> = cli.find_subcommand(name)?.get_arguments().collect();
+    let flag = &words.windows(2).find(|pair| pair[0] != "--arg" && pair[1].starts_with(start))?[1];
+    if flags.iter().any(|one| one.get_long() == flag[1..].split('=').next()) {
+        return Some(format!("`{flag}` needs two dashes: `-{flag}`"));
     }
-}
-
-pub fn one_of<T: Copy + Send + Sync>(
-    all: &'static [T],
-    name: fn(T) -> &'static str,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.iter().map(|&value| name(value))).try_map(move |text| {
-        all.iter().copied().find(|&value| name(value) == text).ok_or("unknown name")
+    flags.iter().any(|one| one.is_last_set()).then(|| {
+        format!(
+            "`{flag}` is not a flag of Slalom's. If it is for the compiler, put it at the end, \
+             after `--`:\n  slalom {name} ... -- {flag}"
+        )
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn run_args(flags: &[&str]) -> Box<RunArgs> {
-        match Cli::parse_from([&["slalom", "run", "a.c"], flags].concat()).command {
-            Command::Run(args) => args,
-            other => panic!("{other:?}"),
-        }
-    }
-
-    #[test]
-    fn the_default_limits_are_the_models() {
-        assert_eq!(run_args(&[]).limits.get(), Limits::default());
-    }
-
-    #[test]
-    fn an_execution_budget_lifts_the_default_time_only() {
-        assert_eq!(run_args(&[]).time(), Some(DEFAULT_TIME));
-        assert_eq!(run_args(&["--max-executions", "5"]).time(), None);
-        let both = run_args(&["--max-executions", "5", "--time", "2"]);
-        assert_eq!(both.time(), Some(Duration::from_secs(2)));
-    }
 }

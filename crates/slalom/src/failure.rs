@@ -1,94 +1,48 @@
 //! The ways in which a command ends early, and their exit codes.
 
-use std::fmt::Display;
 use std::io;
 
-use slalom_model::ExecError;
-use slalom_output::{OutputError, ReadError};
+use slalom_driver::Error;
 
-/// Why a command did not finish.
+/// Why a command did not succeed.
 #[derive(Debug)]
 pub enum Failure {
-    /// The run has findings that are not known, and was asked to fail then.
+    /// It could not do its work.
+    Error(Error),
+    /// The run does not pass `--fail-on-finding`.
     Findings(String),
-    /// Bad usage or input.
-    Usage(String),
-    /// The program does not build. This is the compiler's message.
-    Build(String),
-    /// A fault of Slalom or its machine.
-    Fault(String),
-    /// This signal ended a command that has no partial result.
-    Signal(i32),
-    /// Another process tells the user what went wrong. This is the exit code.
-    Told(i32),
-    /// Nobody reads the output any more.
-    ClosedPipe,
+    /// There is nothing to tell the user, or another process has told it. This is the exit code.
+    Silent(i32),
 }
 
 impl Failure {
-    /// A fault that says what was being done.
-    pub fn fault(doing: impl Display, cause: impl Display) -> Self {
-        Self::Fault(format!("cannot {doing}: {cause}"))
+    pub fn usage(text: impl Into<String>) -> Self {
+        Error::Usage(text.into()).into()
     }
 
-    /// A failed write to standard output.
+    /// A failed write to standard output. That nobody reads it any more is no error.
     pub fn of_stdout(error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::fault("write to standard output", error),
+            io::ErrorKind::BrokenPipe => Self::Silent(0),
+            _ => Error::fault("write to standard output", error).into(),
         }
     }
 
-    /// The process's exit code.
-    pub fn exit_code(&self) -> i32 {
+    /// The exit code, and what to tell the user.
+    pub fn into_exit(self) -> (i32, Option<String>) {
         match self {
-            Self::ClosedPipe => 0,
-            Self::Findings(_) => 1,
-            Self::Usage(_) => 2,
-            Self::Build(_) => 3,
-            Self::Fault(_) => 4,
-            Self::Signal(signal) => 128 + signal,
-            Self::Told(code) => *code,
-        }
-    }
-
-    /// What to tell the user, if anything.
-    pub fn message(&self) -> Option<String> {
-        match self {
-            Self::Findings(text) | Self::Usage(text) | Self::Fault(text) => Some(text.clone()),
-            Self::Build(text) => Some(format!("the program does not build\n{}", text.trim_end())),
-            Self::Signal(_) | Self::Told(_) | Self::ClosedPipe => None,
+            Self::Silent(code) => (code, None),
+            Self::Findings(text) => (1, Some(text)),
+            Self::Error(error @ Error::Usage(_)) => (2, Some(error.to_string())),
+            Self::Error(error @ Error::Build(_)) => (3, Some(error.to_string())),
+            Self::Error(error @ Error::Fault(_)) => (4, Some(error.to_string())),
+            Self::Error(Error::Interrupted) => (128 + libc::SIGINT, None),
         }
     }
 }
 
-impl From<ReadError> for Failure {
-    fn from(error: ReadError) -> Self {
-        Self::Usage(error.to_string())
-    }
-}
-
-impl From<OutputError> for Failure {
-    fn from(error: OutputError) -> Self {
-        if error.is_usage() {
-            Self::Usage(error.to_string())
-        } else {
-            Self::Fault(error.to_string())
-        }
-    }
-}
-
-impl From<slalom_compile::Error> for Failure {
-    fn from(error: slalom_compile::Error) -> Self {
-        match error {
-            slalom_compile::Error::Compile(message) => Self::Build(message),
-            other => Self::Fault(other.to_string()),
-        }
-    }
-}
-
-impl From<ExecError> for Failure {
-    fn from(error: ExecError) -> Self {
-        Self::Fault(error.to_string())
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
     }
 }

@@ -1,108 +1,43 @@
-//! The `slalom` command: it reads its arguments, runs one subcommand and gives an exit code.
+//! The `slalom` command: arguments, the terminal and exit codes. `slalom_driver` does the work.
 
-mod campaign;
+mod args;
 mod cli;
-mod client;
-mod console;
-mod doctor;
-mod export;
+mod commands;
 mod failure;
-mod findings;
-mod harness;
-mod input;
-mod jobs;
-mod macros;
 mod manual;
-mod playback;
-mod replay;
-mod report;
-mod run;
-mod secret;
-mod seeds;
-mod session;
-mod subject;
-mod text;
-mod trace;
-mod units;
+mod process;
+mod terminal;
 
 use std::io::{self, Write};
+use std::panic;
 use std::time::Instant;
-use std::{env, panic};
 
-use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{CommandFactory, Parser};
+use slalom_driver::Error;
 
-use crate::cli::{Cli, Command};
+use crate::cli::Cli;
 use crate::failure::Failure;
-use crate::session::Session;
+use crate::process::Process;
 
 fn main() {
-    let start = Instant::now();
-    let outcome = match Cli::try_parse() {
-        Ok(cli) => panic::catch_unwind(|| dispatch(&cli.command, start))
-            .unwrap_or_else(|_| Err(Failure::Fault("this is a bug in Slalom".into()))),
-        Err(error) => match misplaced_flag(&error) {
-            Some(advice) => Err(Failure::Usage(advice)),
-            None => {
-                let _ = error.print();
-                leave(error.exit_code());
-            }
-        },
-    };
-    let Err(failure) = outcome else { leave(0) };
-    if let Some(message) = failure.message() {
-        console::note(&format!("error: {message}"));
+    let outcome = panic::catch_unwind(run)
+        .unwrap_or_else(|_| Err(Error::Fault("this is a bug in Slalom".into()).into()));
+    let (code, message) = outcome.map_or_else(Failure::into_exit, |()| (0, None));
+    if let Some(message) = message {
+        terminal::note(&format!("error: {message}"));
     }
-    leave(failure.exit_code());
-}
-
-/// Advice on a word such as `-std=c99`, of which clap would name only the first letter.
-fn misplaced_flag(error: &clap::Error) -> Option<String> {
-    let ContextValue::String(start) = error.get(ContextKind::InvalidArg)? else { return None };
-    if error.kind() != ErrorKind::UnknownArgument
-        || !start.starts_with('-')
-        || start.starts_with("--")
-    {
-        return None;
-    }
-    let words: Vec<_> = env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    let (cli, name) = (Cli::command(), words.get(1)?);
-    let flags: Vec<_> = cli.find_subcommand(name)?.get_arguments().collect();
-    let flag = &words.windows(2).find(|pair| pair[0] != "--arg" && pair[1].starts_with(start))?[1];
-    if flags.iter().any(|one| one.get_long() == flag[1..].split('=').next()) {
-        return Some(format!("`{flag}` needs two dashes: `-{flag}`"));
-    }
-    flags.iter().any(|one| one.is_last_set()).then(|| {
-        format!(
-            "`{flag}` is not a flag of Slalom's. If it is for the compiler, put it at the end, \
-             after `--`:\n  slalom {name} ... -- {flag}"
-        )
-    })
-}
-
-fn dispatch(command: &Command, start: Instant) -> Result<(), Failure> {
-    // SAFETY: no other thread has been started yet.
-    let session = unsafe { Session::begin(start) }?;
-    match command {
-        Command::Run(args) => run::run(args, &session),
-        Command::Replay(args) => replay::replay(args, &session),
-        Command::Trace(args) => trace::trace(args, &session),
-        Command::Report(args) => report::report(args, &session),
-        Command::Export(args) => export::export(args, &session),
-        Command::Client(args) => client::client(args, &session),
-        Command::Worker(args) => client::worker(args, &session),
-        Command::Campaign(args) => campaign::campaign(args, &session),
-        Command::Doctor(args) => doctor::doctor(args, &session),
-        Command::Manual(args) => manual::manual(args),
-        Command::Completions(args) => manual::completions(args),
-        Command::Header => harness::print_header(),
-    }
-}
-
-/// Exits without running LLVM's static destructors, which would pull the ground from under a
-/// build that has been given up but is still running.
-fn leave(code: i32) -> ! {
     let _ = io::stdout().flush();
+    // LLVM's static destructors must not run, since an abandoned build may still be at work.
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(code) }
+}
+
+fn run() -> Result<(), Failure> {
+    let start = Instant::now();
+    let cli = Cli::read()?;
+    // SAFETY: no other thread has been started yet.
+    let process = unsafe { Process::set_up(start) }?;
+    cli.run(&process).map_err(|failure| match (failure, process.session.signal()) {
+        (Failure::Error(Error::Interrupted), Some(signal)) => Failure::Silent(128 + signal),
+        (failure, _) => failure,
+    })
 }

@@ -3,6 +3,8 @@
 //! A bundle is laid out like the root of a Debian system. Its clang learns that from configuration
 //! files, so only the direct uses of `ld` and libclang need to know.
 
+pub mod process;
+
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

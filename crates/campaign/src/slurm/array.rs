@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use crate::Folder;
+use crate::folder::Folder;
 
 /// Seconds that a job gets beyond its task's time, to start and to end.
 const SLACK: u64 = 120;

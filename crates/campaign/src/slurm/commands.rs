@@ -5,6 +5,8 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use slalom_tools::process::end_with_parent;
+
 use super::array::name_prefix;
 use crate::Runner;
 
@@ -57,7 +59,8 @@ impl Commands<'_> {
                 command.env_remove(variable);
             }
         }
-        let output = command.args(words).output().map_err(|error| Trouble::Missing(name, error))?;
+        let output = end_with_parent(&mut command).args(words).output();
+        let output = output.map_err(|error| Trouble::Missing(name, error))?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }

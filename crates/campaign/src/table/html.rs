@@ -1,6 +1,8 @@
 //! The table as a page that needs no other file.
 
-use super::{COLUMNS, Row, Table, printable};
+use slalom_output::text::printable;
+
+use super::{COLUMNS, Row, Table};
 use crate::folder::log_name;
 
 const HEAD: &str = r#"<!DOCTYPE html>

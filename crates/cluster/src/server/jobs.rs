@@ -10,8 +10,8 @@ use std::{io, thread};
 
 use super::{Server, session};
 use crate::net::Connection;
-use crate::process::{Supervised, supervise};
 use crate::protocol::{TO_SERVER, TO_WORKER};
+use slalom_tools::process::{Supervised, supervise};
 
 /// How long a worker whose connection has ended gets to clean up.
 const CLEAN_UP: Duration = Duration::from_millis(300);
@@ -52,7 +52,7 @@ fn run_worker(
     })?;
     *budget = budget.map(|budget| budget.saturating_sub(outcome.executions));
     let ended = Instant::now();
-    let status = worker.wait(|| ended.elapsed() > CLEAN_UP)?;
+    let status = worker.wait(Supervised::GRACE, || ended.elapsed() > CLEAN_UP)?;
     Ok(match status.code() {
         Some(0) => None,
         Some(..128) if outcome.error.is_some() => outcome.error,

@@ -1,13 +1,11 @@
 //! What all of a server's threads work with.
 
-use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use slalom_compile::FormulaBuild;
 use slalom_engine::{Config, HostError, Witness};
 use slalom_exec::Target;
 use slalom_model::{ExecError, Program, Test};
@@ -30,8 +28,8 @@ pub trait ServerHost: Sync {
     /// Starts the replay build with this stop flag.
     fn start_replay(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError>;
 
-    /// The formula build. Making it is given up once `stop` is raised.
-    fn tracing(&self, stop: &AtomicBool) -> Result<FormulaBuild, ExecError>;
+    /// The formula build, as a worker's search takes it. Making it is given up once `stop` is raised.
+    fn tracing(&self, stop: &AtomicBool) -> Result<Vec<u8>, ExecError>;
 
     /// Whether the deadline or a signal has come.
     fn is_stopped(&self) -> bool;
@@ -125,7 +123,7 @@ impl<'a> Server<'a> {
     pub(super) fn tracer(&self) -> Bytes {
         let make = || {
             let built = self.host.tracing(&self.is_closing).ok();
-            let tracer = built.and_then(|it| Some((fs::read(it.binary).ok()?.into(), it.script)));
+            let tracer = built.map(Into::into);
             encode_or(&ToWorker::Tracer(tracer), &ToWorker::Tracer(None))
         };
         self.tracer.get_or_init(make).clone()

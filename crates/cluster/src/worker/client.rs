@@ -14,7 +14,7 @@ const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from
 /// A connection that ends sooner than this does not shorten the pauses, nor restart the wait.
 const SETTLED: Duration = Duration::from_secs(2);
 
-impl Worker {
+impl Worker<'_> {
     /// Works for a server until its run ends, or it has been away for `max_wait`.
     pub fn run_client(
         &self,

@@ -4,21 +4,20 @@ mod client;
 mod search;
 mod session;
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::thread;
 
-use slalom_exec::{Core, Mode, Options, Role, Target};
+use slalom_engine::Report;
+use slalom_exec::Core;
 use slalom_model::ExecError;
 
+pub use self::search::Assignment;
 use self::session::{Ending, Inbox, Session, Unacknowledged};
 use crate::net::Connection;
-use crate::protocol::{Start, TO_SERVER, TO_WORKER, ToServer, ToWorker, Workload};
+use crate::protocol::{TO_SERVER, TO_WORKER, ToServer, ToWorker};
 
 /// Why a worker cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -32,28 +31,16 @@ pub enum WorkerError {
 }
 
 /// How to take part in another process's run.
-pub struct Worker {
-    /// Whether to confine the program.
-    pub sandbox: bool,
-    /// This machine's solver.
-    pub solver: Option<slalom_symbolic::smt::Program>,
+pub struct Worker<'a> {
+    /// Does the search that the server asks for.
+    pub search: &'a (dyn Fn(Assignment<'_>) -> Result<Report, ExecError> + Sync),
     /// The core to work on, if not the current one.
     pub core: Option<usize>,
     /// Ends the work.
     pub stop: Arc<AtomicBool>,
 }
 
-/// What a search works with.
-struct Job<'a> {
-    worker: &'a Worker,
-    session: &'a Session<'a>,
-    workload: Workload,
-    start: Start,
-    /// For the binaries.
-    folder: &'a Path,
-}
-
-impl Worker {
+impl Worker<'_> {
     /// Works for the server at the other end of `stream`, until its own search or the run ends.
     pub fn work(&self, stream: UnixStream) -> Result<(), WorkerError> {
         let connection = Connection::local(stream, TO_SERVER, TO_WORKER);
@@ -96,49 +83,8 @@ impl Worker {
             (_, Err(_)) => return Ok(()),
             _ => return Err(ExecError::Fault("the server did not send its program".into())),
         };
-        let folder = tempfile::tempdir().map_err(fault)?;
-        let mut core = self.core.map_or_else(Core::pin, Core::pin_to);
-        let job = Job { worker: self, session, workload, start, folder: folder.path() };
-        job.search(inbox, &mut core)
-    }
-}
-
-impl Job<'_> {
-    /// Writes one of the server's builds to a file.
-    fn unpack(&self, name: &str, binary: &[u8]) -> Result<PathBuf, ExecError> {
-        let path = self.folder.join(name);
-        let file = OpenOptions::new().write(true).create_new(true).mode(0o700).open(&path);
-        file.and_then(|mut file| file.write_all(binary)).map_err(|error| {
-            ExecError::Fault(format!("cannot write {}: {error}", path.display()))
-        })?;
-        Ok(path)
-    }
-
-    fn options(&self, role: Role, mode: Mode) -> Options {
-        Options {
-            role,
-            mode,
-            sandbox: self.worker.sandbox,
-            memory: self.workload.config.limits.memory,
-            stop: self.session.stop_flag(),
-            show_output: false,
-        }
-    }
-
-    fn start_fast(&self) -> Result<Target, ExecError> {
-        let binary = self.unpack("fast", &self.workload.fast)?;
-        self.start_target(&binary, Role::Events, self.workload.mode)
-    }
-
-    fn start_target(&self, binary: &Path, role: Role, mode: Mode) -> Result<Target, ExecError> {
-        let started = Target::start(binary, &self.workload.program, &self.options(role, mode));
-        started.map_err(|error| match error {
-            ExecError::Fault(reason) if reason.contains("library") => ExecError::Fault(format!(
-                "{reason}. A client needs the shared libraries that the server's program is linked \
-                 with, in the same folders"
-            )),
-            other => other,
-        })
+        let core = self.core.map_or_else(Core::pin, Core::pin_to);
+        search::run(self.search, workload, start, session, inbox, core)
     }
 }
 

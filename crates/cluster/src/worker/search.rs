@@ -1,106 +1,73 @@
-//! A worker's search: a whole engine, whose host and team are the server.
+//! The server as the host and the team of a worker's search.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use serde_bytes::ByteBuf;
-use slalom_compile::FormulaBuild;
 use slalom_engine::{
-    Account, Activation, Aids, Arrival, Config, Host, HostError, Inspector, Pace, Progress,
-    Screened, Share, StopReason, Tally, Team, Urgency, bytes_of,
+    Account, Activation, Arrival, Host, HostError, Pace, Progress, Report, Share, StopReason,
+    Tally, Team, bytes_of,
 };
-use slalom_exec::{Core, Mode, Role};
-use slalom_model::{Batch, ExecError, Goal, Kind, Termination, Test};
-use slalom_symbolic::smt::Smt;
-use slalom_symbolic::tracer::LazyTracer;
-use slalom_triage::{Lab, Ledger, Settings, Sources};
+use slalom_exec::Core;
+use slalom_model::{ExecError, Goal, Test};
 
-use super::Job;
 use super::session::{Inbox, Meter, Session};
-use crate::protocol::{Find, ToServer, ToWorker};
+use crate::protocol::{Find, Start, ToServer, ToWorker, Workload};
 
-impl Job<'_> {
-    pub(super) fn search(&self, inbox: &Inbox, core: &mut Core) -> Result<(), ExecError> {
-        let (workload, session, program) = (&self.workload, self.session, &self.workload.program);
-        let mut fast = self.start_fast()?;
-        let replay = self.unpack("replay", &workload.replay)?;
-        let mut witness = self.start_target(&replay, Role::Replay, Mode::Fork)?;
-        let mut scout = self.scout(&replay)?;
-        let mut tracer = workload.tracer_steps.map(|steps| {
-            LazyTracer::new(program, self.options(Role::Events, Mode::Fork), steps, || {
-                self.fetch_tracer(inbox)
-            })
-        });
-        let meter = slalom_symbolic::smt::Meter::of_budget(workload.config.max_executions);
-        let solver = self.worker.solver.clone().filter(|_| tracer.is_some());
-        let mut solver = solver.map(|solver| Smt::new(solver, meter, session.stop_flag()));
+/// What a worker is to search, and the ways in which that search reaches the server.
+pub struct Assignment<'a> {
+    /// The builds. Their settings have this worker's own seed and budget.
+    pub workload: &'a Workload,
+    /// Takes the search's tests and figures.
+    pub host: &'a mut dyn Host,
+    /// Brings in the tests of the other searches.
+    pub team: &'a mut dyn Team,
+    /// Asks for the formula build, and waits for it.
+    pub fetch_tracer: &'a dyn Fn() -> Result<Vec<u8>, ExecError>,
+    /// Sends an input that shows a bug.
+    pub report_bug: &'a dyn Fn(Vec<u8>),
+    /// Raised when the search is to end.
+    pub stop: Arc<AtomicBool>,
+}
 
-        let tally = RefCell::default();
-        let mut team = Others { session, inbox, tally: &tally, outcomes: program.outcomes() };
-        let mut host = Uplink {
-            session,
-            tally: &tally,
-            core,
-            meter: Meter::new(session),
-            executions: 0,
-            wrap_up: self.start.wrap_up.and_then(|left| Instant::now().checked_add(left)),
-        };
-        let aids = Aids {
-            inspector: scout.as_mut().map(|scout| scout as _),
-            tracer: tracer.as_mut().map(|tracer| tracer as _),
-            solver: solver.as_mut().map(|solver| solver as _),
-            team: Some(&mut team),
-        };
-        let (seed, max_executions) = (self.start.seed, self.start.max_executions);
-        let config = Config { seed, max_executions, ..workload.config.clone() };
-        let report =
-            slalom_engine::search(program, &config, [], &mut fast, &mut witness, &mut host, aids)
-                .map_err(|error| ExecError::Fault(error.to_string()))?;
-        host.poll(&report.progress);
-        Ok(())
-    }
-
-    fn fetch_tracer(&self, inbox: &Inbox) -> Result<FormulaBuild, ExecError> {
-        self.session.send(&ToServer::NeedsTracer);
+/// Has `search` do its work for the server of a session.
+pub(super) fn run(
+    search: &dyn Fn(Assignment<'_>) -> Result<Report, ExecError>,
+    mut workload: Workload,
+    start: Start,
+    session: &Session<'_>,
+    inbox: &Inbox,
+    core: Core,
+) -> Result<(), ExecError> {
+    (workload.config.seed, workload.config.max_executions) = (start.seed, start.max_executions);
+    let tally = RefCell::default();
+    let mut host = Uplink {
+        session,
+        tally: &tally,
+        core,
+        meter: Meter::new(session),
+        executions: 0,
+        wrap_up: start.wrap_up.and_then(|left| Instant::now().checked_add(left)),
+    };
+    let fetch_tracer = &|| {
+        session.send(&ToServer::NeedsTracer);
         match inbox.tracer.recv() {
-            Ok(ToWorker::Tracer(Some((binary, script)))) => {
-                Ok(FormulaBuild { binary: self.unpack("tracing", &binary)?, script })
-            }
+            Ok(ToWorker::Tracer(Some(build))) => Ok(build.into_vec()),
             Ok(_) => Err(ExecError::Fault("the server has no formula build".into())),
             Err(_) => Err(ExecError::Interrupted),
         }
-    }
-
-    fn scout(&self, replay: &Path) -> Result<Option<Scout<'_>>, ExecError> {
-        // A task's crashes reach the server as tests.
-        if self.workload.sanitized.is_empty() && self.workload.program.kind == Kind::Task {
-            return Ok(None);
-        }
-        let settings = Settings {
-            limits: self.workload.config.limits,
-            sandbox: self.worker.sandbox,
-            sources: Sources::default(),
-            stop: self.session.stop_flag(),
-        };
-        let unpack =
-            |(index, binary): (usize, &ByteBuf)| self.unpack(&format!("sanitized{index}"), binary);
-        let sanitized = self
-            .workload
-            .sanitized
-            .iter()
-            .enumerate()
-            .map(unpack)
-            .collect::<Result<Vec<_>, _>>()?;
-        let lab = Lab::open(&self.workload.program, replay, &sanitized, settings)?;
-        let session = self.session;
-        let ledger = Ledger::new(lab, move |case| {
-            session.send_until_acknowledged(&ToServer::Suspect(
-                bytes_of(case.values.iter().copied()).into(),
-            ))
-        });
-        Ok(Some(Scout(ledger, !sanitized.is_empty())))
-    }
+    };
+    let report = search(Assignment {
+        workload: &workload,
+        host: &mut host,
+        team: &mut Others { session, inbox, tally: &tally, outcomes: workload.program.outcomes() },
+        fetch_tracer,
+        report_bug: &|input| session.send_until_acknowledged(&ToServer::Suspect(input.into())),
+        stop: session.stop_flag(),
+    })?;
+    host.poll(&report.progress);
+    Ok(())
 }
 
 /// Sends the search's tests and figures to the server.
@@ -108,7 +75,7 @@ struct Uplink<'a> {
     session: &'a Session<'a>,
     /// The goals that the server has, or has been sent.
     tally: &'a RefCell<Tally>,
-    core: &'a mut Core,
+    core: Core,
     meter: Meter<'a>,
     executions: u64,
     wrap_up: Option<Instant>,
@@ -178,36 +145,4 @@ impl Team for Others<'_> {
     }
 
     fn close(&mut self, _: StopReason) {}
-}
-
-/// Looks for bugs on the replay build, and knows whether that has sanitizers. The server makes the
-/// findings, from the inputs alone.
-struct Scout<'a>(Ledger<'a>, bool);
-
-impl Inspector for Scout<'_> {
-    fn sanitizes(&self) -> bool {
-        self.1
-    }
-
-    fn setup_steps(&self) -> u64 {
-        0
-    }
-
-    fn urgency(&self, termination: Termination) -> Urgency {
-        if termination.is_crash() { Urgency::Now } else { Urgency::Soon }
-    }
-
-    fn inspect(&mut self, input: &[u8]) -> Result<u64, ExecError> {
-        let before = self.0.spent();
-        self.0.inspect(input)?;
-        Ok(self.0.spent() - before)
-    }
-
-    fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError> {
-        let before = self.0.count();
-        let (runs, steps) = self.0.screen(batch, allowance)?;
-        Ok(Screened { runs, steps, findings: self.0.count() - before })
-    }
-
-    fn leave_unconfirmed(&mut self, _: usize) {}
 }

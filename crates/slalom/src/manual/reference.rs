@@ -26,7 +26,7 @@ pub fn markdown(slalom: &Command) -> String {
 }
 
 fn section(command: &Command) -> String {
-    let usage = super::usage(command);
+    let usage = usage(command);
     let (name, about) = (command.get_name(), cell(&about(command)));
     let mut text = format!("\n## `slalom {name}`\n\n{about}.\n\n```\n{usage}\n```\n");
 
@@ -48,6 +48,11 @@ fn section(command: &Command) -> String {
         }
     }
     text
+}
+
+/// The line that shows how a command is called.
+pub fn usage(command: &Command) -> String {
+    command.clone().render_usage().to_string().trim_start_matches("Usage: ").to_owned()
 }
 
 fn about(command: &Command) -> String {

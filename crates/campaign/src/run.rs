@@ -1,0 +1,67 @@
+//! A campaign from start to end.
+
+use std::path::Path;
+
+use slalom_output::Opening;
+
+use crate::folder::Folder;
+use crate::slurm::Cluster;
+use crate::tally::Tally;
+use crate::{Error, Plan, Runner, local};
+
+/// Where the tasks run.
+pub enum Backend<'a> {
+    /// On this machine.
+    Local {
+        /// How many run at once.
+        jobs: usize,
+    },
+    /// As job arrays.
+    Slurm {
+        /// How many run at once, unless that is left to Slurm.
+        jobs: Option<usize>,
+        /// The user's options for `sbatch`.
+        sbatch: &'a [String],
+        /// Says at the end whether the jobs that are still in the queue are to be cancelled.
+        cancels: &'a dyn Fn() -> bool,
+    },
+}
+
+/// A campaign that has ended or was stopped.
+pub struct Ended {
+    /// Its table, as text.
+    pub table: String,
+    /// How many tasks have yet to run.
+    pub pending: usize,
+    /// How many have used up their attempts.
+    pub failed: usize,
+}
+
+/// Runs the tasks that have no result in `out` yet, each up to `retries` more times if it is cut
+/// short, and writes the table there.
+pub fn run(
+    plan: Plan,
+    out: &Path,
+    opening: Opening,
+    backend: Backend<'_>,
+    retries: u32,
+    runner: &Runner<'_>,
+) -> Result<Ended, Error> {
+    // Slurm is asked before the folder is touched.
+    let run_tasks: Box<dyn FnOnce(&mut Tally<'_>) -> Result<(), Error>> = match backend {
+        Backend::Local { jobs } => Box::new(move |tally| local::run(tally, runner, jobs)),
+        Backend::Slurm { jobs, sbatch, cancels } => {
+            let mut cluster = Cluster::connect(runner, out, sbatch, jobs)?;
+            Box::new(move |tally| {
+                cluster.run(tally)?;
+                if cancels() { cluster.cancel(tally.folder) } else { Ok(()) }
+            })
+        }
+    };
+    let folder = Folder::open(out, opening, plan)?;
+    let mut tally = Tally::new(&folder, retries, runner.note);
+    let ran = run_tasks(&mut tally);
+    let table = tally.table();
+    ran.and(folder.write_tables([table.text().into(), table.csv(), table.html().into()]))?;
+    Ok(Ended { table: table.text(), pending: tally.pending().len(), failed: tally.failed() })
+}

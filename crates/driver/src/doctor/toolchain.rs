@@ -1,0 +1,126 @@
+//! Tries the compiler, the linker and their libraries on small programs of our own.
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use slalom_compile::{CLANG, Sanitizers, Streams, Variant};
+use slalom_exec::Target;
+use slalom_harness::Unit;
+use slalom_model::{Batch, DataModel, Executor, Kind, Limits, Run, Tail, Termination};
+
+use crate::Session;
+
+/// Uses the C library's and the kernel's headers, and returns its input plus a pointer's size.
+const SUM: &str = "#include <errno.h>
+#include <stdio.h>
+extern unsigned char __VERIFIER_nondet_uchar(void);
+int sum(size_t first) { return first + sizeof(void *); }
+int main(void) { return sum(__VERIFIER_nondet_uchar()); }
+";
+const INPUT: u8 = 30;
+
+/// Has one bug for each sanitizer.
+const FAULTY: &str = "#include <stdlib.h>
+int main(int count, char **words) {
+  volatile int large = 2147483647;
+  large += count;
+  volatile char *bytes = malloc(1);
+  return bytes[count];
+}
+";
+
+/// Builds a program as `slalom run` does, and checks what it computes.
+pub fn build_and_run(session: &Session, data_model: DataModel) -> Result<String, String> {
+    let pointer_bytes = if data_model == DataModel::Ilp32 { 4 } else { 8 };
+    let options = slalom_compile::Options {
+        sources: vec![write(session, "sum.c", SUM)?.into()],
+        kind: Kind::Program,
+        streams: Streams::default(),
+        data_model,
+        clang_flags: Vec::new(),
+        time: Duration::ZERO,
+        stop: session.stop_flag(),
+    };
+    let folder = session.temporary().join(format!("{data_model:?}"));
+    let build = slalom_compile::build(&options, &[Variant::REPLAY], &folder)
+        .map_err(|error| error.to_string())?;
+    let binary = build.binary(Variant::REPLAY).ok_or("no program was built")?;
+
+    // The sandbox has a check of its own, and this program is harmless.
+    let options =
+        slalom_exec::Options { sandbox: false, stop: session.stop_flag(), ..Default::default() };
+    let mut batch = Batch::new(Limits { time: Duration::from_secs(30), ..Limits::default() });
+    batch.push_with(Tail::Stop, |bytes| bytes.push(INPUT));
+    let mut result = None;
+    let mut each = |_, run: &Run<'_>| {
+        result = Some((run.ending.termination, run.ending.returned));
+        ControlFlow::Continue(())
+    };
+    Target::start(binary, &build.program, &options)
+        .and_then(|mut target| target.run(&batch, &mut each))
+        .map_err(|error| error.to_string())?;
+    if result != Some((Termination::Returned, INPUT + pointer_bytes)) {
+        return Err("a program was built, but it gave a wrong result".into());
+    }
+    Ok(format!("{CLANG} compiled, linked and ran a {}-bit program", 8 * pointer_bytes))
+}
+
+/// Checks that both sanitizers report a bug.
+pub fn sanitizers(session: &Session) -> Result<String, String> {
+    let both = Sanitizers { address: true, undefined: true, ..Sanitizers::NONE };
+    both.check(DataModel::Lp64).map_err(|error| error.to_string())?;
+    let (source, binary) =
+        (write(session, "faulty.c", FAULTY)?, session.temporary().join("faulty"));
+    let mut clang = slalom_tools::command(CLANG);
+    clang.arg(format!("-fsanitize={}", both.names())).args(["-no-pie", "-static-libgcc", "-o"]);
+    succeed(clang.arg(&binary).arg(source))?;
+    let settings = ["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name, "symbolize=0"));
+    let report = output(Command::new(binary).env_clear().envs(settings))?.stderr;
+    let report = String::from_utf8_lossy(&report);
+    if !report.contains("signed integer overflow") || !report.contains("heap-buffer-overflow") {
+        return Err(format!("the sanitizers did not report two planted bugs\n{report}"));
+    }
+    Ok("the address and undefined sanitizers each reported a planted bug".into())
+}
+
+/// Writes a harness, as `--function` does.
+pub fn libclang(session: &Session) -> Result<String, String> {
+    let unit = Unit { path: write(session, "sum.c", SUM)?, flags: Vec::new() };
+    slalom_harness::generate(&[unit], "sum", 1).map_err(|error| error.to_string())?;
+    Ok("it read a function's signature".into())
+}
+
+/// Adds a section to an object, as `slalom-cc` does.
+pub fn objcopy(session: &Session) -> Result<String, String> {
+    let source = write(session, "sum.c", SUM)?;
+    let object = source.with_extension("o");
+    succeed(slalom_tools::command(CLANG).args(["-c", "-o"]).args([&object, &source]))?;
+    let mut objcopy = slalom_tools::command("objcopy");
+    objcopy.current_dir(session.temporary());
+    succeed(objcopy.args(["--add-section", ".source=sum.c", "sum.o"]))?;
+    match fs::read(object).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(SUM)) {
+        true => Ok("it added a section to an object".into()),
+        false => Err("objcopy did not add a section to an object".into()),
+    }
+}
+
+fn write(session: &Session, name: &str, text: &str) -> Result<PathBuf, String> {
+    session.write(name, text).map_err(|error| error.to_string())
+}
+
+fn output(command: &mut Command) -> Result<Output, String> {
+    let output = command.stdin(Stdio::null()).output();
+    output.map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))
+}
+
+fn succeed(command: &mut Command) -> Result<(), String> {
+    let Output { status, stderr, .. } = output(command)?;
+    if status.success() {
+        return Ok(());
+    }
+    let tool = command.get_program().display();
+    Err(format!("{tool} ended with {status}\n{}", String::from_utf8_lossy(&stderr)))
+}

@@ -1,0 +1,80 @@
+//! `slalom export`, and what a run saves for it.
+
+mod cases;
+mod commands;
+mod save;
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use slalom_output::Extras;
+use slalom_output::export::{Expectation, MARK, Recipe, Regression};
+
+pub use self::commands::Commands;
+pub(crate) use self::save::save;
+use crate::paths::{check_replaceable, folder_of};
+use crate::{Error, redact};
+
+/// The name in the output folder of the C file, unless it is given another place.
+const DEFAULT_FILE: &str = "regression.c";
+const HEADER_FILE: &str = "slalom.h";
+
+/// A C file of regression tests that has been written.
+pub struct Exported {
+    /// Where it is.
+    pub file: PathBuf,
+    /// How many of its cases are the suite's tests.
+    pub tests: usize,
+    /// How many are findings.
+    pub findings: usize,
+    /// How to build and run it.
+    pub commands: Commands,
+    /// How the run's program was built.
+    pub recipe: Recipe,
+}
+
+/// Writes the tests and findings of the run in `out` as one C file, there or at `output`.
+pub fn export(out: &Path, output: Option<&Path>) -> Result<Exported, Error> {
+    let extras = Extras::open(out)?;
+    let file = output.map_or_else(|| out.join(DEFAULT_FILE), Path::to_owned);
+    if file.extension().is_none_or(|ending| ending != "c") {
+        return Err(Error::Usage(format!("-o {}: give a name that ends in .c", file.display())));
+    }
+    let recipe: Recipe = cases::parse(out, save::RECIPE, extras.read(save::RECIPE)?)?;
+    let cases = cases::read(&extras, &recipe)?;
+    if recipe.uses_header && !extras.is_users(HEADER_FILE)? {
+        extras.write(HEADER_FILE, slalom_harness::HEADER.as_bytes())?;
+    }
+    let commands = Commands::new(&recipe, &cases, out, &file)?;
+    let public = redact::without_values(&commands.build);
+    let text = Regression { recipe: &recipe, cases: &cases, command: &public }.to_string();
+    match output {
+        Some(_) => write(&file, &text)?,
+        None => drop(extras.write(DEFAULT_FILE, text.as_bytes())?),
+    }
+    let findings = cases.iter().filter(|case| matches!(case.expectation, Expectation::Finding(_)));
+    let findings = findings.count();
+    Ok(Exported { file, tests: cases.len() - findings, findings, commands, recipe })
+}
+
+/// Writes `text` whole or not at all, over nothing but an earlier export.
+fn write(file: &Path, text: &str) -> Result<(), Error> {
+    check_replaceable("-o", file, MARK.as_bytes())?;
+    if file.symlink_metadata().is_ok_and(|kind| !kind.is_file()) {
+        let why = "this is not a regular file; give another name";
+        return Err(Error::Usage(format!("-o {}: {why}", file.display())));
+    }
+    let mut partial = tempfile::Builder::new()
+        .prefix(".slalom-partial")
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(folder_of(file))
+        .map_err(|error| {
+            Error::Usage(format!("cannot write {}: {}", file.display(), error.kind()))
+        })?;
+    partial
+        .write_all(text.as_bytes())
+        .and_then(|()| partial.persist(file).map(drop).map_err(io::Error::from))
+        .map_err(|error| Error::fault(format_args!("write {}", file.display()), error))
+}

@@ -1,0 +1,93 @@
+//! What a run leaves in its output folder for `slalom export`.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::{self, Path, PathBuf};
+
+use slalom_compile::Source;
+use slalom_model::Limits;
+use slalom_output::export::Recipe;
+use slalom_output::{Extras, OutputError};
+
+use crate::Error;
+use crate::builds::Builds;
+use crate::paths::{folder_of, is_c, source_text};
+
+/// The name in the output folder of what a run saves.
+pub const RECIPE: &str = "export-data.json";
+
+/// Saves how the program is built and started. It gives a warning if a file is in the way.
+pub fn save(builds: &Builds<'_>, limits: Limits, extras: &Extras) -> Result<Option<String>, Error> {
+    let (subject, named) = (builds.subject(), &builds.subject().named);
+    let (libraries, binaries): (Vec<_>, Vec<_>) =
+        named.iter().filter(|file| !is_c(file)).cloned().partition(|file| can_be_linked(file));
+    // The other sources were taken from those binaries.
+    let (generated, others) = subject.sources.split_at(subject.harness.is_some().into());
+    let others = others.iter().filter(|source| named.contains(&source.path));
+    let mut sources: Vec<_> = generated.iter().chain(others).collect();
+    // The linker takes the first of two definitions, which must be the harness's.
+    sources.sort_by_key(|source| has_flag(source, "-Dmain="));
+
+    let uses_header = sources.iter().any(|source| source_text(&source.path).contains("slalom.h"));
+    let lacks_flags = sources.iter().any(|source| has_flag(source, "-iquote"));
+    let mut flags = subject.options.clang_flags.clone();
+    if lacks_flags || sources.iter().any(|source| has_flag(source, "-idirafter")) {
+        flags.extend(["-idirafter", "."].map(OsString::from));
+    }
+    if lacks_flags {
+        flags.extend(["-idirafter", "/"].map(OsString::from));
+    }
+    if uses_header && sources.len() + libraries.len() + binaries.len() > 1 {
+        flags.push("-Wl,-z,muldefs".into());
+    }
+    for library in libraries.iter().filter(|file| is_shared_library(file)) {
+        let folder = path::absolute(folder_of(library)).unwrap_or_default();
+        flags.extend(["-Xlinker".into(), "-rpath".into(), "-Xlinker".into(), folder.into()]);
+    }
+
+    let files = sources.iter().map(|source| source.path.clone()).chain(libraries);
+    let recipe = Recipe {
+        directory: env::current_dir().unwrap_or_default().into(),
+        files: files.map(PathBuf::into_os_string).collect(),
+        binaries: binaries.into_iter().map(PathBuf::into_os_string).collect(),
+        flags,
+        uses_header,
+        lacks_flags,
+        data_model: subject.data_model,
+        entry: builds.program().entry.clone(),
+        arguments: subject.streams.arguments.clone(),
+        stand_ins: builds.stand_ins().to_vec(),
+        memory: limits.memory,
+        time: limits.time,
+        has_address_sanitizer: builds.sanitizers().address,
+    };
+    let json = serde_json::to_vec(&recipe).map_err(|e| Error::fault("write JSON", e))?;
+    match extras.write(RECIPE, &json) {
+        Ok(_) => Ok(None),
+        Err(OutputError::Foreign(path)) => Ok(Some(format!(
+            "{} has been changed, so it is kept: remove it and run again before `slalom export`",
+            path.display()
+        ))),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn has_flag(source: &Source, start: &str) -> bool {
+    source.flags.iter().any(|flag| flag.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+fn is_shared_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".so") || name.contains(".so.")
+}
+
+/// Whether a file is an object or a library, and not a program or one of libtool's scripts.
+fn can_be_linked(path: &Path) -> bool {
+    const RELOCATABLE: u8 = 1;
+    let mut head = [0; 17];
+    let is_read = File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok();
+    let is_program = is_read && head.starts_with(b"\x7fELF") && head[16] != RELOCATABLE;
+    is_shared_library(path) || (slalom_cc::is_binary(path) && !is_program)
+}

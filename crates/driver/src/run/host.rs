@@ -1,0 +1,125 @@
+//! What the engine and the server need of a run: where tests go, and how much time is left.
+
+use std::fs;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use slalom_cluster::{Server, ServerHost, WorkerCounts, protocol};
+use slalom_compile::{FormulaBuild, Variant};
+use slalom_engine::{Activation, Host, HostError, Pace, Progress};
+use slalom_exec::{Core, Target};
+use slalom_model::{ExecError, Test};
+use slalom_output::Output;
+use slalom_output::report::Recorder;
+
+use super::plan::Plan;
+use super::record::Record;
+use crate::builds::Builds;
+use crate::search::replay_options;
+
+/// What confirming and writing one value of a test may take on a busy machine. A test is written
+/// whole, so a huge one must not be begun just before the deadline.
+const TIME_PER_VALUE: Duration = Duration::from_nanos(700);
+/// How far past the deadline that may go.
+const GRACE: Duration = Duration::from_millis(600);
+
+/// The output folder, the builds and the clock, which all searches of a run share.
+pub struct Shared<'a> {
+    plan: &'a Plan<'a>,
+    builds: &'a Builds<'a>,
+    /// The two must see the tests in the same order.
+    stores: Mutex<(&'a mut Output, &'a mut Recorder)>,
+    wrap_up: Option<Instant>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        builds: &'a Builds<'a>,
+        output: &'a mut Output,
+        recorder: &'a mut Recorder,
+    ) -> Self {
+        let now = Instant::now();
+        let wrap_up = plan.deadline.map(|end| now + end.saturating_duration_since(now) * 9 / 10);
+        Self { plan, builds, stores: Mutex::new((output, recorder)), wrap_up }
+    }
+
+    /// When the last tenth of the search's time begins.
+    pub fn wrap_up(&self) -> Option<Instant> {
+        self.wrap_up
+    }
+}
+
+impl ServerHost for Shared<'_> {
+    fn keep(&self, test: &Test) -> Result<(), HostError> {
+        let (output, recorder) = &mut *self.stores.lock().unwrap_or_else(PoisonError::into_inner);
+        recorder.keep(self.builds.program(), test);
+        Ok(output.add(test)?)
+    }
+
+    fn has_time_for(&self, values: usize) -> bool {
+        let needed = TIME_PER_VALUE.saturating_mul(u32::try_from(values).unwrap_or(u32::MAX));
+        self.plan.deadline.is_none_or(|end| Instant::now() + needed <= end + GRACE)
+    }
+
+    fn start_replay(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError> {
+        let options = self.plan.options;
+        let options = replay_options(options.program.sandbox, options.limits.memory, stop);
+        Target::start(self.builds.binary(Variant::REPLAY)?, self.builds.program(), &options)
+    }
+
+    fn tracing(&self, stop: &AtomicBool) -> Result<Vec<u8>, ExecError> {
+        let FormulaBuild { binary, script } = self.builds.formula(stop)?;
+        let binary = fs::read(binary).map_err(|error| ExecError::Fault(error.to_string()))?;
+        Ok(protocol::encode(&(binary, script)).into())
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.plan.session.is_stopped()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.plan.session.signal().is_some()
+    }
+
+    fn note(&self, text: &str) {
+        self.plan.session.monitor().note(text);
+    }
+
+    fn show(&self, counts: WorkerCounts) {
+        self.plan.session.monitor().team_progress(counts);
+    }
+}
+
+/// Connects this process's own search to the run, and to the other searches if there are any.
+pub struct LeadHost<'a, 's> {
+    pub shared: &'a Shared<'s>,
+    pub server: Option<&'a Server<'a>>,
+    pub record: Option<Record>,
+    pub core: Core,
+}
+
+impl Host for LeadHost<'_, '_> {
+    fn keep(&mut self, test: &Test) -> Result<(), HostError> {
+        self.shared.keep(test)?;
+        self.server.inspect(|server| server.publish(test));
+        Ok(())
+    }
+
+    fn has_time_for(&self, values: usize) -> bool {
+        self.shared.has_time_for(values)
+    }
+
+    fn record(&mut self, activation: &Activation) -> Result<(), HostError> {
+        let Some(record) = &mut self.record else { return Ok(()) };
+        Ok(record.add(activation, self.shared.builds.program())?)
+    }
+
+    fn poll(&mut self, progress: &Progress) -> Pace {
+        self.core.rebalance();
+        self.shared.plan.session.monitor().progress(progress);
+        let wraps_up = self.shared.wrap_up.is_some_and(|wrap_up| Instant::now() >= wrap_up);
+        Pace::of(self.shared.is_stopped(), wraps_up)
+    }
+}

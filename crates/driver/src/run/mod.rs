@@ -1,0 +1,176 @@
+//! A run from start to end: it builds a program, searches it, and fills the output folder.
+//!
+//! Earlier results are not touched until the program has been built.
+
+mod harness;
+mod host;
+mod lead;
+mod options;
+mod plan;
+mod record;
+mod warnings;
+
+use std::time::Instant;
+
+use slalom_compile::Variant;
+use slalom_output::{Opening, Output, Seed};
+use slalom_triage::Ledger;
+
+pub use self::options::{Budget, Inputs, Options, goal_name, read_goal};
+use self::plan::Plan;
+use crate::builds::Builds;
+use crate::findings::{Describer, Earlier, Findings};
+use crate::subject::Subject;
+use crate::summary::Summary;
+use crate::triage::Triage;
+use crate::{Error, Session, export, report, seeds};
+
+/// The most files that a run's title names.
+const TITLE_FILES: usize = 8;
+
+/// How a run ended.
+pub enum Outcome {
+    /// The output folder has the run's results, and this summary.
+    Saved(Box<Summary>),
+    /// The run was stopped before it searched, and has left earlier results as they were.
+    Unchanged {
+        /// Why it was stopped.
+        warning: String,
+    },
+}
+
+/// Does a whole run.
+pub fn run(options: &Options, session: &Session) -> Result<Outcome, Error> {
+    let (mut plan, mut subject) = Plan::new(options, session)?;
+    let metadata = plan.metadata(&subject);
+
+    // `Force` locks and checks the folder, and changes no result until something is written.
+    let is_new = options.opening == Opening::New;
+    let claim = if is_new { Opening::New } else { Opening::Force };
+    let mut output = Output::open(&options.out, claim, &metadata)?;
+    let damage = warnings::damaged(&options.out, output.damaged());
+    let backup = harness::save(&mut subject, &options.out, &output.extras(), session)?;
+
+    session.monitor().build_started(&title(&subject), plan.deadline);
+    let variants = [Variant::Events, Variant::REPLAY];
+    let builds = Builds::new(&subject, &variants, options.budget.time_limit(), session);
+    if builds.is_err() && output.holds_results() {
+        backup.restore(&output.extras())?;
+    }
+    let searched = match builds {
+        Ok(builds) => {
+            let (entry, max_length) = (&builds.program().entry, subject.streams.max_length);
+            let given = seeds::read(&options.inputs.seeds, entry, max_length)?;
+            let mut seeds = Vec::new();
+            if plan.resumes() {
+                drop(output);
+                output = Output::open(&options.out, Opening::Resume, &metadata)?;
+                let tests = output.earlier_tests()?.into_iter();
+                seeds.extend(tests.map(|test| Seed::of_test(test, entry, max_length)));
+            }
+            let resumed = seeds.len();
+            seeds.extend(given);
+            plan.config.seeks_crashes |= !builds.program().lengths.is_empty();
+            output.set_entry(entry);
+            search(&plan, &builds, &seeds, resumed, &mut output)
+        }
+        Err(error) => Err(error),
+    };
+    let summary = match searched {
+        Ok(mut summary) => {
+            summary.warnings.extend(damage);
+            summary
+        }
+        Err(Error::Interrupted) => {
+            let warning = warnings::not_built(session);
+            if !is_new {
+                return Ok(Outcome::Unchanged { warning });
+            }
+            let mut summary = plan.summary(&subject, Instant::now());
+            summary.warnings.push(warning);
+            summary
+        }
+        Err(error) => return Err(error),
+    };
+    output.write_summary(&summary)?;
+    Ok(Outcome::Saved(Box::new(summary)))
+}
+
+/// What is tested: the function, or else the files that were named.
+fn title(subject: &Subject) -> String {
+    if let Some(harness) = &subject.harness {
+        return harness.title();
+    }
+    let files = &subject.options.files;
+    let names = files.iter().take(TITLE_FILES).map(|file| file.display().to_string());
+    let names = names.collect::<Vec<_>>().join(", ");
+    match files.len().saturating_sub(TITLE_FILES) {
+        0 => names,
+        more => format!("{names} and {more} more"),
+    }
+}
+
+/// Searches, reduces the suite, and saves all but the summary. The first `resumed` seeds are the
+/// output folder's own. The result is `Interrupted` only if the search never started.
+fn search(
+    plan: &Plan<'_>,
+    builds: &Builds<'_>,
+    seeds: &[Seed],
+    resumed: usize,
+    output: &mut Output,
+) -> Result<Summary, Error> {
+    let (options, subject, program) = (plan.options, builds.subject(), builds.program());
+    let (limits, sanitizers) = (options.limits, builds.sanitizers());
+    let describer = Describer { options: &options.program, entry: &program.entry, limits };
+    let findings = Findings::new(describer, &options.inputs.known, &options.out, output.extras());
+    let start = || Ok(Ledger::new(builds.open_lab(limits)?, |case| findings.save(case)));
+    let stop = plan.session.stop_flag();
+    let mut triage = Triage::new(program, sanitizers.any(), plan.is_for_coverage, stop, start);
+    // The sanitized binaries are built before the search is pinned to one core.
+    if sanitizers.any() {
+        triage.start()?;
+    }
+    let earlier = match plan.resumes() {
+        true => findings.recheck(&mut triage, sanitizers)?,
+        false => Earlier::default(),
+    };
+
+    let mut recorder = report::recorder(builds, &options.command_line, &options.out, plan.session);
+    let led = lead::search(plan, builds, seeds, output, &mut recorder, &mut triage)?;
+    let (searched, report) = (&led.searched, &led.searched.report);
+
+    // An earlier test that could not be run whole may reach more than it has shown.
+    let was_limited = |seed: &Seed| {
+        let limited = &searched.limited_seeds;
+        !limited.is_empty() && limited.contains(&seeds::encode(&seed.test().values))
+    };
+    for seed in seeds[..resumed].iter().filter(|seed| seed.cut_from.is_some() || was_limited(seed))
+    {
+        output.spare(&seed.name);
+    }
+    let mut summary = plan.summary(subject, led.began);
+    summary.tests = output.reduce(report.seeds_replayed)?;
+    summary.tests_aside = output.aside();
+    summary.add_search(program, searched, led.time, output);
+
+    let mut notes = builds.warnings().to_vec();
+    notes.extend(subject.harness.iter().flat_map(|harness| harness.warnings()));
+    notes.extend(seeds::cut_warning(seeds, subject.streams.max_length));
+    notes.extend(searched.warnings.iter().chain(&plan.solver_warning).cloned());
+    notes.extend(warnings::aside_is_full(&options.out, output.aside()));
+    let triaged = triage.finish();
+    let incomplete = warnings::incomplete_triage(plan, &triaged);
+    summary.is_triage_complete = incomplete.is_none();
+    notes.extend(incomplete);
+    let (cases, _) = triaged.unwrap_or_default();
+    (summary.findings, summary.not_reproduced) = findings.finish(&cases, &earlier, &mut notes)?;
+    summary.renamed = earlier.renamed;
+    notes.extend(warnings::of_search(plan, program, report));
+    summary.warnings = notes;
+    summary.add_team(led.team);
+
+    let unsaved = report::save(recorder, &report.obstacles, &summary, output);
+    summary.warnings.extend(unsaved);
+    summary.warnings.extend(export::save(builds, limits, &output.extras())?);
+    Ok(summary)
+}

@@ -1,0 +1,164 @@
+//! A run whose options have been checked, so that a mistake shows before the build.
+
+use std::ffi::OsStr;
+use std::time::{Duration, Instant};
+
+use slalom_cluster::net::Listener;
+use slalom_cluster::protocol;
+use slalom_engine::{Aim, Config, Part, Strategy};
+use slalom_model::{Entry, Kind};
+use slalom_output::{Metadata, Opening, Property, Purpose};
+use slalom_symbolic::smt;
+
+use super::options::{Options, goal_name};
+use super::record::Record;
+use crate::subject::{Sanitize, Subject};
+use crate::summary::{self, StopReason, Summary, seconds};
+use crate::{Error, Session, solver};
+
+/// The most time that is held back for reduction and clean-up.
+const MAX_RESERVE: Duration = Duration::from_millis(250);
+
+/// What a run has decided before it builds.
+pub struct Plan<'a> {
+    pub options: &'a Options,
+    pub session: &'a Session,
+    pub config: Config,
+    pub solver: Option<smt::Program>,
+    /// Set if the search would use a solver, and none is installed.
+    pub solver_warning: Option<String>,
+    /// Whether crashes are triaged only in spare time, as for a task without a flag for findings.
+    pub is_for_coverage: bool,
+    /// Where clients join.
+    pub listener: Option<Listener>,
+    /// When the search must end.
+    pub deadline: Option<Instant>,
+}
+
+impl<'a> Plan<'a> {
+    /// Starts the clock, reads the program and opens the port.
+    pub fn new(options: &'a Options, session: &'a Session) -> Result<(Self, Subject), Error> {
+        let time = options.budget.time_limit();
+        let deadline = time.map(|time| session.start() + time - (time / 100).min(MAX_RESERVE));
+        deadline.map(|deadline| session.stop_at(deadline)).transpose()?;
+
+        let seeds = options.inputs.seeds.iter().map(|path| (path.as_path(), Purpose::Search));
+        let earlier =
+            (options.opening == Opening::Resume).then_some((&*options.out, Purpose::Resume));
+        let subject =
+            Subject::new(&options.program, &Vec::from_iter(seeds.chain(earlier)), session)?;
+        subject.check_sanitizers()?;
+        if let Some(path) = &options.record {
+            Record::check(path, &options.out)?;
+        }
+
+        let is_for_coverage = subject.kind == Kind::Task
+            && !options.reports_findings
+            && !Sanitize::names_any(&options.program.sanitize);
+        let has_budget = options.budget.time.is_some() || options.budget.executions.is_some();
+        let mut disabled = options.disabled.clone();
+        disabled.sort();
+        disabled.dedup();
+        let config = Config {
+            strategy: options.strategy,
+            aim: match options.goal {
+                Property::Branches => Aim::Branches,
+                Property::Error => Aim::Error,
+            },
+            seed: options.seed,
+            seeks_crashes: !is_for_coverage,
+            uses_budget: subject.sanitizers(&Entry::default()).any()
+                || !is_for_coverage && has_budget,
+            max_executions: options.budget.executions,
+            limits: options.limits,
+            fill: options.fill,
+            disabled,
+            tokens: options.inputs.tokens.clone(),
+        };
+
+        let solves = config.strategy == Strategy::Full && !config.disabled.contains(&Part::Solver);
+        let name = options.solver.as_deref();
+        let solver = solver::find_solver(name)?.filter(|_| solves);
+        let solver_warning = solver::missing_warning(name, solver.as_ref()).filter(|_| solves);
+
+        let listen = |(address, secret): &_| {
+            let listener = Listener::bind(address, secret, &protocol::current())
+                .map_err(|error| Error::Usage(format!("--listen {address}: {error}")))?;
+            session.monitor().note(&format!("Listening on {}", listener.address()));
+            Ok::<_, Error>(listener)
+        };
+        let listener = options.listen.as_ref().map(listen).transpose()?;
+        let plan = Self {
+            options,
+            session,
+            config,
+            solver,
+            solver_warning,
+            is_for_coverage,
+            listener,
+            deadline,
+        };
+        Ok((plan, subject))
+    }
+
+    pub fn resumes(&self) -> bool {
+        self.options.opening == Opening::Resume
+    }
+
+    pub fn metadata(&self, subject: &Subject) -> Metadata {
+        Metadata {
+            program: subject.main_file.clone(),
+            data_model: subject.data_model,
+            property: self.options.goal,
+            version: env!("CARGO_PKG_VERSION").into(),
+        }
+    }
+
+    /// The summary of a run that has not searched, and whose build ended at `built`.
+    pub fn summary(&self, subject: &Subject, built: Instant) -> Summary {
+        let (options, limits) = (self.options, self.options.limits);
+        let config = summary::Config {
+            program: lossy(&options.program.files[0]),
+            sources: subject.named.iter().map(lossy).collect(),
+            max_length: subject.streams.max_length,
+            arguments: subject.streams.arguments.iter().map(lossy).collect(),
+            data_model: subject.data_model,
+            clang_flags: options.program.clang_flags.iter().map(lossy).collect(),
+            goal: goal_name(options.goal),
+            time_seconds: options.budget.time_limit().map(seconds),
+            max_executions: options.budget.executions,
+            seed: options.seed,
+            jobs: options.jobs,
+            strategy: options.strategy,
+            solver: self.solver.as_ref().map(|solver| lossy(solver.path())),
+            executor: options.executor.to_string(),
+            sandbox: options.program.sandbox,
+            fill: options.fill,
+            disabled: self.config.disabled.clone(),
+            seeds: options.inputs.seeds.iter().map(lossy).collect(),
+            resume: self.resumes(),
+            limits: summary::Limits {
+                trace: limits.trace,
+                steps: limits.steps,
+                stack_depth: limits.stack_depth,
+                input_bytes: limits.input_bytes,
+                memory: limits.memory,
+                time_seconds: seconds(limits.time),
+            },
+        };
+        let reason = self.session.signal().map_or(StopReason::Time, |_| StopReason::Signal);
+        Summary::new(config, built - self.session.start(), reason)
+    }
+}
+
+impl Drop for Plan<'_> {
+    fn drop(&mut self) {
+        if let Some(listener) = &self.listener {
+            slalom_cluster::refuse_waiting_clients(listener, self.session.signal().is_some());
+        }
+    }
+}
+
+fn lossy(text: impl AsRef<OsStr>) -> String {
+    text.as_ref().to_string_lossy().into_owned()
+}

@@ -1,0 +1,170 @@
+//! Lets a harness include one of the program's sources, and take the place of its `main`.
+//!
+//! A generated harness gets no more than one that was edited or written by hand, which is why the
+//! saved copy builds the same program.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+use slalom_compile::Source;
+use slalom_harness::{ENTRIES, Unit};
+use slalom_model::DataModel;
+
+use crate::paths::{folder_of, has_extension, is_c, source_text};
+use crate::{Error, Session};
+
+/// Where in the temporary folder the sources from binaries are put.
+pub const EXTRACTED: &str = "sources";
+
+/// The flags that a source needs wherever it is read.
+pub fn flags_of(source: &Source) -> Vec<OsString> {
+    let is_preprocessed = has_extension(&source.path, &["i"]);
+    let undefined = ["-Ulinux", "-Uunix", "-Ui386"].into_iter().filter(|_| is_preprocessed);
+    undefined.map(Into::into).chain(source.flags.iter().cloned()).collect()
+}
+
+/// The flags that make the files in `dir` seem to be in `shown`.
+pub fn shown_as(dir: &Path, shown: &Path) -> Vec<OsString> {
+    let [dir, shown] = [dir, shown].map(|one| one.join("").into_os_string());
+    let can_be_mapped = !dir.as_encoded_bytes().contains(&b'=');
+    let flag = OsString::from_iter(["-ffile-prefix-map=".into(), dir, "=".into(), shown]);
+    can_be_mapped.then_some(flag).into_iter().collect()
+}
+
+/// The name by which a harness includes `unit`: its path as it was given, unless that could mean
+/// another file.
+pub fn name_for(unit: &Unit, session: &Session) -> Result<String, Error> {
+    let given: PathBuf = unit.path.components().filter(|&part| part != Component::CurDir).collect();
+    let is_shadowed = unit.flags.iter().filter_map(|flag| flag.to_str()).any(|flag| {
+        let dir = ["-I", "-iquote", "-isystem"].iter().find_map(|start| flag.strip_prefix(start));
+        let other = Path::new(dir.unwrap_or(flag)).join(&given);
+        other.exists() && !is_same_file(&other, &given)
+    });
+    let is_unsure = is_shadowed
+        || given.components().any(|part| part == Component::ParentDir)
+        || given.to_string_lossy().starts_with("harness");
+    let name = match recorded_name(&unit.path, session) {
+        Some(name) => name,
+        None if is_unsure => folder_of(&given)
+            .canonicalize()
+            .map_or(given.clone(), |dir| dir.join(given.file_name().unwrap_or_default())),
+        None => given,
+    };
+    let text = name.to_str().filter(|text| !text.contains(['"', '\n', '\r']));
+    Ok(text.ok_or_else(|| slalom_harness::Error::Name(unit.path.clone()))?.to_owned())
+}
+
+/// Where a source was before it was taken from a `slalom-cc` binary into a temporary file.
+pub fn original_of(path: &Path, session: &Session) -> Option<PathBuf> {
+    let text = path.starts_with(session.temporary().join(EXTRACTED)).then(|| source_text(path))?;
+    let markers = text.lines().filter_map(|line| line.strip_prefix("# 1 \"")?.split('"').next());
+    markers.map(PathBuf::from).find(|one| one.file_stem() == path.file_stem())
+}
+
+/// A lasting name for such a source.
+fn recorded_name(path: &Path, session: &Session) -> Option<PathBuf> {
+    let original = original_of(path, session)?;
+    let here = env::current_dir().ok()?;
+    let parts = original.strip_prefix(here).unwrap_or(&original).components();
+    Some(parts.filter(|part| matches!(part, Component::Normal(_))).collect())
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// The names in a text's `#include` lines.
+fn included(text: &str) -> impl Iterator<Item = &Path> {
+    text.lines().filter_map(|line| {
+        let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
+        rest.trim_start().strip_prefix(['"', '<'])?.split(['"', '>']).next().map(Path::new)
+    })
+}
+
+/// Whether a text seems to define, declare or call a function.
+fn has_function(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(start, _)| {
+        !text[..start].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
+            && text[start + name.len()..].trim_start().starts_with('(')
+    })
+}
+
+fn is_harness(text: &str) -> bool {
+    included(text).any(|name| name.ends_with("slalom.h")) && has_function(text, "main")
+}
+
+/// The names of the sources that a file includes, if it is a harness.
+pub fn included_sources(path: &Path) -> Vec<PathBuf> {
+    let text = Some(source_text(path)).filter(|text| is_harness(text)).unwrap_or_default();
+    included(&text).filter(|name| is_c(name)).map(Path::to_owned).collect()
+}
+
+/// Finds the first harness among the sources. Those that it includes are not compiled again, and
+/// the others lose their own entries. All are compiled with the `common` flags.
+pub fn resolve(
+    sources: &mut Vec<Source>,
+    common: &[OsString],
+    data_model: DataModel,
+    session: &Session,
+) -> Result<(), Error> {
+    let harness = sources.iter().enumerate().find_map(|(place, source)| {
+        let text = source_text(&source.path);
+        is_harness(&text).then_some((place, text))
+    });
+    let Some((place, text)) = harness else { return Ok(()) };
+    let mut harness = sources.remove(place);
+    for name in included_sources(&harness.path) {
+        let flags = absorb(&name, &harness.path, sources, common, data_model, session)?;
+        harness.flags.splice(..0, flags);
+    }
+    let hidden = ENTRIES.iter().filter(|&&name| name == "main" || !has_function(&text, name));
+    for (number, source) in sources.iter_mut().enumerate() {
+        let own = source_text(&source.path);
+        let names = hidden.clone().filter(|&name| own.contains(name));
+        source.flags.extend(names.map(|name| format!("-D{name}=original_{name}{number}").into()));
+    }
+    sources.insert(place.min(sources.len()), harness);
+    Ok(())
+}
+
+/// Removes the source that `name` means, and returns the flags with which a harness includes it.
+fn absorb(
+    name: &Path,
+    harness: &Path,
+    sources: &mut Vec<Source>,
+    common: &[OsString],
+    data_model: DataModel,
+    session: &Session,
+) -> Result<Vec<OsString>, Error> {
+    let beside = folder_of(harness).join(name);
+    let file = if beside.exists() { &beside } else { name };
+    let is_recorded =
+        |source: &Source| recorded_name(&source.path, session).is_some_and(|one| one == name);
+    let mut flags: Vec<OsString> = Vec::new();
+    if let Some(place) = sources.iter().position(is_recorded) {
+        let source = sources.remove(place);
+        let dir = session.temporary().join("recorded");
+        session.write(dir.join(name), &format!("#include \"{}\"\n", source.path.display()))?;
+        return Ok([flags_of(&source), vec!["-iquote".into(), dir.into()]].concat());
+    }
+    if let Some(place) = sources.iter().position(|source| is_same_file(&source.path, file)) {
+        let source = sources.remove(place);
+        flags = flags_of(&source);
+        let all = [&flags, common].concat();
+        flags.extend(slalom_cc::ignorelist_flags(
+            &source.path,
+            &all,
+            data_model,
+            session.temporary(),
+        )?);
+        if name.is_absolute() {
+            flags.extend(shown_as(folder_of(name), source.path.parent().unwrap_or(name)));
+        }
+    }
+    if !beside.exists() {
+        flags.extend(["-idirafter".into(), ".".into()]);
+        flags.extend(shown_as(Path::new("."), Path::new("")));
+    }
+    Ok(flags)
+}

@@ -1,0 +1,183 @@
+//! The program under test, as the user's options, a task file or a binary give it.
+
+mod files;
+mod harness;
+mod includes;
+mod options;
+mod sanitize;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use slalom_cc::Project;
+use slalom_compile::{Sanitizers, Source, Streams, dialect, split_flags};
+use slalom_harness::{HEADER, Unit};
+use slalom_model::{DataModel, Entry, Kind, Stream};
+use slalom_output::Purpose;
+use slalom_triage::Sources;
+
+pub use self::harness::Generated;
+pub use self::options::{MAX_LENGTH, ProgramOptions, stream_name};
+pub use self::sanitize::Sanitize;
+use crate::paths::is_c;
+use crate::{Error, Session};
+
+/// A program, and all that it takes to compile it.
+pub struct Subject {
+    pub options: ProgramOptions,
+    /// The files that the user named, or that a task file did.
+    pub named: Vec<PathBuf>,
+    /// The file that the suite's metadata names.
+    pub main_file: PathBuf,
+    /// The generated harness, the C files that were named, and then those from binaries.
+    pub sources: Vec<Source>,
+    pub harness: Option<Generated>,
+    pub streams: Streams,
+    pub data_model: DataModel,
+    pub kind: Kind,
+    /// The user's flags for clang, with those that binaries and `slalom.h` add.
+    pub clang_flags: Vec<OsString>,
+}
+
+impl Subject {
+    /// Reads the task file or the binaries, and generates the harness that was asked for. The
+    /// program is given room for the `inputs` at these paths.
+    pub fn new(
+        options: &ProgramOptions,
+        inputs: &[(&Path, Purpose)],
+        session: &Session,
+    ) -> Result<Self, Error> {
+        let files = files::Files::new(options)?;
+        let mut project = Project::read(&files.binaries, &options.clang_flags)?;
+        let data_model = files.data_model(options, project.data_model())?;
+
+        // clang finds `slalom.h` here, unless the user has a copy.
+        session.write("include/slalom.h", HEADER)?;
+        let header = ["-idirafter".into(), session.temporary().join("include").into()];
+        if project.data_model().is_some() {
+            let flags = [&options.clang_flags[..], &header].concat();
+            for source in &files.sources {
+                add_to_project(&mut project, source, &flags, data_model, session)?;
+            }
+        }
+        let folder = session.temporary().join(includes::EXTRACTED);
+        let extracted = project.extract(options.function.as_deref(), &folder)?;
+        let sources: Vec<_> = (files.sources.into_iter().map(Source::from))
+            .chain(extracted.sources.into_iter().map(|(path, flags)| Source { path, flags }))
+            .collect();
+        if sources.is_empty() {
+            return Err(no_code(options));
+        }
+        session.warn(&extracted.warnings);
+
+        let clang_flags = [&extracted.flags[..], &header].concat();
+        let stop = session.stop_flag();
+        let kind = if files::is_task_file(&options.files[0])
+            || slalom_compile::is_task(&sources, &clang_flags, session.temporary(), &stop)
+        {
+            Kind::Task
+        } else if options.function.is_some() || sources.iter().any(harness::is_generated) {
+            Kind::Function
+        } else {
+            Kind::Program
+        };
+        let mut subject = Self {
+            options: options.clone(),
+            named: files.named,
+            main_file: files.main_file,
+            sources,
+            harness: None,
+            streams: options.streams(inputs),
+            data_model,
+            kind,
+            clang_flags,
+        };
+        if let Some(function) = &options.function {
+            subject.add_harness(function, session)?;
+        }
+        let common = split_flags(&subject.clang_flags).0;
+        includes::resolve(&mut subject.sources, &common, data_model, session)?;
+        Ok(subject)
+    }
+
+    fn add_harness(&mut self, function: &str, session: &Session) -> Result<(), Error> {
+        if let Some(source) = self.sources.iter().find(|source| harness::is_generated(source)) {
+            let path = source.path.display();
+            return Err(Error::Usage(format!("{path} is a harness already: leave out --function")));
+        }
+        let units: Vec<_> = self.sources.iter().map(|source| self.unit(source)).collect();
+        let generated = Generated::new(function, &units, self.streams.max_length, session)?;
+        self.sources.insert(0, generated.source(session)?);
+        if generated.needs_file() && !self.streams.wanted.contains(&Stream::File) {
+            self.streams.wanted.push(Stream::File);
+        }
+        self.harness = Some(generated);
+        Ok(())
+    }
+
+    /// A source with the flags that the build gives it.
+    fn unit(&self, source: &Source) -> Unit {
+        let mut flags: Vec<OsString> = dialect(self.kind).map(Into::into).collect();
+        flags.extend(includes::flags_of(source));
+        flags.extend(split_flags(&self.clang_flags).0);
+        flags.push(if self.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" }.into());
+        Unit { path: source.path.clone(), flags }
+    }
+
+    /// The sources by which findings are grouped. Nothing is parsed until there is a finding.
+    pub fn triage_sources(&self, session: &Session) -> Sources {
+        let units = self.sources.iter().map(|source| slalom_triage::Unit {
+            path: source.path.clone(),
+            flags: self.unit(source).flags,
+            is_generated: harness::is_generated(source),
+        });
+        let mut files = self.named.clone();
+        // A generated harness is in the output folder, which can be anywhere.
+        files.retain(|file| is_c(file) && !harness::is_generated(&file.clone().into()));
+        files.extend(self.sources.iter().flat_map(|it| includes::original_of(&it.path, session)));
+        Sources::new(units.collect(), &files)
+    }
+
+    /// The sanitizers of this program, which has this way in.
+    pub fn sanitizers(&self, entry: &Entry) -> Sanitizers {
+        sanitize::resolve(&self.options.sanitize, self.kind, &self.options.clang_flags, entry)
+    }
+
+    /// Refuses sanitizers that contradict each other, or that this machine lacks.
+    pub fn check_sanitizers(&self) -> Result<(), Error> {
+        sanitize::check(&self.options.sanitize)?;
+        Ok(self.sanitizers(&Entry::default()).check(self.data_model)?)
+    }
+}
+
+/// Tells a project of `slalom-cc` binaries which symbols a source beside them defines and needs.
+fn add_to_project(
+    project: &mut Project,
+    source: &Path,
+    flags: &[OsString],
+    data_model: DataModel,
+    session: &Session,
+) -> Result<(), Error> {
+    let mut own = Vec::new();
+    for name in includes::included_sources(source) {
+        own.extend(project.include(&name, &session.temporary().join("included"))?);
+        own.extend(["-idirafter".into(), ".".into()]);
+    }
+    let symbols = slalom_cc::symbols_of(source, &[&own, flags].concat(), data_model);
+    // Ctrl-C reaches the compiler too, and its death is not the program's fault.
+    session.check_signal()?;
+    project.add_source(&symbols?);
+    Ok(())
+}
+
+fn no_code(options: &ProgramOptions) -> Error {
+    let advice = match &options.function {
+        Some(function) => format!("check that it defines `{function}`"),
+        None => "name a harness beside it or give --function NAME".into(),
+    };
+    Error::Usage(format!(
+        "{} has no code to start from: if slalom-cc built it, {advice}; if not, build it from \
+         clean with CC=slalom-cc",
+        options.files[0].display()
+    ))
+}

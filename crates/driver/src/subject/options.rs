@@ -1,0 +1,99 @@
+//! The program as the user names it, and the flags that name it again in a printed command.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use slalom_compile::Streams;
+use slalom_model::Stream;
+use slalom_output::Purpose;
+use slalom_output::text::command_line;
+
+use super::sanitize::Sanitize;
+
+/// The most that `--max-length` can be.
+pub const MAX_LENGTH: u32 = 1 << 20;
+
+/// A program, and how it is built, fed and confined.
+#[derive(Clone, Debug)]
+pub struct ProgramOptions {
+    /// C files and binaries, or one task file. There is at least one.
+    pub files: Vec<PathBuf>,
+    /// Whether to build for ILP32.
+    pub m32: bool,
+    /// Whether to confine the program.
+    pub sandbox: bool,
+    /// The streams that `main` reads.
+    pub inputs: Vec<Stream>,
+    /// The program's arguments in every run.
+    pub arguments: Vec<OsString>,
+    /// The most bytes in each stream, if the user has set that.
+    pub max_length: Option<u32>,
+    /// The function to generate a harness for.
+    pub function: Option<String>,
+    /// The items of `--sanitize`.
+    pub sanitize: Vec<Sanitize>,
+    /// The user's flags for clang.
+    pub clang_flags: Vec<OsString>,
+}
+
+/// The name that users type and read for a stream.
+pub fn stream_name(stream: Stream) -> &'static str {
+    match stream {
+        Stream::Data => "data",
+        Stream::Argv => "argv",
+        Stream::File => "file",
+        Stream::Stdin => "stdin",
+    }
+}
+
+impl ProgramOptions {
+    /// The streams that were asked for. An argument with `@@` asks for the file. Unless the user
+    /// has set their length, they have room for the `inputs` at these paths.
+    pub(crate) fn streams(&self, inputs: &[(&Path, Purpose)]) -> Streams {
+        let names_file = self.arguments.iter().any(|word| word.to_string_lossy().contains("@@"));
+        let mut wanted = self.inputs.clone();
+        wanted.extend(names_file.then_some(Stream::File));
+        wanted.sort();
+        wanted.dedup();
+        let max_length = self.max_length.unwrap_or_else(|| {
+            let longest =
+                |least, &(path, purpose)| slalom_output::longest_input(path, purpose, least);
+            let usual = Streams::default().max_length.into();
+            inputs.iter().fold(usual, longest).min(MAX_LENGTH.into()) as u32
+        });
+        Streams { wanted, max_length, arguments: self.arguments.clone() }
+    }
+
+    /// The command that replays `test` on this program, with some `extra` flags.
+    pub fn replay_command(&self, test: &Path, extra: &[OsString]) -> String {
+        let files = self.files.iter().map(Into::into);
+        let start = ["slalom".into(), "replay".into()].into_iter().chain(files);
+        self.command(start.chain([test.into()]).collect(), extra)
+    }
+
+    /// A command line: the `words`, the flags for this program, the `extra` ones, and clang's.
+    pub(crate) fn command(&self, mut words: Vec<OsString>, extra: &[OsString]) -> String {
+        words.extend(self.m32.then(|| "--m32".into()));
+        words.extend((!self.sandbox).then(|| "--no-sandbox".into()));
+        words.extend(list_flag("--input", self.inputs.iter().copied().map(stream_name)));
+        // Joined to its flag, an argument cannot be taken for another flag.
+        let joined = |word: &OsString| OsString::from_iter(["--arg=".as_ref(), &**word]);
+        words.extend(self.arguments.iter().map(joined));
+        words.extend(list_flag("--max-length", self.max_length.map(|length| length.to_string())));
+        words.extend(list_flag("--function", &self.function));
+        words.extend_from_slice(extra);
+        words.extend((!self.clang_flags.is_empty()).then(|| "--".into()));
+        command_line(words.iter().chain(&self.clang_flags))
+    }
+
+    /// `--sanitize` as it was given, which only the commands about findings repeat.
+    pub(crate) fn sanitize_flag(&self) -> Vec<OsString> {
+        list_flag("--sanitize", self.sanitize.iter().map(|item| item.name()))
+    }
+}
+
+/// A flag with its values, or nothing if it has none.
+fn list_flag(flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Vec<OsString> {
+    let values: Vec<_> = values.into_iter().map(|value| value.to_string()).collect();
+    if values.is_empty() { Vec::new() } else { vec![flag.into(), values.join(",").into()] }
+}

@@ -1,0 +1,264 @@
+//! `summary.json`. Its names are a contract, and `docs/summary.md` describes each field.
+
+#![allow(missing_docs, reason = "the manual describes the fields")]
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+use slalom_cluster::{Totals, WorkerRecord};
+use slalom_engine::{self as engine, Account, Part, Strategy};
+use slalom_model::{DataModel, Entry, Goal, Kind, Limit, Outcome, Program, SiteKind, Termination};
+use slalom_output::{AsideCounts, FORMAT_VERSION, Output};
+pub use slalom_triage::Finding;
+
+pub use crate::findings::Renamed;
+use crate::paths::is_c;
+use crate::search::Searched;
+
+/// The summary's name in the output folder.
+pub const SUMMARY_FILE: &str = "summary.json";
+/// The suite's name in the output folder.
+pub const SUITE_DIR: &str = "test-suite";
+
+/// What a run did and found.
+#[derive(Default, Serialize)]
+pub struct Summary {
+    format_version: u32,
+    slalom_version: &'static str,
+    /// Every summary has it.
+    config: Option<Config>,
+    pub executions: u64,
+    pub build_seconds: f64,
+    pub search_seconds: f64,
+    pub stop_reason: StopReason,
+    /// Missing, like the coverage, if the program was never built.
+    pub executor: Option<Executor>,
+    pub coverage: Option<Coverage>,
+    pub tests: usize,
+    pub tests_aside: AsideCounts,
+    pub read_input: bool,
+    nondeterministic: bool,
+    error_reached: bool,
+    pub error_test: Option<String>,
+    crashes: Vec<Crash>,
+    pub findings: Vec<Finding>,
+    pub not_reproduced: Vec<Finding>,
+    pub renamed: Vec<Renamed>,
+    input: Entry,
+    pub limits_hit: BTreeMap<Limit, u64>,
+    analyses: BTreeMap<Part, Account>,
+    team: Vec<WorkerRecord>,
+    pub warnings: Vec<String>,
+    /// The most clients that were there at once.
+    #[serde(skip)]
+    pub most_clients: usize,
+    /// Whether there was a search, and all of its crashes were looked at.
+    #[serde(skip)]
+    pub is_triage_complete: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Config {
+    pub program: String,
+    pub sources: Vec<String>,
+    pub max_length: u32,
+    pub arguments: Vec<String>,
+    pub data_model: DataModel,
+    pub clang_flags: Vec<String>,
+    pub goal: &'static str,
+    pub time_seconds: Option<f64>,
+    pub max_executions: Option<u64>,
+    pub seed: u64,
+    pub jobs: usize,
+    pub strategy: Strategy,
+    pub solver: Option<String>,
+    pub executor: String,
+    pub sandbox: bool,
+    pub fill: u8,
+    pub disabled: Vec<Part>,
+    pub seeds: Vec<String>,
+    pub resume: bool,
+    pub limits: Limits,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Limits {
+    pub trace: u32,
+    pub steps: u64,
+    pub stack_depth: u32,
+    pub input_bytes: u32,
+    pub memory: u64,
+    pub time_seconds: f64,
+}
+
+/// Why the run ended.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StopReason {
+    #[default]
+    Time,
+    Executions,
+    Signal,
+    Covered,
+    Exhausted,
+    NoInput,
+    ErrorReached,
+}
+
+/// The executor that ran the search, and why that one.
+#[derive(Serialize)]
+pub struct Executor {
+    pub name: String,
+    reason: String,
+}
+
+/// What a suite covers.
+#[derive(Serialize)]
+pub struct Coverage {
+    pub branches: Share,
+    /// Both directions of each comparison, whether or not a branch depends on it.
+    pub conditions: Share,
+}
+
+/// How much of something is covered.
+#[derive(Serialize)]
+pub struct Share {
+    pub covered: usize,
+    pub total: usize,
+}
+
+/// One way in which the program crashes.
+#[derive(Serialize)]
+pub struct Crash {
+    #[serde(skip)]
+    pub termination: Termination,
+    /// A task aborts to reject an input, and any program may abort to end `reach_error`.
+    #[serde(skip)]
+    is_deliberate: bool,
+    kind: String,
+    pub position: Option<String>,
+    after_error: bool,
+    /// Relative to the output folder.
+    pub test: Option<String>,
+}
+
+impl Crash {
+    /// Whether a finding may be its cause. The crash is seen in another build than the finding, and
+    /// there a bug can end in any fault.
+    fn may_come_of(&self, finding: &Finding) -> bool {
+        use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+        let is_fault = matches!(
+            self.termination,
+            Termination::Aborted
+                | Termination::Signal(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGTRAP)
+        );
+        finding.kind == self.kind || is_fault && finding.kind != "hang"
+    }
+}
+
+impl Summary {
+    /// The summary of a run that has not searched.
+    pub(crate) fn new(config: Config, building: Duration, stop_reason: StopReason) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            slalom_version: env!("CARGO_PKG_VERSION"),
+            config: Some(config),
+            build_seconds: seconds(building),
+            stop_reason,
+            ..Self::default()
+        }
+    }
+
+    /// Adds the results of the search, whose suite has been reduced.
+    pub(crate) fn add_search(
+        &mut self,
+        program: &Program,
+        searched: &Searched,
+        time: Duration,
+        output: &Output,
+    ) {
+        let Searched { report, executor, .. } = searched;
+        let test_showing = |goal| {
+            let file = output.file_showing(goal)?;
+            Some(format!("{SUITE_DIR}/{}", file.file_name()?.display()))
+        };
+        self.executions = report.progress.executions;
+        self.search_seconds = seconds(time);
+        self.stop_reason = match report.stop_reason {
+            engine::StopReason::Host => self.stop_reason,
+            engine::StopReason::Executions => StopReason::Executions,
+            engine::StopReason::ErrorReached => StopReason::ErrorReached,
+            _ if !report.read_input => StopReason::NoInput,
+            engine::StopReason::Covered => StopReason::Covered,
+            engine::StopReason::Exhausted => StopReason::Exhausted,
+        };
+        self.executor =
+            Some(Executor { name: executor.mode.to_string(), reason: executor.reason.clone() });
+        let booleans = program.sites.iter().filter(|site| site.is_boolean()).count();
+        self.coverage = Some(Coverage {
+            branches: Share { covered: report.progress.branches, total: program.branches() },
+            conditions: Share { covered: report.progress.booleans, total: 2 * booleans },
+        });
+        self.read_input = report.read_input;
+        self.input.clone_from(&program.entry);
+        self.nondeterministic = report.nondeterministic;
+        self.error_reached = report.error_reached;
+        let mut errors = (0..).zip(&program.sites).filter(|(_, site)| site.kind == SiteKind::Error);
+        self.error_test =
+            errors.find_map(|(site, _)| test_showing(Goal::Reach(Outcome::new(site, false))));
+        let crash = |crash: &engine::Crash| Crash {
+            termination: crash.termination,
+            is_deliberate: crash.termination == Termination::Aborted
+                && (program.kind == Kind::Task || crash.after_error),
+            kind: ending_name(crash.termination),
+            position: crash.site.map(|site| program.position(site)),
+            after_error: crash.after_error,
+            test: test_showing(crash.goal),
+        };
+        self.crashes = report.crashes.iter().map(crash).collect();
+        self.limits_hit.clone_from(&report.limits_hit);
+        self.analyses.clone_from(&report.accounts);
+    }
+
+    /// Adds the work of the other jobs and of the clients.
+    pub(crate) fn add_team(&mut self, totals: Totals) {
+        self.executions = self.executions.saturating_add(totals.executions);
+        for (part, account) in totals.accounts {
+            self.analyses.entry(part).or_default().add(account);
+        }
+        (self.team, self.most_clients) = (totals.workers, totals.most_clients);
+        self.warnings.extend(totals.warnings);
+    }
+
+    /// The crashes that are not deliberate, and that no finding accounts for.
+    pub fn unexplained_crashes(&self) -> impl Iterator<Item = &Crash> {
+        let is_explained = |crash: &Crash| self.findings.iter().any(|one| crash.may_come_of(one));
+        self.crashes.iter().filter(move |crash| !crash.is_deliberate && !is_explained(crash))
+    }
+
+    /// The first C file that was named, or else the program.
+    pub(crate) fn first_source(&self) -> &str {
+        let Some(Config { sources, program, .. }) = &self.config else { return "" };
+        sources.iter().find(|name| is_c(Path::new(name))).unwrap_or(program)
+    }
+}
+
+/// Seconds, to the microsecond.
+pub(crate) fn seconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e6
+}
+
+/// One word for how a run ended, for JSON.
+pub(crate) fn ending_name(termination: Termination) -> String {
+    match termination {
+        Termination::Returned => "return".into(),
+        Termination::Exited(_) => "exit".into(),
+        Termination::Rejected => "rejected".into(),
+        Termination::InputEnded => "input_ended".into(),
+        Termination::Aborted => "abort".into(),
+        Termination::Limit(_) => "limit".into(),
+        Termination::Signal(signal) => slalom_triage::name_of_signal(signal),
+    }
+}

@@ -1,0 +1,129 @@
+//! Triage as the engine sees it: where a search sends the inputs that may show a bug.
+
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use slalom_engine::{Inspector, Screened, Urgency};
+use slalom_model::{Batch, ExecError, Program, Termination};
+use slalom_triage::{Bug, Case, Ledger};
+
+use crate::Error;
+
+/// About what it takes to read a program's line tables and sources, in steps: at least, and for
+/// each site.
+const SETUP_STEPS: u64 = 10_000_000;
+const SETUP_STEPS_PER_SITE: u64 = 10_000;
+
+/// Confirms, groups and minimises the bugs of one search. It starts when an input first needs it.
+pub struct Triage<'a> {
+    state: State<'a>,
+    setup_steps: u64,
+    sanitizes: bool,
+    /// Whether the search is for coverage alone, so that crashes can wait.
+    is_secondary: bool,
+    unconfirmed: usize,
+    stop: Arc<AtomicBool>,
+}
+
+enum State<'a> {
+    Unstarted(Box<dyn FnOnce() -> Result<Ledger<'a>, Error> + 'a>),
+    Started(Box<Ledger<'a>>),
+    /// The search goes on without findings.
+    Failed(Error),
+}
+
+impl<'a> Triage<'a> {
+    pub fn new(
+        program: &Program,
+        sanitizes: bool,
+        is_secondary: bool,
+        stop: Arc<AtomicBool>,
+        start: impl FnOnce() -> Result<Ledger<'a>, Error> + 'a,
+    ) -> Self {
+        let setup_steps = SETUP_STEPS + SETUP_STEPS_PER_SITE * program.sites.len() as u64;
+        let state = State::Unstarted(Box::new(start));
+        Self { state, setup_steps, sanitizes, is_secondary, unconfirmed: 0, stop }
+    }
+
+    /// Starts triage, unless that has been tried.
+    pub fn start(&mut self) -> Result<(), Error> {
+        self.state = match mem::replace(&mut self.state, State::Failed(Error::Interrupted)) {
+            State::Unstarted(start) => {
+                start().map(Box::new).map_or_else(State::Failed, State::Started)
+            }
+            other => other,
+        };
+        if let State::Failed(error) = &self.state { Err(error.clone()) } else { Ok(()) }
+    }
+
+    /// Does some `work` if triage can start, and gives its result and its steps.
+    fn with_ledger<T: Default>(
+        &mut self,
+        work: impl FnOnce(&mut Ledger<'a>) -> Result<T, ExecError>,
+    ) -> Result<(T, u64), ExecError> {
+        if self.stop.load(Ordering::SeqCst) {
+            return Err(ExecError::Interrupted);
+        }
+        let setup = self.setup_steps();
+        // A failure to start is reported when the search has ended.
+        let _ = self.start();
+        let State::Started(ledger) = &mut self.state else { return Ok((T::default(), setup)) };
+        let before = ledger.spent();
+        Ok((work(ledger)?, setup + (ledger.spent() - before)))
+    }
+
+    /// The bugs that the encoded values of an earlier finding show, if triage can tell.
+    pub fn recheck(&mut self, literals: &[u8]) -> Result<Option<Vec<Bug>>, ExecError> {
+        match self.with_ledger(|ledger| ledger.recall(literals).map(Some)) {
+            Err(ExecError::Interrupted) => Ok(None),
+            result => Ok(result?.0),
+        }
+    }
+
+    /// The bugs, and how many crashes the search ended too soon to confirm. It fails if triage
+    /// could not start.
+    pub fn finish(self) -> Result<(Vec<Case>, usize), Error> {
+        match self.state {
+            State::Unstarted(_) => Ok((Vec::new(), self.unconfirmed)),
+            State::Started(ledger) => Ok((ledger.into_cases(), self.unconfirmed)),
+            State::Failed(error) => Err(error),
+        }
+    }
+}
+
+impl Inspector for Triage<'_> {
+    fn sanitizes(&self) -> bool {
+        self.sanitizes
+    }
+
+    fn setup_steps(&self) -> u64 {
+        if let State::Unstarted(_) = self.state { self.setup_steps } else { 0 }
+    }
+
+    fn urgency(&self, termination: Termination) -> Urgency {
+        match termination {
+            Termination::Signal(_) if self.is_secondary => Urgency::Soon,
+            _ if self.is_secondary => Urgency::Idle,
+            Termination::Limit(_) => Urgency::Soon,
+            _ => Urgency::Now,
+        }
+    }
+
+    fn inspect(&mut self, input: &[u8]) -> Result<u64, ExecError> {
+        Ok(self.with_ledger(|ledger| ledger.inspect(input))?.1)
+    }
+
+    fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError> {
+        let work = |ledger: &mut Ledger<'_>| {
+            let before = ledger.count();
+            let (runs, steps) = ledger.screen(batch, allowance)?;
+            Ok(Screened { runs, steps, findings: ledger.count() - before })
+        };
+        Ok(self.with_ledger(work)?.0)
+    }
+
+    fn leave_unconfirmed(&mut self, crashes: usize) {
+        self.unconfirmed = crashes;
+    }
+}

@@ -1,0 +1,48 @@
+//! A finding in a few lines for the terminal.
+
+use std::fmt::Write;
+
+use slalom_driver::summary::Finding;
+use slalom_output::text::printable;
+
+/// The most callers, and the most characters of the source and the input, that are shown.
+const CALLERS: usize = 4;
+const WIDTH: usize = 160;
+
+/// A heading and some rows. A known finding gets only the heading.
+pub fn describe_finding(finding: &Finding) -> String {
+    let Finding { id, kind, place, .. } = finding;
+    let label = if finding.known { "Known finding" } else { "Finding" };
+    let mut text = printable(&format!("{label} {id}: {kind} at {place}"));
+    if finding.known {
+        return text;
+    }
+    let mut row = |label: &str, value: &str| {
+        if !value.is_empty() {
+            let _ = write!(text, "\n  {label:<10} {}", printable(value));
+        }
+    };
+    row("What", &finding.message);
+    row("Source", &shortened(&finding.source));
+    if let Some(innermost) = finding.stack.first().filter(|&frame| frame != place) {
+        row("Fails at", &innermost.to_string());
+    }
+    let mut callers: Vec<_> = finding.stack.iter().skip_while(|frame| *frame != place).collect();
+    callers.dedup();
+    for (index, caller) in callers.iter().skip(1).take(CALLERS).enumerate() {
+        row(if index == 0 { "Called at" } else { "" }, &caller.to_string());
+    }
+    if callers.len() > CALLERS + 1 {
+        row("", "and more");
+    }
+    row("Input", &shortened(&finding.input));
+    row("Reproduce", &finding.command);
+    text
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(WIDTH) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
