@@ -78,7 +78,7 @@ pub enum Error {
 /// Writes a harness for the function `name`, with buffers of up to `max_length` bytes.
 pub fn generate(units: &[Unit], name: &str, max_length: u32) -> Result<Harness, Error> {
     let find::Found { unit, function, entries, warning } = find::definition(units, name)?;
-    let mut writer = Writer::new(&function, max_length.into());
+    let mut writer = Writer::new(&function, max_length.into(), slots::members);
     let slots::Arguments { mut lines, passed, mut gaps } = slots::parameters(&mut writer);
     if function.is_variadic {
         let why = "nothing tells how many arguments must follow, or of which types";

@@ -1,7 +1,6 @@
 //! Reads what a function's body does with its parameters.
 
 use std::collections::HashMap;
-use std::fs;
 
 use clang::{Entity, EntityKind, EntityVisitResult, TypeKind};
 
@@ -125,11 +124,13 @@ fn note_operator<'a>(
     uses: &mut HashMap<Entity<'a>, Uses>,
 ) {
     let [left, right] = node.get_children()[..] else { return };
+    // What a macro such as `assert` compares is expected of the caller, and is no check.
+    let operator = node.get_name().filter(|_| start(left) != start(right));
     let place = |operand| parameters.iter().position(|&one| Some(one) == named_variable(operand));
     for (own, other) in [(place(left), place(right)), (place(right), place(left))] {
         let Some(own) = own else { continue };
         let uses = uses.entry(parameters[own]).or_default();
-        match (text_between(left, right).as_deref(), other) {
+        match (operator.as_deref(), other) {
             (Some("&"), _) => uses.as_bits = true,
             (Some("<" | "<=" | ">" | ">="), Some(other @ ..64)) => uses.compared_with |= 1 << other,
             _ => {}
@@ -137,11 +138,7 @@ fn note_operator<'a>(
     }
 }
 
-/// The operator between two operands, unless it is in a macro such as `assert`.
-fn text_between(left: Entity<'_>, right: Entity<'_>) -> Option<String> {
-    let start = left.get_range()?.get_end().get_expansion_location();
-    let end = right.get_range()?.get_start().get_expansion_location();
-    let text = fs::read(start.file?.get_path()).ok()?;
-    let between = text.get(start.offset as usize..end.offset as usize)?;
-    Some(String::from_utf8_lossy(between).trim().to_owned())
+/// Where an expression starts in its file. All that a macro expands to starts at its name.
+fn start(expression: Entity<'_>) -> Option<u32> {
+    Some(expression.get_range()?.get_start().get_expansion_location().offset)
 }

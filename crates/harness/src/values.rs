@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::layout::Scope;
+use crate::names;
 use crate::types::{Callback, Extent, Function, Kind, Slot, Type, declaration};
-use crate::{names, slots};
 
 /// The longest string or buffer in a struct or an array.
 const INNER_BYTES: u64 = 256;
@@ -14,10 +14,15 @@ const NODES: u32 = 32;
 /// Why a value cannot be made, as in "it is a union".
 pub type Why = String;
 
+/// Gives the statements that fill a struct, from its number, the prefix of its members, its name
+/// and the depth of the loops around it. Structs hold values, and values hold structs.
+pub type Members = fn(&mut Writer<'_>, usize, &str, &str, usize) -> Vec<String>;
+
 /// Collects the helper functions of a harness, and what the user must be told about it.
 pub struct Writer<'a> {
     pub function: &'a Function,
     max_length: u64,
+    members: Members,
     /// Each helper's name, by what it is for.
     helpers: HashMap<String, String>,
     /// The head and the body of each helper, with those that it calls first unless they recurse.
@@ -31,10 +36,11 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(function: &'a Function, max_length: u64) -> Self {
+    pub fn new(function: &'a Function, max_length: u64, members: Members) -> Self {
         Self {
             function,
             max_length,
+            members,
             helpers: HashMap::new(),
             definitions: Vec::new(),
             prototypes: Vec::new(),
@@ -171,7 +177,7 @@ impl<'a> Writer<'a> {
                 vec![format!("{}({cast}&{place});", self.filler(ty, *number)?)]
             }
             Kind::Struct(number) => {
-                let inner = slots::members(self, *number, &format!("{place}."), name, depth);
+                let inner = (self.members)(self, *number, &format!("{place}."), name, depth);
                 block_of("", inner)
             }
             _ => vec![assignment(place, ty, &self.value(ty, name, true)?)],
@@ -181,7 +187,7 @@ impl<'a> Writer<'a> {
     fn filler(&mut self, ty: &Type, number: usize) -> Result<String, Why> {
         let head = |name: &str| format!("void {name}({} *p)", ty.name);
         self.helper("fill", &ty.name, head, |writer| {
-            Ok(slots::members(writer, number, "p->", &ty.name, 0))
+            Ok((writer.members)(writer, number, "p->", &ty.name, 0))
         })
     }
 

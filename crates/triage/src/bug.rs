@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use slalom_model::{Cause, Fault, Kind};
+use slalom_model::{Cause, Fault, Kind, Value};
 
 use crate::grouping::{Failure, Origin, Undefined};
-use crate::lab::Context;
+use crate::settings::Context;
 use crate::symbols::{Place, Symbols};
 use crate::{Frame, Sanitizer, id, message};
 
+/// The steps of a first look at a run that may hang.
+pub(crate) const BRIEF_STEPS: u64 = 400_000;
 /// The most frames and the most characters of a source line that are kept.
 const MAX_FRAMES: usize = 32;
 const MAX_SOURCE: usize = 400;
@@ -51,6 +53,15 @@ pub struct Bug {
     /// The index of the binary that has shown it.
     pub(crate) build: usize,
     pub(crate) origin: Origin,
+}
+
+/// A bug, and the values that show it in a fresh process.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// As that process showed it.
+    pub bug: Bug,
+    /// All that the program reads.
+    pub values: Vec<Value>,
 }
 
 fn lists(list: &str, kind: &str) -> bool {
@@ -171,12 +182,20 @@ impl Bug {
         self.is_hang() && self.report.cause != Cause::Cycle
     }
 
+    /// A limit under which inputs like its own get to it.
+    pub(crate) fn steps_to_show(&self) -> u64 {
+        match self.is_hang() {
+            true => BRIEF_STEPS,
+            false => self.report.steps.saturating_mul(2).saturating_add(20_000),
+        }
+    }
+
     /// Whether the program has used memory that is not its own, or that it has not set.
     pub(crate) fn damages_memory(&self) -> bool {
         self.report.cause == Cause::Msan || family(&self.report, &self.kind) == MEMORY
     }
 
-    /// Of two sightings of one bug, the one with more of this says more about it.
+    /// Of two reports of one bug, the one with more of this says more about it.
     pub(crate) fn precision(&self) -> u8 {
         match self.report.cause {
             // An access far from its object can land anywhere, and ASan then names what is there.

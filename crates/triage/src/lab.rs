@@ -5,26 +5,24 @@
 //! only it shows is a bug too.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use slalom_exec::Role;
 use slalom_model::{
-    Batch, Cause, Detail, Encoding, ExecError, Kind, Limits, Program, Request, Tail, Value,
+    Batch, Cause, Detail, Encoding, ExecError, Limits, Program, Request, Tail, Value,
 };
 
+use crate::bug::BRIEF_STEPS;
 use crate::replayer::{Outcome, Replayer};
-use crate::{Bug, Frame, Sources};
+use crate::settings::{Context, Settings};
+use crate::{Bug, Frame};
 
 /// The limit on time of a run that is not meant to confirm a hang.
 const SHORT_TIME: Duration = Duration::from_millis(100);
 /// That of a run which is expected to block at a known call.
-const MOMENT: Duration = Duration::from_millis(4);
+const BLOCKING_TIME: Duration = Duration::from_millis(4);
 /// The time that a step may take on top of those limits.
 const NANOSECONDS_A_STEP: u64 = 200;
-/// The steps of a first look at a run that may hang.
-pub(crate) const GLANCE_STEPS: u64 = 400_000;
 /// The steps of a run that only its time ends.
 const ENDLESS: u64 = 1 << 60;
 /// The steps that the sanitizers get of a run that hangs, and at least of any other.
@@ -33,27 +31,6 @@ const SPARE_STEPS: u64 = 2_000_000;
 const MAX_ROUND: usize = 256;
 /// The index of the binary without sanitizers.
 const PLAIN: usize = 0;
-
-/// How a program is inspected.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The limit on time makes a run a hang.
-    pub limits: Limits,
-    /// Whether to confine the program.
-    pub sandbox: bool,
-    /// What bugs are grouped by.
-    pub sources: Sources,
-    /// Once this is raised, running gives [`ExecError::Interrupted`].
-    pub stop: Arc<AtomicBool>,
-}
-
-/// What it takes to turn a fault into a bug.
-pub(crate) struct Context {
-    pub settings: Settings,
-    pub kind: Kind,
-    /// The program's way in: the place of a bug whose stack is lost.
-    pub entry: Option<Frame>,
-}
 
 /// One input's runs, each in a fresh process.
 #[derive(Clone, Debug, Default)]
@@ -103,7 +80,7 @@ impl Lab {
     /// Runs an input for as long as it takes to tell whether it hangs.
     pub fn confirm(&mut self, bytes: &[u8], encoding: Encoding) -> Result<Trial, ExecError> {
         let limits =
-            Limits { steps: GLANCE_STEPS, input_bytes: u32::MAX, ..self.context.settings.limits };
+            Limits { steps: BRIEF_STEPS, input_bytes: u32::MAX, ..self.context.settings.limits };
         let mut batch = thorough(Request { bytes, tail: Tail::Stop }, limits);
         batch.encoding = encoding;
         let before = self.spent;
@@ -121,13 +98,17 @@ impl Lab {
     }
 
     /// Runs an input briefly. A hang in the result is only where it was when it was ended.
-    pub(crate) fn glance(&mut self, request: Request<'_>, steps: u64) -> Result<Trial, ExecError> {
+    pub(crate) fn run_briefly(
+        &mut self,
+        request: Request<'_>,
+        steps: u64,
+    ) -> Result<Trial, ExecError> {
         let batch = thorough(request, self.brief_limits(steps, request.tail != Tail::Stop));
         let plain = self.examine(PLAIN, &batch)?;
         self.add_sanitizers(plain, &batch)
     }
 
-    /// Like [`Self::glance`], on the one binary that has shown `bug`.
+    /// Like [`Self::run_briefly`], on the one binary that has shown `bug`.
     pub(crate) fn retry(
         &mut self,
         bug: &Bug,
@@ -136,7 +117,7 @@ impl Lab {
     ) -> Result<Trial, ExecError> {
         let mut limits = self.brief_limits(steps, false);
         if bug.report.cause == Cause::Time && bug.report.position == (0, 0) {
-            limits.time = MOMENT.min(limits.time);
+            limits.time = BLOCKING_TIME.min(limits.time);
         }
         self.examine(bug.build, &thorough(Request { bytes, tail: Tail::Stop }, limits))
     }
@@ -195,7 +176,7 @@ impl Lab {
         let mut round =
             Batch::new(self.brief_limits(2 * batch.step_limit().0.min(ENDLESS), is_endless));
         (round.detail, round.past_trace) = (Detail::Sampled, true);
-        let (before, mut runs, mut sightings) = (self.spent, 0, Vec::new());
+        let (before, mut runs, mut reports) = (self.spent, 0, Vec::new());
         while runs < batch.len() && (runs == 0 || self.spent - before < allowance) {
             // A target runs ahead, and what it has seen decides what it reports later. So it gets
             // only what is to be run in any case.
@@ -210,13 +191,13 @@ impl Lab {
                 for (index, outcome) in (runs..).zip(self.builds[build].run(&round, false)?) {
                     self.spent = self.spent.saturating_add(outcome.steps);
                     // Only a thorough run can tell which follow from others, so each stands alone.
-                    sightings
+                    reports
                         .extend(self.bugs_of(build, &outcome)?.into_iter().map(|bug| (index, bug)));
                 }
             }
             runs += round.len();
         }
-        Ok((runs, sightings))
+        Ok((runs, reports))
     }
 
     fn brief_limits(&self, steps: u64, is_endless: bool) -> Limits {

@@ -5,22 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use slalom_model::{Batch, Encoding, ExecError, Request, Tail, Value};
 
-use crate::lab::GLANCE_STEPS;
+use crate::bug::{BRIEF_STEPS, Case};
 use crate::minimise::minimise;
 use crate::{Bug, Lab, Trial};
 
 /// Minimising one of the first few findings may cost as much as this many processes.
 const FIRST_FEW: usize = 8;
 const PROCESSES: u64 = 600;
-
-/// A bug, and the values that show it in a fresh process.
-#[derive(Clone, Debug)]
-pub struct Case {
-    /// As that process showed it.
-    pub bug: Bug,
-    /// All that the program reads.
-    pub values: Vec<Value>,
-}
 
 /// The bugs that have been confirmed.
 pub struct Ledger<'a> {
@@ -56,43 +47,43 @@ impl<'a> Ledger<'a> {
         self.lab.spent()
     }
 
-    /// Files what the encoded literals of an earlier finding show, without changing them.
+    /// Records what the encoded literals of an earlier finding show, without changing them.
     /// Returns all the bugs that they show, new or not.
     pub fn recall(&mut self, literals: &[u8]) -> Result<Vec<Bug>, ExecError> {
         let trial = self.lab.confirm(literals, Encoding::Literals)?;
         let shown = trial.bugs.clone();
-        self.file(trial);
+        self.record(trial);
         Ok(shown)
     }
 
-    /// Confirms, files and minimises what the bytes of some values show.
+    /// Confirms, records and minimises what the bytes of some values show.
     pub fn inspect(&mut self, bytes: &[u8]) -> Result<(), ExecError> {
-        let mut trial = self.lab.glance(Request { bytes, tail: Tail::Stop }, GLANCE_STEPS)?;
+        let mut trial = self.lab.run_briefly(Request { bytes, tail: Tail::Stop }, BRIEF_STEPS)?;
         // Waiting for a hang is costly, so a run is believed to be in one that is known.
-        if trial.bugs.iter().any(|bug| bug.is_cut_short() && self.is_news(bug, &trial)) {
+        if trial.bugs.iter().any(|bug| bug.is_cut_short() && self.is_improvement(bug, &trial)) {
             trial = self.lab.confirm(bytes, Encoding::Bytes)?;
         }
-        self.file_and_minimise(trial)
+        self.record_and_minimise(trial)
     }
 
     /// Runs inputs quickly, and inspects those that seem to show something new. Returns how many
     /// were run, and the steps of those runs alone.
     pub fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<(usize, u64), ExecError> {
         let before = self.spent();
-        let (runs, sightings) = self.lab.screen(batch, allowance)?;
+        let (runs, reports) = self.lab.screen(batch, allowance)?;
         let steps = self.spent() - before;
         let mut inspected = None;
-        for (index, bug) in sightings {
+        for (index, bug) in reports {
             self.note_former_ids(&bug);
             // Only a thorough run shows how precise an ASan report is.
-            let is_news = self.find(&bug).is_none_or(|case| {
+            let is_improvement = self.find(&bug).is_none_or(|case| {
                 case.bug.precision().min(3) < bug.precision().min(3)
                     || is_much_shorter(batch.get(index).bytes.len(), case)
             });
-            if is_news && inspected.replace(index) != Some(index) {
-                let mut trial = self.lab.glance(batch.get(index), steps_to_show(&bug))?;
+            if is_improvement && inspected.replace(index) != Some(index) {
+                let mut trial = self.lab.run_briefly(batch.get(index), bug.steps_to_show())?;
                 trial.bugs.retain(|bug| !bug.is_cut_short());
-                self.file_and_minimise(trial)?;
+                self.record_and_minimise(trial)?;
             }
         }
         Ok((runs, steps))
@@ -107,7 +98,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Whether a trial's bug is new, or is shown better than by its case.
-    fn is_news(&self, bug: &Bug, trial: &Trial) -> bool {
+    fn is_improvement(&self, bug: &Bug, trial: &Trial) -> bool {
         self.find(bug).is_none_or(|case| match bug.precision().cmp(&case.bug.precision()) {
             Ordering::Equal => is_much_shorter(size_of(&trial.values), case),
             order => order.is_gt(),
@@ -115,11 +106,11 @@ impl<'a> Ledger<'a> {
     }
 
     /// Returns the indices of the cases that are new or better.
-    fn file(&mut self, trial: Trial) -> Vec<usize> {
+    fn record(&mut self, trial: Trial) -> Vec<usize> {
         let mut changed = Vec::new();
         for bug in &trial.bugs {
             self.note_former_ids(bug);
-            if !self.is_news(bug, &trial) {
+            if !self.is_improvement(bug, &trial) {
                 continue;
             }
             let case = Case { bug: bug.clone(), values: trial.values.clone() };
@@ -134,20 +125,20 @@ impl<'a> Ledger<'a> {
         changed
     }
 
-    fn file_and_minimise(&mut self, trial: Trial) -> Result<(), ExecError> {
-        let company = trial.bugs.len();
-        for index in self.file(trial) {
+    fn record_and_minimise(&mut self, trial: Trial) -> Result<(), ExecError> {
+        let bug_count = trial.bugs.len();
+        for index in self.record(trial) {
             let processes = PROCESSES * FIRST_FEW as u64
                 / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
             let case = &mut self.cases[index];
             let budget = processes * self.lab.process_steps(&case.bug);
             let before = case.values.clone();
-            let result = minimise(&mut self.lab, case, company, budget);
+            let result = minimise(&mut self.lab, case, bug_count, budget);
             if case.values != before {
                 (self.save)(case);
             }
             match result {
-                // The case is filed, so nothing is lost.
+                // The case is recorded, so nothing is lost.
                 Err(ExecError::Interrupted) => break,
                 result => result?,
             }
@@ -163,13 +154,4 @@ fn size_of(values: &[Value]) -> usize {
 /// Behind a checksum, minimising gets nowhere. The search may come up with a shorter input.
 fn is_much_shorter(size: usize, case: &Case) -> bool {
     4 * size < 3 * size_of(&case.values)
-}
-
-/// A limit under which inputs like a bug's own get to it.
-pub(crate) fn steps_to_show(bug: &Bug) -> u64 {
-    if bug.is_hang() {
-        GLANCE_STEPS
-    } else {
-        bug.report.steps.saturating_mul(2).saturating_add(20_000)
-    }
 }

@@ -5,18 +5,17 @@ use std::ops::Range;
 use slalom_model::{Encoding, ExecError, Value, ValueType};
 
 use crate::decode::blocks;
-use crate::ledger::steps_to_show;
 use crate::{Bug, Case, Lab, Trial};
 
-/// Improves `case` within `budget` steps. Its run shows `company` bugs, and is to show no more.
+/// Improves `case` within `budget` steps. Its run is to show no more than `bug_count` bugs.
 pub fn minimise(
     lab: &mut Lab,
     case: &mut Case,
-    company: usize,
+    bug_count: usize,
     budget: u64,
 ) -> Result<(), ExecError> {
-    let (deadline, steps) = (lab.spent().saturating_add(budget), steps_to_show(&case.bug));
-    let mut best = Shrinker { case: case.clone(), company, lab, deadline, steps };
+    let (deadline, steps) = (lab.spent().saturating_add(budget), case.bug.steps_to_show());
+    let mut best = Shrinker { case: case.clone(), bug_count, lab, deadline, steps };
     let result = best.shrink();
     let Shrinker { case: mut smaller, lab, .. } = best;
     if smaller.bug.is_cut_short() && smaller.values != case.values {
@@ -41,7 +40,7 @@ enum Halt {
 
 struct Shrinker<'a> {
     case: Case,
-    company: usize,
+    bug_count: usize,
     lab: &'a mut Lab,
     deadline: u64,
     steps: u64,
@@ -77,13 +76,13 @@ impl Shrinker<'_> {
         }
         let trial =
             self.lab.retry(&self.case.bug, &bytes_of(values), self.steps).map_err(Halt::Error)?;
-        let company =
+        let bug_count =
             trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
         let Some(bug) = same_bug(&trial, &self.case.bug).cloned() else { return Ok(false) };
-        if company > self.company || weight(&trial.values) >= weight(&self.case.values) {
+        if bug_count > self.bug_count || weight(&trial.values) >= weight(&self.case.values) {
             return Ok(false);
         }
-        (self.case, self.company) = (Case { bug, values: trial.values }, company);
+        (self.case, self.bug_count) = (Case { bug, values: trial.values }, bug_count);
         Ok(true)
     }
 

@@ -1,16 +1,13 @@
 //! From addresses to the program's functions, lines and their text.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
 
 use addr2line::Loader;
 use slalom_model::ExecError;
 
 use crate::Frame;
-
-/// The largest source file that is read.
-const MAX_FILE_BYTES: u64 = 256 << 20;
+use crate::source::read_lines;
 
 /// A frame, and the line on which its function starts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -63,10 +60,8 @@ impl Symbols {
     /// The lines of a source file, without the space around them. One that is gone has none.
     pub fn lines(&mut self, file: &str) -> &[String] {
         self.files.entry(file.to_owned()).or_insert_with(|| {
-            let fits = fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() < MAX_FILE_BYTES);
-            let bytes = fits.then(|| fs::read(file).ok()).flatten().unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-            text.split(['\n', '\r']).map(|line| line.trim().to_owned()).collect()
+            let lines = read_lines(file.as_ref());
+            lines.iter().map(|line| String::from_utf8_lossy(line).trim().to_owned()).collect()
         })
     }
 }

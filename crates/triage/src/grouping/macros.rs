@@ -8,42 +8,7 @@
 //! A report gives the place of the outermost macro's name, whichever operator in it has failed. If
 //! several fit the report, they must all be one macro's own.
 
-use std::path::PathBuf;
-
-use super::tree::Position;
-
-/// A line in a macro's definition.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spelling {
-    pub file: PathBuf,
-    pub name: String,
-    /// The line of the `#define`.
-    pub start: u32,
-    pub line: u32,
-}
-
-/// The operator that stands for an access through a pointer that has been cast.
-pub const CAST: &str = "cast";
-
-/// An operation that can be undefined, in a macro's expansion.
-#[derive(Clone, Debug)]
-pub struct Operation {
-    pub position: Position,
-    /// Without the `=` of an assignment.
-    pub operator: String,
-    /// Absent if the operator is not known to be in a macro's body.
-    pub spelling: Option<Spelling>,
-    pub operands: Vec<Operand>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Operand {
-    pub constant: Option<i64>,
-    /// Whether the macro's user chooses its value.
-    pub is_passed: bool,
-    /// Whether its type is narrower than `int`.
-    pub is_narrow: bool,
-}
+use super::tree::{CAST, Operand, Operation, Position, Spelling};
 
 /// What a report says about the operation that has failed.
 #[derive(Clone, Copy, Debug)]

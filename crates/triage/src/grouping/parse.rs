@@ -12,8 +12,7 @@ use clang::{
     Clang, Entity, EntityKind, EntityVisitResult, EvaluationResult, Index, Linkage, TypeKind,
 };
 
-use super::macros::Operation;
-use super::tree::{Callee, Function, Kind, Node, Position, Type};
+use super::tree::{Callee, Function, Kind, Node, Operation, Position, Type};
 use crate::symbols::is_system_file;
 
 /// The library's functions that end the process with a signal, and are not declared `noreturn`.
@@ -71,7 +70,7 @@ pub fn unit(path: &Path, flags: &[OsString]) -> Result<Parsed, String> {
 #[derive(Default)]
 struct Reader {
     parsed: Parsed,
-    /// The files in which an operator has been looked up. libclang does not say which one it is.
+    /// The files whose text has been looked at. libclang names no unary operator.
     texts: HashMap<PathBuf, Vec<u8>>,
 }
 

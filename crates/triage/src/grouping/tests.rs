@@ -105,6 +105,33 @@ fn a_function_with_a_rule_of_its_own_is_to_blame() {
 }
 
 #[test]
+fn a_function_that_only_chooses_whom_to_pass_its_message_to_is_a_helper() {
+    let is_helper = |body: &str| {
+        let code = format!(
+            "void (*handler)(const char *); int is_strict(void);
+void die(const char *why) {{ puts(why); abort(); }}
+void fail(const char *why, int rank) {{ {body} }}
+void parse(const u8 *p) {{ if (p[0] > 7) fail(\"bad\", p[1]); }}"
+        );
+        let stack = [("die", "abort"), ("fail", "die("), ("parse", "fail")];
+        origin(&code, Failure::Call, &stack).function == "parse"
+    };
+    // Each calls another function too, so it is no mere check.
+    assert!(is_helper("if (handler) handler(why); else die(why);"));
+    assert!(is_helper("if (!handler) die(why); work();"));
+    for own_rule in [
+        "if (handler) handler(why); else die(\"lost\");",
+        "if (rank > 3) die(why); else work();",
+        "if (level) die(why); else work();",
+        "if (is_strict()) die(why); else work();",
+        "while (handler) die(why); work();",
+        "counts = 0; if (handler) handler(why); else die(why);",
+    ] {
+        assert!(!is_helper(own_rule), "{own_rule}");
+    }
+}
+
+#[test]
 fn a_function_that_only_loads_or_copies_is_a_helper() {
     check_helpers(
         Failure::Access,

@@ -1,8 +1,7 @@
 //! A function's syntax, reduced to what grouping asks about.
 
 use std::ops::Range;
-
-use super::macros::Operation;
+use std::path::PathBuf;
 
 /// A line and a column.
 pub type Position = (u32, u32);
@@ -97,6 +96,39 @@ impl Node {
     pub fn is_variable(&self) -> bool {
         matches!(self.kind, Kind::Parameter | Kind::Local | Kind::Global)
     }
+}
+
+/// A line in a macro's definition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spelling {
+    pub file: PathBuf,
+    pub name: String,
+    /// The line of the `#define`.
+    pub start: u32,
+    pub line: u32,
+}
+
+/// The operator that stands for an access through a pointer that has been cast.
+pub const CAST: &str = "cast";
+
+/// An operation that can be undefined, in a macro's expansion.
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub position: Position,
+    /// Without the `=` of an assignment.
+    pub operator: String,
+    /// Absent if the operator is not known to be in a macro's body.
+    pub spelling: Option<Spelling>,
+    pub operands: Vec<Operand>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub constant: Option<i64>,
+    /// Whether the macro's user chooses its value.
+    pub is_passed: bool,
+    /// Whether its type is narrower than `int`.
+    pub is_narrow: bool,
 }
 
 /// A function's definition.

@@ -1,16 +1,17 @@
 //! Places as SARIF has them: paths from the repository's root, and columns in UTF-16 units.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
+use crate::source::read_lines;
 use crate::{Frame, project_root};
 
-/// The largest source file that is read.
-const MAX_FILE_BYTES: u64 = 256 << 20;
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
 /// Turns the frames of a run into locations.
 pub struct Places<'a> {
@@ -46,14 +47,9 @@ impl<'a> Places<'a> {
     fn uri(&self, path: &Path) -> String {
         let names = [fs::canonicalize(path).unwrap_or_else(|_| plain(path)), plain(path)];
         let inside = names.iter().find_map(|name| name.strip_prefix(&self.root).ok());
-        let mut uri = String::from(if inside.is_some() { "" } else { "file://" });
-        for &byte in inside.unwrap_or(&names[0]).as_os_str().as_encoded_bytes() {
-            let _ = match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
-                true => uri.write_char(byte.into()),
-                false => write!(uri, "%{byte:02X}"),
-            };
-        }
-        uri
+        let scheme = if inside.is_some() { "" } else { "file://" };
+        let bytes = inside.unwrap_or(&names[0]).as_os_str().as_encoded_bytes();
+        format!("{scheme}{}", percent_encode(bytes, ESCAPED))
     }
 }
 
@@ -67,15 +63,6 @@ fn plain(path: &Path) -> PathBuf {
         }
     }
     plain
-}
-
-/// The lines of a file as clang counts them. One that is gone has none.
-fn read_lines(path: &Path) -> Vec<Vec<u8>> {
-    let fits = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() < MAX_FILE_BYTES);
-    let bytes = fits.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
-    let lines = bytes.split(|&byte| byte == b'\n');
-    let lines = lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line));
-    lines.flat_map(|line| line.split(|&byte| byte == b'\r')).map(<[u8]>::to_vec).collect()
 }
 
 /// Where a region starts and ends, from clang's `column`, which counts bytes.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clang::{Entity, EntityKind};
 
 use super::{Reader, number, position, without_casts};
-use crate::grouping::macros::{CAST, Operand, Operation, Spelling};
+use crate::grouping::tree::{CAST, Operand, Operation, Spelling};
 use crate::symbols::is_system_file;
 
 const UNDEFINABLE: [&str; 7] = ["+", "-", "*", "/", "%", "<<", ">>"];
