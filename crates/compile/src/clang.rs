@@ -7,11 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use slalom_model::{DataModel, Kind};
 
-use crate::process::Job;
+use crate::process::{CLANG, Job};
 use crate::{Error, Options, Replay, Source, sanitizers};
-
-/// The compiler, and the Debian package that has it.
-pub const CLANG: &str = "clang-19";
 
 /// Accepts the old GNU C that gcc accepts. The user's flags come after these, and so can undo them.
 pub fn dialect(kind: Kind) -> impl Iterator<Item = &'static str> {
@@ -159,7 +156,7 @@ fn compile(
     command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(output));
     command.args(["-x", "c"]).arg(operand(source));
 
-    let finished = Job::spawn(command, CLANG)?.wait(&options.stop, None)?;
+    let finished = Job::spawn(command)?.wait(&options.stop, None)?;
     let lacks = |header: &str| finished.message.contains(&format!("'{header}' file not found"));
     if ["bits/libc-header-start.h", "gnu/stubs-32.h", "asm/errno.h", "stdio.h"]
         .into_iter()

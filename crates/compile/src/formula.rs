@@ -4,13 +4,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::clang::operand;
+use crate::codegen::{finish_generating, generate, scratch_in, with_bitcode};
 use crate::emit::shadow;
 use crate::link::Linker;
-use crate::pipeline::{check_stop, finish_generating, generate, scratch_in, with_bitcode};
 use crate::plan::Plan;
 use crate::script::Script;
-use crate::{Error, Options, Replay, prepare};
+use crate::{Error, Options, Replay, Sanitizers, prepare};
 
 /// All that is needed to make a program's formula build. It is cheap to clone.
 #[derive(Clone)]
@@ -45,21 +44,20 @@ impl FormulaRecipe {
     pub fn build(&self, dir: &Path) -> Result<FormulaBuild, Error> {
         let (options, scratch) = (&self.options, scratch_in(dir)?);
         with_bitcode(options, &self.bitcodes, |module| {
-            let linker = Linker::new(options, scratch.path());
+            let linker = Linker::new(options, Sanitizers::NONE, scratch.path())?;
             let prepared = prepare::module(module, &linker, options, Replay::default())?;
-            check_stop(options)?;
+            options.check_stop()?;
             let plan = Plan::new(module, &prepared);
             module.strip_debug_info();
             let (script, late_notes) = shadow::script(module, &plan);
 
-            let objects = ["runtime.o", "notes.o", "program.o"].map(|one| scratch.path().join(one));
+            let objects = ["notes.o", "program.o"].map(|one| scratch.path().join(one));
             let job =
-                generate(&objects[2], || shadow::object(module, &prepared, &plan, &late_notes))?;
-            std::fs::write(&objects[0], slalom_runtime::object(options.data_model))?;
-            std::fs::write(&objects[1], slalom_runtime::formula_object(options.data_model))?;
+                generate(&objects[1], || shadow::object(module, &prepared, &plan, &late_notes))?;
+            std::fs::write(&objects[0], slalom_runtime::formula_object(options.data_model))?;
             finish_generating(job, options, None)?;
             let binary = std::path::absolute(dir.join("formula"))?;
-            linker.finish(linker.start(&objects.map(|one| operand(&one).into()), &binary)?)?;
+            linker.finish(linker.start(&objects, &binary)?)?;
             Ok(FormulaBuild { binary, script: script.into() })
         })
     }

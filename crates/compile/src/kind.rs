@@ -46,6 +46,6 @@ fn preprocess(
     let mut command = slalom_tools::command(CLANG);
     command.args(dialect(Kind::Task)).args(&source.flags).args(split_flags(flags).0);
     command.args(["-E", "-P", "-x", "c", "-o"]).args([output.path(), &operand(&source.path)]);
-    Job::spawn(command, CLANG)?.wait(stop, None)?;
+    Job::spawn(command)?.wait(stop, None)?;
     Ok(fs::read(output.path())?)
 }

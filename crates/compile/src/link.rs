@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use slalom_model::DataModel;
 
-use crate::clang::{self, CLANG, operand};
-use crate::process::{Finished, Job};
+use crate::clang::{self, operand};
+use crate::process::{CLANG, Finished, Job};
 use crate::{Error, Options, Sanitizers};
 
-const GCC_DIRS: &str = "usr/lib/gcc/x86_64-linux-gnu";
+const RUNTIME: &str = "runtime.o";
 
 /// Whether this machine's libc or libm defines a name.
 pub fn is_in_libc(name: &str) -> bool {
@@ -28,90 +28,38 @@ pub fn is_in_libc(name: &str) -> bool {
     }
 }
 
-/// The linker for one build.
+/// The linker for one build, which clang calls.
 pub struct Linker<'a> {
     options: &'a Options,
+    sanitizers: Sanitizers,
     dir: &'a Path,
-    /// The user's libraries.
-    flags: Vec<OsString>,
-    /// Where the C library and gcc's support files are, if `ld` can be called without clang.
-    layout: Option<(PathBuf, PathBuf)>,
-}
-
-/// Finds the start-up files where Debian keeps them, and so a bundle too.
-fn debian_layout(model: DataModel) -> Option<(PathBuf, PathBuf)> {
-    let root = slalom_tools::bundle().unwrap_or(Path::new("/"));
-    let (libc, variant) = match model {
-        DataModel::Ilp32 => ("usr/lib32", "32"),
-        DataModel::Lp64 => ("usr/lib/x86_64-linux-gnu", ""),
-    };
-    let versions = std::fs::read_dir(root.join(GCC_DIRS)).ok()?.flatten();
-    let gcc = versions
-        .map(|one| one.path().join(variant))
-        .filter(|dir| dir.join("crtbegin.o").exists())
-        .max()?;
-    let libc = root.join(libc);
-    libc.join("crt1.o").exists().then_some((libc, gcc))
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(options: &'a Options, dir: &'a Path) -> Self {
-        let flags = clang::split_flags(&options.clang_flags).1;
-        let layout = if flags.is_empty() { debian_layout(options.data_model) } else { None };
-        Self { options, dir, flags, layout }
+    /// Puts the runtime's object in `dir`, which is also for other temporary files.
+    pub fn new(options: &'a Options, sanitizers: Sanitizers, dir: &'a Path) -> Result<Self, Error> {
+        std::fs::write(dir.join(RUNTIME), slalom_runtime::object(options.data_model))?;
+        Ok(Self { options, sanitizers, dir })
     }
 
-    /// The same linker with the libraries of these sanitizers, which clang knows how to add.
-    pub fn with(mut self, sanitizers: Sanitizers) -> Self {
-        if sanitizers.any() {
-            self.flags.push(sanitizers.linker_flag().into());
-            self.layout = None;
-        }
-        self
+    /// Starts linking a target from the runtime and `objects`.
+    pub fn start(&self, objects: &[PathBuf], output: &Path) -> Result<Job, Error> {
+        // The runtime comes first, so that no overflow of a variable reaches one of its own.
+        let runtime = self.dir.join(RUNTIME);
+        self.spawn([&runtime].into_iter().chain(objects).map(|one| operand(one).into()), output)
     }
 
-    /// Starts a link. `inputs` are objects, or options for `ld`.
-    pub fn start(&self, inputs: &[OsString], output: &Path) -> Result<Job, Error> {
-        let is_32_bit = self.options.data_model == DataModel::Ilp32;
-        let output = operand(output);
-        let Some((libc, gcc)) = &self.layout else {
-            let mut command = slalom_tools::command(CLANG);
-            command.args([if is_32_bit { "-m32" } else { "-m64" }, "-no-pie", "-Wl,-z,now", "-o"]);
-            command
-                .arg(output)
-                .args(inputs.iter().flat_map(|one| ["-Xlinker".as_ref(), one.as_os_str()]));
-            // The runtime takes stacks with libgcc's unwinder.
-            command.args(&self.flags).args(["-lm", "-static-libgcc"]);
-            return Job::spawn(command, CLANG);
-        };
-        let (emulation, loader) = match is_32_bit {
-            true => ("elf_i386", "/lib/ld-linux.so.2"),
-            false => ("elf_x86_64", "/lib64/ld-linux-x86-64.so.2"),
-        };
-        let mut command = slalom_tools::command("ld");
-        command.args([
-            "-m",
-            emulation,
-            "-dynamic-linker",
-            loader,
-            "-z",
-            "now",
-            "-z",
-            "noexecstack",
-        ]);
-        if is_32_bit && slalom_tools::bundle().is_some() {
-            // The machine may have no 32-bit loader or libraries. The last loader named counts.
-            command.arg("-dynamic-linker").arg(libc.join("ld-linux.so.2"));
-            command.args(["--disable-new-dtags", "-rpath"]).arg(libc);
-        }
-        command.args(["--hash-style=gnu", "--eh-frame-hdr", "-o"]).arg(output);
-        command.arg("-L").arg(gcc).arg("-L").arg(libc);
-        command
-            .args([libc.join("crt1.o"), libc.join("crti.o"), gcc.join("crtbegin.o")])
-            .args(inputs);
-        command.args(["--as-needed", "-lm", "-lgcc", "-lgcc_eh", "-lc"]);
-        command.args([gcc.join("crtend.o"), libc.join("crtn.o")]);
-        Job::spawn(command, "binutils")
+    /// `inputs` are objects, or options for `ld`.
+    fn spawn(&self, inputs: impl Iterator<Item = OsString>, output: &Path) -> Result<Job, Error> {
+        let machine = if self.options.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" };
+        let mut command = slalom_tools::command(CLANG);
+        command.args([machine, "-no-pie", "-Wl,-z,now,-z,noexecstack", "-o"]).arg(operand(output));
+        command.args(inputs.flat_map(|one| ["-Xlinker".into(), one]));
+        command.args(clang::split_flags(&self.options.clang_flags).1);
+        command.args(self.sanitizers.any().then(|| self.sanitizers.linker_flag()));
+        // The runtime takes stacks with libgcc's unwinder.
+        command.args(["-Wl,--push-state,--as-needed", "-lm", "-Wl,--pop-state", "-static-libgcc"]);
+        Job::spawn(command)
     }
 
     fn wait(&self, job: Job) -> Result<Finished, Error> {
@@ -119,6 +67,10 @@ impl<'a> Linker<'a> {
         let lacks = |file: &str| finished.message.contains(&format!("cannot find {file}"));
         if ["crt1.o", "crtbegin.o", "-lgcc"].into_iter().any(lacks) {
             return Err(clang::missing_library(self.options.data_model));
+        }
+        if finished.message.contains("unable to execute command: Executable") {
+            let advice = "ld was not found; install it with `apt install binutils`";
+            return Err(Error::Missing(advice.into()));
         }
         Ok(finished)
     }
@@ -141,7 +93,7 @@ impl<'a> Linker<'a> {
         if demands.is_empty() {
             return Ok(FxHashSet::default());
         }
-        let message = self.wait(self.start(&demands, &self.dir.join("probe"))?)?.message;
+        let message = self.wait(self.spawn(demands.into_iter(), &self.dir.join("probe"))?)?.message;
         let named = |line: &str| {
             Some(line.split_once("required symbol `")?.1.rsplit_once('\'')?.0.to_owned())
         };

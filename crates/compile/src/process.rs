@@ -10,6 +10,9 @@ use std::time::Instant;
 
 use crate::Error;
 
+/// The compiler, and the Debian package that has it.
+pub const CLANG: &str = "clang-19";
+
 /// How often a wait looks at the stop flag, in milliseconds.
 const POLL: i32 = 20;
 /// How much of a child's messages is kept.
@@ -30,16 +33,15 @@ pub struct Finished {
 }
 
 impl Job {
-    /// Starts a tool, which `package` provides.
-    pub fn spawn(mut command: Command, package: &str) -> Result<Self, Error> {
+    /// Starts clang.
+    pub fn spawn(mut command: Command) -> Result<Self, Error> {
         let (errors, writer) = io::pipe()?;
         // In a group of its own, it is spared the terminal's Ctrl-C, which would look like an error.
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(writer).process_group(0);
         match command.env("LC_ALL", "C").spawn() {
             Ok(child) => Ok(Self { id: Some(child.id() as libc::pid_t), errors }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Missing(format!(
-                "{} was not found; install it with `apt install {package}`",
-                command.get_program().display()
+                "{CLANG} was not found; install it with `apt install {CLANG}`"
             ))),
             Err(error) => Err(error.into()),
         }

@@ -141,7 +141,7 @@ fn current_core() -> usize {
     usize::try_from(unsafe { libc::sched_getcpu() }).unwrap_or(0)
 }
 
-fn allowed_cores() -> Vec<usize> {
+pub fn allowed_cores() -> Vec<usize> {
     cores_of(0)
 }
 
@@ -156,7 +156,8 @@ fn cores_of(thread: u32) -> Vec<usize> {
     }
 }
 
-fn set_cores(thread: u32, cores: &[usize]) {
+/// Does nothing with an empty list.
+pub fn set_cores(thread: u32, cores: &[usize]) {
     // SAFETY: a set is plain bits, the size is its own, and the numbers are within it.
     unsafe {
         let mut set: libc::cpu_set_t = mem::zeroed();

@@ -6,6 +6,7 @@
 mod affinity;
 mod mode;
 mod notice;
+mod options;
 mod orders;
 mod protocol;
 mod reader;
@@ -15,11 +16,13 @@ mod shared;
 mod target;
 mod tasks;
 mod usage;
+mod view;
 mod watchdog;
 
 pub use affinity::Core;
 pub use mode::{Choice, Mode};
 pub use notice::Notice;
+pub use options::{Options, Role};
 #[doc(hidden)]
 pub use reader::fuzz::read_shared_memory;
-pub use target::{Options, Role, Target};
+pub use target::Target;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::reader::Tally;
+use crate::reader::RunCounts;
 
 /// How many runs `Auto` looks at before each decision.
 const WINDOW: u64 = 128;
@@ -44,20 +44,20 @@ pub struct Choice {
 }
 
 /// Settles what [`Mode::Auto`] means as runs go by.
-pub struct Chooser {
+pub struct ModeSelector {
     automatic: bool,
     mode: Mode,
-    /// The tally at the last decision.
-    decided_at: Tally,
+    /// The counts at the last decision.
+    decided_at: RunCounts,
     /// The runs that the last decision was based on.
-    window: Tally,
+    window: RunCounts,
 }
 
-impl Chooser {
+impl ModeSelector {
     pub fn new(wanted: Mode) -> Self {
         let automatic = wanted == Mode::Auto;
         let mode = if automatic { Mode::Reset } else { wanted };
-        Self { automatic, mode, decided_at: Tally::default(), window: Tally::default() }
+        Self { automatic, mode, decided_at: RunCounts::default(), window: RunCounts::default() }
     }
 
     pub fn mode(&self) -> Mode {
@@ -74,9 +74,9 @@ impl Chooser {
         }
     }
 
-    /// Takes the tally of all runs so far. A dirty run costs little more under reset than under
+    /// Takes the counts of all runs so far. A dirty run costs little more under reset than under
     /// fork, so fork only wins when there are hardly any others.
-    pub fn observe(&mut self, all: Tally) {
+    pub fn observe(&mut self, all: RunCounts) {
         let runs = all.runs - self.decided_at.runs;
         if !self.automatic || runs < WINDOW {
             return;
@@ -84,14 +84,14 @@ impl Chooser {
         let dirty = all.dirty - self.decided_at.dirty;
         let eighths = if self.mode == Mode::Fork { 6 } else { 7 };
         self.mode = if 8 * dirty >= eighths * runs { Mode::Fork } else { Mode::Reset };
-        (self.decided_at, self.window) = (all, Tally { runs, dirty });
+        (self.decided_at, self.window) = (all, RunCounts { runs, dirty });
     }
 
-    pub fn choice(&self, all: Tally) -> Choice {
+    pub fn choice(&self, all: RunCounts) -> Choice {
         let reason = if !self.automatic {
             "it was asked for".to_owned()
         } else if self.mode == Mode::Fork {
-            let Tally { runs, dirty } = self.window;
+            let RunCounts { runs, dirty } = self.window;
             format!("{dirty} of the last {runs} runs did something that a reset cannot undo")
         } else if all.dirty == 0 {
             "no run did anything that a reset cannot undo".to_owned()
@@ -108,10 +108,10 @@ mod tests {
 
     #[test]
     fn auto_follows_the_share_of_dirty_runs_and_other_modes_stay() {
-        let (mut auto, mut reset) = (Chooser::new(Mode::Auto), Chooser::new(Mode::Reset));
-        let mut all = Tally::default();
+        let (mut auto, mut reset) = (ModeSelector::new(Mode::Auto), ModeSelector::new(Mode::Reset));
+        let mut all = RunCounts::default();
         for (dirty, mode) in [(50, "reset"), (125, "fork"), (100, "fork"), (60, "reset")] {
-            all = Tally { runs: all.runs + WINDOW, dirty: all.dirty + dirty };
+            all = RunCounts { runs: all.runs + WINDOW, dirty: all.dirty + dirty };
             auto.observe(all);
             reset.observe(all);
             assert_eq!((auto.mode().to_string().as_str(), reset.mode()), (mode, Mode::Reset));

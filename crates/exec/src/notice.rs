@@ -3,7 +3,7 @@
 use syscalls::{x86, x86_64};
 
 use crate::protocol::{MAX_NOTICES, NOTICES, Report};
-use crate::reader::View;
+use crate::view::View;
 
 /// The size of the runtime's `struct notice`.
 const SIZE: usize = 256;

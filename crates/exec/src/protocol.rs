@@ -1,6 +1,6 @@
 //! The layout of shared memory: the twin of the runtime's `protocol.h`, which describes it.
 
-use slalom_model::{Limit, Termination};
+use slalom_model::{Cause, Limit, Termination};
 
 /// The most inputs that the target is given at once.
 pub const MAX_REQUESTS: usize = 2048;
@@ -64,7 +64,7 @@ pub enum Order {
     Turn = 0,
     Batch,
     Count,
-    Hurry,
+    PauseAfterRun,
     Mode,
     ShowOutput,
     LogSize,
@@ -110,7 +110,7 @@ pub enum Pause {
     /// The worker has ended with this wait status.
     WorkerGone(i32),
     /// The same, but other processes of the run live on.
-    StraysLeft(i32),
+    OrphansLeft(i32),
     /// The server cannot go on, for this `errno`.
     CannotFork(i32),
     /// The worker has ended before the first run of its turn.
@@ -126,7 +126,7 @@ impl Pause {
             2 => Self::InRun,
             3 => Self::InRunWithOthers,
             4 => Self::WorkerGone(status as i32),
-            5 => Self::StraysLeft(status as i32),
+            5 => Self::OrphansLeft(status as i32),
             6 => Self::CannotFork(status as i32),
             7 => Self::WorkerRetired,
             8 => Self::SetupRepeats,
@@ -134,6 +134,28 @@ impl Pause {
         })
     }
 }
+
+/// The values of `enum cause`, in order.
+pub const CAUSES: [Cause; 15] = {
+    use Cause::*;
+    [
+        Signal,
+        FullStack,
+        Abort,
+        Assertion,
+        Steps,
+        Time,
+        Asan,
+        Ubsan,
+        Msan,
+        Leak,
+        HugeAllocation,
+        Exit,
+        ChangedInput,
+        Cycle,
+        FullMemory,
+    ]
+};
 
 /// Decodes an `enum ending`. `step_limit` is the limit that the batch's step count stands for.
 #[inline]
@@ -168,4 +190,28 @@ pub fn death(status: i32) -> Termination {
 /// a few from the runtime.
 pub fn unchecked_events(sites: usize) -> usize {
     2 * sites + 16
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HEADER: &str = include_str!("../../runtime/c/protocol.h");
+
+    #[test]
+    fn the_causes_are_in_the_runtimes_order() {
+        let list = HEADER.split_once("enum cause {").unwrap().1.split_once('}').unwrap().0;
+        let in_c: Vec<_> = list.split(',').map(|name| name.trim().replace('_', "")).collect();
+        assert_eq!(in_c, CAUSES.map(|cause| format!("CAUSE{cause:?}").to_uppercase()));
+    }
+
+    #[test]
+    fn the_offsets_are_the_runtimes() {
+        let names = "RESULTS NOTICES FAULTS LOG HITS ORDERS REQUESTS FOLDER DOMAINS INPUTS";
+        let offsets =
+            [RESULTS, NOTICES, FAULTS, LOG, HITS, ORDERS, REQUESTS, FOLDER, DOMAINS, INPUTS];
+        for (name, offset) in names.split(' ').zip(offsets) {
+            assert!(HEADER.contains(&format!(" {name}_OFFSET = {offset:#x},")), "{name}");
+        }
+    }
 }

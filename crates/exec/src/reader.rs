@@ -9,8 +9,8 @@ pub mod fuzz;
 mod tests;
 
 use std::ops::ControlFlow;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use slalom_model::{
     Batch, Collector, Detail, Ending, Event, Fault, Limit, Outcome, Program, Run, Termination,
@@ -19,45 +19,7 @@ use slalom_model::{
 use self::faults::Faults;
 use crate::orders::Slice;
 use crate::protocol::{self, EVENT_SIZE, Report};
-
-/// The memory that a target writes.
-#[derive(Clone, Copy)]
-pub struct View<'a> {
-    /// All that comes before the log: the report, the results, the notices and the faults.
-    pub header: &'a [AtomicU32],
-    pub log: &'a [[AtomicU64; 3]],
-    /// A byte for each segment of code.
-    pub hits: &'a [AtomicU64],
-}
-
-impl View<'_> {
-    /// A copy of some of the header. `offset` and `size` are multiples of four.
-    pub fn bytes(&self, offset: usize, size: usize) -> Option<Vec<u8>> {
-        let words = self.header.get(offset / 4..(offset + size) / 4)?;
-        Some(words.iter().flat_map(|word| word.load(Relaxed).to_le_bytes()).collect())
-    }
-
-    /// Adds the segments that have been entered to `segments`, and forgets them.
-    fn take_hits(&self, segments: &mut Vec<u32>) {
-        for (word, first) in self.hits.iter().zip((0..).step_by(8)) {
-            let bytes = word.load(Relaxed).to_le_bytes();
-            if bytes != [0; 8] {
-                word.store(0, Relaxed);
-                segments.extend((first..).zip(bytes).filter(|hit| hit.1 != 0).map(|hit| hit.0));
-            }
-        }
-    }
-
-    pub fn report(&self, word: Report) -> Option<u32> {
-        Some(self.header.get(word as usize)?.load(Relaxed))
-    }
-
-    #[inline]
-    fn result(&self, index: usize) -> Option<[u32; 4]> {
-        let words = self.header.get(protocol::RESULTS / 4 + 4 * index..)?.first_chunk()?;
-        Some(words.each_ref().map(|word| word.load(Relaxed)))
-    }
-}
+use crate::view::View;
 
 /// How many events lie before a cursor.
 #[inline]
@@ -86,7 +48,7 @@ pub enum Drained {
 
 /// Counts of runs.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct RunCounts {
     pub runs: u64,
     /// Those after which the process could not be used again.
     pub dirty: u64,
@@ -112,7 +74,7 @@ pub struct Reader {
     trace_limit: u32,
     max_events: u64,
     step_limit: Limit,
-    tally: Tally,
+    counts: RunCounts,
     detail: Detail,
     faults: Faults,
     setup: Setup,
@@ -132,7 +94,7 @@ impl Reader {
             trace_limit: 0,
             max_events: 0,
             step_limit: Limit::Steps,
-            tally: Tally::default(),
+            counts: RunCounts::default(),
             detail: Detail::None,
             faults: Faults::default(),
             setup: Setup::default(),
@@ -183,8 +145,8 @@ impl Reader {
     }
 
     /// All runs that have been shown.
-    pub fn tally(&self) -> Tally {
-        self.tally
+    pub fn counts(&self) -> RunCounts {
+        self.counts
     }
 
     /// Shows the runs that finished in the target's last turn, and keeps the events after them.
@@ -267,8 +229,8 @@ impl Reader {
         };
         self.collector.start(self.trace_limit);
         self.next += 1;
-        self.tally.runs += 1;
-        self.tally.dirty += u64::from(ending.is_dirty);
+        self.counts.runs += 1;
+        self.counts.dirty += u64::from(ending.is_dirty);
         flow
     }
 

@@ -1,12 +1,13 @@
 //! Starts targets so that they can harm nothing outside a scratch folder, and leave nothing behind.
 //!
-//! A [`Jail`] has three assistants. The *launcher* is a thread that carries the seccomp filter and
+//! A [`Jail`] has three helpers. The *launcher* is a thread that carries the seccomp filter and
 //! starts every target. The *supervisor* is a thread that answers the calls that a filter cannot
 //! judge. The *guardian* is a process that cleans up if Slalom is killed.
 
 mod attributes;
 mod bpf;
 mod child;
+mod error;
 mod groups;
 mod guardian;
 mod launcher;
@@ -20,14 +21,15 @@ mod supervisor;
 mod sys;
 mod temporary;
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use std::path::{Path, PathBuf};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::Path;
 use std::sync::Arc;
 
+pub use child::Launch;
 use child::{Command, Plan};
+pub use error::SandboxError;
 use groups::Groups;
 use guardian::Guardian;
 use launcher::Launcher;
@@ -38,45 +40,6 @@ pub use process::Process;
 use scratch::Scratch;
 use supervisor::Supervisor;
 pub use temporary::TemporaryFolder;
-
-/// Why a [`Jail`] could not be made.
-#[derive(Debug, thiserror::Error)]
-pub enum SandboxError {
-    /// The kernel cannot give the sandbox, for the reason held.
-    #[error(
-        "cannot sandbox the program: {0}. To run it without a sandbox, with all of your rights, \
-         pass --no-sandbox"
-    )]
-    Unavailable(String),
-    /// The scratch folder could not be made.
-    #[error(
-        "cannot make a scratch folder in {parent}: {cause}. Set TMPDIR to a folder that you can write in"
-    )]
-    Scratch {
-        /// Where it was to be.
-        parent: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// The machine is out of processes, descriptors or memory.
-    #[error("cannot prepare to run the program: {0}")]
-    System(#[from] io::Error),
-}
-
-/// What to start.
-#[derive(Clone, Copy, Debug)]
-pub struct Launch<'a> {
-    /// The executable.
-    pub binary: &'a Path,
-    /// The arguments after the program's name.
-    pub args: &'a [&'a OsStr],
-    /// Names and values that are added to the fixed environment.
-    pub env: &'a [(&'a OsStr, &'a OsStr)],
-    /// Becomes descriptor 3.
-    pub descriptor: BorrowedFd<'a>,
-    /// Lets stdout and stderr through.
-    pub show_output: bool,
-}
 
 /// A place to run targets in. Its scratch folder is removed once it and its processes are dropped.
 pub struct Jail(Arc<Parts>);
@@ -146,7 +109,7 @@ impl Jail {
             launch.show_output.then(|| Output::open(parts.ruleset.is_some())).transpose()?;
         let [stdout, stderr] =
             output.as_ref().map_or([parts.no_output.as_raw_fd(); 2], Output::descriptors);
-        let mut process = Process::reserve(parts.clone())?;
+        let mut process = Process::reserve(parts.groups.clone(), parts.clone())?;
         let started = parts.launcher.launch(Plan {
             command,
             descriptors: [

@@ -84,11 +84,11 @@ impl Session {
     }
 
     /// Gives the target the turn and an empty log, and waits until it stops or must be stopped.
-    /// With `hurry`, it stops after one run.
+    /// With `pause_after_run`, it runs only one input.
     pub fn take_turn(
         &mut self,
         shared: &Shared,
-        hurry: bool,
+        pause_after_run: bool,
         watchdog: &mut Watchdog,
         stop: &AtomicBool,
     ) -> Result<Turn, ExecError> {
@@ -96,7 +96,7 @@ impl Session {
         let base = shared.report(Report::Cursor) & !(protocol::SIZE as u32 - 1);
         shared.set_report(Report::Cursor, base | protocol::LOG as u32);
         let is_late = watchdog.is_late();
-        shared.set_order(Order::Hurry, (hurry || is_late).into());
+        shared.set_order(Order::PauseAfterRun, (pause_after_run || is_late).into());
         shared.set_order(Order::Interrupt, if is_late { Interrupt::Late as u32 } else { 0 });
         self.turn = self.turn.wrapping_add(1);
         // Waking the target can hand it the core at once, so these come first.
@@ -114,7 +114,7 @@ impl Session {
         mut since: Instant,
         finished: u32,
     ) -> Result<Turn, ExecError> {
-        let (mut hurried, mut is_told_blocked) = (false, false);
+        let (mut has_asked_to_pause, mut is_told_blocked) = (false, false);
         watchdog.begin_turn();
         loop {
             if stop.load(Relaxed) {
@@ -124,31 +124,31 @@ impl Session {
             let paused = shared.wait_for_turn(self.turn, timeout);
             if !paused {
                 // No other run starts in this turn, so from here on the time is one run's.
-                shared.set_order(Order::Hurry, 1);
+                shared.set_order(Order::PauseAfterRun, 1);
             }
             let now = Instant::now();
             watchdog.add_time(now - since, timeout);
             since = now;
-            if !hurried && shared.report(Report::Finished) != finished {
+            if !has_asked_to_pause && shared.report(Report::Finished) != finished {
                 watchdog.restart();
             }
-            hurried = true;
+            has_asked_to_pause = true;
             if paused {
                 return Ok(reason_for_pause(shared));
             }
             // After a wild write over the report, the runtime may never get to hand the turn back.
             if shared.report(Report::Finished) as usize > protocol::MAX_REQUESTS {
-                return Ok(Turn::Garbled);
+                return Ok(Turn::Corrupt);
             }
             // A target that has died or has handed the turn over is asleep too, so those are
             // checked after the look.
             let timed_waits = shared.report(Report::TimedWaits);
-            let is_idle = watchdog.minds_sleep()
+            let is_idle = watchdog.ends_sleep()
                 && shared.report(Report::HasTimer) == 0
                 && tasks::is_stuck(self.process.id());
             let ended = self.process.try_wait();
             if let Some(status) = ended.map_err(|error| fault("wait for the program", error))? {
-                watchdog.look_often();
+                watchdog.poll_often();
                 return Ok(Turn::Died(status.into_raw()));
             }
             if shared.report(Report::Turn) == self.turn {
@@ -158,7 +158,7 @@ impl Session {
                 return Ok(turn);
             }
             if is_idle {
-                watchdog.look_often();
+                watchdog.poll_often();
                 if timed_waits != 0 || shared.report(Report::TimedWaits) != 0 {
                     self.idle_count = self.idle_count.wrapping_add(1);
                     shared.set_order(Order::IdleCount, self.idle_count);
@@ -188,7 +188,7 @@ impl Session {
 
 fn reason_for_pause(shared: &Shared) -> Turn {
     let pause = Pause::decode(shared.report(Report::Pause), shared.report(Report::Status));
-    pause.map_or(Turn::Garbled, Turn::Paused)
+    pause.map_or(Turn::Corrupt, Turn::Paused)
 }
 
 fn early_death(status: i32, role: Role) -> String {

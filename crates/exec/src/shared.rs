@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{io, ptr, slice};
 
 use crate::protocol::{self, EVENT_SIZE, HITS, LOG, ORDERS, Order, Report, SIZE};
-use crate::reader::View;
+use crate::view::View;
 
 /// A sparse file in memory, mapped whole. The target may change it at any moment, so it is only
 /// read through atomics.

@@ -6,16 +6,13 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use slalom_model::{
-    Batch, Detail, Ending, ExecError, Executor, Kind, Limit, Limits, Program, Termination,
-};
+use slalom_model::{Batch, Detail, Ending, ExecError, Executor, Kind, Limit, Program, Termination};
 
-use crate::mode::{Choice, Chooser, Mode};
+use crate::mode::{Choice, Mode, ModeSelector};
 use crate::notice::Notice;
+use crate::options::{Options, Role};
 use crate::orders::Orders;
 use crate::protocol::{self, Order, Pause};
 use crate::reader::{Drained, Each, Reader};
@@ -32,48 +29,6 @@ const NANOSECONDS_A_STEP: u128 = 4;
 /// How a run is said to have ended when it wrote over the runtime's memory.
 const WILD_WRITE: Termination = Termination::Signal(libc::SIGSEGV);
 
-/// Which build of a program a binary is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Role {
-    /// The events build, or the formula build.
-    #[default]
-    Events,
-    /// The replay build.
-    Replay,
-    /// The replay build with sanitizers, which reserve terabytes that they never use.
-    Sanitized,
-}
-
-/// How to run a binary.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// Which build it is.
-    pub role: Role,
-    /// How to get from one input to the next.
-    pub mode: Mode,
-    /// Whether to confine the program.
-    pub sandbox: bool,
-    /// The most memory that any batch will allow, in bytes.
-    pub memory: u64,
-    /// Once this is raised, running gives [`ExecError::Interrupted`] within 50 ms.
-    pub stop: Arc<AtomicBool>,
-    /// Lets the program's stdout and stderr through.
-    pub show_output: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            role: Role::Events,
-            mode: Mode::Auto,
-            sandbox: true,
-            memory: Limits::default().memory,
-            stop: Arc::default(),
-            show_output: false,
-        }
-    }
-}
-
 /// Runs inputs on one instrumented binary. Dropping it kills all of the program's processes.
 pub struct Target {
     /// `None` after a kill, until the next input.
@@ -89,7 +44,7 @@ pub struct Target {
     orders: Orders,
     reader: Reader,
     watchdog: Watchdog,
-    chooser: Chooser,
+    selector: ModeSelector,
     /// Whether the program's set-up has to be part of every run.
     setup_repeats: bool,
 }
@@ -124,7 +79,7 @@ impl Target {
             orders: Orders::default(),
             reader: Reader::new(program, segments),
             watchdog,
-            chooser: Chooser::new(options.mode),
+            selector: ModeSelector::new(options.mode),
             setup_repeats: false,
         };
         target.session = Some(target.start_session()?);
@@ -139,7 +94,7 @@ impl Target {
 
     /// The mode that is in use now, and why.
     pub fn choice(&self) -> Choice {
-        self.chooser.choice(self.reader.tally())
+        self.selector.choice(self.reader.counts())
     }
 
     /// What the sandbox has refused, and what has run that is not the program's own code.
@@ -154,7 +109,7 @@ impl Target {
     }
 
     fn start_session(&mut self) -> Result<Session, ExecError> {
-        self.session_start = self.reader.tally().runs;
+        self.session_start = self.reader.counts().runs;
         loop {
             self.clean_scratch()?;
             self.shared.set_order(Order::SetupRepeats, self.setup_repeats.into());
@@ -186,7 +141,7 @@ impl Target {
     /// Whether the session has yet to finish a run. Its first run has a turn to itself, so whatever
     /// goes wrong then is that run's doing.
     fn is_fresh(&self) -> bool {
-        self.reader.tally().runs == self.session_start
+        self.reader.counts().runs == self.session_start
     }
 
     /// Gives the target the inputs from `first` on, or as many as suit it, and shows their runs
@@ -202,7 +157,7 @@ impl Target {
             Some(session) => session,
             None => self.start_session()?,
         };
-        let end = if self.chooser.mode() == Mode::Spawn { first + 1 } else { batch.len() };
+        let end = if self.selector.mode() == Mode::Spawn { first + 1 } else { batch.len() };
         let slice = self.orders.write(&mut self.shared, batch, first..end)?;
         self.reader.begin(batch, slice);
         let (time, is_thorough) = (batch.limits.time, batch.detail == Detail::Thorough);
@@ -210,19 +165,20 @@ impl Target {
         let mut has_retired = false;
         loop {
             let before = self.reader.next();
-            self.shared.set_order(Order::Mode, self.chooser.code(is_thorough));
+            self.shared.set_order(Order::Mode, self.selector.code(is_thorough));
             self.shared.set_order(Order::FaultsTaken, self.reader.faults_taken());
-            let (hurry, stop) = (self.is_fresh(), &self.options.stop);
-            let turn = session.take_turn(&self.shared, hurry, &mut self.watchdog, stop)?;
+            let (pause_after_run, stop) = (self.is_fresh(), &self.options.stop);
+            let turn =
+                session.take_turn(&self.shared, pause_after_run, &mut self.watchdog, stop)?;
             let pause = match turn {
                 Turn::Paused(Pause::CannotFork(errno)) => {
                     return Err(fault("fork the program", io::Error::from_raw_os_error(errno)));
                 }
-                Turn::Paused(pause) if !matches!(pause, Pause::StraysLeft(_)) => pause,
+                Turn::Paused(pause) if !matches!(pause, Pause::OrphansLeft(_)) => pause,
                 _ => {
                     drop(session);
                     let drained = self.drain(each);
-                    return Ok(self.blame(drained, forced_ending(turn, time), each));
+                    return Ok(self.end_failed_run(drained, forced_ending(turn, time), each));
                 }
             };
             if let Pause::WorkerGone(_)
@@ -253,16 +209,20 @@ impl Target {
                     Continue(())
                 }
                 (Drained::InRun, Pause::WorkerGone(_)) => {
-                    self.blame(drained, forced_ending(turn, time), each)
+                    self.end_failed_run(drained, forced_ending(turn, time), each)
                 }
                 (Drained::InRun, Pause::InRun | Pause::InRunWithOthers) => {
                     let Some(turn) = self.watchdog.verdict(session.id()) else { continue };
                     drop(session);
-                    return Ok(self.blame(drained, forced_ending(turn, time), each));
+                    return Ok(self.end_failed_run(drained, forced_ending(turn, time), each));
                 }
                 _ => {
                     drop(session);
-                    return Ok(self.blame(drained, forced_ending(Turn::Garbled, time), each));
+                    return Ok(self.end_failed_run(
+                        drained,
+                        forced_ending(Turn::Corrupt, time),
+                        each,
+                    ));
                 }
             };
             self.session = Some(session);
@@ -272,13 +232,18 @@ impl Target {
 
     fn drain(&mut self, each: &mut Each<'_>) -> Drained {
         let drained = self.reader.drain(self.shared.view(), each);
-        self.chooser.observe(self.reader.tally());
+        self.selector.observe(self.reader.counts());
         drained
     }
 
     /// Ends the next run if the failure is known to be its own. Otherwise it will be tried again as
     /// the first of a session.
-    fn blame(&mut self, drained: Drained, ending: Ending, each: &mut Each<'_>) -> ControlFlow<()> {
+    fn end_failed_run(
+        &mut self,
+        drained: Drained,
+        ending: Ending,
+        each: &mut Each<'_>,
+    ) -> ControlFlow<()> {
         let ending = match drained {
             Drained::Dropped => return Break(()),
             Drained::InRun => ending,
@@ -294,7 +259,7 @@ impl Target {
 fn forced_ending(turn: Turn, time: Duration) -> Ending {
     let (termination, extra_steps) = match turn {
         Turn::Died(status)
-        | Turn::Paused(Pause::WorkerGone(status) | Pause::StraysLeft(status)) => {
+        | Turn::Paused(Pause::WorkerGone(status) | Pause::OrphansLeft(status)) => {
             (protocol::death(status), protocol::DIRTY_STEPS)
         }
         Turn::Stuck => (Termination::Limit(Limit::Time), STUCK_STEPS),
@@ -303,7 +268,7 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
             (Termination::Limit(Limit::Time), STUCK_STEPS + steps as u64)
         }
         Turn::Exceeded(limit) => (Termination::Limit(limit), 50 * STUCK_STEPS),
-        Turn::Garbled | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
+        Turn::Corrupt | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
     };
     Ending { extra_steps, is_dirty: true, ..termination.into() }
 }

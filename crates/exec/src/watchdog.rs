@@ -23,7 +23,7 @@ const THOROUGH_PATIENCE: u32 = 20;
 pub enum Turn {
     Paused(Pause),
     /// It gave the turn back, but its reason makes no sense.
-    Garbled,
+    Corrupt,
     /// The first process ended with this wait status.
     Died(i32),
     /// It was all asleep, with nothing to wake it.
@@ -93,7 +93,7 @@ impl Watchdog {
     }
 
     /// Takes note that the target has been found asleep or dead, as it may well be again.
-    pub fn look_often(&mut self) {
+    pub fn poll_often(&mut self) {
         (self.first_tick, self.tick) = (SHORTEST_TICK, SHORTEST_TICK);
     }
 
@@ -103,7 +103,7 @@ impl Watchdog {
     }
 
     /// Whether a target that is all asleep is to be woken or ended.
-    pub fn minds_sleep(&self) -> bool {
+    pub fn ends_sleep(&self) -> bool {
         !self.shows_output
     }
 

@@ -76,7 +76,7 @@ _Noreturn void __slalom_too_deep(void);
 
 /* The replay build calls this before a return or a jump that a damaged stack could send anywhere.
  */
-void __slalom_leaving(void);
+void __slalom_mark_return(void);
 
 /* A call of the external NAME goes to __slalom_hook_NAME where the runtime defines that. */
 

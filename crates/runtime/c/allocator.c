@@ -25,6 +25,12 @@ static inline bool uses_own(const void *function) {
   return has_started;
 }
 
+/* The size of an array. It is SIZE_MAX if it overflows. */
+static inline size_t product(size_t count, size_t size) {
+  size_t total;
+  return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
+}
+
 void *EXPORTED(malloc)(size_t size) {
   return uses_own(own_malloc) ? own_malloc(size) : allocate(size, ALIGNMENT);
 }
@@ -36,12 +42,12 @@ void EXPORTED(free)(void *block) {
     deallocate(block);
 }
 
+void *EXPORTED(reallocarray)(void *block, size_t count, size_t size);
+
 void *EXPORTED(calloc)(size_t count, size_t size) {
   if (uses_own(own_calloc)) return own_calloc(count, size);
-  size_t total;
-  if (__builtin_mul_overflow(count, size, &total)) return refuse();
-  void *block = EXPORTED(malloc)(total);
-  if (block && own_malloc) clear(block, total);
+  void *block = EXPORTED(reallocarray)(NULL, count, size);
+  if (block && own_malloc) clear(block, count * size);
   return block;
 }
 
@@ -85,8 +91,8 @@ size_t EXPORTED(malloc_usable_size)(void *block) {
 /* A sanitizer's versions of the rest would allocate from its own heap. */
 
 void *EXPORTED(reallocarray)(void *block, size_t count, size_t size) {
-  size_t total;
-  return __builtin_mul_overflow(count, size, &total) ? refuse() : EXPORTED(realloc)(block, total);
+  size_t total = product(count, size);
+  return total == SIZE_MAX ? refuse() : EXPORTED(realloc)(block, total);
 }
 
 char *EXPORTED(strndup)(const char *text, size_t size) {
@@ -120,7 +126,7 @@ static void report_allocation(enum cause cause, uint64_t size) {
 }
 
 static COLD void *refuse_huge(uint64_t size) {
-  report_allocation(BY_HUGE_ALLOCATION, size);
+  report_allocation(CAUSE_HUGE_ALLOCATION, size);
   if (!IS(REPORTS_HUGE)) return refuse();
   errno = ENOMEM;
   return NULL;
@@ -134,7 +140,7 @@ static COLD void measure_memory(uint64_t size) {
   SYS(getrusage, RUSAGE_SELF, &usage);
   uint64_t in_use = (uint64_t)usage.ru_maxrss << 10;
   if (in_use + (size < ORDERS.max_memory / 4 ? size : 0) > ORDERS.max_memory)
-    report_allocation(BY_FULL_MEMORY, size);
+    report_allocation(CAUSE_FULL_MEMORY, size);
 }
 
 /* Takes note of a request, and says whether it is to be granted. */
@@ -147,11 +153,6 @@ static inline bool admits(uint64_t size) {
   else if (UNLIKELY(RUN.detail == DETAIL_THOROUGH) && !IS(STANDALONE))
     measure_memory(size);
   return true;
-}
-
-static inline uint64_t product(size_t count, size_t size) {
-  uint64_t total;
-  return __builtin_mul_overflow(count, size, &total) ? UINT64_MAX : total;
 }
 
 /* A tail call leaves no frame in the stack that a sanitizer keeps for the block. */

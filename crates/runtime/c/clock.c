@@ -24,7 +24,7 @@ static long read_clock(long clock, struct wide_time *now) {
       clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
   if (!has_started) return result;
   charge(SYSTEM_CALL_STEPS / 8);
-  RUN.questions++;
+  RUN.external_reads++;
   if (result || counts_work) return result;
   int64_t time = now->seconds * SECOND + now->fraction + REPORT.skipped;
   *now = (struct wide_time){time / SECOND, time % SECOND};

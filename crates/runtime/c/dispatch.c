@@ -4,10 +4,10 @@
    change nothing, or are undone by the reset. Any other makes the run dirty. */
 
 /* The most that a call writes to a structure that it is given. */
-enum { LARGEST_ANSWER = 512 };
+enum { LARGEST_RESULT = 512 };
 
-static void expose_answers(const struct call *call) {
-  for (size_t i = 0; i < COUNT(call->arguments); i++) expose(call->arguments[i], LARGEST_ANSWER);
+static void unprotect_results(const struct call *call) {
+  for (size_t i = 0; i < COUNT(call->arguments); i++) unprotect(call->arguments[i], LARGEST_RESULT);
 }
 
 static void note_reading(long descriptor) {
@@ -16,7 +16,7 @@ static void note_reading(long descriptor) {
 }
 
 static void use_scratch(void) {
-  forbid_in_server();
+  require_worker();
   if (!(RUN.changed & CHANGED_SCRATCH)) charge(DIRTY_STEPS / 4);
   RUN.changed |= CHANGED_SCRATCH;
 }
@@ -46,8 +46,8 @@ static long emulate_fcntl(const struct call *call) {
 }
 
 static long emulate_pipe(const struct call *call, int *ends) {
-  forbid_in_server();
-  expose((long)ends, 2 * sizeof *ends);
+  require_worker();
+  unprotect((long)ends, 2 * sizeof *ends);
   long result = system_call(call);
   if (!result) change_descriptor(ends[0]), change_descriptor(ends[1]);
   return result;
@@ -58,7 +58,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   switch (call->number) {
   case SYS_exit_group: on_exit_of_process((int)arguments[0]);
   case SYS_exit:
-    forbid_in_server(), make_dirty(), end_thread();
+    require_worker(), make_dirty(), end_thread();
     break;
   case SYS_clone:
   case SYS_fork:
@@ -85,12 +85,12 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   }
   case SYS_alarm:
   case SYS_setitimer:
-    forbid_in_server(), make_dirty();
+    require_worker(), make_dirty();
     REPORT.has_alarm = RUN.awaits_signals = true;
     break;
   case SYS_timer_create:
   case SYS_timerfd_create:
-    forbid_in_server(), make_dirty();
+    require_worker(), make_dirty();
     REPORT.has_timer = RUN.awaits_signals = true;
     break;
 
@@ -105,7 +105,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_read:
   case SYS_pread64:
     note_reading((int)arguments[0]);
-    expose(arguments[1], (size_t)arguments[2]);
+    unprotect(arguments[1], (size_t)arguments[2]);
     break;
 #ifndef __x86_64__
   case SYS_sendfile64:
@@ -120,16 +120,16 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     struct iovec part;
     for (long i = 0;
          i < arguments[2] && try_copy(&part, (struct iovec *)arguments[1] + i, sizeof part); i++)
-      expose((long)part.iov_base, part.iov_len);
+      unprotect((long)part.iov_base, part.iov_len);
     break;
   }
   case SYS_getdents64:
     move_descriptor((int)arguments[0]);
-    expose(arguments[1], (size_t)arguments[2]);
+    unprotect(arguments[1], (size_t)arguments[2]);
     return emulate_getdents(*call);
 #ifndef __x86_64__
   case SYS__llseek:
-    expose(arguments[3], sizeof(int64_t));
+    unprotect(arguments[3], sizeof(int64_t));
     __attribute__((fallthrough));
 #endif
   case SYS_lseek:
@@ -154,7 +154,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_dup3: return note_reading((int)arguments[0]), make_descriptor(call);
   case SYS_memfd_create:
   case SYS_eventfd2:
-  case SYS_epoll_create1: return forbid_in_server(), make_descriptor(call);
+  case SYS_epoll_create1: return require_worker(), make_descriptor(call);
   case SYS_pipe:
   case SYS_pipe2: return emulate_pipe(call, (int *)arguments[0]);
   case SYS_socketpair: return emulate_pipe(call, (int *)arguments[3]);
@@ -165,13 +165,13 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_ioctl:
     if (arguments[1] != TCGETS && arguments[1] != TIOCGWINSZ && arguments[1] != FIONREAD)
       make_dirty();
-    expose(arguments[2], LARGEST_ANSWER);
+    unprotect(arguments[2], LARGEST_RESULT);
     break;
   case SYS_getcwd: return emulate_getcwd(call);
-  case SYS_getrandom: expose(arguments[0], (size_t)arguments[1]); break;
+  case SYS_getrandom: unprotect(arguments[0], (size_t)arguments[1]); break;
   case SYS_prlimit64:
     if (arguments[2]) make_dirty();
-    expose(arguments[3], LARGEST_ANSWER);
+    unprotect(arguments[3], LARGEST_RESULT);
     break;
 
 #ifndef __x86_64__
@@ -204,7 +204,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_getuid:
   case SYS_geteuid:
   case SYS_getgid:
-  case SYS_getegid: expose_answers(call); break;
+  case SYS_getegid: unprotect_results(call); break;
 
   default: {
     if (changes_open_file(call)) return emulate_change_of_open_file(call);
@@ -218,9 +218,9 @@ static long dispatch(const struct call *call, ucontext_t *context) {
 #endif
     bool leaves =
         call->number == SYS_execve || call->number == SYS_execveat || call->number == SYS_chdir;
-    if (leaves) forbid_in_server();
+    if (leaves) require_worker();
     if (leaves || !(count || is_wait || is_futex)) make_dirty();
-    if (count || is_wait) expose_answers(call);
+    if (count || is_wait) unprotect_results(call);
     if (count) return emulate_path_call(*call, paths, count);
     if (is_wait) return emulate_wait(call, &wait);
   }
@@ -234,12 +234,12 @@ static void on_system_call(int signal, siginfo_t *info, void *raw_context) {
   greg_t *registers = context->uc_mcontext.gregs;
   struct call call;
   if (!read_call(&call, info, registers)) {
-    forbid_in_server(), make_dirty();
+    require_worker(), make_dirty();
     PROCESS.is_intercepting = false;
     return;
   }
   charge(SYSTEM_CALL_STEPS);
-  RUN.questions++;
+  RUN.external_reads++;
   long result = dispatch(&call, context);
   /* A page that is still protected has failed the call, before that could do anything. */
   if (UNLIKELY(result == -EFAULT) && PROCESS.tracks_pages) {
@@ -247,7 +247,7 @@ static void on_system_call(int signal, siginfo_t *info, void *raw_context) {
     result = dispatch(&call, context);
   }
   if (result == -EPERM && is_local_socket(&call))
-    give_notice(NOTICE_REFUSED, call.number, "");
+    add_notice(NOTICE_REFUSED, call.number, "");
   else if (result == -EPERM)
     note_refusal(call.number, "");
   registers[RESULT] = result == -EPERM ? refusal_of(&call) : result;

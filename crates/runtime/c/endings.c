@@ -7,7 +7,7 @@ static bool is_in_handler(void);
 enum { GIVING_UP_STEPS = 4 };
 
 static void note_refusal(long call, const char *path) {
-  give_notice(NOTICE_REFUSED, call, path);
+  add_notice(NOTICE_REFUSED, call, path);
   RUN.refused_call = (uint32_t)call;
   RUN.excused_until = steps_taken() + GIVING_UP_STEPS;
 }
@@ -16,7 +16,7 @@ static void note_refusal(long call, const char *path) {
 static inline bool is_excused(void) {
   bool was_refused = UNLIKELY(RUN.excused_until) && steps_taken() < RUN.excused_until;
   if (LIKELY(!was_refused && !REPORT.hindered_children)) return false;
-  give_notice(NOTICE_EXCUSED, was_refused ? RUN.refused_call : 0, "");
+  add_notice(NOTICE_EXCUSED, was_refused ? RUN.refused_call : 0, "");
   return true;
 }
 
@@ -34,7 +34,7 @@ static _Noreturn void on_exit_of_process(int status) {
   } else if (UNLIKELY(HAS_STREAM(SLALOM_DATA))) {
     struct fault fault;
     if (!RUN.has_returned && is_worker() && !is_excused() &&
-        begin_fault(&fault, BY_EXIT)) {
+        begin_fault(&fault, CAUSE_EXIT)) {
       fault.signal = (uint32_t)status;
       file_fault(&fault);
     }
@@ -77,7 +77,7 @@ static void report_crash(enum cause cause, const char *text) {
 _Noreturn void HOOK(abort)(void) {
   if (is_excused()) finish(END_EXITED, 128 + SIGABRT);
   if (IS(STANDALONE) || has_handler(SIGABRT)) abort();
-  report_crash(BY_ABORT, NULL);
+  report_crash(CAUSE_ABORT, NULL);
   finish(END_ABORTED, 0);
 }
 
@@ -88,7 +88,7 @@ _Noreturn void HOOK(__assert_fail)(const char *condition, const char *file, unsi
   if (IS(STANDALONE) || has_handler(SIGABRT)) __assert_fail(condition, file, line, function);
   if (ORDERS.show_output)
     dprintf(STDERR_FILENO, "%s:%u: %s: Assertion `%s' failed.\n", file, line, function, condition);
-  report_crash(BY_ASSERTION, condition);
+  report_crash(CAUSE_ASSERTION, condition);
   finish(END_ABORTED, 0);
 }
 

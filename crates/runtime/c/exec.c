@@ -66,7 +66,7 @@ static __attribute__((noinline)) long execute(struct call call, int index, const
   int held = preload_for(path, true);
   if (held == NO_PROGRAM) return system_call(&call);
   struct link library = held_link(held);
-  if (!is_same_file(path, held_link(HELD_PROGRAM).text)) give_notice(NOTICE_EXECUTED, 0, given);
+  if (!is_same_file(path, held_link(HELD_PROGRAM).text)) add_notice(NOTICE_EXECUTED, 0, given);
   if (RUN.is_active)
     REPORT.consumed = RUN.consumed, REPORT.literals_read = RUN.literals_read,
     REPORT.draw_state = RUN.draw_state;
@@ -96,7 +96,7 @@ static __attribute__((noinline)) long execute(struct call call, int index, const
   list[kept] = preload;
   call.arguments[index + 2] = (long)list;
   if (!has_view) {
-    give_notice(NOTICE_WITHOUT_VIEW, 0, given);
+    add_notice(NOTICE_WITHOUT_VIEW, 0, given);
     __atomic_fetch_add(&REPORT.hindered_children, 1, __ATOMIC_RELAXED);
     /* There is no telling whether it sleeps for a time or for ever. */
     REPORT.has_timer = 1;

@@ -8,16 +8,16 @@ static bool is_in_executable(uintptr_t pc) {
   return pc > (uintptr_t)__executable_start && pc < (uintptr_t)__etext;
 }
 
-void __slalom_leaving(void) { RUN.last_place = (uintptr_t)__builtin_return_address(0); }
+void __slalom_mark_return(void) { RUN.last_place = (uintptr_t)__builtin_return_address(0); }
 
 /* One thread describes a fault at a time. Returns false if this one is at it already. */
 static bool lock_faults(void) {
-  uint32_t own = has_company() ? (uint32_t)SYS(gettid, 0) : 1;
+  uint32_t own = has_other_tasks() ? (uint32_t)SYS(gettid, 0) : 1;
   for (uint32_t holder = 0; !__atomic_compare_exchange_n(&REPORT.fault_filer, &holder, own, false,
                                                          __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
        holder = 0) {
     /* The holder may have been killed. */
-    if (holder == own || !has_company()) return false;
+    if (holder == own || !has_other_tasks()) return false;
     if (SYS(tkill, holder, 0) == -ESRCH) release(&REPORT.fault_filer);
     SYS(sched_yield, 0);
   }
@@ -76,7 +76,8 @@ static __attribute__((noinline)) void take_stack(uint32_t *frames, int room) {
 
 /* Gives up on a stack whose reading has faulted, if that is what this thread was doing. */
 static void escape_from_unwinding(void) {
-  if (PROCESS.is_unwinding && (!has_company() || REPORT.fault_filer == (uint32_t)SYS(gettid, 0)))
+  if (PROCESS.is_unwinding &&
+      (!has_other_tasks() || REPORT.fault_filer == (uint32_t)SYS(gettid, 0)))
     __builtin_longjmp(PROCESS.unwinding, 1);
 }
 
@@ -102,7 +103,7 @@ static uint32_t count_visit(uint32_t hash) {
 }
 
 /* Of the visits of one place, only the first few and then fewer and fewer are worth a look. */
-static bool is_worth_a_look(uint32_t count) { return count <= 4 || !(count & (count - 1)); }
+static bool is_sampled(uint32_t count) { return count <= 4 || !(count & (count - 1)); }
 
 static inline uint32_t waiting_faults(void) { return REPORT.faults - ORDERS.faults_taken; }
 
@@ -114,7 +115,7 @@ static void file_fault(const struct fault *fault) {
   if (RUN.detail == DETAIL_SAMPLED) {
     uint32_t hash = 2 * fault->cause + !RUN.bad_accesses;
     for (int i = 0; i < 20; i++) hash = (hash ^ fault->frames[i]) * 0x01000193u;
-    if (!is_worth_a_look(count_visit(hash))) return;
+    if (!is_sampled(count_visit(hash))) return;
   }
   bool is_locked = lock_faults();
   if (waiting_faults() < MAX_FAULTS) {

@@ -135,7 +135,8 @@ ssize_t TRACED(pwrite)(int number, const void *start, size_t size, off_t offset)
 static const uint8_t *written_origin(int number, int64_t end, size_t count) {
   uint64_t inode = written_count ? inode_of(number) : 0;
   for (size_t i = 0; inode && i < sizeof written / sizeof *written; i++) {
-    if (written[i].inode != inode || end < (int64_t)count || end > (int64_t)written[i].size) continue;
+    if (written[i].inode != inode || end < (int64_t)count || end > (int64_t)written[i].size)
+      continue;
     const uint8_t *from = written[i].start + end - count;
     size_t before = (uintptr_t)from % (size_t)getpagesize();
     if (!msync((void *)(from - before), before + count, MS_ASYNC)) return from;

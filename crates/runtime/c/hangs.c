@@ -19,7 +19,7 @@ static _Noreturn void report_hang(enum cause cause, bool is_blocked) {
     PROCESS.hang.cause = cause;
     file_fault(&PROCESS.hang);
   }
-  finish(cause == BY_TIME ? END_TIME_LIMIT : END_STEP_LIMIT, 0);
+  finish(cause == CAUSE_TIME ? END_TIME_LIMIT : END_STEP_LIMIT, 0);
 }
 
 /* ---- Loops that come back to the same state, which need not be waited for ---- */
@@ -45,7 +45,7 @@ static bool hash_region(struct region region) {
 
 /* Whether the program is just as it was in an earlier round of a loop, and has learnt nothing from
    outside since. Unoptimised code keeps nothing in registers there. Its stack starts at `stack`. */
-static bool has_come_round(char *stack) {
+static bool state_repeats(char *stack) {
   struct cycle *cycle = &PROCESS.cycle;
   if (IS(SANITIZED) || can_be_interrupted() || !PROCESS.is_intercepting ||
       cycle->attempts == MAX_ATTEMPTS ||
@@ -60,7 +60,7 @@ static bool has_come_round(char *stack) {
     return false;
   }
   cycle->attempts++;
-  cycle->hash = (uint64_t)RUN.questions << 32 | RUN.consumed, cycle->hashed = 0;
+  cycle->hash = (uint64_t)RUN.external_reads << 32 | RUN.consumed, cycle->hashed = 0;
   struct span holes[] = {{(char *)PRIVATE, (char *)SHARED(SHARED_SIZE)},
                          {(char *)FIXED.stack_bottom, stack}};
   if (!visit_regions(hash_region, holes, COUNT(holes)))
@@ -79,15 +79,15 @@ void __slalom_watch(uint32_t rank, uint32_t line, uint32_t column) {
     if (frame > PROCESS.hang_frame || (frame == PROCESS.hang_frame && rank < PROCESS.hang_rank)) {
       PROCESS.hang_frame = frame, PROCESS.hang_rank = rank;
       PROCESS.cycle = (struct cycle){0};
-      start_fault(&PROCESS.hang, BY_STEPS);
+      start_fault(&PROCESS.hang, CAUSE_STEPS);
       take_stack(PROCESS.hang.frames, MAX_FRAMES);
       PROCESS.hang.line = line, PROCESS.hang.column = column;
     } else if (frame == PROCESS.hang_frame && rank == PROCESS.hang_rank && rank != UINT32_MAX &&
-               has_come_round((char *)own_frame)) {
-      report_hang(BY_CYCLE, false);
+               state_repeats((char *)own_frame)) {
+      report_hang(CAUSE_CYCLE, false);
     }
   }
-  if (!flush_log()) report_hang(BY_STEPS, false);
+  if (!flush_log()) report_hang(CAUSE_STEPS, false);
 }
 
 /* ---- Telling when a run has had its time ---- */
@@ -97,7 +97,7 @@ void __slalom_watch(uint32_t rank, uint32_t line, uint32_t column) {
 static int64_t time_taken(void) {
   int64_t passed = real_time(CLOCK_MONOTONIC) - PROCESS.started_at;
   int64_t used = real_time(CLOCK_PROCESS_CPUTIME_ID) - PROCESS.started_cpu;
-  int64_t at_least = has_company() || REPORT.has_timer ? passed / 2 : passed / MOST_DELAY;
+  int64_t at_least = has_other_tasks() || REPORT.has_timer ? passed / 2 : passed / MOST_DELAY;
   return used > at_least ? used : at_least;
 }
 
@@ -111,7 +111,7 @@ static int64_t allowance(int64_t limit) {
 }
 
 /* Whether a thorough run has had its time, and then a little more in which its loop was sought. */
-static bool has_had_its_time(void) {
+static bool has_timed_out(void) {
   int64_t limit = (int64_t)ORDERS.max_time, taken = time_taken();
   if (!PROCESS.watched_since && taken - limit < allowance(limit)) return false;
   if (!PROCESS.watched_since) PROCESS.watched_since = taken, RUN.is_watching = true;
@@ -123,8 +123,8 @@ static void on_interrupt(void) {
   enum interrupt reason = ORDERS.interrupt;
   if (reason == INTERRUPT_IDLE) return skip_to_alarm();
   if (!is_worker()) return;
-  if (reason == INTERRUPT_LATE && RUN.detail == DETAIL_THOROUGH && !has_had_its_time()) return;
+  if (reason == INTERRUPT_LATE && RUN.detail == DETAIL_THOROUGH && !has_timed_out()) return;
   /* The signal may have come in the middle of the runtime's own work. */
   make_dirty();
-  report_hang(BY_TIME, reason == INTERRUPT_BLOCKED);
+  report_hang(CAUSE_TIME, reason == INTERRUPT_BLOCKED);
 }

@@ -55,7 +55,7 @@ static void drop_freed_blocks(void) {
   RUN.blocks = kept;
 }
 
-static bool lists_blocks(void) { return IS(REPORTS_LEAKS) && has_started && !has_company(); }
+static bool lists_blocks(void) { return IS(REPORTS_LEAKS) && has_started && !has_other_tasks(); }
 
 static void list_block(const volatile void *start, enum reach reach) {
   uint32_t room = MAX_BLOCKS - FIXED.setup_blocks;
@@ -202,7 +202,7 @@ static void search_roots(struct search *search, const void *stack) {
 
 static void report_leak(const struct block *block, uint32_t *reported, int *count) {
   struct fault fault;
-  if (!start_fault(&fault, BY_LEAK)) return;
+  if (!start_fault(&fault, CAUSE_LEAK)) return;
   fault.object = block->start, fault.size = fault.object_size = block->size;
   take_origin(fault.frames, MAX_FRAMES, __asan_get_alloc_stack, (void *)block->start);
   for (const struct origin *origin = PROCESS.origins; origin < PROCESS.origins + RUN.origins;

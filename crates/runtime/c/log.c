@@ -106,7 +106,7 @@ static bool make_room(enum pause pause) {
 
 /* Whether the run may have other threads, children or signal handlers at work. */
 static inline bool can_be_interrupted(void) {
-  return RUN.is_dirty && (has_company() || RUN.awaits_signals || !PROCESS.is_intercepting);
+  return RUN.is_dirty && (has_other_tasks() || RUN.awaits_signals || !PROCESS.is_intercepting);
 }
 
 /* Keeps those out. Returns the signal mask that it has replaced. */
@@ -118,7 +118,7 @@ static uint64_t lock_log(void) {
 
 static COLD bool make_room_in_shared_log(void) {
   uint64_t old_mask = lock_log();
-  bool goes_on = make_room(has_company() ? PAUSE_IN_RUN_WITH_OTHERS : PAUSE_IN_RUN);
+  bool goes_on = make_room(has_other_tasks() ? PAUSE_IN_RUN_WITH_OTHERS : PAUSE_IN_RUN);
   release(&REPORT.lock);
   set_mask(SIG_SETMASK, old_mask);
   return goes_on;

@@ -68,7 +68,7 @@ static long emulate_mapping(const struct call *call) {
   bool is_map = call->number == SYS_mmap2, is_anonymous = arguments[3] & MAP_ANONYMOUS;
   if (is_map && arguments[2] & PROT_EXEC && !is_anonymous) notice_loaded(arguments[4]);
   if (is_map && arguments[3] & MAP_SHARED && (is_anonymous || arguments[2] & PROT_WRITE))
-    forbid_in_server();
+    require_worker();
   charge(2 * SYSTEM_CALL_STEPS);
   if (!PROCESS.tracks_pages && !PROCESS.is_set_up) return system_call(call);
 

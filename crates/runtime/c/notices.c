@@ -9,7 +9,7 @@ static const char *file_name_of(const char *path) {
 }
 
 /* A refused call gets one notice, whatever its path. */
-static COLD void give_notice(enum notice_kind kind, long call, const char *path) {
+static COLD void add_notice(enum notice_kind kind, long call, const char *path) {
   /* A sanitizer makes calls and needs libraries of its own. */
   if (IS(SANITIZED)) return;
   uint32_t count = REPORT.notices, of_kind = 0;
@@ -35,7 +35,7 @@ static void notice_library(enum notice_kind kind, const char *path) {
   const char *name = file_name_of(path);
   for (size_t i = 0; i < COUNT(usual); i++)
     if (has_prefix(name, usual[i])) return;
-  if (*name && !contains(path, "/gconv/")) give_notice(kind, 0, path);
+  if (*name && !contains(path, "/gconv/")) add_notice(kind, 0, path);
 }
 
 static int notice_linked_library(struct dl_phdr_info *object, size_t size, void *unused) {

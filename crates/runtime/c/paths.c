@@ -113,7 +113,8 @@ static void follow_link(struct call *call) {
   }
 }
 
-/* `lchmod` names a file by its descriptor. This gives the file's own path instead, if it has one. */
+/* `lchmod` names a file by its descriptor. This gives the file's own path instead, if it has one.
+ */
 static __attribute__((noinline)) void name_open_file(char *path) {
   path_buffer target;
   if (has_prefix(path, "/proc/self/fd/") && read_link(target, path) && is_same_file(target, path))
@@ -171,6 +172,7 @@ static __attribute__((noinline)) long emulate_path_call(struct call call,
     const char *name = file_name_of(given);
     ends[i] = is_dots(name) ? "/." : *name ? "" : "/";
     if (!*file->own || !file->real_mode) continue;
+    if (intent == MAKES && inside(file->path, USERS_FOLDER)) return -EEXIST;
     if (intent == REPLACES && S_ISDIR(file->real_mode) && has_real_entries(file->path))
       return -ENOTEMPTY;
     removes[i] = intent == MOVES || (intent >= UNLINKS && count == 1);

@@ -35,7 +35,7 @@ static void note_opening(const char *path, long result) { (void)path, (void)resu
 
 /* The program counts as hindered until it exits with 0. */
 static void note_refusal(long call, const char *path) {
-  give_notice(NOTICE_REFUSED, call, path);
+  add_notice(NOTICE_REFUSED, call, path);
   if (!RUN.refused_call) __atomic_fetch_add(&REPORT.hindered_children, 1, __ATOMIC_RELAXED);
   RUN.refused_call = (uint32_t)call;
 }

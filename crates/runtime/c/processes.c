@@ -20,7 +20,7 @@ static void end_thread(void) {
 }
 
 static long emulate_clone(const struct call *call, const ucontext_t *context) {
-  forbid_in_server();
+  require_worker();
   make_dirty();
   long flags = call->number == SYS_clone && call->arguments[1] ? call->arguments[0] : 0;
   charge(flags & CLONE_VM ? process_steps() / 8 : process_steps());
@@ -32,13 +32,13 @@ static long emulate_clone(const struct call *call, const ucontext_t *context) {
 
 /* Nothing can catch SIGKILL, so a program that sends it to itself is ended before the call. */
 static long emulate_kill(const struct call *call) {
-  forbid_in_server();
+  require_worker();
   make_dirty();
   RUN.awaits_signals = true;
   long receiver = call->arguments[0], signal = call->arguments[call->number == SYS_tgkill ? 2 : 1];
   if (signal == SIGKILL && (!receiver || receiver == PROCESS.worker)) {
     struct fault fault;
-    if (begin_fault(&fault, BY_SIGNAL)) fault.signal = SIGKILL, file_fault(&fault);
+    if (begin_fault(&fault, CAUSE_SIGNAL)) fault.signal = SIGKILL, file_fault(&fault);
     if (is_worker()) finish(END_SIGNAL, SIGKILL);
   }
   return supervised_call(call);

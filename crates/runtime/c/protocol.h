@@ -39,7 +39,7 @@ enum pause {
   PAUSE_IN_RUN,
   PAUSE_IN_RUN_WITH_OTHERS, /* the run has threads or children, so it cannot be dropped */
   PAUSE_WORKER_GONE,        /* `status` is its wait status */
-  PAUSE_STRAYS_LEFT,        /* the same, but other processes live on */
+  PAUSE_ORPHANS_LEFT,        /* the same, but other processes live on */
   PAUSE_CANNOT_FORK,        /* `status` is errno */
   PAUSE_WORKER_RETIRED,     /* it has ended before the first run of its turn */
   PAUSE_SETUP_REPEATS       /* the set-up cannot be done once for all runs */
@@ -110,7 +110,7 @@ struct orders {
   uint32_t turn;
   uint32_t batch; /* changes with the requests: a run that is left from another batch is dropped */
   uint32_t count;
-  uint32_t hurry; /* asks for the turn as soon as a run has ended */
+  uint32_t pause_after_run; /* asks for the turn as soon as a run has ended */
   uint32_t mode, show_output;
   uint32_t log_size, log_slack; /* the bytes before the log's limit, and the room after it */
   uint32_t literals, readers, inputs_size;
@@ -140,8 +140,21 @@ struct range {
 enum { DOMAIN_CHOICES = 16, MAX_FRAMES = 64, ORIGIN_FRAMES = 6 };
 
 enum cause {
-  BY_SIGNAL, BY_FULL_STACK, BY_ABORT, BY_ASSERTION, BY_STEPS, BY_TIME, BY_ASAN, BY_UBSAN, BY_MSAN,
-  BY_LEAK, BY_HUGE_ALLOCATION, BY_EXIT, BY_CHANGED_INPUT, BY_CYCLE, BY_FULL_MEMORY
+  CAUSE_SIGNAL,
+  CAUSE_FULL_STACK,
+  CAUSE_ABORT,
+  CAUSE_ASSERTION,
+  CAUSE_STEPS,
+  CAUSE_TIME,
+  CAUSE_ASAN,
+  CAUSE_UBSAN,
+  CAUSE_MSAN,
+  CAUSE_LEAK,
+  CAUSE_HUGE_ALLOCATION,
+  CAUSE_EXIT,
+  CAUSE_CHANGED_INPUT,
+  CAUSE_CYCLE,
+  CAUSE_FULL_MEMORY
 };
 
 /* Something that went wrong in a run. */

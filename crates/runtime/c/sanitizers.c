@@ -5,7 +5,7 @@
 enum {
   REDZONE = 16, /* the least room that AddressSanitizer leaves around an object */
   MAX_BAD_ACCESSES = 16,
-  FAMILIAR = 16,
+  SAMPLED_WRITES = 16,
   LARGEST_CHECKED_COPY = 1 << 20,
   LARGEST_CLASS = 128 << 10
 };
@@ -61,7 +61,7 @@ static void locate(void *address) {
 void __asan_on_error(void) {
   const char *kind = __asan_get_report_description();
   struct fault fault;
-  if (!kind || !begin_fault(&fault, BY_ASAN)) finish(END_ABORTED, 0);
+  if (!kind || !begin_fault(&fault, CAUSE_ASAN)) finish(END_ABORTED, 0);
   void *address = __asan_get_report_address();
   APPEND(fault.kind, kind);
   fault.address = (uintptr_t)address, fault.size = __asan_get_report_access_size();
@@ -84,7 +84,7 @@ void __ubsan_on_report(void) {
   unsigned line, column;
   char *address;
   struct fault fault;
-  if (!begin_fault(&fault, BY_UBSAN)) return;
+  if (!begin_fault(&fault, CAUSE_UBSAN)) return;
   __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
   APPEND(fault.kind, kind);
   APPEND(fault.text, message);
@@ -93,7 +93,7 @@ void __ubsan_on_report(void) {
 
 /* MemorySanitizer ends the process at its first report. The others have filed theirs by now. */
 static void on_death_by_sanitizer(void) {
-  if (__msan_unpoison) report_fault(BY_MSAN, NULL);
+  if (__msan_unpoison) report_fault(CAUSE_MSAN, NULL);
   finish(END_ABORTED, 0);
 }
 
@@ -121,11 +121,11 @@ void HOOK(__ubsan_handle_pointer_overflow)(void *data, uintptr_t base, uintptr_t
 
 /* Deals with a bad access at a place that has been reported often, and says whether it did. A read
    goes on, and now and then a write does. */
-static bool passes_quietly(void *place, uintptr_t address, bool is_write) {
+static bool skips_report(void *place, uintptr_t address, bool is_write) {
   if (RUN.detail == DETAIL_THOROUGH) return locate((void *)address), false;
   uint32_t count = count_visit((uint32_t)(uintptr_t)place);
-  if (is_worth_a_look(count)) return false;
-  if (++RUN.bad_accesses > MAX_BAD_ACCESSES || (is_write && count % FAMILIAR))
+  if (is_sampled(count)) return false;
+  if (++RUN.bad_accesses > MAX_BAD_ACCESSES || (is_write && count % SAMPLED_WRITES))
     finish(END_ABORTED, 0);
   return true;
 }
@@ -144,7 +144,7 @@ static inline bool is_poisoned(uintptr_t address, size_t size) {
 }
 
 static COLD void on_bad_access(void *place, uintptr_t address, size_t size, bool is_write) {
-  if (!passes_quietly(place, address, is_write))
+  if (!skips_report(place, address, is_write))
     (is_write ? __asan_report_store_n_noabort : __asan_report_load_n_noabort)(address, size);
 }
 
@@ -173,7 +173,7 @@ static void check_copy(void *place, const void *to, const void *from, size_t siz
   if (!bad) bad = __asan_region_is_poisoned(to, size);
   if (bad && RUN.detail == DETAIL_THOROUGH)
     locate(bad);
-  else if (bad && !is_worth_a_look(count_visit((uint32_t)(uintptr_t)place)))
+  else if (bad && !is_sampled(count_visit((uint32_t)(uintptr_t)place)))
     finish(END_ABORTED, 0);
 }
 

@@ -114,7 +114,7 @@ static void take_all_snapshots(char **arguments, char *stack_end) {
   snapshot_floating_point();
   if (IS(REPORTS_LEAKS)) snapshot_blocks();
   bool has_few_descriptors = snapshot_descriptors();
-  if (!has_few_descriptors && !ORDERS.setup_repeats) forbid_in_server();
+  if (!has_few_descriptors && !ORDERS.setup_repeats) require_worker();
   FIXED.can_reset = take_snapshot((char *)arguments, stack_end, freeze_heap()) &&
                     has_few_descriptors && PROCESS.is_intercepting;
 }
@@ -135,7 +135,7 @@ static _Noreturn void serve(void) {
     if (failure < 0)
       hand_over(PAUSE_CANNOT_FORK, (uint32_t)-failure);
     else if (SYS(wait4, -1, NULL, WNOHANG | __WALL, NULL) >= 0)
-      hand_over(PAUSE_STRAYS_LEFT, (uint32_t)status);
+      hand_over(PAUSE_ORPHANS_LEFT, (uint32_t)status);
     else
       hand_over(REPORT.is_retiring ? PAUSE_WORKER_RETIRED : PAUSE_WORKER_GONE, (uint32_t)status);
   }
@@ -186,7 +186,7 @@ int main(int count, char **arguments) {
   make_arguments((struct bytes){0});
   take_over_process();
   if (!ORDERS.setup_repeats) {
-    if (IS(SETUP_TAKES_INPUT)) forbid_in_server();
+    if (IS(SETUP_TAKES_INPUT)) require_worker();
     REPORT.is_setting_up = 1;
     RUN.depth = 1, RUN.detail = IS(SANITIZED) ? DETAIL_THOROUGH : DETAIL_NONE;
     set_up();

@@ -4,7 +4,7 @@
    needs input or does not end well, the executor starts the binary again, and has it repeated in
    every run. Either way its steps are not counted. */
 
-static void forbid_in_server(void) {
+static void require_worker(void) {
   if (PROCESS.is_set_up || IS(STANDALONE)) return;
   hand_over(PAUSE_SETUP_REPEATS, 0);
   SYS(exit_group, 0);
@@ -30,7 +30,7 @@ static void end_setup(void) {
 }
 
 static void give_input_to_setup(void) {
-  forbid_in_server();
+  require_worker();
   end_setup();
 }
 

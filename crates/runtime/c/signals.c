@@ -66,7 +66,9 @@ static bool describe_signal(struct fault *fault, int signal, const siginfo_t *in
   bool is_full = is_segv && !is_lost &&
                  (has_address ? is_stack_overflow(address, stack_pointer, (uintptr_t)registers[FP])
                               : stack_pointer - FIXED.stack_bottom < 2 * STACK_RESERVE);
-  if (!start_fault(fault, is_full ? BY_FULL_STACK : signal == SIGABRT ? BY_ABORT : BY_SIGNAL))
+  if (!start_fault(fault, is_full             ? CAUSE_FULL_STACK
+                          : signal == SIGABRT ? CAUSE_ABORT
+                                              : CAUSE_SIGNAL))
     return is_full;
   if (is_lost) {
     follow_frame_pointers(&(struct unwinding){.frames = fault->frames, .room = MAX_FRAMES},
@@ -83,7 +85,7 @@ static bool describe_signal(struct fault *fault, int signal, const siginfo_t *in
   fault->address = address, fault->size = has_address;
   fault->is_write = has_address && registers[REG_ERR] & FAULT_WAS_WRITE;
   if (signal == SIGABRT && RUN.failed_condition)
-    fault->cause = BY_ASSERTION, APPEND(fault->text, RUN.failed_condition);
+    fault->cause = CAUSE_ASSERTION, APPEND(fault->text, RUN.failed_condition);
   else if (signal == SIGABRT && abort_message && *abort_message)
     APPEND(fault->text, (*abort_message)->text);
   return is_full;

@@ -212,7 +212,7 @@ static bool open_page(char *address) {
 }
 
 /* Opens the pages among the `size` bytes that the kernel may be about to write. */
-static void expose(long buffer, size_t size) {
+static void unprotect(long buffer, size_t size) {
   for (char *at = (char *)buffer; PROCESS.tracks_pages && (size_t)(at - (char *)buffer) < size;) {
     const struct region *region = region_of(at, at + 1);
     if (!region || !region->access) return;

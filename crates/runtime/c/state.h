@@ -142,11 +142,11 @@ struct run {
   uint64_t changed_actions; /* the signals whose actions are PROCESS's, and not FIXED's */
   const char *failed_condition;
   uint32_t handled_signals;
-  uint32_t questions; /* its system calls and looks at a clock */
+  uint32_t external_reads; /* its system calls and looks at a clock */
   uint32_t blocks;    /* the entries that it has added to BLOCK_LIST */
   int32_t unfreed;    /* its allocations, less its frees */
   uint32_t origins;   /* the entries that it has added to PROCESS.origins */
-  uintptr_t last_place; /* see __slalom_leaving */
+  uintptr_t last_place; /* see __slalom_mark_return */
 };
 
 struct heap {
@@ -242,7 +242,7 @@ static _Noreturn void finish(enum ending ending, int detail);
 /* Leaves the run with no record, and goes on with the next one. */
 static _Noreturn void leave_run(void);
 /* Comes before anything that a fork does not copy: a set-up that does it is part of every run. */
-static void forbid_in_server(void);
+static void require_worker(void);
 /* Comes before a set-up gets any input. From then on it is an ordinary part of the run. */
 static void give_input_to_setup(void);
 
@@ -252,7 +252,7 @@ static void note_refusal(long call, const char *path);
 /* What a new process or thread costs. A sanitizer has many more pages to copy. */
 static inline uint32_t process_steps(void) { return IS(SANITIZED) ? 8 * DIRTY_STEPS : DIRTY_STEPS; }
 
-static inline bool has_company(void) { return RUN.has_threads || RUN.has_children; }
+static inline bool has_other_tasks(void) { return RUN.has_threads || RUN.has_children; }
 
 /* Counts work that leaves no events. Too much of it ends the run, as too many events do. */
 static inline void charge(size_t steps) {

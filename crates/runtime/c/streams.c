@@ -35,7 +35,7 @@ static void remember_data(void) {
   copy(PROCESS.unchanged_data, data.start, data.size);
   PROCESS.is_data_protected =
       data.size && watches_data() && !SYS(mprotect, data.start, data.size, PROT_READ);
-  if (RUN.detail != DETAIL_NONE) start_fault(&PROCESS.data_write, BY_CHANGED_INPUT);
+  if (RUN.detail != DETAIL_NONE) start_fault(&PROCESS.data_write, CAUSE_CHANGED_INPUT);
 }
 
 /* Lets a write that has faulted go ahead, if it is the first to the buffer. */
@@ -44,7 +44,7 @@ static bool open_data(const void *address) {
   bool is_inside = (uintptr_t)address - (uintptr_t)data.start < round_up(data.size, PAGE);
   if (!PROCESS.is_data_protected || !is_inside) return false;
   PROCESS.is_data_protected = false;
-  if (start_fault(&PROCESS.data_write, BY_CHANGED_INPUT))
+  if (start_fault(&PROCESS.data_write, CAUSE_CHANGED_INPUT))
     take_stack(PROCESS.data_write.frames, MAX_FRAMES);
   return !SYS(mprotect, data.start, data.size, PROT_READ | PROT_WRITE);
 }

@@ -266,6 +266,10 @@ static bool prepare_own(struct file *file, enum intent intent) {
   /* A real folder is listed first, and what the program has added to it afterwards. */
   if (intent <= READS && !file->is_temporary_folder)
     return !real || (file->own_mode && !(intent == READS && S_ISDIR(real)));
+  if (!mode_in_view(file) && (intent == ENTERS || intent == MOVES || intent == UNLINKS))
+    return true;
+  /* What others have in a temporary folder does not stand in the way of a new file. */
+  if (intent == MAKES) real = 0;
   /* A device or a named pipe has no contents to copy. */
   bool is_plain = !real || S_ISREG(real) || S_ISDIR(real) || S_ISLNK(real);
   if (!file->own_mode && !is_plain && intent < UNLINKS) return false;

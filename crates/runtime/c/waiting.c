@@ -114,7 +114,7 @@ static void copy_sets(const struct call *call, fd_set *sets, bool is_saving) {
 }
 
 /* Waits for a slice, and says whether the run is idle and this wait is the next to end. */
-static bool wait_among_others(const struct call *call, const struct wait *wait, int64_t deadline,
+static bool wait_for_slice(const struct call *call, const struct wait *wait, int64_t deadline,
                               int64_t left, long *result) {
   uint32_t idle_count = ORDERS.idle_count;
   if (!REPORT.next_wake || deadline < REPORT.next_wake) REPORT.next_wake = deadline;
@@ -139,12 +139,12 @@ static long emulate_wait(const struct call *call, const struct wait *wait) {
   int64_t deadline = time_on(CLOCK_MONOTONIC) + (left < LONGEST_WAIT ? left : LONGEST_WAIT);
   fd_set sets[3];
   if (wait->has_sets) copy_sets(call, sets, true);
-  bool is_alone = !has_company() && !REPORT.has_timer;
+  bool is_alone = !has_other_tasks() && !REPORT.has_timer;
   if (!is_alone) charge(SLICE_STEPS);
   for (;;) {
     bool skips = left > 0 && is_alone;
     if (left > 0 && !is_alone)
-      skips = wait_among_others(call, wait, deadline, left, &result);
+      skips = wait_for_slice(call, wait, deadline, left, &result);
     else
       result = wait_once(*call, wait, 0);
     if ((result != wait->timed_out && result != -EINTR) || left <= 0) break;

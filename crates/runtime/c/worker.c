@@ -102,7 +102,7 @@ static _Noreturn void reset_and_go_on(void) {
   rewind_heap();
   bool is_dropped = RUN.batch != ORDERS.batch, has_used_scratch = RUN.changed & CHANGED_SCRATCH;
   if (REPORT.finished >= ORDERS.count || log_is_full() || UNLIKELY(has_used_scratch) ||
-      (ORDERS.hurry && !is_dropped) || UNLIKELY(waiting_faults() >= MAX_FAULTS / 2))
+      (ORDERS.pause_after_run && !is_dropped) || UNLIKELY(waiting_faults() >= MAX_FAULTS / 2))
     hand_over(PAUSE_BETWEEN_RUNS, has_used_scratch);
   if (UNLIKELY(ORDERS.mode != MODE_RESET)) retire();
   /* A frame of its own gives the program the same stack addresses as a worker's first run. */
@@ -115,7 +115,7 @@ static _Noreturn void leave_run(void) {
   bool leaves_files = is_dropped && RUN.changed & CHANGED_SCRATCH;
   if (LIKELY(PROCESS.resets && !RUN.is_dirty && !leaves_files))
     call_on_program_stack(reset_and_go_on);
-  if (ORDERS.mode == MODE_SPAWN) hand_over(PAUSE_STRAYS_LEFT, 0);
+  if (ORDERS.mode == MODE_SPAWN) hand_over(PAUSE_ORPHANS_LEFT, 0);
   if (is_dropped) retire();
   for (;;) SYS(exit_group, 0);
 }
@@ -139,7 +139,7 @@ static COLD _Noreturn void finish_child(enum ending ending, int detail) {
 
 static COLD void finish_rarely(enum ending ending, int detail) {
   if (IS(STANDALONE)) finish_standalone(ending);
-  forbid_in_server();
+  require_worker();
   if (!is_worker()) finish_child(ending, detail);
   /* A fault between runs means that the runtime's own memory is damaged. */
   if (!RUN.is_active) die_of(SIGSEGV);

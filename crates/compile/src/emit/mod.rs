@@ -11,11 +11,11 @@ mod log;
 mod optimise;
 mod settings;
 pub mod shadow;
-mod unplanned;
 mod watch;
+mod without_sites;
 
 pub use optimise::estimate;
-pub use unplanned::object_without_sites;
+pub use without_sites::object_without_sites;
 
 use crate::ir::{Builder, Module};
 use crate::plan::Plan;
@@ -50,7 +50,7 @@ pub fn object(
         }
         match variant {
             Variant::Events => locals::zero(&builder, function.value),
-            Variant::Replay(_) => watch::mark_departures(&builder, function.value),
+            Variant::Replay(_) => watch::mark_returns(&builder, function.value),
         }
         hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);

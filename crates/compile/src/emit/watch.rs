@@ -46,7 +46,7 @@ pub fn of_blocks(cfg: &Cfg) -> Vec<Option<Watch>> {
 
 /// An overrun of a local can send a function's return anywhere, and so can a bad `longjmp`. This
 /// leaves a trace of where from.
-pub fn mark_departures(builder: &Builder, function: Value) {
+pub fn mark_returns(builder: &Builder, function: Value) {
     let is_array = |one: Value| one.is(Opcode::LLVMAlloca) && !one.allocated_type().is_scalar();
     let has_array = function.blocks().take(1).flat_map(Block::instructions).any(is_array);
     for end in function.blocks().map(Block::terminator) {
@@ -59,7 +59,7 @@ pub fn mark_departures(builder: &Builder, function: Value) {
             _ => None,
         };
         if let Some(place) = place {
-            builder.before(place).run("__slalom_leaving", &[]);
+            builder.before(place).run("__slalom_mark_return", &[]);
         }
     }
 }

@@ -18,7 +18,8 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine,
 };
 
-use super::{Type, Value, text, walk};
+use super::ffi::{text, walk};
+use super::{Type, Value};
 use crate::Error;
 
 /// The linked bitcode of a program.

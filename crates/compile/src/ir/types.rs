@@ -1,10 +1,8 @@
-//! Types, and the constants made from them.
+//! Types.
 
 use inkwell::llvm_sys::LLVMTypeKind::*;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMTypeRef;
-
-use super::Value;
 
 /// An LLVM type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,15 +57,5 @@ impl Type {
     /// What a function type returns.
     pub fn result(self) -> Self {
         Self(llvm!(LLVMGetReturnType(self.0)))
-    }
-
-    /// The low bits of `value`, as a constant of this integer type.
-    pub fn constant(self, value: u64) -> Value {
-        let unused = 64_u32.saturating_sub(self.bits().unwrap_or(64));
-        Value(llvm!(LLVMConstInt(self.0, value << unused >> unused, 0)))
-    }
-
-    pub fn zero(self) -> Value {
-        Value(llvm!(LLVMConstNull(self.0)))
     }
 }

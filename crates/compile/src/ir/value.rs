@@ -4,7 +4,8 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMVisibility};
 
-use super::{IntPredicate, Linkage, Opcode, RealPredicate, Type, text, walk};
+use super::ffi::{text, walk};
+use super::{IntPredicate, Linkage, Opcode, RealPredicate, Type};
 
 /// An instruction, constant, parameter, global or function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -367,5 +368,18 @@ impl Block {
             _ => false,
         };
         self.instructions().find(|one| !is_preamble(one)).unwrap_or_else(|| self.terminator())
+    }
+}
+
+/// Constants.
+impl Type {
+    /// The low bits of `value`, as a constant of this integer type.
+    pub fn constant(self, value: u64) -> Value {
+        let unused = 64_u32.saturating_sub(self.bits().unwrap_or(64));
+        Value(llvm!(LLVMConstInt(self.0, value << unused >> unused, 0)))
+    }
+
+    pub fn zero(self) -> Value {
+        Value(llvm!(LLVMConstNull(self.0)))
     }
 }

@@ -3,19 +3,20 @@
 mod calls;
 mod cfg;
 mod flow;
+mod function;
 mod segments;
 mod sites;
 mod state;
+mod table;
 mod words;
 
-use rustc_hash::FxHashMap;
-use slalom_model::{Location, Program, Site, SiteId, SiteKind};
+use slalom_model::{Program, SiteKind};
 
 pub use calls::CallGraph;
 pub use cfg::Cfg;
+pub use function::{Function, Library, Step, Steps, Variable};
 pub use segments::may_end_run;
-pub use sites::Library;
-pub use state::Variable;
+use table::Table;
 
 use crate::ir::{Module, Value};
 use crate::prepare::{Prepared, ROOTS, original_name};
@@ -29,111 +30,6 @@ pub struct Plan {
     pub state: Vec<Variable>,
     /// The first instruction of each segment that can run. Their numbers come first.
     pub segment_starts: Vec<Value>,
-}
-
-/// A function with a body.
-pub struct Function {
-    pub value: Value,
-    pub cfg: Cfg,
-    /// For each block of `cfg`, what happens in it.
-    pub blocks: Vec<Steps>,
-    /// The number of instructions.
-    pub size: usize,
-    /// Whether the runtime calls it directly.
-    pub is_root: bool,
-}
-
-/// What happens in one block.
-#[derive(Default)]
-pub struct Steps {
-    /// The `Error`, `Tick` and `State` sites at its start, with the locals that each one hashes.
-    pub opening: Vec<(SiteId, Vec<Variable>)>,
-    /// Instructions of interest, in order.
-    pub body: Vec<(Value, Step)>,
-    /// The site whose direction picks the successor, and whether `true` picks the second.
-    pub exit: Option<(SiteId, bool)>,
-}
-
-/// Why an instruction is of interest. One instruction may have several steps.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    /// A Boolean instruction, or a branch or `select` with a site of its own.
-    Decision(SiteId),
-    /// A call that reads one value.
-    Read(SiteId),
-    /// A call that reads any number of bytes, with an event for each.
-    ReadMemory(SiteId),
-    Library(SiteId, Library),
-    /// A call of the program's function with this index.
-    Call(usize),
-    IndirectCall,
-    /// A call of a library function that may call the program back.
-    Callback,
-    Exit,
-    /// A call of `setjmp` or its like, with the `Tick` that follows each return.
-    SetJump(SiteId),
-    LongJump,
-}
-
-impl Step {
-    pub fn site(self) -> Option<SiteId> {
-        match self {
-            Self::Decision(site) | Self::Read(site) | Self::ReadMemory(site) => Some(site),
-            Self::Library(site, _) | Self::SetJump(site) => Some(site),
-            _ => None,
-        }
-    }
-}
-
-impl Steps {
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
-        self.body.iter().map(|&(_, step)| step)
-    }
-}
-
-impl Function {
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
-        self.blocks.iter().flat_map(Steps::steps)
-    }
-
-    pub fn has_sites(&self) -> bool {
-        self.blocks.iter().any(|block| !block.opening.is_empty())
-            || self.steps().any(|step| step.site().is_some())
-    }
-
-    pub fn sets_jump(&self) -> bool {
-        self.steps().any(|step| matches!(step, Step::SetJump(_)))
-    }
-}
-
-/// The site table while it grows.
-#[derive(Default)]
-struct Table {
-    program: Program,
-    files: FxHashMap<String, u32>,
-}
-
-impl Table {
-    /// Adds a site at the first known source position from `instruction` on in its block.
-    fn add(&mut self, kind: SiteKind, instruction: Value) -> SiteId {
-        let mut onward = std::iter::successors(Some(instruction), |one| one.next());
-        let placed = onward.find(|one| one.position().0 != 0);
-        let location = placed.map_or_else(Location::default, |one| self.locate(one));
-        self.program.sites.push(Site { kind, location, after_xor: false, branches: [false; 2] });
-        self.program.sites.len() as SiteId - 1
-    }
-
-    fn locate(&mut self, instruction: Value) -> Location {
-        let (line, column) = instruction.position();
-        Location { file: self.file(instruction.file()), line, column }
-    }
-
-    fn file(&mut self, name: String) -> u32 {
-        *self.files.entry(name).or_insert_with_key(|name| {
-            self.program.files.push(name.clone());
-            self.program.files.len() as u32 - 1
-        })
-    }
 }
 
 impl Plan {

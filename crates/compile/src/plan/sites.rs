@@ -3,18 +3,9 @@
 use rustc_hash::FxHashMap;
 use slalom_model::{Comparison, Length, Operands, Predicate, SiteId, SiteKind, ValueType};
 
-use super::{Step, Steps, Table};
+use super::{Library, Step, Steps, Table};
 use crate::ir::{Block, IntPredicate, Opcode, RealPredicate, Value};
 use crate::prepare::{Prepared, length_bound};
-
-/// How the runtime is to compare the arguments of a library call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Library {
-    /// The runtime's `enum slalom_library`.
-    pub kind: u32,
-    /// Whether the third argument is a size.
-    pub is_bounded: bool,
-}
 
 /// Starts the names of a harness's helpers, whose branches are not the program's.
 const HELPER_PREFIX: &str = "slalom_";

@@ -3,21 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_model::SiteKind;
 
-use super::{CallGraph, Function, Step, Table};
+use super::{CallGraph, Function, Step, Table, Variable};
 use crate::ir::{Module, Opcode, Type, Value};
 use crate::prepare::Reads;
 
 const MAX_GLOBALS: usize = 224;
 const MAX_LOCALS: usize = 32;
-
-/// An integer variable that steers the program.
-#[derive(Clone, Copy)]
-pub struct Variable {
-    pub address: Value,
-    pub ty: Type,
-    /// Whether it only holds constants. Of any other, only small values are told apart.
-    pub is_exact: bool,
-}
 
 /// How a variable is written and read.
 #[derive(Default)]

@@ -1,13 +1,11 @@
 //! The ways into a program, and the three functions through which the runtime takes them.
 
-use std::ffi::OsString;
-
 use rustc_hash::FxHashSet;
 use slalom_model::{Entry, Stream};
 
 use super::{hint, reads};
-use crate::Error;
 use crate::ir::{Builder, Module, Value};
+use crate::{Error, Streams};
 
 /// Runs the constructors, and the fuzzer entry's set-up.
 pub const SETUP: &str = "__slalom_setup";
@@ -21,23 +19,6 @@ pub const ROOTS: [&str; 3] = [SETUP, MAIN, DESTRUCTORS];
 
 const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
 const FUZZER_SETUP: &str = "LLVMFuzzerInitialize";
-
-/// The streams that were asked for.
-#[derive(Clone, Debug)]
-pub struct Streams {
-    /// Those for a program with a `main`.
-    pub wanted: Vec<Stream>,
-    /// The most bytes in each.
-    pub max_length: u32,
-    /// The arguments that every run starts with. `@@` in one stands for the file's name.
-    pub arguments: Vec<OsString>,
-}
-
-impl Default for Streams {
-    fn default() -> Self {
-        Self { wanted: Vec::new(), max_length: 4096, arguments: Vec::new() }
-    }
-}
 
 /// How a program is started.
 pub struct Start<'a> {

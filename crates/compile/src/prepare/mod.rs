@@ -13,7 +13,7 @@ mod symbols;
 
 use std::ffi::OsString;
 
-pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP, Streams};
+pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP};
 pub use outline::Outline;
 pub use reads::{Reads, length_bound};
 pub use switches::Cases;

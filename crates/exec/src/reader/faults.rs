@@ -1,9 +1,9 @@
 //! Takes the descriptions of faults out of the target's table.
 
-use slalom_model::{Cause, Fault};
+use slalom_model::Fault;
 
-use super::View;
-use crate::protocol::{FAULTS, MAX_FAULTS, Report};
+use crate::protocol::{self, FAULTS, MAX_FAULTS, Report};
+use crate::view::View;
 
 // The layout of the runtime's `struct fault`.
 const SIZE: usize = 576;
@@ -78,24 +78,6 @@ impl<'a> Fields<'a> {
 }
 
 fn decode(bytes: &[u8]) -> Option<(u32, Fault)> {
-    use Cause::*;
-    let causes = [
-        Signal,
-        FullStack,
-        Abort,
-        Assertion,
-        Steps,
-        Time,
-        Asan,
-        Ubsan,
-        Msan,
-        Leak,
-        HugeAllocation,
-        Exit,
-        ChangedInput,
-        Cycle,
-        FullMemory,
-    ];
     let mut fields = Fields(bytes);
     let [steps, address, size, object, object_size] = [(); 5].map(|()| fields.long());
     let run = fields.word();
@@ -105,7 +87,7 @@ fn decode(bytes: &[u8]) -> Option<(u32, Fault)> {
         size,
         object,
         object_size,
-        cause: *causes.get(fields.word() as usize)?,
+        cause: *protocol::CAUSES.get(fields.word() as usize)?,
         signal: fields.word(),
         is_write: fields.word() != 0,
         position: (fields.word(), fields.word()),

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use slalom_model::{Batch, Limits, Location, Program, Run, Site, SiteKind, ValueType};
 
-use super::{Drained, Reader, View};
+use super::{Drained, Reader};
 use crate::orders::Slice;
 use crate::protocol::{self, EVENT_SIZE, Pause, Report};
+use crate::view::View;
 
 pub(super) const RUNS: usize = 4;
 pub(super) const LIMITS: (u32, u64) = (6, 20);

@@ -6,19 +6,34 @@
 use std::convert::Infallible;
 use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
-use std::os::fd::RawFd;
+use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::{io, path, ptr};
 
-use super::Launch;
 use super::groups::Groups;
 use super::limits::Limits;
 use super::sys::{self, check};
 
 /// The same on every machine and in every run, so that neither results nor addresses depend on it.
 const ENVIRONMENT: [(&str, &str); 2] = [("PATH", "/usr/local/bin:/usr/bin:/bin"), ("LC_ALL", "C")];
+
+/// What to start.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    /// The executable.
+    pub binary: &'a Path,
+    /// The arguments after the program's name.
+    pub args: &'a [&'a OsStr],
+    /// Names and values that are added to the fixed environment.
+    pub env: &'a [(&'a OsStr, &'a OsStr)],
+    /// Becomes descriptor 3.
+    pub descriptor: BorrowedFd<'a>,
+    /// Lets stdout and stderr through.
+    pub show_output: bool,
+}
 
 /// The arguments of `execve`.
 pub struct Command {

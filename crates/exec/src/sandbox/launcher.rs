@@ -3,20 +3,19 @@
 //! Installing a seccomp filter costs about as much as starting a process. Filters, capabilities
 //! and the personality belong to a thread and are inherited, so this thread takes them on once.
 
+use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::JoinHandle;
-use std::{io, mem};
-
-use libc::cpu_set_t;
 
 use super::child::{self, Plan};
 use super::policy::Policy;
 use super::{SandboxError, sys};
+use crate::affinity;
 
 struct Request {
     plan: Plan,
-    cores: Option<cpu_set_t>,
+    cores: Vec<usize>,
     reply: SyncSender<io::Result<()>>,
 }
 
@@ -45,7 +44,7 @@ impl Launcher {
     /// Carries out `plan`, on the cores of the calling thread.
     pub fn launch(&self, plan: Plan) -> io::Result<()> {
         let (reply, outcome) = mpsc::sync_channel(1);
-        let request = Request { plan, cores: own_cores(), reply };
+        let request = Request { plan, cores: affinity::allowed_cores(), reply };
         self.requests.as_ref().ok_or_else(ended)?.send(request).map_err(|_| ended())?;
         outcome.recv().map_err(|_| ended())?
     }
@@ -66,19 +65,8 @@ fn ended() -> io::Error {
 
 fn serve(inbox: &Receiver<Request>, key: u64) {
     for request in inbox {
-        if let Some(cores) = &request.cores {
-            // SAFETY: the set has the size given.
-            unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), cores) };
-        }
+        affinity::set_cores(0, &request.cores);
         let _ = request.reply.send(child::start(&request.plan, key));
-    }
-}
-
-fn own_cores() -> Option<cpu_set_t> {
-    // SAFETY: a set is plain bits, and has the size given.
-    unsafe {
-        let mut cores = mem::zeroed();
-        (libc::sched_getaffinity(0, size_of::<cpu_set_t>(), &mut cores) == 0).then_some(cores)
     }
 }
 

@@ -7,8 +7,9 @@ use std::{io, mem};
 
 use libc::pid_t;
 
+use super::groups::Groups;
 use super::output::Relay;
-use super::{Parts, sys};
+use super::sys;
 
 /// Makes orphans children of this process, so that it can wait for them and leaves no zombies,
 /// whatever the machine's first process does.
@@ -19,7 +20,9 @@ pub(super) fn adopt_orphans() {
 
 /// A target, which leads a process group. Dropping it kills the group.
 pub struct Process {
-    jail: Arc<Parts>,
+    groups: Arc<Groups>,
+    /// Keeps the jail's threads and its scratch folder for as long as the target.
+    _jail: Arc<dyn Send + Sync>,
     slot: usize,
     id: pid_t,
     state: State,
@@ -35,9 +38,9 @@ enum State {
 
 impl Process {
     /// Takes a slot in the table of groups, for a target that is about to start.
-    pub(super) fn reserve(jail: Arc<Parts>) -> io::Result<Process> {
-        let slot = jail.groups.reserve()?;
-        Ok(Process { jail, slot, id: 0, state: State::Ended(None), relays: Vec::new() })
+    pub(super) fn reserve(groups: Arc<Groups>, _jail: Arc<dyn Send + Sync>) -> io::Result<Process> {
+        let slot = groups.reserve()?;
+        Ok(Process { groups, _jail, slot, id: 0, state: State::Ended(None), relays: Vec::new() })
     }
 
     pub(super) fn slot(&self) -> usize {
@@ -47,9 +50,9 @@ impl Process {
     /// Takes charge of the process that listed itself in the slot, if one did.
     pub(super) fn attach(&mut self, relays: Vec<Relay>) {
         self.relays = relays;
-        match self.jail.groups.get(self.slot) {
+        match self.groups.get(self.slot) {
             Some(id) => (self.id, self.state) = (id, State::Live),
-            None => self.jail.groups.release(self.slot),
+            None => self.groups.release(self.slot),
         }
     }
 
@@ -87,7 +90,7 @@ impl Process {
         // It is outside its group only if it failed to start or there is no seccomp.
         // SAFETY: the target is not reaped yet, so the id is still its own.
         unsafe { libc::kill(self.id, libc::SIGKILL) };
-        self.jail.groups.release(self.slot);
+        self.groups.release(self.slot);
         self.state = State::Ended(reap(self.id));
         // Each descendant becomes a child before its parent can be reaped, so none is missed.
         while reap(-self.id).is_some() {}

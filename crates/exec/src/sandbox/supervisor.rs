@@ -37,11 +37,11 @@ impl Supervisor {
         // SAFETY: this request takes a number.
         unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS, WAKE_ON_SAME_CORE) };
         let (stopped, stop) = io::pipe()?;
-        let mut judge = Judge { groups, scratch, room: 0, has_no_privileges: false };
+        let mut checker = Checker { groups, scratch, room: 0, has_no_privileges: false };
         let thread = sys::spawn_thread("supervisor", move || {
-            judge.has_no_privileges = sys::drop_capabilities().is_ok();
+            checker.has_no_privileges = sys::drop_capabilities().is_ok();
             while wait_for_call(&listener, &stopped) {
-                answer(&listener, &mut judge);
+                answer(&listener, &mut checker);
             }
             // Kept open, so that asking the thread to stop cannot raise SIGPIPE.
             let _ = io::Read::read(&mut &stopped, &mut [0]);
@@ -71,7 +71,7 @@ fn wait_for_call(listener: &OwnedFd, stopped: &PipeReader) -> bool {
 }
 
 /// Either request fails if the caller has died meanwhile, and then there is nothing to do.
-fn answer(listener: &OwnedFd, judge: &mut Judge) {
+fn answer(listener: &OwnedFd, checker: &mut Checker) {
     // SAFETY: the structure is plain numbers, and the kernel wants it zeroed.
     let mut call: seccomp_notif = unsafe { mem::zeroed() };
     // SAFETY: the request fills this structure.
@@ -79,7 +79,7 @@ fn answer(listener: &OwnedFd, judge: &mut Judge) {
     {
         return;
     }
-    let (error, flags) = match judge.decide(&call) {
+    let (error, flags) = match checker.decide(&call) {
         Ok(Answer::Continue) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
         Ok(Answer::Done) => (0, 0),
         Err(errno) => (-errno, 0),
@@ -96,7 +96,7 @@ enum Answer {
     Done,
 }
 
-struct Judge {
+struct Checker {
     groups: Arc<Groups>,
     scratch: PathBuf,
     /// Whether this thread has only a target's rights, and so may act for one.
@@ -105,7 +105,7 @@ struct Judge {
     room: usize,
 }
 
-impl Judge {
+impl Checker {
     /// An error is the call's `errno`.
     fn decide(&mut self, call: &seccomp_notif) -> Result<Answer, i32> {
         let number = call.data.nr as usize;

@@ -120,7 +120,10 @@ fn a_crash_after_the_program_has_started_itself_again_is_a_finding() {
          }"#,
     );
     let expected = [("abort", "in_place"), ("SIGILL", "in_child"), ("abort", "after_tool")];
-    assert_finds(&desk, &["p", "c", "t"], "--input stdin --max-executions 20", &expected);
+    for build in ["", "--m32 --sanitize none"] {
+        let flags = format!("--input stdin --max-executions 20 {build}");
+        assert_finds(&desk, &["p", "c", "t"], &flags, &expected);
+    }
 }
 
 #[test]

@@ -47,6 +47,7 @@ static void change_attributes(void) {
 
 static void rename_and_remove(void) {
   assert(rename("missing", "tree/leaf") && holds("tree/leaf", "three"));
+  assert(mkdir("tree", 0700) && errno == EEXIST && unlink("missing") && errno == ENOENT);
   assert(rmdir("tree") && errno == ENOTEMPTY && unlink("tree") && errno == EISDIR);
   assert(!rename("old", "new") && is_missing("old") && holds("new", "two"));
   assert(listed(".", "old") == 0 && listed(".", "new") == 2 && listed(".", "data") == 2);

@@ -47,7 +47,7 @@ fn count_steps(builder: &Builder, prepared: &Prepared) {
         let reads = function.instructions().filter(|one| prepared.reads.contains_key(one));
         let places: Vec<_> =
             heads.chain(reads.map(|one| (one, Watch::outside_loops(one)))).collect();
-        watch::mark_departures(builder, function);
+        watch::mark_returns(builder, function);
         for (place, watch) in places {
             Log::new(builder, &globals, None, false, place).take_step(place, watch);
         }
