@@ -132,6 +132,8 @@ fn matches(folder: &Path, line: &str) -> Result<Vec<PathBuf>, Box<dyn std::error
     let name = name.trim_end();
     if let Some(file) = [line, name].map(|one| folder.join(one)).into_iter().find(|p| p.is_file()) {
         return Ok(vec![file]);
+    } else if name.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("it is not UTF-8; save this file as UTF-8".into());
     }
     // `glob` would follow links below a `**`, and never end if they form loops.
     let parts: Vec<_> = Path::new(name).iter().collect();

@@ -9,17 +9,19 @@
 pub mod export;
 mod folder;
 mod formats;
+#[doc(hidden)]
+pub mod fuzzing;
 pub mod report;
+mod seeds;
 pub mod text;
 
 pub use folder::{
     ASIDE, AsideCounts, DAMAGED, Extras, FINDINGS, FORMAT_VERSION, MAX_ASIDE_BYTES,
     MAX_ASIDE_TESTS, Metadata, Opening, Output, OutputError, Showing, TestEnding, is_damaged,
 };
-#[doc(hidden)]
-pub use formats::fuzzing;
-pub use formats::{
-    Dictionary, Property, Purpose, ReadError, Seed, Task, TestFile, check_seeds, decode,
-    files_below, longest_input, read_bytes, read_dictionary, read_property, read_seeds, read_task,
-    read_tests,
-};
+pub use formats::dictionary::{Dictionary, read_dictionary};
+pub use formats::property::read_property;
+pub use formats::task::{Task, read_task};
+pub use formats::tree::files as files_below;
+pub use formats::{Property, ReadError, Seed, TestFile, decode, read_bytes};
+pub use seeds::{Purpose, check_seeds, longest_input, read_seeds, read_tests};

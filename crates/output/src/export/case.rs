@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use crate::{Seed, TestEnding};
 use slalom_model::{Entry, Literal, Stream};
 
-use crate::export::text::Quoted;
+use super::text::Quoted;
+use crate::{Seed, TestEnding};
 
 /// A test, and how it must end.
 #[derive(Clone, Debug)]

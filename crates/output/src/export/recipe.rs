@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use slalom_model::{DataModel, Entry, StandIn};
 
-use crate::export::Sanitizer;
+use super::Sanitizer;
 
 /// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
 #[derive(Clone, Debug, Serialize, Deserialize)]

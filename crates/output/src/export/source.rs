@@ -4,8 +4,8 @@ use std::fmt;
 
 use slalom_model::{StandIn, StandInKind, Stream, ValueType};
 
-use crate::export::text::{Quoted, command_in_comment};
-use crate::export::{Case, Recipe};
+use super::text::{Quoted, command_in_comment};
+use super::{Case, Recipe};
 
 /// How every exported file starts.
 pub const MARK: &str = "/* Regression tests, written by `slalom export`.";

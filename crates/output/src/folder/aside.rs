@@ -8,14 +8,12 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::hash::Hash;
-use super::layout::{test_name, test_number};
+use super::layout::{Folder, exists};
+use super::names::{ASIDE, test_name, test_number};
 use super::store::Store;
-use super::{Folder, OutputError, xml};
-use crate::formats::TestFile;
-use crate::formats::read_test;
+use super::{OutputError, xml};
+use crate::formats::{TestFile, read_test};
 
-/// The folder of these tests.
-pub const ASIDE: &str = "aside";
 /// The most tests that are kept aside.
 pub const MAX_ASIDE_TESTS: usize = 10_000;
 /// The most bytes that their values take as XML.
@@ -104,7 +102,7 @@ impl Aside {
             return Ok(());
         }
         let mut number = self.tests.last_key_value().map_or(1, |(last, _)| last + 1);
-        while super::layout::exists(&folder.extra(&name(number))) {
+        while exists(&folder.extra(&name(number))) {
             number += 1;
         }
         let name = name(number);

@@ -5,20 +5,8 @@
 use slalom_model::{Entry, Stream, Value};
 
 use super::OutputError;
+use super::names::{CORPUS, stream_folder};
 use super::store::Store;
-
-/// The folder of the raw files.
-pub const CORPUS: &str = "corpus";
-
-/// The subfolder that a stream has when a program has several.
-pub fn stream_folder(stream: Stream) -> &'static str {
-    match stream {
-        Stream::Data => "data",
-        Stream::Argv => "argv",
-        Stream::File => "file",
-        Stream::Stdin => "stdin",
-    }
-}
 
 fn name(number: u64, stream: Option<Stream>) -> String {
     match stream {

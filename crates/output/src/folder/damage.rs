@@ -8,13 +8,13 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use super::aside::ASIDE;
-use super::layout::{self, FORMAT, LEDGER, METADATA, SUITE, SUMMARY, test_number};
-use super::store::Store;
-use super::{FINDINGS, Folder, OutputError, corpus, ledger, xml};
-
-/// The folder that damaged files are moved to.
-pub const DAMAGED: &str = "damaged";
+use super::layout::{self, Folder};
+use super::names::{
+    ASIDE, DAMAGED, FINDINGS, FORMAT, MANIFEST, MANIFEST_HEADING, METADATA, SUITE, SUMMARY,
+    test_number,
+};
+use super::{OutputError, xml};
+use crate::formats::decode;
 
 /// The files that hold JSON, and that a run writes anew.
 const JSON_FILES: [&str; 5] =
@@ -26,11 +26,16 @@ pub fn is_damaged(dir: &Path) -> bool {
 }
 
 fn is_json(bytes: &[u8]) -> bool {
-    serde_json::from_slice::<IgnoredAny>(layout::without_bom(bytes)).is_ok()
+    serde_json::from_str::<IgnoredAny>(&decode(bytes)).is_ok()
+}
+
+/// Whether a file begins as the manifest does.
+pub fn has_heading(bytes: &[u8]) -> bool {
+    decode(bytes).starts_with(MANIFEST_HEADING)
 }
 
 /// The name that the test at this path in the folder has in its own mark.
-fn marked_name(name: &str) -> Option<&str> {
+pub fn marked_name(name: &str) -> Option<&str> {
     match name.split_once('/')? {
         (SUITE, file) => test_number(file).map(|_| file),
         (FINDINGS | ASIDE, file) if file.ends_with(".xml") => Some(name),
@@ -39,31 +44,13 @@ fn marked_name(name: &str) -> Option<&str> {
 }
 
 impl Folder {
-    /// The bytes of a regular file.
-    pub(super) fn bytes(&self, name: &str) -> Option<Vec<u8>> {
-        let path = self.extra(name);
-        path.symlink_metadata().ok().filter(|kind| kind.is_file())?;
-        fs::read(path).ok()
-    }
-
-    /// The sorted names, such as `findings/a.xml`, in a subfolder that is not a link.
-    pub(super) fn names_in(&self, subfolder: &str) -> Vec<String> {
-        let path = Some(self.extra(subfolder)).filter(|path| !path.is_symlink());
-        let entries = path.and_then(|path| fs::read_dir(path).ok()).into_iter().flatten().flatten();
-        let name =
-            |entry: fs::DirEntry| Some(format!("{subfolder}/{}", entry.file_name().to_str()?));
-        let mut names: Vec<_> = entries.filter_map(name).collect();
-        names.sort();
-        names
-    }
-
     /// Whether some whole file shows that Slalom has written to the folder.
     pub(super) fn is_own(&self) -> bool {
         let holds =
             |name, is_own: fn(&[u8]) -> bool| self.bytes(name).is_some_and(|it| is_own(&it));
         holds(FORMAT, |bytes| layout::json(bytes)["format_version"].is_u64())
             || holds(METADATA, xml::is_own_metadata)
-            || holds(LEDGER, ledger::has_heading)
+            || holds(MANIFEST, has_heading)
     }
 
     /// Whether the file of this name is there, and is not what such a file must be.
@@ -72,7 +59,7 @@ impl Folder {
             |is_whole: &dyn Fn(&[u8]) -> bool| self.bytes(name).is_some_and(|it| !is_whole(&it));
         match (name, marked_name(name)) {
             (_, Some(marked)) => fails(&|bytes| !xml::is_broken_test(bytes, marked)),
-            (LEDGER, _) => fails(&|bytes| ledger::has_heading(bytes) && bytes.ends_with(b"\n")),
+            (MANIFEST, _) => fails(&|bytes| has_heading(bytes) && bytes.ends_with(b"\n")),
             (METADATA, _) => fails(&xml::is_whole_metadata),
             _ => JSON_FILES.contains(&name) && fails(&is_json),
         }
@@ -89,7 +76,7 @@ impl Folder {
             return Vec::new();
         }
         let tests = [SUITE, FINDINGS, ASIDE].into_iter().flat_map(|folder| self.names_in(folder));
-        let fixed = JSON_FILES.into_iter().chain([LEDGER, METADATA]).map(str::to_owned);
+        let fixed = JSON_FILES.into_iter().chain([MANIFEST, METADATA]).map(str::to_owned);
         let tests = tests.filter(|name| marked_name(name).is_some());
         fixed.chain(tests).filter(|name| self.is_broken(name)).collect()
     }
@@ -118,33 +105,4 @@ impl Folder {
             .and_then(|()| fs::rename(&path, target))
             .map_err(|error| OutputError::io(&path, error))
     }
-}
-
-/// Moves the damaged files away, and writes each test among them anew if it has raw files.
-pub fn repair(folder: &Folder, store: &mut Store) -> Result<(), OutputError> {
-    for name in folder.damaged() {
-        if name == LEDGER {
-            store.tidy()?;
-            continue;
-        }
-        folder.move_if_damaged(&name)?;
-        let Some(marked) = marked_name(&name) else { continue };
-        let raw = match test_number(marked) {
-            Some(number) => corpus::all_names(number).collect(),
-            None => vec![format!("{}.bin", name.trim_end_matches(".xml"))],
-        };
-        let streams: Vec<_> = raw.iter().filter_map(|name| folder.bytes(name)).collect();
-        if streams.is_empty() {
-            continue;
-        }
-        let values = streams.iter().flat_map(|bytes| slalom_model::Entry::stream_values(bytes));
-        let (path, values) = (folder.extra(&name), values.collect::<Vec<_>>());
-        let text = xml::test(marked, &values).map_err(|error| OutputError::io(&path, error))?;
-        if name.starts_with(SUITE) {
-            folder.write(&path, |out| std::io::Write::write_all(out, &text))?;
-        } else {
-            store.write(&name, &text)?;
-        }
-    }
-    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::FORMAT_VERSION;
+use super::names::FORMAT_VERSION;
 
 /// Why the output folder could not be used. What it held is still there.
 #[derive(Debug, thiserror::Error)]

@@ -6,8 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use slalom_model::Value;
 
+use super::layout::{self, Folder};
+use super::names::is_extra_name;
 use super::store::Store;
-use super::{Folder, OutputError, TestEnding, layout, xml};
+use super::survey::check_version;
+use super::{OutputError, TestEnding, xml};
 
 /// Reads and writes further files of an output folder.
 ///
@@ -31,7 +34,7 @@ impl Extras {
     /// Opens the folder of an earlier run, without changing it.
     pub fn open(dir: &Path) -> Result<Self, OutputError> {
         let folder = Folder::new(dir);
-        if !dir.is_dir() || !folder.check_version()? {
+        if !dir.is_dir() || !check_version(&folder)? {
             return Err(OutputError::NotOutput(dir.to_owned()));
         }
         Ok(Self { is_locked: false, ..Self::of_run(&folder, Store::load(&folder)?) })
@@ -121,7 +124,7 @@ impl Extras {
 }
 
 fn check(name: &str) -> Result<(), OutputError> {
-    match layout::is_extra_name(name) && name.matches('/').count() <= 1 {
+    match is_extra_name(name) && name.matches('/').count() <= 1 {
         true => Ok(()),
         false => Err(OutputError::BadName(name.to_owned())),
     }

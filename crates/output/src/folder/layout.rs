@@ -1,4 +1,4 @@
-//! The files of an output folder: their names, whose they are, and how one is written whole.
+//! The files of an output folder: their paths, and how one is written whole.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
@@ -6,16 +6,10 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use super::{FORMAT_VERSION, OutputError, xml};
-use crate::formats::{is_xml, open_file};
+use super::OutputError;
+use super::names::{MANIFEST, SUITE, SUMMARY, test_name};
+use crate::formats::{decode, open_file};
 
-pub const FORMAT: &str = "slalom-format.json";
-pub const SUMMARY: &str = "summary.json";
-pub const SUITE: &str = "test-suite";
-pub const LEDGER: &str = "slalom-files.sha256";
-pub const METADATA: &str = "test-suite/metadata.xml";
-/// The folder of the findings' inputs.
-pub const FINDINGS: &str = "findings";
 /// Where a file is until it is whole, and where `test-suite` is until it has its metadata.
 const PARTIAL_FILE: &str = ".slalom-partial";
 const PARTIAL_SUITE: &str = ".slalom-partial-suite";
@@ -23,44 +17,11 @@ const PARTIAL_SUITE: &str = ".slalom-partial-suite";
 /// How much of a file is read to see whose it is. No summary comes near this.
 const INSPECTED_BYTES: u64 = 64 << 20;
 
-/// What a folder held when it was opened.
-#[derive(Debug, Default)]
-pub struct Contents {
-    /// The numbers of Slalom's own tests, sorted.
-    pub tests: Vec<u64>,
-    /// The other XML files in the suite, sorted.
-    pub others: Vec<PathBuf>,
-    /// Whether there is a summary.
-    pub has_summary: bool,
-}
-
 /// The paths of an output folder.
 #[derive(Clone, Debug)]
 pub struct Folder {
     root: PathBuf,
     suite: PathBuf,
-}
-
-/// The file name of a test.
-pub fn test_name(number: u64) -> String {
-    format!("test-{number:06}.xml")
-}
-
-/// The number in the file name of a test.
-pub fn test_number(name: &str) -> Option<u64> {
-    let number: u32 = name.strip_prefix("test-")?.strip_suffix(".xml")?.parse().ok()?;
-    Some(number.into()).filter(|&number| test_name(number) == name)
-}
-
-/// Whether a file beside the suite may have this name, which then stays inside the folder.
-pub fn is_extra_name(name: &str) -> bool {
-    let is_plain = |part: &str| {
-        (1..=255).contains(&part.len())
-            && !part.starts_with('.')
-            && !part.contains(|c: char| c.is_control() || c == '\\')
-    };
-    let first = name.split('/').next().unwrap_or_default();
-    name.split('/').all(is_plain) && ![FORMAT, SUMMARY, SUITE, LEDGER].contains(&first)
 }
 
 impl Folder {
@@ -76,8 +37,8 @@ impl Folder {
         self.root.join(name)
     }
 
-    pub fn ledger(&self) -> PathBuf {
-        self.root.join(LEDGER)
+    pub fn manifest(&self) -> PathBuf {
+        self.root.join(MANIFEST)
     }
 
     pub fn suite_dir(&self) -> &Path {
@@ -90,6 +51,24 @@ impl Folder {
 
     pub fn summary(&self) -> PathBuf {
         self.root.join(SUMMARY)
+    }
+
+    /// The bytes of a regular file.
+    pub fn bytes(&self, name: &str) -> Option<Vec<u8>> {
+        let path = self.extra(name);
+        path.symlink_metadata().ok().filter(|kind| kind.is_file())?;
+        fs::read(path).ok()
+    }
+
+    /// The sorted names, such as `findings/a.xml`, in a subfolder that is not a link.
+    pub fn names_in(&self, subfolder: &str) -> Vec<String> {
+        let path = Some(self.extra(subfolder)).filter(|path| !path.is_symlink());
+        let entries = path.and_then(|path| fs::read_dir(path).ok()).into_iter().flatten().flatten();
+        let name =
+            |entry: fs::DirEntry| Some(format!("{subfolder}/{}", entry.file_name().to_str()?));
+        let mut names: Vec<_> = entries.filter_map(name).collect();
+        names.sort();
+        names
     }
 
     /// Makes the folder if need be, and locks it until the result is dropped or the process dies.
@@ -113,83 +92,9 @@ impl Folder {
         Err(OutputError::Locked(self.root.clone()))
     }
 
-    /// Whether the folder states its format. One that is too new is an error.
-    pub fn check_version(&self) -> Result<bool, OutputError> {
-        if self.is_damaged(FORMAT) {
-            return Ok(true);
-        }
-        let path = self.root.join(FORMAT);
-        let Some(bytes) = inspect(&path)? else { return Ok(false) };
-        self.check_stated_version(&path, &json(&bytes))?;
-        Ok(true)
-    }
-
-    fn check_stated_version(
-        &self,
-        path: &Path,
-        json: &serde_json::Value,
-    ) -> Result<(), OutputError> {
-        match json["format_version"].as_u64() {
-            None => Err(OutputError::Foreign(path.to_owned())),
-            Some(version) if version > FORMAT_VERSION.into() => {
-                Err(OutputError::TooNew(self.root.clone(), version))
-            }
-            Some(_) => Ok(()),
-        }
-    }
-
-    /// Lists the folder without changing it. Fails if Slalom would have to write over a file that
-    /// is not its own.
-    pub fn survey(&self) -> Result<Contents, OutputError> {
-        let states_version = self.check_version()?;
-        let mut contents = Contents::default();
-        if self.is_damaged(SUMMARY) {
-            contents.has_summary = true;
-        } else if let Some(bytes) = inspect(&self.summary())? {
-            let summary = json(&bytes);
-            if !states_version && summary.get("stop_reason").is_none() {
-                return Err(OutputError::Foreign(self.summary()));
-            }
-            self.check_stated_version(&self.summary(), &summary)?;
-            contents.has_summary = true;
-        }
-        if !exists(&self.suite) {
-            return Ok(contents);
-        }
-        if !self.suite.is_dir() {
-            return Err(OutputError::Foreign(self.suite.clone()));
-        }
-        let metadata = self.root.join(METADATA);
-        let is_foreign = inspect(&metadata)?.is_some_and(|bytes| !xml::is_own_metadata(&bytes));
-        if is_foreign && !self.is_damaged(METADATA) {
-            return Err(OutputError::Foreign(metadata));
-        }
-        let failed = |error| OutputError::io(&self.suite, error);
-        for entry in fs::read_dir(&self.suite).map_err(failed)? {
-            let path = entry.map_err(failed)?.path();
-            match own_test(&path).map_err(|error| OutputError::io(&path, error))? {
-                Some(number) => contents.tests.push(number),
-                None if is_xml(&path) && path != metadata => contents.others.push(path),
-                None => {}
-            }
-        }
-        contents.tests.sort_unstable();
-        contents.others.sort_unstable();
-        Ok(contents)
-    }
-
     /// Clears the file that a killed process was writing.
     pub fn clear_partial(&self) -> Result<(), OutputError> {
         remove(&self.root.join(PARTIAL_FILE))
-    }
-
-    /// Clears what a killed run was writing, and states the format.
-    pub fn claim(&self) -> Result<(), OutputError> {
-        self.clear_partial()?;
-        self.move_if_damaged(FORMAT)?;
-        self.write(&self.root.join(FORMAT), |out| {
-            writeln!(out, "{{\"format_version\": {FORMAT_VERSION}}}")
-        })
     }
 
     /// Writes `metadata.xml`. If there is no suite yet, the two appear in one step.
@@ -243,15 +148,6 @@ pub fn remove(path: &Path) -> Result<(), OutputError> {
     }
 }
 
-/// The number of the test at `path`, if Slalom wrote it there.
-fn own_test(path: &Path) -> io::Result<Option<u64>> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    match test_number(&name) {
-        Some(number) if path.is_file() => Ok(xml::own_body(path, &name)?.map(|_| number)),
-        _ => Ok(None),
-    }
-}
-
 /// The bytes of a file with one of Slalom's names, if there is one. An empty file, such as a
 /// power cut leaves, holds nothing to lose and counts as none.
 pub fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
@@ -270,10 +166,5 @@ pub fn inspect(path: &Path) -> Result<Option<Vec<u8>>, OutputError> {
 
 /// The JSON in `bytes`, or null.
 pub fn json(bytes: &[u8]) -> serde_json::Value {
-    serde_json::from_slice(without_bom(bytes)).unwrap_or_default()
-}
-
-/// UTF-8 text without the byte order mark that an editor may have added.
-pub fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
+    serde_json::from_str(&decode(bytes)).unwrap_or_default()
 }

@@ -4,13 +4,12 @@
 
 use slalom_model::{Entry, Stream};
 
-use super::aside::ASIDE;
-use super::corpus::{CORPUS, stream_folder};
 use super::hash::Hash;
-use super::ledger::Ledger;
-use super::{FINDINGS, Folder, SUITE, layout, xml};
-use crate::formats::Seed;
-use crate::formats::read_test;
+use super::layout::Folder;
+use super::manifest::Manifest;
+use super::names::{ASIDE, CORPUS, FINDINGS, SUITE, is_extra_name, stream_folder};
+use super::xml;
+use crate::formats::{Seed, read_test};
 
 /// The files at the top of the folder, and how each begins.
 const STARTS: [(&str, &str); 5] = [
@@ -24,17 +23,17 @@ const STARTS: [(&str, &str); 5] = [
 /// The streams that a program can have together.
 const STREAMS: [Stream; 3] = [Stream::Argv, Stream::File, Stream::Stdin];
 
-/// Lists the files that Slalom wrote and that `ledger` lacks.
-pub fn add_unlisted(folder: &Folder, ledger: &mut Ledger) {
+/// Lists the files that Slalom wrote and that `manifest` lacks.
+pub fn add_unlisted(folder: &Folder, manifest: &mut Manifest) {
     let streams = STREAMS.map(|stream| format!("{CORPUS}/{}", stream_folder(stream)));
     let subfolders = [FINDINGS, ASIDE, CORPUS].into_iter().chain(streams.iter().map(|it| &**it));
     let below = subfolders.flat_map(|subfolder| folder.names_in(subfolder));
     for name in STARTS.iter().map(|(name, _)| (*name).to_owned()).chain(below) {
-        if ledger.hashes(&name).is_empty()
-            && layout::is_extra_name(&name)
+        if manifest.hashes(&name).is_empty()
+            && is_extra_name(&name)
             && let Some(bytes) = own_bytes(folder, &name)
         {
-            ledger.settle(&name, Some(Hash::of_bytes(&bytes)));
+            manifest.settle(&name, Some(Hash::of_bytes(&bytes)));
         }
     }
 }

@@ -23,7 +23,7 @@ pub fn choose(tests: &[Candidate<'_>], crashes: &GoalSet) -> Vec<bool> {
     let goals = credited_goals(tests, crashes);
     let mut covered = GoalSet::default();
     for (_, goals) in tests.iter().zip(&goals).filter(|(test, _)| test.pinned) {
-        covered.add(goals);
+        covered.union_with(goals);
     }
     let mut keep: Vec<bool> = tests.iter().map(|test| test.pinned).collect();
     let chosen = cover(tests, &goals, covered.clone());
@@ -34,14 +34,14 @@ pub fn choose(tests: &[Candidate<'_>], crashes: &GoalSet) -> Vec<bool> {
     let mut later = vec![GoalSet::default()];
     for &index in order.iter().skip(1).rev() {
         let mut union = later.last().cloned().unwrap_or_default();
-        union.add(&goals[index]);
+        union.union_with(&goals[index]);
         later.push(union);
     }
     for (index, mut others) in order.into_iter().zip(later.into_iter().rev()) {
-        others.add(&covered);
-        if goals[index].count_outside(&others) > 0 {
+        others.union_with(&covered);
+        if goals[index].difference_count(&others) > 0 {
             keep[index] = true;
-            covered.add(&goals[index]);
+            covered.union_with(&goals[index]);
         }
     }
 
@@ -56,12 +56,12 @@ pub fn choose(tests: &[Candidate<'_>], crashes: &GoalSet) -> Vec<bool> {
 /// Each test's goals. One that ends badly gets no credit for what one that ends well reaches.
 fn credited_goals<'a>(tests: &[Candidate<'a>], crashes: &GoalSet) -> Vec<Cow<'a, GoalSet>> {
     let mut safe = GoalSet::default();
-    tests.iter().filter(|test| test.ends_well).for_each(|test| safe.add(test.goals));
-    safe.subtract(crashes);
+    tests.iter().filter(|test| test.ends_well).for_each(|test| safe.union_with(test.goals));
+    safe.difference_with(crashes);
     let credit = |test: &Candidate<'a>| {
         let mut goals = Cow::Borrowed(test.goals);
         if !test.ends_well {
-            goals.to_mut().subtract(&safe);
+            goals.to_mut().difference_with(&safe);
         }
         goals
     };
@@ -73,22 +73,22 @@ fn credited_goals<'a>(tests: &[Candidate<'a>], crashes: &GoalSet) -> Vec<Cow<'a,
 fn cover(tests: &[Candidate<'_>], goals: &[Cow<'_, GoalSet>], mut covered: GoalSet) -> Vec<usize> {
     let (mut once, mut twice) = (GoalSet::default(), covered.clone());
     for goals in goals {
-        twice.add_common(&once, goals);
-        once.add(goals);
+        twice.union_with(&(&once & goals));
+        once.union_with(goals);
     }
     let (mut chosen, rest): (Vec<usize>, Vec<usize>) =
-        (0..tests.len()).partition(|&index| goals[index].count_outside(&twice) > 0);
-    chosen.iter().for_each(|&index| covered.add(&goals[index]));
+        (0..tests.len()).partition(|&index| goals[index].difference_count(&twice) > 0);
+    chosen.iter().for_each(|&index| covered.union_with(&goals[index]));
 
     // Gains only fall, so a test whose recorded gain still holds is the best one.
-    let unrated = |index: usize| (u32::MAX, Reverse((tests[index].length, index)));
+    let unrated = |index: usize| (usize::MAX, Reverse((tests[index].length, index)));
     let mut queue: BinaryHeap<_> = rest.into_iter().map(unrated).collect();
     while let Some((recorded, rank @ Reverse((_, index)))) = queue.pop() {
-        match goals[index].count_outside(&covered) {
+        match goals[index].difference_count(&covered) {
             0 => {}
             gain if gain < recorded => queue.push((gain, rank)),
             _ => {
-                covered.add(&goals[index]);
+                covered.union_with(&goals[index]);
                 chosen.push(index);
             }
         }

@@ -5,11 +5,12 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::hash::Hash;
-use super::ledger::Ledger;
-use super::{Folder, OutputError, layout, recognise};
+use super::layout::{self, Folder};
+use super::manifest::Manifest;
+use super::{OutputError, recognise};
 use crate::formats::open_file;
 
-/// The results that [`Opening::Force`](super::Opening::Force) has yet to replace.
+/// The results that `--force` has yet to replace.
 #[derive(Debug)]
 pub struct Outdated {
     pub tests: Vec<u64>,
@@ -30,7 +31,7 @@ enum Occupant {
 #[derive(Debug)]
 pub struct Store {
     folder: Folder,
-    ledger: Ledger,
+    manifest: Manifest,
     pub outdated: Option<Outdated>,
 }
 
@@ -41,16 +42,16 @@ fn is_result(name: &str) -> bool {
 
 impl Store {
     pub fn load(folder: &Folder) -> Result<Self, OutputError> {
-        let mut ledger = Ledger::load(folder)?;
+        let mut manifest = Manifest::load(folder)?;
         if folder.is_own() {
-            recognise::add_unlisted(folder, &mut ledger);
+            recognise::add_unlisted(folder, &mut manifest);
         }
-        Ok(Self { folder: folder.clone(), ledger, outdated: None })
+        Ok(Self { folder: folder.clone(), manifest, outdated: None })
     }
 
     /// The files that Slalom wrote and that are still there, changed since or not.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.ledger.names().filter(|name| self.is_current(name))
+        self.manifest.names().filter(|name| self.is_current(name))
     }
 
     /// Whether an earlier run left any file that `--force` would remove.
@@ -91,7 +92,7 @@ impl Store {
 
     /// Whether `occupant` can go without loss: Slalom wrote it, or a power cut has emptied it.
     fn is_own(&self, name: &str, occupant: Occupant) -> bool {
-        let listed = self.ledger.hashes(name);
+        let listed = self.manifest.hashes(name);
         match occupant {
             Occupant::Nothing => true,
             Occupant::File(hash) => {
@@ -127,16 +128,16 @@ impl Store {
         if let Some(above) = path.parent().filter(|above| !above.is_dir()) {
             fs::create_dir_all(above).map_err(|error| OutputError::io(above, error))?;
         }
-        self.ledger.announce(&self.folder, name, hash)?;
+        self.manifest.announce(&self.folder, name, hash)?;
         self.folder.write(&path, |out| out.write_all(bytes))?;
-        self.ledger.settle(name, Some(hash));
+        self.manifest.settle(name, Some(hash));
         Ok(path)
     }
 
     /// Removes a file if it is Slalom's own, and the folders that this leaves empty.
     pub fn remove(&mut self, name: &str) -> Result<(), OutputError> {
         // A changed file stays listed, or its mark would make it Slalom's again.
-        if self.ledger.hashes(name).is_empty() || self.is_users(name)? {
+        if self.manifest.hashes(name).is_empty() || self.is_users(name)? {
             return Ok(());
         }
         layout::remove(&self.folder.extra(name))?;
@@ -144,7 +145,7 @@ impl Store {
             // This fails, as it should, if the folder holds anything.
             let _ = fs::remove_dir(self.folder.extra(&name[..end]));
         }
-        self.ledger.settle(name, None);
+        self.manifest.settle(name, None);
         Ok(())
     }
 
@@ -157,7 +158,7 @@ impl Store {
     fn clear(&mut self, outdated: &Outdated) -> Result<(), OutputError> {
         self.folder.damaged().iter().try_for_each(|name| self.folder.move_if_damaged(name))?;
         layout::remove(&self.folder.summary())?;
-        let results = self.ledger.names().filter(|name| is_result(name)).map(str::to_owned);
+        let results = self.manifest.names().filter(|name| is_result(name)).map(str::to_owned);
         results.collect::<Vec<_>>().iter().try_for_each(|name| self.remove(name))?;
         self.tidy()?;
         outdated.tests.iter().try_for_each(|&number| layout::remove(&self.folder.test(number)))?;
@@ -166,6 +167,6 @@ impl Store {
 
     /// Drops from the list on disk what has been replaced or removed.
     pub fn tidy(&mut self) -> Result<(), OutputError> {
-        self.ledger.save(&self.folder)
+        self.manifest.save(&self.folder)
     }
 }

@@ -9,8 +9,7 @@ use slalom_model::{DataModel, Value, ValueType};
 
 use super::hash::Hash;
 use super::{OutputError, TestEnding};
-use crate::formats::Property;
-use crate::formats::open_file;
+use crate::formats::{Property, decode, open_file};
 
 /// What `metadata.xml` says about a suite.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +79,7 @@ pub fn is_own_metadata(bytes: &[u8]) -> bool {
 
 /// Whether a `metadata.xml` has its end, whoever wrote it.
 pub fn is_whole_metadata(bytes: &[u8]) -> bool {
-    crate::formats::decode(bytes).contains("</test-metadata>")
+    decode(bytes).contains("</test-metadata>")
 }
 
 /// Whether `bytes` are what is left of a test that Slalom wrote as `name`. What did not reach the

@@ -1,7 +1,8 @@
 //! The dictionaries of libFuzzer and AFL++.
 
-use std::borrow::Cow;
 use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
 
 use super::error::{Problem, ReadError, quote};
 use super::limits::DICTIONARY_BYTES;
@@ -83,10 +84,9 @@ impl Dictionary {
 
 /// Reads the words up to `max_level`. Bytes that are not escaped stand for themselves.
 pub fn parse(bytes: &[u8], max_level: u64) -> Result<Lines, Problem> {
-    let bytes: Cow<'_, [u8]> = match bytes {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => text::decode(bytes).into_owned().into_bytes().into(),
-        _ => bytes.into(),
-    };
+    let is_utf16 = Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
+    let decoded = is_utf16.then(|| text::decode(bytes));
+    let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
     let lines = bytes.split(|&byte| byte == b'\n');
     let lines = lines.flat_map(|line| line.trim_ascii_end().split(|&byte| byte == b'\r'));
     let (mut read, mut has_entry) = (Lines::default(), false);

@@ -1,5 +1,9 @@
 //! The text of one test value: a C constant, `nan` or `inf`.
 
+use std::num::IntErrorKind;
+
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{Double, Single};
 use slalom_model::Literal;
 
 const NOT_A_VALUE: &str =
@@ -8,16 +12,12 @@ const TOO_WIDE: &str = "it does not fit in 128 bits";
 
 /// Reads a value, or says why it is none.
 pub fn parse(text: &str) -> Result<Literal, &'static str> {
-    let (negative, text) = split_sign(text);
+    let (negative, text) = (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text));
     let Literal { integer, double, single } = magnitude(text.trim_start())?;
     if !negative {
         return Ok(Literal { integer, double, single });
     }
     Ok(Literal { integer: integer.wrapping_neg(), double: -double, single: -single })
-}
-
-fn split_sign(text: &str) -> (bool, &str) {
-    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
 }
 
 fn magnitude(text: &str) -> Result<Literal, &'static str> {
@@ -28,7 +28,7 @@ fn magnitude(text: &str) -> Result<Literal, &'static str> {
             Ok(Literal { integer: code.into(), double: code.into(), single: code.into() })
         }
         [b'0', b'x' | b'X', ..] if text.contains(['.', 'p', 'P']) => {
-            hex_float(&text[2..]).ok_or(NOT_A_VALUE)
+            hex_float(text).ok_or(NOT_A_VALUE)
         }
         [b'0', b'x' | b'X', ..] => integer(&text[2..], 16),
         [b'0'..=b'9' | b'.', ..] if text.contains(['.', 'e', 'E', 'f', 'F']) => {
@@ -80,57 +80,19 @@ fn decimal_float(text: &str) -> Result<Literal, &'static str> {
     Ok(float(text.parse().or(Err(NOT_A_VALUE))?, text.parse().or(Err(NOT_A_VALUE))?))
 }
 
-/// Reads what follows the `0x` of a hex float.
+/// Reads a hex float, whose exponent may be left out.
 fn hex_float(text: &str) -> Option<Literal> {
-    let (digits, mut exponent) = match text.split_once(['p', 'P']) {
-        Some((digits, exponent)) => (digits, binary_exponent(without_float_suffix(exponent))?),
-        None => (text, 0),
+    let (digits, exponent) = text.split_once(['p', 'P']).unwrap_or((text, "0"));
+    // An exponent past an `i16` makes any number zero or infinite.
+    let exponent = match without_float_suffix(exponent).parse::<i16>() {
+        Ok(exponent) => exponent,
+        Err(error) if *error.kind() == IntErrorKind::PosOverflow => i16::MAX,
+        Err(error) if *error.kind() == IntErrorKind::NegOverflow => -i16::MAX,
+        Err(_) => return None,
     };
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    if whole.is_empty() && fraction.is_empty() {
-        return None;
-    }
-    exponent -= 4 * fraction.len() as i64;
-    let mut mantissa = 0u128;
-    for digit in whole.chars().chain(fraction.chars()) {
-        let digit = digit.to_digit(16)?;
-        if mantissa >> 100 == 0 {
-            mantissa = mantissa << 4 | u128::from(digit);
-        } else {
-            // So far down, a digit can only break a tie.
-            mantissa |= u128::from(digit != 0);
-            exponent += 4;
-        }
-    }
-    let double = f64::from_bits(nearest(mantissa, exponent, 52, 1023));
-    Some(float(double, f32::from_bits(nearest(mantissa, exponent, 23, 127) as u32)))
-}
-
-fn binary_exponent(text: &str) -> Option<i64> {
-    let (negative, digits) = split_sign(text);
-    let step = |sum: i64, c: char| Some((sum * 10 + i64::from(c.to_digit(10)?)).min(1 << 40));
-    let size = digits.chars().try_fold(0, step).filter(|_| !digits.is_empty())?;
-    Some(if negative { -size } else { size })
-}
-
-/// The bits of the float nearest to `mantissa * 2^exponent`, with ties to even, in the format
-/// that has `fraction` bits and the exponent `bias`.
-fn nearest(mantissa: u128, exponent: i64, fraction: i64, bias: i64) -> u64 {
-    let Some(top) = mantissa.checked_ilog2() else { return 0 };
-    let scale = (i64::from(top) + exponent).max(1 - bias);
-    if scale > bias {
-        return ((2 * bias + 1) << fraction) as u64;
-    }
-    let rounded = match scale - fraction - exponent {
-        dropped @ ..=0 => mantissa << -dropped,
-        dropped @ 1..128 => {
-            let odd = mantissa >> dropped & 1;
-            (mantissa + (1 << (dropped - 1)) - 1 + odd) >> dropped
-        }
-        _ => 0,
-    };
-    // The leading bit, and a carry from rounding, add to the exponent field.
-    (((scale + bias - 1) << fraction) as u64) + rounded as u64
+    let text = format!("{digits}p{exponent}");
+    let (double, single) = (text.parse::<Double>().ok()?, text.parse::<Single>().ok()?);
+    Some(float(f64::from_bits(double.to_bits() as u64), f32::from_bits(single.to_bits() as u32)))
 }
 
 /// Reads what is between the quotes of a character constant.

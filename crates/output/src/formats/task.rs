@@ -1,9 +1,7 @@
 //! Task files: BenchExec's YAML, which names a program and its data model.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
@@ -106,11 +104,13 @@ impl Definition {
 
 /// The files that `name` stands for. Wildcards may look at `budget` more folder entries.
 fn find(dir: &Path, name: &str, budget: &mut usize) -> Result<Vec<PathBuf>, String> {
-    // A name that is not UTF-8 was decoded as Latin-1, and may mean those very bytes.
-    let raw: Option<Vec<u8>> = name.chars().map(|c| u8::try_from(c).ok()).collect();
-    let spellings = [Some(name.as_bytes()), raw.as_deref()].into_iter().flatten();
-    if let Some(path) = spellings.map(|s| dir.join(OsStr::from_bytes(s))).find(|p| p.is_file()) {
-        return Ok(vec![path]);
+    if dir.join(name).is_file() {
+        return Ok(vec![dir.join(name)]);
+    } else if name.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(format!(
+            "the name {} is not UTF-8: save this file as UTF-8, or write * for those letters",
+            quote(name)
+        ));
     }
 
     let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };

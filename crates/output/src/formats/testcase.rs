@@ -2,14 +2,24 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::path::Path;
 
 use quick_xml::Reader;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, Event};
 use slalom_model::Literal;
 
-use super::error::{Problem, quote};
+use super::error::{Problem, ReadError, quote};
 use super::{literal, text};
+
+/// One test that was read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TestFile {
+    /// Its path within the folder or zip that was read, or else its file name.
+    pub name: String,
+    /// Its values, in the order in which the program reads them.
+    pub values: Vec<Literal>,
+}
 
 /// What an XML file holds.
 #[derive(Debug, PartialEq)]
@@ -47,6 +57,30 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Problem> {
         Event::Eof => Ok(Document::Test(values)),
         _ => Err(parser.unexpected("the end of the file, which holds one test")),
     }
+}
+
+/// Reads a file of at most `limit` bytes that must be a test.
+pub fn read_test(path: &Path, limit: u64) -> Result<TestFile, ReadError> {
+    match parse(&text::read_bytes(path, limit)?).map_err(|problem| problem.in_file(path))? {
+        Document::Test(values) => {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            Ok(TestFile { name, values })
+        }
+        Document::Other(root) => {
+            let cause = format!("expected a <testcase>, but its root element is {}", quote(&root));
+            Err(ReadError::new(path, cause))
+        }
+    }
+}
+
+/// Whether a file that starts so is meant as a Test-Comp test. Other formats have a `<testcase>` too.
+pub fn starts_as_test(start: &[u8]) -> bool {
+    let text = text::decode(start);
+    text.contains("sosy-lab.org//DTD test-format testcase")
+        || text.split_once("<testcase").is_some_and(|(before, after)| {
+            let is_root = before.split('<').skip(1).all(|tag| tag.starts_with(['?', '!']));
+            is_root && after.contains("<input")
+        })
 }
 
 struct Parser<'a> {

@@ -1,4 +1,4 @@
-//! From a file to its text, whatever editor saved it.
+//! From a file to its bytes and its text.
 
 use std::borrow::Cow;
 use std::fs::{self, File};
@@ -30,20 +30,9 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> {
     read().map_err(|error| ReadError::new(path, error))
 }
 
-/// Decodes UTF-8, UTF-16 with a byte order mark, or else Latin-1. Every line then ends in `\n`.
+/// Decodes UTF-8, or what a byte order mark says. Bytes that are not valid become U+FFFD, and every
+/// line ends in `\n`.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let text: Cow<'_, str> = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes).into(),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes).into(),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => text.into(),
-            Err(_) => rest.iter().map(|&byte| char::from(byte)).collect(),
-        },
-    };
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }

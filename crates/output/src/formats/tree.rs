@@ -17,6 +17,11 @@ pub fn has_ending(path: &Path, wanted: &str) -> bool {
     !is_hidden(path) && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(wanted))
 }
 
+/// Whether a file's name allows it to be a test. Editors and macOS leave hidden twins of files.
+pub fn is_xml(path: &Path) -> bool {
+    has_ending(path, "xml")
+}
+
 /// Refuses a folder or zip with too many entries.
 pub fn check_entries(root: &Path, entries: usize) -> Result<(), ReadError> {
     if entries > ENTRIES {

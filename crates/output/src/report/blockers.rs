@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use crate::report::data::{Role, Site};
+use super::data::{Role, Site};
 
 /// A guess can explain a callee that comes earlier, in which more can be guessed.
 const GUESSING_ROUNDS: usize = 8;

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use serde::Serialize;
 use slalom_model::Outcome;
 
-use crate::report::blockers;
-use crate::report::data::{Comparison, Data, Obstacle, Place, Role, Site};
-use crate::report::functions::Body;
-use crate::report::operands::{Closest, Spellings};
+use super::blockers;
+use super::data::{Comparison, Data, Obstacle, Place, Role, Site};
+use super::functions::Body;
+use super::operands::{Closest, Spellings};
 
 /// Its place, its outcome, what holds when it is taken, and its state.
 #[derive(Debug, Serialize)]

@@ -177,13 +177,13 @@ impl Data {
         struct Stated {
             format_version: u32,
         }
-        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+        let text = crate::formats::decode(bytes);
         let damaged = |error: serde_json::Error| DataError::Damaged(error.to_string());
-        let Stated { format_version } = serde_json::from_slice(bytes).map_err(damaged)?;
+        let Stated { format_version } = serde_json::from_str(&text).map_err(damaged)?;
         if format_version > VERSION {
             return Err(DataError::TooNew(format_version));
         }
-        let data: Self = serde_json::from_slice(bytes).map_err(damaged)?;
+        let data: Self = serde_json::from_str(&text).map_err(damaged)?;
         if !data.is_consistent() {
             return Err(DataError::Damaged("a number is out of range".into()));
         }

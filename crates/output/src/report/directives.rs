@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::report::data::{File, Invocation, Place};
-use crate::report::sources::lines;
+use super::data::{File, Invocation, Place};
+use super::sources::lines;
 
 /// A line of a compiled file: the file's index, the line's number and its text.
 type Line<'a> = (u32, u32, &'a str);

@@ -1,6 +1,6 @@
 //! Finds function bodies in C text by their braces, without a compiler.
 
-use crate::report::sources::lines;
+use super::sources::lines;
 
 /// The body of a function.
 #[derive(Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use slalom_model::{Entry, Stream, Value, ValueType};
 
-use crate::report::data::InputPart;
+use super::data::InputPart;
 
 const MAX_PARTS: usize = 24;
 const MAX_BYTES: usize = 400;

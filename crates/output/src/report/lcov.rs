@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 use std::path::{self, PathBuf};
 
-use crate::report::branches::{Branch, State};
-use crate::report::data::{File, Function, Line};
-use crate::report::report::Report;
-use crate::report::sources::{is_unchanged, lines};
+use super::analysis::Report;
+use super::branches::{Branch, State};
+use super::data::{File, Function, Line};
+use super::sources::{is_unchanged, lines};
 
 /// How the file starts.
 pub const LCOV_START: &str = "TN:slalom\n";

@@ -3,6 +3,7 @@
 //! A [`Recorder`] follows a search and leaves its [`Data`] in the output folder. A [`Report`] is
 //! worked out from that alone. `docs/report.md` describes all three files.
 
+mod analysis;
 mod blockers;
 mod branches;
 mod data;
@@ -13,12 +14,11 @@ mod lcov;
 mod operands;
 mod page;
 mod recorder;
-mod report;
 mod sources;
 mod statements;
 
+pub use analysis::Report;
 pub use data::{DATA_FILE, Data, DataError, Invocation};
 pub use lcov::{LCOV_START, Lcov};
 pub use page::{Commands, PAGE_START};
 pub use recorder::Recorder;
-pub use report::Report;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use slalom_model::Predicate;
 
-use crate::report::data::{Comparison, Type};
+use super::data::{Comparison, Type};
 
 /// The operands of a comparison when they were closest to going the other way.
 #[derive(Debug, Serialize)]

@@ -10,9 +10,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::report::branches::Branch;
-use crate::report::data::{File, Function, InputPart, Line, Place};
-use crate::report::report::Report;
+use super::analysis::Report;
+use super::branches::Branch;
+use super::data::{File, Function, InputPart, Line, Place};
 
 /// How the page starts.
 pub const PAGE_START: &str = "<!doctype html>\n<!-- Slalom report -->";

@@ -4,14 +4,15 @@ use std::mem;
 use std::path::Path;
 use std::time::Instant;
 
+use fixedbitset::FixedBitSet;
 use serde_json::value::{RawValue, to_raw_value};
 use slalom_model::{self as model, Goal, Outcome, Program};
 
-use crate::report::data::{InputPart, Invocation, Obstacle, Saved, Site, Test, VERSION};
-use crate::report::input;
-use crate::report::report::places_of_findings;
-use crate::report::sources::Sources;
-use crate::report::statements::{Entered, Tally};
+use super::analysis::places_of_findings;
+use super::data::{InputPart, Invocation, Obstacle, Saved, Site, Test, VERSION};
+use super::input;
+use super::sources::Sources;
+use super::statements::Tally;
 
 type Json = serde_json::Result<Box<RawValue>>;
 
@@ -26,7 +27,7 @@ pub struct Recorder {
     /// The ending and the input of each test, in the order kept.
     kept: Vec<(String, Vec<InputPart>)>,
     /// Beside those, the segments of each.
-    entered: Vec<Entered>,
+    entered: Vec<FixedBitSet>,
     tally: Tally,
     tests: Vec<Test>,
     reached: Vec<bool>,
@@ -72,7 +73,7 @@ impl Recorder {
     /// Takes note of a test that has just been found.
     pub fn keep(&mut self, program: &Program, test: &model::Test) {
         self.kept.push((test.termination.to_string(), input::decode(&program.entry, &test.values)));
-        self.entered.push(Entered::new(&test.segments));
+        self.entered.push(test.segments.iter().map(|&segment| segment as usize).collect());
         let mut new = 0;
         for &goal in &test.goals {
             if let Goal::Reach(outcome) = goal

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::report::data::File;
+use super::data::File;
+use crate::formats::read_bytes;
 
 /// The most text that is kept of one file, and of all together.
 const FILE_BYTES: u64 = 32 << 20;
@@ -62,13 +62,8 @@ fn identity(path: &Path) -> PathBuf {
 /// The text of a regular file of at most `limit` bytes. A directive can name anything, so no more
 /// is read than the file says it has, which is nothing for those in `/proc`.
 pub fn read(path: &Path, limit: u64) -> Option<String> {
-    let metadata = fs::metadata(path).ok()?;
-    if !metadata.is_file() || !(1..=limit).contains(&metadata.len()) {
-        return None;
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    fs::File::open(path).ok()?.take(metadata.len()).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8(bytes).unwrap_or_else(|error| replace_invalid(error.as_bytes())))
+    let bytes = read_bytes(path, limit).ok().filter(|bytes| !bytes.is_empty())?;
+    Some(replace_invalid(&bytes))
 }
 
 /// Whether `path` holds `text` now.

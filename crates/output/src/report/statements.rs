@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fixedbitset::FixedBitSet;
 use slalom_model::{Location, Program};
 
-use crate::report::data::{File, Function, Line, Place};
-use crate::report::sources;
+use super::data::{File, Function, Line, Place};
+use super::sources;
 
 /// A program's functions and lines, as the data file has them, with the tests so far.
 #[derive(Default)]
@@ -21,22 +22,6 @@ struct Segment {
     lines: Vec<u32>,
     /// The function that it is the start of.
     function: Option<u32>,
-}
-
-/// The segments of one test, at a bit each.
-#[derive(Default)]
-pub struct Entered(Vec<u64>);
-
-impl Entered {
-    pub fn new(segments: &[u32]) -> Self {
-        let mut words = vec![0; segments.iter().max().map_or(0, |&last| last as usize / 64 + 1)];
-        segments.iter().for_each(|&segment| words[segment as usize / 64] |= 1 << (segment % 64));
-        Self(words)
-    }
-
-    fn has(&self, segment: usize) -> bool {
-        self.0.get(segment / 64).is_some_and(|word| word >> (segment % 64) & 1 == 1)
-    }
 }
 
 /// The lines that have nothing but a closing brace. The compiler puts the jump out of a block there,
@@ -108,11 +93,12 @@ impl Tally {
         tally
     }
 
-    /// Counts one test, once for each line and function.
-    pub fn add(&mut self, entered: &Entered) {
+    /// Counts a test that has `entered` these segments, once for each line and function.
+    pub fn add(&mut self, entered: &FixedBitSet) {
         let mut lines = vec![false; self.lines.len()];
         let mut functions = vec![false; self.functions.len()];
-        for (_, segment) in self.segments.iter().enumerate().filter(|(at, _)| entered.has(*at)) {
+        for (_, segment) in self.segments.iter().enumerate().filter(|(at, _)| entered.contains(*at))
+        {
             segment.lines.iter().for_each(|&line| lines[line as usize] = true);
             segment.function.iter().for_each(|&function| functions[function as usize] = true);
         }

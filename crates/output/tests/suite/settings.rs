@@ -26,8 +26,13 @@ proptest! {
     fn a_task_means_the_same_however_it_is_saved(bytes in saved(TASK.into(), "# café: [")) {
         let place = Place::new();
         let sources = vec![place.write("größe 1.c", "")];
-        let task = read_task(&place.write("task.yml", bytes)).unwrap();
-        prop_assert_eq!(task, Task { sources, data_model: Some(DataModel::Ilp32) });
+        // Latin-1 may be in a comment, but not in the name of a file.
+        let is_latin1 = bytes.windows(3).any(|part| part == b"r\xf6\xdf");
+        let task = read_task(&place.write("task.yml", bytes));
+        match is_latin1 {
+            true => assert_has(task.unwrap_err(), "is not UTF-8: save this file as UTF-8"),
+            false => prop_assert_eq!(task.unwrap(), Task { sources, data_model: Some(DataModel::Ilp32) }),
+        }
     }
 
     #[test]
@@ -92,7 +97,7 @@ fn no_break_spaces_indent_and_separate() {
 fn paths_need_not_be_utf8() {
     let place = Place::new();
     let source = place.write(OsStr::from_bytes(b"\xff/caf\xe9.c"), "");
-    for text in [&b"input_files: caf\xe9.c"[..], b"input_files: '*.c'"] {
+    for text in [&b"# caf\xe9\r\ninput_files: caf*.c # \xe9\r\n"[..], b"input_files: '*.c'"] {
         let task = place.write(OsStr::from_bytes(b"\xff/task.yml"), text);
         assert_eq!(read_task(&task).unwrap().sources, std::slice::from_ref(&source));
     }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::report::branches::{self, Branch};
-use crate::report::data::{Data, Function, Place};
-use crate::report::directives::Directives;
-use crate::report::functions::{self, Body};
+use super::branches::{self, Branch};
+use super::data::{Data, Function, Place};
+use super::directives::Directives;
+use super::functions::{self, Body};
 
 /// The results of one run, ready to be written.
 pub struct Report {

@@ -1,4 +1,4 @@
-//! The list of the files that Slalom wrote and that have no room for a mark of their own.
+//! The manifest: the list of the files that Slalom wrote and that have no room for a mark of their own.
 //!
 //! A file's hash is listed before the file appears, so a kill never leaves one that is not known.
 //! A file whose bytes have none of the hashes listed for its name is the user's.
@@ -7,35 +7,36 @@ use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions};
 use std::io::Write;
 
+use super::OutputError;
+use super::damage::has_heading;
 use super::hash::Hash;
-use super::{Folder, OutputError, layout};
-
-const HEADING: &str = "# Slalom wrote these files, and leaves alone any that has changed since.";
+use super::layout::{self, Folder};
+use super::names::{MANIFEST, MANIFEST_HEADING, is_extra_name};
 
 /// The names and hashes in `slalom-files.sha256`.
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct Manifest {
     files: BTreeMap<String, Vec<Hash>>,
     /// The list on disk, if its last line is known to be whole.
     open: Option<File>,
 }
 
-impl Ledger {
+impl Manifest {
     /// Reads the list, as far as it can be read. A damaged one is moved away when it is next saved.
     pub fn load(folder: &Folder) -> Result<Self, OutputError> {
-        let path = folder.ledger();
-        let mut ledger = Self::default();
-        let Some(bytes) = layout::inspect(&path)? else { return Ok(ledger) };
-        if !has_heading(&bytes) && !folder.is_damaged(layout::LEDGER) {
+        let path = folder.manifest();
+        let mut manifest = Self::default();
+        let Some(bytes) = layout::inspect(&path)? else { return Ok(manifest) };
+        if !has_heading(&bytes) && !folder.is_damaged(MANIFEST) {
             return Err(OutputError::Foreign(path));
         }
         let text = String::from_utf8_lossy(&bytes);
         for (hash, name) in text.lines().filter_map(|line| line.split_once("  ")) {
-            if let Some(hash) = Hash::parse(hash).filter(|_| layout::is_extra_name(name)) {
-                ledger.files.entry(name.to_owned()).or_default().push(hash);
+            if let Some(hash) = Hash::parse(hash).filter(|_| is_extra_name(name)) {
+                manifest.files.entry(name.to_owned()).or_default().push(hash);
             }
         }
-        Ok(ledger)
+        Ok(manifest)
     }
 
     /// Every listed name, sorted.
@@ -51,7 +52,7 @@ impl Ledger {
     /// Lists a file that is about to be written, beside what it is about to replace.
     pub fn announce(&mut self, folder: &Folder, name: &str, hash: Hash) -> Result<(), OutputError> {
         self.files.entry(name.to_owned()).or_default().push(hash);
-        let path = folder.ledger();
+        let path = folder.manifest();
         let file = match self.open.take() {
             Some(mut file) => file.write_all(line(name, hash).as_bytes()).map(|()| file),
             None => {
@@ -74,23 +75,18 @@ impl Ledger {
     /// Writes the list anew, without what has been replaced or removed.
     pub fn save(&mut self, folder: &Folder) -> Result<(), OutputError> {
         self.open = None;
-        folder.move_if_damaged(layout::LEDGER)?;
+        folder.move_if_damaged(MANIFEST)?;
         if self.files.is_empty() {
-            return layout::remove(&folder.ledger());
+            return layout::remove(&folder.manifest());
         }
-        folder.write(&folder.ledger(), |out| {
-            writeln!(out, "{HEADING}")?;
+        folder.write(&folder.manifest(), |out| {
+            writeln!(out, "{MANIFEST_HEADING}")?;
             for (name, hashes) in &self.files {
                 hashes.iter().try_for_each(|&hash| out.write_all(line(name, hash).as_bytes()))?;
             }
             Ok(())
         })
     }
-}
-
-/// Whether a file begins as the list does.
-pub fn has_heading(bytes: &[u8]) -> bool {
-    layout::without_bom(bytes).starts_with(HEADING.as_bytes())
 }
 
 fn line(name: &str, hash: Hash) -> String {

@@ -1,9 +1,6 @@
 //! The readers on bytes in memory, for fuzzers. Each says whether it accepts its input.
 
-use std::io::Cursor;
-use std::path::Path;
-
-use super::{dictionary, property, suite, task, testcase};
+use crate::formats::{dictionary, property, task, testcase};
 
 /// Reads a task file, without looking for its sources.
 pub fn task(bytes: &[u8]) -> bool {
@@ -27,5 +24,5 @@ pub fn dictionary(bytes: &[u8]) -> bool {
 
 /// Reads a zip of tests.
 pub fn zip(bytes: &[u8]) -> bool {
-    suite::read_zip(Path::new("suite.zip"), Cursor::new(bytes)).is_ok()
+    crate::seeds::read_zip(bytes.to_vec()).is_ok()
 }

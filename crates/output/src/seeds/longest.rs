@@ -4,13 +4,10 @@ use std::path::Path;
 
 use slalom_model::Literal;
 
-use super::layout::{Layout, Role};
+use super::layout::{Layout, Purpose, Role};
 use super::source::Source;
-use super::{Purpose, delivered, starts_as_test};
 use crate::folder::FORMAT;
-use crate::formats::limits::TEST_BYTES;
-use crate::formats::suite::is_xml;
-use crate::formats::testcase::{self, Document};
+use crate::formats::tree::is_xml;
 
 /// The least that a value takes in a test: `<input>0</input>`.
 const VALUE_BYTES: u64 = 16;
@@ -21,10 +18,7 @@ pub fn longest_input(path: &Path, purpose: Purpose, least: u64) -> u64 {
     if purpose == Purpose::Resume && !path.join(FORMAT).exists() {
         return least;
     }
-    let Ok((mut source, members)) = Source::open(path) else { return least };
-    if let Some(zip) = delivered(path, &members) {
-        return longest_input(&zip, purpose, least);
-    }
+    let Ok((mut source, members)) = Source::open_delivered(path) else { return least };
     let Ok(layout) = Layout::of(&mut source, &members) else { return least };
     let mut longest = least;
     for member in &members {
@@ -33,13 +27,11 @@ pub fn longest_input(path: &Path, purpose: Purpose, least: u64) -> u64 {
             continue;
         }
         let is_test = role == Role::Test
-            || is_xml(&member.name)
-                && source.read(member, 4096).is_ok_and(|it| starts_as_test(&it));
+            || is_xml(&member.name) && source.starts_as_test(member).is_ok_and(|is_test| is_test);
         if !is_test {
             longest = member.size;
-        } else if (longest.saturating_mul(VALUE_BYTES)..=TEST_BYTES).contains(&member.size)
-            && let Ok(bytes) = source.read(member, TEST_BYTES)
-            && let Ok(Document::Test(values)) = testcase::parse(&bytes)
+        } else if member.size >= longest.saturating_mul(VALUE_BYTES)
+            && let Ok(Some(values)) = source.values(member)
         {
             longest = longest.max(longest_buffer(&values));
         }

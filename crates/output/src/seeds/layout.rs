@@ -3,11 +3,21 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::source::{Member, Source};
-use super::{Purpose, ReadError};
+use super::source::{Member, START_BYTES, Source};
 use crate::folder::{ASIDE, CORPUS, FINDINGS, FORMAT, SUITE};
-use crate::formats::suite::is_xml;
-use crate::formats::text;
+use crate::formats::tree::is_xml;
+use crate::formats::{ReadError, decode};
+
+/// What seeds are read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// An output folder gives all its inputs, and what other tools have added to its corpus.
+    Search,
+    /// An output folder gives its suite alone.
+    Replay,
+    /// An output folder gives its suite, its findings and the tests that are kept aside.
+    Resume,
+}
 
 /// What a file is taken for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,7 +57,7 @@ impl<'a> Layout<'a> {
                 "fuzzer_stats" | "fuzzer_setup" => layout.instances.extend([folder]),
                 "metadata.xml" => {
                     let is_suite =
-                        text::decode(&source.read(member, 4096)?).contains("<test-metadata");
+                        decode(&source.read(member, START_BYTES)?).contains("<test-metadata");
                     layout.suites.extend(is_suite.then_some(folder));
                 }
                 name if is_named_by_afl(name) => {
