@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use slalom_compile::{Build, FormulaBuild, Replay, Sanitizers, Variant};
 use slalom_model::{ExecError, Limits, Program, StandIn};
-use slalom_triage::{Lab, Settings};
+use slalom_triage::{Reproducer, Settings};
 
 use crate::subject::Subject;
 use crate::{Error, Session};
@@ -78,14 +78,19 @@ impl<'a> Builds<'a> {
     }
 
     /// Starts the replay build's binaries for triage.
-    pub fn open_lab(&self, limits: Limits) -> Result<Lab, Error> {
+    pub fn open_reproducer(&self, limits: Limits) -> Result<Reproducer, Error> {
         let settings = Settings {
             limits,
             sandbox: self.subject.options.sandbox,
             sources: self.subject.triage_sources(self.session),
             stop: self.session.stop_flag(),
         };
-        Ok(Lab::open(self.program(), self.binary(Variant::REPLAY)?, self.sanitized()?, settings)?)
+        Ok(Reproducer::open(
+            self.program(),
+            self.binary(Variant::REPLAY)?,
+            self.sanitized()?,
+            settings,
+        )?)
     }
 
     /// About what [`Self::formula`] costs, in steps.

@@ -16,7 +16,7 @@ use slalom_exec::Core;
 use slalom_model::{ExecError, Kind};
 use slalom_symbolic::smt;
 use slalom_tools::process::{Supervised, supervise};
-use slalom_triage::{Case, Lab, Ledger, Settings, Sources};
+use slalom_triage::{BugStore, Case, Reproducer, Settings, Sources};
 
 use crate::search::{Search, Setup};
 use crate::triage::Triage;
@@ -159,7 +159,8 @@ impl<'a> Machine<'a> {
         let (limits, sources) = (workload.config.limits, Sources::default());
         let settings = Settings { limits, sandbox, sources, stop: stop.clone() };
         let report = |case: &Case| report_bug(bytes_of(case.values.iter().copied()));
-        let start = || Ok(Ledger::new(Lab::open(program, &replay, &sanitized, settings)?, report));
+        let start =
+            || Ok(BugStore::new(Reproducer::open(program, &replay, &sanitized, settings)?, report));
         let mut triage = (!sanitized.is_empty() || program.kind != Kind::Task)
             .then(|| Triage::new(program, !sanitized.is_empty(), false, stop, start));
         triage.as_mut().map(Triage::start).transpose()?;

@@ -100,7 +100,7 @@ pub fn replay<E: From<Error>>(
     let (program, limits) = (builds.program(), options.limits);
     let describer = Describer { options: &options.program, entry: &program.entry, limits };
     let mut reached = vec![false; program.outcomes()];
-    let (mut lab, mut tests, mut findings) = (None, Vec::new(), Vec::<Finding>::new());
+    let (mut reproducer, mut tests, mut findings) = (None, Vec::new(), Vec::<Finding>::new());
     for input in &inputs {
         let literals = seeds::encode(&input.test().values);
         let (mut result, is_faulty) = runner.run(&literals, |run| {
@@ -114,11 +114,11 @@ pub fn replay<E: From<Error>>(
         };
         let earlier = findings.len();
         if may_show_bug || builds.sanitizers().any() {
-            let lab = match &mut lab {
-                Some(lab) => lab,
-                none => none.insert(builds.open_lab(limits)?),
+            let reproducer = match &mut reproducer {
+                Some(reproducer) => reproducer,
+                none => none.insert(builds.open_reproducer(limits)?),
             };
-            let trial = lab.confirm(&literals, Encoding::Literals).map_err(Error::from)?;
+            let trial = reproducer.confirm(&literals, Encoding::Literals).map_err(Error::from)?;
             let file = result.file.as_ref().unwrap_or(&options.tests);
             for bug in &trial.bugs {
                 if findings.iter().all(|finding| finding.id != bug.id) {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use slalom_engine::{Inspector, Screened, Urgency};
 use slalom_model::{Batch, ExecError, Program, Termination};
-use slalom_triage::{Bug, Case, Ledger};
+use slalom_triage::{Bug, BugStore, Case};
 
 use crate::Error;
 
@@ -27,8 +27,8 @@ pub struct Triage<'a> {
 }
 
 enum State<'a> {
-    Unstarted(Box<dyn FnOnce() -> Result<Ledger<'a>, Error> + 'a>),
-    Started(Box<Ledger<'a>>),
+    Unstarted(Box<dyn FnOnce() -> Result<BugStore<'a>, Error> + 'a>),
+    Started(Box<BugStore<'a>>),
     /// The search goes on without findings.
     Failed(Error),
 }
@@ -39,7 +39,7 @@ impl<'a> Triage<'a> {
         sanitizes: bool,
         is_secondary: bool,
         stop: Arc<AtomicBool>,
-        start: impl FnOnce() -> Result<Ledger<'a>, Error> + 'a,
+        start: impl FnOnce() -> Result<BugStore<'a>, Error> + 'a,
     ) -> Self {
         let setup_steps = SETUP_STEPS + SETUP_STEPS_PER_SITE * program.sites.len() as u64;
         let state = State::Unstarted(Box::new(start));
@@ -58,9 +58,9 @@ impl<'a> Triage<'a> {
     }
 
     /// Does some `work` if triage can start, and gives its result and its steps.
-    fn with_ledger<T: Default>(
+    fn with_store<T: Default>(
         &mut self,
-        work: impl FnOnce(&mut Ledger<'a>) -> Result<T, ExecError>,
+        work: impl FnOnce(&mut BugStore<'a>) -> Result<T, ExecError>,
     ) -> Result<(T, u64), ExecError> {
         if self.stop.load(Ordering::SeqCst) {
             return Err(ExecError::Interrupted);
@@ -68,14 +68,14 @@ impl<'a> Triage<'a> {
         let setup = self.setup_steps();
         // A failure to start is reported when the search has ended.
         let _ = self.start();
-        let State::Started(ledger) = &mut self.state else { return Ok((T::default(), setup)) };
-        let before = ledger.spent();
-        Ok((work(ledger)?, setup + (ledger.spent() - before)))
+        let State::Started(store) = &mut self.state else { return Ok((T::default(), setup)) };
+        let before = store.spent();
+        Ok((work(store)?, setup + (store.spent() - before)))
     }
 
     /// The bugs that the encoded values of an earlier finding show, if triage can tell.
     pub fn recheck(&mut self, literals: &[u8]) -> Result<Option<Vec<Bug>>, ExecError> {
-        match self.with_ledger(|ledger| ledger.recall(literals).map(Some)) {
+        match self.with_store(|store| store.recall(literals).map(Some)) {
             Err(ExecError::Interrupted) => Ok(None),
             result => Ok(result?.0),
         }
@@ -86,7 +86,7 @@ impl<'a> Triage<'a> {
     pub fn finish(self) -> Result<(Vec<Case>, usize), Error> {
         match self.state {
             State::Unstarted(_) => Ok((Vec::new(), self.unconfirmed)),
-            State::Started(ledger) => Ok((ledger.into_cases(), self.unconfirmed)),
+            State::Started(store) => Ok((store.into_cases(), self.unconfirmed)),
             State::Failed(error) => Err(error),
         }
     }
@@ -111,16 +111,16 @@ impl Inspector for Triage<'_> {
     }
 
     fn inspect(&mut self, input: &[u8]) -> Result<u64, ExecError> {
-        Ok(self.with_ledger(|ledger| ledger.inspect(input))?.1)
+        Ok(self.with_store(|store| store.inspect(input))?.1)
     }
 
     fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError> {
-        let work = |ledger: &mut Ledger<'_>| {
-            let before = ledger.count();
-            let (runs, steps) = ledger.screen(batch, allowance)?;
-            Ok(Screened { runs, steps, findings: ledger.count() - before })
+        let work = |store: &mut BugStore<'_>| {
+            let before = store.count();
+            let (runs, steps) = store.screen(batch, allowance)?;
+            Ok(Screened { runs, steps, findings: store.count() - before })
         };
-        Ok(self.with_ledger(work)?.0)
+        Ok(self.with_store(work)?.0)
     }
 
     fn leave_unconfirmed(&mut self, crashes: usize) {

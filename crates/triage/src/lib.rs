@@ -1,6 +1,6 @@
 //! Confirms, groups, minimises and describes the bugs that a search finds.
 //!
-//! A [`Lab`] runs inputs on the replay build and says which [`Bug`]s they show. A [`Ledger`]
+//! A [`Reproducer`] runs inputs on the replay build and says which [`Bug`]s they show. A [`BugStore`]
 //! keeps each bug once, with a small input. A [`Finding`] is what users are told about one.
 
 #![forbid(unsafe_code)]
@@ -11,15 +11,15 @@ mod finding;
 mod grouping;
 mod id;
 mod known;
-mod lab;
-mod ledger;
 mod message;
 mod minimise;
 mod project;
 mod replayer;
+mod reproducer;
 mod sarif;
 mod settings;
 mod source;
+mod store;
 mod symbols;
 mod twins;
 
@@ -28,9 +28,9 @@ pub use decode::decode;
 pub use finding::{Finding, Frame, Sanitizer};
 pub use grouping::{Sources, Unit};
 pub use known::{Known, Review};
-pub use lab::{Lab, Trial};
-pub use ledger::Ledger;
 pub use message::name_of_signal;
 pub use project::project_root;
+pub use reproducer::{Reproducer, Trial};
 pub use sarif::{SARIF_START, sarif};
 pub use settings::Settings;
+pub use store::BugStore;

@@ -5,22 +5,22 @@ use std::ops::Range;
 use slalom_model::{Encoding, ExecError, Value, ValueType};
 
 use crate::decode::blocks;
-use crate::{Bug, Case, Lab, Trial};
+use crate::{Bug, Case, Reproducer, Trial};
 
 /// Improves `case` within `budget` steps. Its run is to show no more than `bug_count` bugs.
 pub fn minimise(
-    lab: &mut Lab,
+    reproducer: &mut Reproducer,
     case: &mut Case,
     bug_count: usize,
     budget: u64,
 ) -> Result<(), ExecError> {
-    let (deadline, steps) = (lab.spent().saturating_add(budget), case.bug.steps_to_show());
-    let mut best = Shrinker { case: case.clone(), bug_count, lab, deadline, steps };
+    let (deadline, steps) = (reproducer.spent().saturating_add(budget), case.bug.steps_to_show());
+    let mut best = Shrinker { case: case.clone(), bug_count, reproducer, deadline, steps };
     let result = best.shrink();
-    let Shrinker { case: mut smaller, lab, .. } = best;
+    let Shrinker { case: mut smaller, reproducer, .. } = best;
     if smaller.bug.is_cut_short() && smaller.values != case.values {
         // So far it has only been seen to run for a while.
-        let trial = lab.confirm(&bytes_of(&smaller.values), Encoding::Bytes)?;
+        let trial = reproducer.confirm(&bytes_of(&smaller.values), Encoding::Bytes)?;
         let Some(bug) = same_bug(&trial, &case.bug) else { return Ok(()) };
         smaller.bug = bug.clone();
     }
@@ -41,7 +41,7 @@ enum Halt {
 struct Shrinker<'a> {
     case: Case,
     bug_count: usize,
-    lab: &'a mut Lab,
+    reproducer: &'a mut Reproducer,
     deadline: u64,
     steps: u64,
 }
@@ -71,11 +71,13 @@ impl Shrinker<'_> {
         if values == self.case.values {
             return Ok(false);
         }
-        if self.lab.spent() >= self.deadline {
+        if self.reproducer.spent() >= self.deadline {
             return Err(Halt::Spent);
         }
-        let trial =
-            self.lab.retry(&self.case.bug, &bytes_of(values), self.steps).map_err(Halt::Error)?;
+        let trial = self
+            .reproducer
+            .retry(&self.case.bug, &bytes_of(values), self.steps)
+            .map_err(Halt::Error)?;
         let bug_count =
             trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
         let Some(bug) = same_bug(&trial, &self.case.bug).cloned() else { return Ok(false) };

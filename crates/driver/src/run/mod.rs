@@ -14,7 +14,7 @@ use std::time::Instant;
 
 use slalom_compile::Variant;
 use slalom_output::{Opening, Output, Seed};
-use slalom_triage::Ledger;
+use slalom_triage::BugStore;
 
 pub use self::options::{Budget, Inputs, Options, goal_name, read_goal};
 use self::plan::Plan;
@@ -123,7 +123,7 @@ fn search(
     let (limits, sanitizers) = (options.limits, builds.sanitizers());
     let describer = Describer { options: &options.program, entry: &program.entry, limits };
     let findings = Findings::new(describer, &options.inputs.known, &options.out, output.extras());
-    let start = || Ok(Ledger::new(builds.open_lab(limits)?, |case| findings.save(case)));
+    let start = || Ok(BugStore::new(builds.open_reproducer(limits)?, |case| findings.save(case)));
     let stop = plan.session.stop_flag();
     let mut triage = Triage::new(program, sanitizers.any(), plan.is_for_coverage, stop, start);
     // The sanitized binaries are built before the search is pinned to one core.

@@ -42,14 +42,14 @@ pub struct Trial {
 }
 
 /// The binaries of the replay build.
-pub struct Lab {
+pub struct Reproducer {
     /// The one without sanitizers, and then the others.
     builds: Vec<Replayer>,
     context: Context,
     spent: u64,
 }
 
-impl Lab {
+impl Reproducer {
     /// Takes the replay build of `program`: the `plain` binary, and those that are `sanitized`.
     pub fn open(
         program: &Program,

@@ -7,15 +7,15 @@ use slalom_model::{Batch, Encoding, ExecError, Request, Tail, Value};
 
 use crate::bug::{BRIEF_STEPS, Case};
 use crate::minimise::minimise;
-use crate::{Bug, Lab, Trial};
+use crate::{Bug, Reproducer, Trial};
 
 /// Minimising one of the first few findings may cost as much as this many processes.
 const FIRST_FEW: usize = 8;
 const PROCESSES: u64 = 600;
 
 /// The bugs that have been confirmed.
-pub struct Ledger<'a> {
-    lab: Lab,
+pub struct BugStore<'a> {
+    reproducer: Reproducer,
     cases: Vec<Case>,
     /// For each id, the former ids of all the runs that have shown it.
     former_ids: HashMap<String, BTreeSet<String>>,
@@ -23,10 +23,10 @@ pub struct Ledger<'a> {
     save: Box<dyn FnMut(&Case) + 'a>,
 }
 
-impl<'a> Ledger<'a> {
-    /// A ledger with no cases.
-    pub fn new(lab: Lab, save: impl FnMut(&Case) + 'a) -> Self {
-        Self { lab, cases: Vec::new(), former_ids: HashMap::new(), save: Box::new(save) }
+impl<'a> BugStore<'a> {
+    /// A store with no cases.
+    pub fn new(reproducer: Reproducer, save: impl FnMut(&Case) + 'a) -> Self {
+        Self { reproducer, cases: Vec::new(), former_ids: HashMap::new(), save: Box::new(save) }
     }
 
     /// The cases, in the order found.
@@ -44,13 +44,13 @@ impl<'a> Ledger<'a> {
 
     /// The work so far, in steps.
     pub fn spent(&self) -> u64 {
-        self.lab.spent()
+        self.reproducer.spent()
     }
 
     /// Records what the encoded literals of an earlier finding show, without changing them.
     /// Returns all the bugs that they show, new or not.
     pub fn recall(&mut self, literals: &[u8]) -> Result<Vec<Bug>, ExecError> {
-        let trial = self.lab.confirm(literals, Encoding::Literals)?;
+        let trial = self.reproducer.confirm(literals, Encoding::Literals)?;
         let shown = trial.bugs.clone();
         self.record(trial);
         Ok(shown)
@@ -58,10 +58,11 @@ impl<'a> Ledger<'a> {
 
     /// Confirms, records and minimises what the bytes of some values show.
     pub fn inspect(&mut self, bytes: &[u8]) -> Result<(), ExecError> {
-        let mut trial = self.lab.run_briefly(Request { bytes, tail: Tail::Stop }, BRIEF_STEPS)?;
+        let mut trial =
+            self.reproducer.run_briefly(Request { bytes, tail: Tail::Stop }, BRIEF_STEPS)?;
         // Waiting for a hang is costly, so a run is believed to be in one that is known.
         if trial.bugs.iter().any(|bug| bug.is_cut_short() && self.is_improvement(bug, &trial)) {
-            trial = self.lab.confirm(bytes, Encoding::Bytes)?;
+            trial = self.reproducer.confirm(bytes, Encoding::Bytes)?;
         }
         self.record_and_minimise(trial)
     }
@@ -70,7 +71,7 @@ impl<'a> Ledger<'a> {
     /// were run, and the steps of those runs alone.
     pub fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<(usize, u64), ExecError> {
         let before = self.spent();
-        let (runs, reports) = self.lab.screen(batch, allowance)?;
+        let (runs, reports) = self.reproducer.screen(batch, allowance)?;
         let steps = self.spent() - before;
         let mut inspected = None;
         for (index, bug) in reports {
@@ -81,7 +82,8 @@ impl<'a> Ledger<'a> {
                     || is_much_shorter(batch.get(index).bytes.len(), case)
             });
             if is_improvement && inspected.replace(index) != Some(index) {
-                let mut trial = self.lab.run_briefly(batch.get(index), bug.steps_to_show())?;
+                let mut trial =
+                    self.reproducer.run_briefly(batch.get(index), bug.steps_to_show())?;
                 trial.bugs.retain(|bug| !bug.is_cut_short());
                 self.record_and_minimise(trial)?;
             }
@@ -131,9 +133,9 @@ impl<'a> Ledger<'a> {
             let processes = PROCESSES * FIRST_FEW as u64
                 / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
             let case = &mut self.cases[index];
-            let budget = processes * self.lab.process_steps(&case.bug);
+            let budget = processes * self.reproducer.process_steps(&case.bug);
             let before = case.values.clone();
-            let result = minimise(&mut self.lab, case, bug_count, budget);
+            let result = minimise(&mut self.reproducer, case, bug_count, budget);
             if case.values != before {
                 (self.save)(case);
             }
