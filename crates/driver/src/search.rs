@@ -90,6 +90,7 @@ impl<'a> Search<'a> {
             inspector: triage.map(|triage| triage as _),
             tracer: tracer.as_mut().map(|tracer| tracer as _),
             solver: solver.as_mut().map(|solver| solver as _),
+            heuristics: slalom_symbolic::heuristics::all(config),
             team: team.map(|team| team as _),
         };
         let seeds = seeds.iter().map(|seed| seed.test().values);

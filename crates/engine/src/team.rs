@@ -1,14 +1,8 @@
 //! A search as one of several, which share their tests and divide the targets.
 
-mod tally;
-
 use serde::{Deserialize, Serialize};
-use slalom_model::{SiteId, Termination, Test};
-
-pub use self::tally::Tally;
-use crate::knowledge::bytes_of;
-use crate::probe::{Probe, Stop};
-use crate::{Aim, HostError, SearchError, StopReason, Strategy, full};
+use slalom_model::search::{HostError, StopReason};
+use slalom_model::{SiteId, Test};
 
 /// The other searches of a run.
 pub trait Team {
@@ -45,65 +39,6 @@ impl Share {
     pub fn has(self, site: SiteId) -> bool {
         let spread = u64::from(site.wrapping_mul(0x9e37_79b9));
         (spread * (u64::from(self.others) + 1)) >> 32 == u64::from(self.index)
-    }
-}
-
-impl Probe<'_> {
-    pub(crate) fn share(&self) -> Share {
-        self.aids.team.as_ref().map_or_else(Share::default, |team| team.share())
-    }
-
-    /// Learns from the team's tests.
-    pub(crate) fn hear_team(&mut self) -> Result<(), Stop> {
-        while let Some(arrival) = self.next_arrival()? {
-            let test = match arrival {
-                Arrival::Suspect(input) => {
-                    self.suspect(input);
-                    continue;
-                }
-                Arrival::Test(test) => test,
-            };
-            let (input, steps) = (bytes_of(test.values.iter().copied()), test.steps);
-            self.count(test)?;
-            match self.config.strategy {
-                Strategy::Classic => self.map(&input)?,
-                Strategy::Full => full::take_in(self, &input, steps)?,
-            }
-        }
-        Ok(())
-    }
-
-    /// Ends the team's work and counts its last tests, which may give another reason to stop.
-    pub(crate) fn close_team(&mut self, mut reason: StopReason) -> Result<StopReason, Stop> {
-        let Some(team) = &mut self.aids.team else { return Ok(reason) };
-        team.close(reason);
-        while let Some(arrival) = self.next_arrival()? {
-            match arrival {
-                Arrival::Test(test) => {
-                    if let Err(Stop::Because(better)) = self.count(test) {
-                        reason = better;
-                    }
-                }
-                Arrival::Suspect(input) => self.suspect(input),
-            }
-        }
-        Ok(reason)
-    }
-
-    fn next_arrival(&mut self) -> Result<Option<Arrival>, Stop> {
-        let Some(team) = &mut self.aids.team else { return Ok(None) };
-        team.next().map_err(|error| Stop::Error(SearchError::Host(error)))
-    }
-
-    fn count(&mut self, test: Test) -> Result<(), Stop> {
-        let ends_search = self.config.aim == Aim::Error && test.reaches_error;
-        self.known.read_input |= !test.values.is_empty();
-        self.known.keeper.accept(test);
-        if ends_search { Err(Stop::Because(StopReason::ErrorReached)) } else { Ok(()) }
-    }
-
-    fn suspect(&mut self, input: Vec<u8>) {
-        self.known.keeper.suspects.add(Termination::Aborted, true, || input);
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Limit, Limits, ValueType};
+use crate::{Detail, Limit, Limits, Outcome, Run, SiteId, Termination, ValueType};
 
 /// What a program reads once an input's bytes have run out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +125,20 @@ impl Batch {
         Request { bytes: &self.bytes[start..end], tail }
     }
 
+    /// The inputs, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Request<'_>> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// A batch with the same limits, and the inputs at these indices.
+    pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
+        let mut chosen = Self::new(self.limits);
+        for request in indices.into_iter().map(|index| self.get(index)) {
+            chosen.push(request.bytes, request.tail);
+        }
+        chosen
+    }
+
     /// The number of inputs.
     pub fn len(&self) -> usize {
         self.inputs.len()
@@ -144,6 +158,17 @@ impl Batch {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.inputs.clear();
+    }
+
+    /// The last site of a run that was ended at the limit on trace, input or stack, unless this
+    /// batch's limit on the trace was lower than the `ordinary` one, or could be passed.
+    pub fn overrun(&self, run: &Run<'_>, ordinary: &Limits) -> Option<SiteId> {
+        let is_overrun = match run.ending.termination {
+            Termination::Limit(Limit::Trace) => self.limits.trace >= ordinary.trace,
+            Termination::Limit(Limit::InputBytes | Limit::StackDepth) => true,
+            _ => false,
+        };
+        run.last.filter(|_| is_overrun && !self.past_trace).map(Outcome::site)
     }
 
     /// After how many events a run is ended, and which limit that is.

@@ -2,7 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Location;
+/// A place in the source. Line 0 means unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    /// An index into [`Program::files`].
+    pub file: u32,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1.
+    pub column: u32,
+}
 
 /// A function that the user's sources define, outside system headers and `slalom.h`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

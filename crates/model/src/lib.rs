@@ -8,32 +8,40 @@
 mod batch;
 mod code;
 mod collector;
+mod difference;
+mod distance;
 mod entry;
 mod executor;
 mod fault;
 pub mod formula;
+mod input;
 mod limits;
 mod obstacle;
 mod run;
+pub mod search;
 mod site;
 pub mod solver;
 mod stand_in;
+mod steps;
 mod test;
 mod value;
 
 pub use batch::{Batch, Domains, Encoding, Range, Request, Tail};
-pub use code::{Function, Segment};
+pub use code::{Function, Location, Segment};
 pub use collector::Collector;
+pub use difference::Difference;
+pub use distance::{Distance, Metric};
 pub use entry::{Entry, Length, Stream};
 pub use executor::{ExecError, Executor};
 pub use fault::{Cause, Detail, Fault};
+pub use input::{Field, Input, Number, Span, Trace, bytes_of, iteration, resized};
 pub use limits::{Limit, Limits};
 pub use obstacle::Obstacle;
 pub use run::{Ending, Event, Run, Termination};
 pub use site::{
-    Comparison, DataModel, Kind, Location, Operands, Outcome, Predicate, Program, Site, SiteId,
-    SiteKind,
+    Comparison, DataModel, Kind, Operands, Outcome, Predicate, Program, Site, SiteId, SiteKind,
 };
 pub use stand_in::{StandIn, StandInKind};
+pub use steps::{Clock, Cost, Fuel};
 pub use test::{Goal, Test};
 pub use value::{Literal, Value, ValueType};

@@ -22,6 +22,13 @@ pub struct Limits {
     pub time: Duration,
 }
 
+impl Limits {
+    /// The limit on time, raised so that a run with this many steps does not meet it.
+    pub fn time_for(&self, steps: u64) -> Duration {
+        self.time.saturating_add(Duration::from_nanos(steps.saturating_mul(60)))
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Function, Length, Segment, ValueType};
+use crate::{Entry, Function, Length, Location, Segment, ValueType};
 
 /// The sizes of `int`, `long` and pointers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,17 +159,6 @@ pub enum SiteKind {
     Tick,
 }
 
-/// A place in the source. Line 0 means unknown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Location {
-    /// An index into [`Program::files`].
-    pub file: u32,
-    /// Counted from 1.
-    pub line: u32,
-    /// Counted from 1.
-    pub column: u32,
-}
-
 /// One instrumented instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
@@ -257,6 +246,11 @@ impl Program {
     /// The number of sites that read input.
     pub fn readers(&self) -> usize {
         self.sites.iter().filter(|site| matches!(site.kind, SiteKind::Read { .. })).count()
+    }
+
+    /// Whether a reader reads the length of a stream or buffer.
+    pub fn is_length(&self, reader: u32) -> bool {
+        self.lengths.iter().any(|length| length.reader == reader)
     }
 
     /// A site's position, as `file:line:column`.

@@ -1,4 +1,5 @@
 //! Turns a run into a formula, and finds inputs that satisfy formulas.
 
+pub mod heuristics;
 pub mod smt;
 pub mod tracer;

@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use slalom_engine::{
     Account, Activation, Arrival, Host, HostError, Pace, Progress, Report, Share, StopReason,
-    Tally, Team, bytes_of,
+    Tally, Team,
 };
 use slalom_exec::Core;
-use slalom_model::{ExecError, Goal, Test};
+use slalom_model::{ExecError, Goal, Test, bytes_of};
 
 use super::session::{Inbox, Meter, Session};
 use crate::protocol::{Find, Start, ToServer, ToWorker, Workload};

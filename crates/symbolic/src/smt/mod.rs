@@ -4,6 +4,8 @@
 //! does, a query costs about its effort and gives at worst [`Answer::Unknown`].
 
 mod cache;
+mod fault;
+mod meter;
 mod process;
 mod program;
 mod reply;
@@ -19,7 +21,8 @@ use slalom_model::ExecError;
 use slalom_model::solver::{Answer, Query, Solver};
 
 use self::cache::Cache;
-use self::process::Fault;
+use self::fault::Fault;
+pub use self::meter::Meter;
 pub use self::program::Program;
 use self::session::{Session, Style};
 use self::terms::Terms;
@@ -39,22 +42,6 @@ const EASY_STEPS: u64 = 8_000_000;
 /// sound one too can overrun, or run out of memory, on queries that are too big.
 const MAX_FAULTS: u32 = 6;
 const REST: u64 = 3;
-
-/// What a query's effort is measured in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Meter {
-    /// The time that passes.
-    Time,
-    /// The solver's own count of its work, so that the same queries get the same answers.
-    Resources,
-}
-
-impl Meter {
-    /// A search with a budget of executions must not depend on the clock.
-    pub fn of_budget(max_executions: Option<u64>) -> Self {
-        if max_executions.is_some() { Self::Resources } else { Self::Time }
-    }
-}
 
 /// A solver program, its current process, and its earlier answers.
 pub struct Smt {

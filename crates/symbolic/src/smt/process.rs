@@ -1,6 +1,5 @@
 //! The solver's process: text in and text out, never past a deadline.
 
-use std::fmt;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -11,36 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::smt::Program;
+use crate::smt::fault::Fault;
 use crate::smt::reply::{Reader, Reply};
 
 /// The solver's address space.
 const MEMORY_BYTES: u64 = 3 << 30;
 /// How often a wait looks at the stop flag, in milliseconds.
 const POLL: u128 = 20;
-
-/// Why the solver gave no answer.
-#[derive(Debug)]
-pub enum Fault {
-    Interrupted,
-    CannotStart(io::Error),
-    /// It did not answer even the first, trivial query in time.
-    Silent,
-    Late,
-    Died,
-    Nonsense,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Interrupted => f.write_str("was interrupted"),
-            Self::CannotStart(error) => write!(f, "cannot be started ({error})"),
-            Self::Silent | Self::Late => f.write_str("does not answer"),
-            Self::Died => f.write_str("ends before it has answered"),
-            Self::Nonsense => f.write_str("gives answers that make no sense"),
-        }
-    }
-}
 
 /// A running solver. Dropping it kills its process group.
 pub struct Process {

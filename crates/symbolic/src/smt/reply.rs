@@ -1,6 +1,6 @@
 //! Reads a solver's replies, which are S-expressions, as their bytes arrive.
 
-use crate::smt::process::Fault;
+use crate::smt::fault::Fault;
 
 /// No reply to a query that Slalom makes is longer, or nested more deeply.
 const MAX_BYTES: usize = 16 << 20;

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use slalom_model::formula::{NodeId, Op, Sort};
 use slalom_model::solver::{Answer, Constraint, Query};
 
-use crate::smt::process::{Fault, Process};
+use crate::smt::fault::Fault;
+use crate::smt::process::Process;
 use crate::smt::reply::Reply;
 use crate::smt::terms::{Key, Terms, free_cone};
 use crate::smt::{Meter, Program, text};

@@ -24,7 +24,7 @@ pub struct LazyTracer<'a> {
 }
 
 impl<'a> LazyTracer<'a> {
-    /// `fetch` gives the tracing build of `program`, at a cost of about `setup_steps`.
+    /// `fetch` gives the formula build of `program`, at a cost of about `setup_steps`.
     pub fn new(
         program: &'a Program,
         options: Options,

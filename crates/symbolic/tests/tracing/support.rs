@@ -73,7 +73,7 @@ impl Subject {
         change(&mut options);
         let build = slalom_compile::build(&options, &[Variant::Events], dir.path());
         let build = build.unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let tracing = build.formula.build(dir.path()).expect("a tracing build");
+        let tracing = build.formula.build(dir.path()).expect("a formula build");
         let options = slalom_exec::Options { mode: Mode::Fork, ..Default::default() };
         let binary = build.binary(Variant::Events).expect("a fast build");
         Self {

@@ -2,7 +2,7 @@
 
 use slalom_model::formula::{Binary, Role, Sort};
 
-use super::{Follower, Stop};
+use super::{Follower, Stop, Window};
 use crate::tracer::memory::{size_of, span};
 use crate::tracer::terms::Term;
 
@@ -14,15 +14,6 @@ const MAX_SYMBOLIC_BYTES: usize = 512;
 const FEW_ENTRIES: u64 = 64;
 /// How deeply an address is searched for indices.
 const ADDRESS_DEPTH: u8 = 6;
-
-/// Evenly spaced places in one object.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Window {
-    first: u64,
-    stride: u64,
-    count: u64,
-    sort: Sort,
-}
 
 impl Window {
     fn addresses(self) -> impl Iterator<Item = u64> {

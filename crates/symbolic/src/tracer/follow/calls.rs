@@ -1,29 +1,15 @@
 //! The stack of the program's calls.
 
-use slalom_compile::script::{Call, Note, Operand, Register, Step};
+use slalom_compile::script::{Call, Note, Operand, Step};
 use slalom_model::formula::Sort;
 
-use super::{Follower, Stop};
+use super::{Follower, Frame, Stop};
 use crate::tracer::log::Kind;
 use crate::tracer::memory::span;
 use crate::tracer::terms::Term;
 
 /// The most registers of all calls together.
 const MAX_REGISTERS: usize = 4 << 20;
-
-/// One call.
-#[derive(Clone, Copy)]
-pub struct Frame {
-    pub routine: u32,
-    /// The index of its next step.
-    pub next: u32,
-    /// The index of its first register.
-    pub base: usize,
-    /// The index of its first local.
-    first_local: usize,
-    /// The caller's register for its result.
-    result: Option<Register>,
-}
 
 impl Frame {
     /// Stands for the runtime, which calls the program.

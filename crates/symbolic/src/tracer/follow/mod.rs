@@ -16,10 +16,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_compile::script::{Operand, Register, Script};
 use slalom_model::Termination;
-use slalom_model::formula::{Binary, Condition, Formula, NodeId, Role};
+use slalom_model::formula::{Binary, Condition, Formula, NodeId, Op, Role, Sort};
 
-use self::access::Window;
-use self::calls::Frame;
 use crate::tracer::log::Log;
 use crate::tracer::memory::{Image, Memory, span};
 use crate::tracer::terms::{Term, Terms};
@@ -41,6 +39,29 @@ enum Stop {
     Diverted,
     /// An arm that the run did not take needs something that is not known.
     Unknown,
+}
+
+/// Evenly spaced places in one object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Window {
+    first: u64,
+    stride: u64,
+    count: u64,
+    sort: Sort,
+}
+
+/// One call.
+#[derive(Clone, Copy)]
+struct Frame {
+    routine: u32,
+    /// The index of its next step.
+    next: u32,
+    /// The index of its first register.
+    base: usize,
+    /// The index of its first local.
+    first_local: usize,
+    /// The caller's register for its result.
+    result: Option<Register>,
 }
 
 /// The state of the program, with terms for its values.
@@ -116,6 +137,7 @@ pub fn formula(
     let mut formula = Formula {
         nodes: Vec::new(),
         tables: Vec::new(),
+        is_constant_table: Vec::new(),
         steps: follower.cost(),
         conditions: follower.conditions,
         events,
@@ -124,6 +146,9 @@ pub fn formula(
         exact_until: follower.exact_until,
     };
     follower.terms.finish(&mut formula);
+    let is_constant = |&entry: &NodeId| formula.nodes[entry as usize].op == Op::Constant;
+    formula.is_constant_table =
+        formula.tables.iter().map(|all| all.iter().all(is_constant)).collect();
     formula
 }
 

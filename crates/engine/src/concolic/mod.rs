@@ -1,0 +1,8 @@
+//! Concolic execution: flips comparisons by solving their exact formulas.
+
+mod attempts;
+mod chain;
+mod flip;
+
+pub(crate) use self::attempts::{Attempts, End, MAX_EVENTS};
+pub(crate) use self::chain::Chain;

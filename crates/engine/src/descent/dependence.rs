@@ -1,0 +1,198 @@
+//! Cheap sensitivity: asks the tracer, or tests groups of values before single ones, so that the
+//! cost grows with the number of values that matter.
+
+use std::ops::Range;
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use slalom_model::search::{Halt, Part, Stop};
+use slalom_model::{Batch, Cost, Field, SiteKind, Value};
+
+use super::objective::Objective;
+use crate::path::Path;
+use crate::runner::Runner;
+use crate::values::{log_uniform, nudged};
+
+/// How many groups are tested in one batch, and into how many parts a group is split.
+const GROUPS: usize = 12;
+const PARTS: usize = 4;
+/// The search ends when it has this many values.
+const ENOUGH: usize = 24;
+
+/// The values that an event depends on, as indices of fields, the latest first.
+#[derive(Debug, Default)]
+pub(crate) struct Dependencies {
+    /// They change its distance.
+    pub direct: Vec<usize>,
+    /// They could not be changed without losing it, so they may.
+    pub pinned: Vec<usize>,
+}
+
+/// Finds what an objective depends on: from the tracer if that is cheaper, and else by guessing.
+pub(crate) fn dependencies(
+    runner: &mut Runner<'_>,
+    objective: &Objective,
+) -> Result<Dependencies, Halt> {
+    if objective.is_recast() {
+        return guessed(runner, objective);
+    }
+    let site = objective.wanted.site();
+    if let Some(setup) = runner.tracer_setup().filter(|_| runner.config().has(Part::Tracing))
+        && runner.taint_costs_mut().prefers_tracing(site, objective.index, setup)
+    {
+        let start = runner.now() + setup;
+        let found = traced(runner, objective)?;
+        // A value that counts only through branches is not in the formula, so that site is guessed.
+        let cost = if found.is_some() { runner.now() - start } else { Cost(u64::MAX) };
+        runner.taint_costs_mut().note_trace(site, cost);
+        if let Some(found) = found {
+            runner.obstacles_mut().note_dependence(site, true);
+            return Ok(found);
+        }
+    }
+    let start = runner.now();
+    let found = guessed(runner, objective)?;
+    let cost = runner.now() - start;
+    runner.taint_costs_mut().note_guess(site, cost);
+    Ok(found)
+}
+
+/// The values that the operands were computed from, unless there are none or some may be missing.
+fn traced(runner: &mut Runner<'_>, objective: &Objective) -> Result<Option<Dependencies>, Stop> {
+    let Some(path) = Path::trace(runner, objective.bytes(), objective.index + 1)? else {
+        return Ok(None);
+    };
+    let formula = &path.formula;
+    let is_exact = formula.exact_until as usize > objective.index
+        && formula
+            .events
+            .get(objective.index)
+            .is_some_and(|event| event.outcome == objective.event().outcome);
+    let Some(decision) = path.decision_at(objective.index).filter(|_| is_exact) else {
+        return Ok(None);
+    };
+    let cone = formula.cone(&[formula.conditions[decision].node]);
+    let mut direct: Vec<_> = cone.iter().filter_map(|&node| formula.input(node)).collect();
+    direct.retain(|&value| value < objective.fields().len());
+    direct.sort_unstable_by(|a, b| b.cmp(a));
+    direct.truncate(ENOUGH);
+    Ok(Some(Dependencies { direct, pinned: Vec::new() }).filter(|found| !found.direct.is_empty()))
+}
+
+/// Changes groups of values and watches the distance, with at most half of the objective's
+/// remaining executions.
+fn guessed(runner: &mut Runner<'_>, objective: &Objective) -> Result<Dependencies, Halt> {
+    let fields = objective.fields();
+    let deadline = runner.executions() + objective.deadline.saturating_sub(runner.executions()) / 2;
+    // The latest values matter most often, so the groups double in size towards the start.
+    let doubling = runner.config().has(Part::GroupTesting);
+    let (mut groups, mut end) = (Vec::new(), fields.len());
+    while end > 0 {
+        let size = if doubling { (fields.len() - end).clamp(1, end) } else { 1 };
+        groups.push(end - size..end);
+        end -= size;
+    }
+    groups.reverse();
+
+    let mut found = Dependencies::default();
+    let mut batch = objective.batch(runner);
+    while !groups.is_empty() && found.direct.len() < ENOUGH {
+        let tested = groups.split_off(groups.len().saturating_sub(GROUPS));
+        batch.clear();
+        tested
+            .iter()
+            .for_each(|group| perturb(runner, objective, &fields[group.clone()], &mut batch));
+        let measurements = objective.evaluate(runner, &batch, false)?;
+        for (group, pair) in tested.into_iter().zip(measurements.chunks(2)) {
+            let moved = pair.iter().any(|measurement| {
+                measurement.index.is_some() && measurement.distance != objective.distance
+            });
+            let lost = pair.iter().filter(|measurement| measurement.index.is_none()).count();
+            match group.len() {
+                1 if moved => found.direct.push(group.start),
+                1 if lost == 2 => found.pinned.push(group.start),
+                2.. if moved || lost > 0 => groups.extend(split(group)),
+                _ => {}
+            }
+        }
+        if runner.executions() >= deadline {
+            break;
+        }
+    }
+    // Only a comparison shows its operands, and only a complete test shows that nothing moves them.
+    let site = objective.wanted.site();
+    let is_comparison =
+        matches!(runner.program().site(objective.wanted).kind, SiteKind::Compare(_));
+    let is_complete = groups.is_empty() && found.pinned.is_empty() && !objective.is_recast();
+    if !found.direct.is_empty() || (is_comparison && is_complete) {
+        runner.obstacles_mut().note_dependence(site, !found.direct.is_empty());
+    }
+    found.direct.sort_unstable_by(|a, b| b.cmp(a));
+    found.pinned.sort_unstable_by(|a, b| b.cmp(a));
+    Ok(found)
+}
+
+fn split(group: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let size = group.len().div_ceil(PARTS);
+    group.clone().step_by(size).map(move |start| start..(start + size).min(group.end))
+}
+
+/// Adds two inputs: one with the values a little changed, which keeps most paths, and one with
+/// new values, which also shows what small steps hide.
+fn perturb(runner: &Runner<'_>, objective: &Objective, fields: &[Field], batch: &mut Batch) {
+    let (readers, rng) = (runner.readers(), &mut runner.rng());
+    let input = batch.push(objective.bytes(), runner.fill());
+    for field in fields {
+        field.set_bits(input, nudged(field.ty, field.bits(input), rng));
+    }
+    let input = batch.push(objective.bytes(), runner.fill());
+    for field in fields {
+        let old = Value::new(field.ty, field.bits(input));
+        let new = if readers.is_guarded(field.reader) {
+            readers.sample(field.reader, rng)
+        } else {
+            rng.random()
+        };
+        let new = if field.ty.is_float() && rng.random() {
+            readers.sample(field.reader, rng)
+        } else {
+            new
+        };
+        field.set_bits(
+            input,
+            if Value::new(field.ty, new) == old { nudged(field.ty, new, rng) } else { new },
+        );
+    }
+}
+
+/// An earlier comparison that depends on input, and the index of a value that it depends on.
+/// With `latest` it is the last such comparison of one of the last values, else a random one.
+pub(crate) fn earlier_comparison(
+    runner: &mut Runner<'_>,
+    objective: &Objective,
+    latest: bool,
+) -> Result<Option<(usize, usize)>, Halt> {
+    let fields = objective.fields();
+    let mut batch = objective.batch(runner);
+    let mut chosen = Vec::new();
+    for back in 0..fields.len().min(3) {
+        let random =
+            log_uniform(fields.len().ilog2() + 1, &mut runner.rng()) as usize % fields.len();
+        let field = fields.len() - 1 - if latest && back < 2 { back } else { random };
+        perturb(runner, objective, &fields[field..=field], &mut batch);
+        chosen.extend([field; 2]);
+    }
+    let measurements = objective.evaluate(runner, &batch, true)?;
+    let pairs = measurements.iter().zip(chosen).flat_map(|(measurement, field)| {
+        let moved = (measurement.broke.is_none() && measurement.distance != objective.distance)
+            .then_some(objective.index);
+        measurement
+            .changes
+            .iter()
+            .map(|&(at, _)| at)
+            .chain(moved.filter(|_| latest))
+            .map(move |at| (at, field))
+    });
+    let pairs: Vec<_> = pairs.collect();
+    Ok(if latest { pairs.iter().max() } else { pairs.choose(&mut runner.rng()) }.copied())
+}

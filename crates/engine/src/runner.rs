@@ -1,0 +1,282 @@
+//! The runner: a stage's one means of running inputs, and of learning what came of them.
+//!
+//! It charges the budget for every run and shows it to the feedback, so a stage needs no code for
+//! what it finds. When the search is over its methods fail with `Stop`, which stages pass up.
+
+mod classic;
+mod execute;
+mod formulas;
+mod suite;
+mod turns;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use slalom_model::formula::Tracer;
+use slalom_model::search::{Config, Part, Strategy};
+use slalom_model::solver::Solver;
+use slalom_model::{
+    Clock, Cost, Difference, Domains, Executor, Limit, Limits, Outcome, Program, Tail,
+};
+
+use crate::budget::Budget;
+use crate::cfg::GoalDistances;
+use crate::corpus::{Corpus, Entry};
+use crate::feature::{Domain, Finds};
+use crate::feedback::Feedback;
+use crate::host::{Host, Pace};
+use crate::knobs::Weighted;
+use crate::metadata::{Checksums, Dictionary, Obstacles, Readers, TaintCosts};
+use crate::team::{Share, Team};
+use crate::triage::{Inspector, TriageQueue};
+use crate::values::InputKind;
+use crate::verifier::Verifier;
+
+/// The most by which streams and buffers raise the limits on trace and input.
+const MAX_STREAM_BYTES: u32 = 4 << 20;
+
+/// What a search can use beside its executors. It does without any that is missing.
+#[derive(Default)]
+pub struct Aids<'a> {
+    /// Takes the inputs that may show a bug.
+    pub inspector: Option<&'a mut dyn Inspector>,
+    /// Records how compared values were computed.
+    pub tracer: Option<&'a mut dyn Tracer>,
+    /// Finds values that meet conditions of the tracer's formulas.
+    pub solver: Option<&'a mut dyn Solver>,
+    /// Quick solvers for special kinds of condition, which are tried first.
+    pub heuristics: Vec<Box<dyn Solver>>,
+    /// Shares tests and targets with other searches.
+    pub team: Option<&'a mut dyn Team>,
+}
+
+/// The turn of a stage that has not been booked yet.
+struct OpenTurn {
+    part: Part,
+    start: slalom_fizzer::Spent,
+    site: Option<slalom_model::SiteId>,
+    wanted: Option<Outcome>,
+}
+
+pub(crate) struct Runner<'a> {
+    program: &'a Program,
+    config: &'a Config,
+    input_kind: InputKind,
+    /// The configured limits, with room for streams. The time shrinks while runs hang.
+    limits: Limits,
+    rng: RefCell<SmallRng>,
+
+    executor: &'a mut dyn Executor,
+    host: &'a mut dyn Host,
+    aids: Aids<'a>,
+
+    budget: Budget,
+    /// The report's search has none: it keeps inputs in its tree.
+    feedback: Option<Feedback<'a>>,
+    corpus: Corpus,
+    verifier: Verifier<'a>,
+    triage: Option<TriageQueue<'a>>,
+    distances: GoalDistances,
+
+    readers: Readers,
+    dictionary: Dictionary,
+    checksums: Checksums,
+    taint_costs: TaintCosts,
+    obstacles: Obstacles,
+
+    /// What is running, its turn if it is a stage, and what that stage has had before.
+    part: Option<Part>,
+    turn: Option<OpenTurn>,
+    stage_cost: Cost,
+    /// The rewards so far, and the findings that the sanitizer stage has made.
+    rewards: f64,
+    findings: u64,
+    pace: Pace,
+    longest_trace: usize,
+    limits_hit: BTreeMap<Limit, u64>,
+    read_input: bool,
+    seeds_replayed: bool,
+
+    /// Buffers for one run.
+    difference: Difference,
+    finds: Finds,
+}
+
+impl<'a> Runner<'a> {
+    /// `executor` runs the fast build, and `replay` each input in a fresh process of the replay build.
+    pub fn new(
+        program: &'a Program,
+        config: &'a Config,
+        executor: &'a mut dyn Executor,
+        replay: &'a mut dyn Executor,
+        host: &'a mut dyn Host,
+        mut aids: Aids<'a>,
+    ) -> Self {
+        // Each byte of a stream is an event, which must not use up the trace. Streams have limits
+        // of their own, so they do not use up the input either.
+        let longest = program.lengths.iter().map(|length| length.max).filter(|&max| max < u32::MAX);
+        let bytes = longest.fold(0, u32::saturating_add).min(MAX_STREAM_BYTES);
+        let limits = Limits {
+            trace: config.limits.trace.saturating_add(bytes),
+            input_bytes: config.limits.input_bytes.saturating_add(bytes),
+            ..config.limits
+        };
+        Self {
+            program,
+            config,
+            input_kind: InputKind::of(program),
+            limits,
+            rng: SmallRng::seed_from_u64(config.seed).into(),
+            executor,
+            host,
+            budget: Budget::new(config.max_executions),
+            feedback: (config.strategy == Strategy::Full).then(|| Feedback::new(program, config)),
+            corpus: Corpus::default(),
+            verifier: Verifier::new(program, replay, config.limits),
+            triage: aids.inspector.take().map(|triage| TriageQueue::new(program, config, triage)),
+            aids,
+            distances: GoalDistances::new(program),
+            readers: Readers::new(program, config),
+            dictionary: Dictionary::new(program, config),
+            checksums: Checksums::new(config.has(Part::Checksums)),
+            taint_costs: TaintCosts::default(),
+            obstacles: Obstacles::default(),
+            part: None,
+            turn: None,
+            stage_cost: Cost(0),
+            rewards: 0.0,
+            findings: 0,
+            pace: Pace::Search,
+            longest_trace: 0,
+            limits_hit: BTreeMap::new(),
+            read_input: false,
+            seeds_replayed: false,
+            difference: Difference::default(),
+            finds: Finds::default(),
+        }
+    }
+
+    pub fn program(&self) -> &'a Program {
+        self.program
+    }
+
+    pub fn config(&self) -> &'a Config {
+        self.config
+    }
+
+    pub fn input_kind(&self) -> InputKind {
+        self.input_kind
+    }
+
+    /// The tail that pads an input with the fill byte.
+    pub fn fill(&self) -> Tail {
+        Tail::Fill(self.config.fill)
+    }
+
+    /// A new generator, which follows from the search's seed.
+    pub fn rng(&self) -> SmallRng {
+        SmallRng::from_rng(&mut *self.rng.borrow_mut())
+    }
+
+    pub fn now(&self) -> Clock {
+        self.budget.now()
+    }
+
+    pub fn executions(&self) -> u64 {
+        self.budget.executions()
+    }
+
+    /// Whether any trace has had this outcome.
+    pub fn has_seen(&self, outcome: Outcome) -> bool {
+        self.feedback.as_ref().is_some_and(|feedback| feedback.has_seen(outcome))
+    }
+
+    /// How many runs have had an outcome, if the program reads bytes.
+    pub fn runs_with(&self, outcome: Outcome) -> u64 {
+        self.feedback.as_ref().map_or(0, |feedback| feedback.runs(outcome))
+    }
+
+    /// Whether any run has read input.
+    pub fn has_read_input(&self) -> bool {
+        self.read_input
+    }
+
+    /// The length of the longest trace so far.
+    pub fn longest_trace(&self) -> usize {
+        self.longest_trace
+    }
+
+    /// The edges from an outcome to the nearest goal that is sought. `None` if it leads to none.
+    pub fn distance_to_goal(&self, outcome: Outcome) -> Option<u32> {
+        self.distances.of(outcome)
+    }
+
+    /// The targets that this search works on first, if it is one of several.
+    pub fn share(&self) -> Share {
+        self.aids.team.as_ref().map_or_else(Share::default, |team| team.share())
+    }
+
+    /// See [`Corpus::next`].
+    pub fn next_entry(
+        &mut self,
+        domains: &Weighted<Domain>,
+        cost: impl Fn(&Entry) -> Cost,
+    ) -> Option<Entry> {
+        self.corpus.next(domains, cost, self.rng.get_mut())
+    }
+
+    /// The table that tails are drawn from, which now and then takes the values of `model`.
+    pub fn domains(&mut self, model: &Entry) -> Arc<Domains> {
+        self.readers.table(self.budget.now(), model, self.rng.get_mut())
+    }
+
+    /// See [`Corpus::next_rare`].
+    pub fn next_rare(&mut self) -> Option<Entry> {
+        let (rng, feedback) = (&mut self.rng(), self.feedback.as_ref()?);
+        self.corpus.next_rare(|numbers| feedback.runs_with(numbers), rng)
+    }
+
+    /// Which goals the tests have.
+    pub fn verifier(&self) -> &Verifier<'a> {
+        &self.verifier
+    }
+
+    pub fn corpus(&self) -> &Corpus {
+        &self.corpus
+    }
+
+    pub fn corpus_mut(&mut self) -> &mut Corpus {
+        &mut self.corpus
+    }
+
+    pub fn readers(&self) -> &Readers {
+        &self.readers
+    }
+
+    pub fn readers_mut(&mut self) -> &mut Readers {
+        &mut self.readers
+    }
+
+    pub fn dictionary(&self) -> &Dictionary {
+        &self.dictionary
+    }
+
+    pub fn dictionary_mut(&mut self) -> &mut Dictionary {
+        &mut self.dictionary
+    }
+
+    pub fn checksums_mut(&mut self) -> &mut Checksums {
+        &mut self.checksums
+    }
+
+    pub fn taint_costs_mut(&mut self) -> &mut TaintCosts {
+        &mut self.taint_costs
+    }
+
+    pub fn obstacles_mut(&mut self) -> &mut Obstacles {
+        &mut self.obstacles
+    }
+}

@@ -1,0 +1,157 @@
+//! Runs inputs on the fast build, and learns from every run.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use slalom_model::search::{Part, Stop};
+use slalom_model::{Batch, Difference, Event, ExecError, Limit, Limits, Run, Termination, Trace};
+
+use super::Runner;
+use crate::feature::Domain;
+
+/// The longest trace that a stage gets. Longer runs report only what they reach.
+const MAX_TRACE: u32 = 1 << 20;
+/// The most input bytes that a raised limit allows.
+const MAX_INPUT_BYTES: u32 = 18_000_000;
+/// The least to which the limit on time shrinks.
+const SHORTEST_TIME: Duration = Duration::from_millis(10);
+
+impl Runner<'_> {
+    /// The length of an ordinary run's trace.
+    pub fn trace_limit(&self) -> usize {
+        self.limits.trace as usize
+    }
+
+    /// An empty batch whose runs are ended after this many events. With raised limits turned on,
+    /// that may be past the limit on the trace, and those on input and stack then rise with it.
+    pub fn batch(&self, events: usize) -> Batch {
+        let limits = self.limits;
+        if !self.config.has(Part::RaisedLimits) || events <= self.trace_limit() {
+            return Batch::new(Limits { trace: events.min(self.trace_limit()) as u32, ..limits });
+        }
+        let steps = (events as u64).min(limits.steps);
+        let most = u32::try_from(steps).unwrap_or(u32::MAX);
+        let trace = most.min(MAX_TRACE.max(limits.trace));
+        let mut batch = Batch::new(Limits {
+            trace,
+            steps: if most > trace { steps } else { limits.steps },
+            input_bytes: limits.input_bytes.max(most.saturating_mul(8).min(MAX_INPUT_BYTES)),
+            stack_depth: limits.stack_depth.max(most),
+            time: limits.time_for(steps),
+            ..limits
+        });
+        batch.past_trace = most > trace;
+        batch
+    }
+
+    /// Runs a batch, and shows `each` every input's index and run.
+    pub fn run(
+        &mut self,
+        batch: &Batch,
+        mut each: impl FnMut(usize, &Run<'_>),
+    ) -> Result<(), Stop> {
+        self.run_until(batch, &[], |index, run, _| {
+            each(index, run);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// Runs one input for up to this many events, and keeps its trace.
+    pub fn trace(&mut self, bytes: &[u8], events: usize) -> Result<Trace, Stop> {
+        let mut batch = self.batch(events);
+        batch.past_trace = false;
+        batch.push(bytes, self.fill());
+        let (program, mut trace) = (self.program, None);
+        self.run(&batch, |_, run| trace = Some(Trace::of(program, run)))?;
+        trace.ok_or_else(|| ExecError::Fault("the executor gave no result".into()).into())
+    }
+
+    /// Runs a batch until `each` breaks. That is also shown how a run differs from `reference`,
+    /// which must be the events of an earlier run, or empty.
+    pub fn run_until(
+        &mut self,
+        batch: &Batch,
+        reference: &[Event],
+        mut each: impl FnMut(usize, &Run<'_>, &Difference) -> ControlFlow<()>,
+    ) -> Result<(), Stop> {
+        self.check()?;
+        if batch.is_empty() {
+            return Ok(());
+        }
+        self.verifier.renew(self.budget.executions());
+        self.budget.charge_batch(batch);
+        let mut is_cut_short = false;
+        let Self { program, budget, difference, finds, verifier, obstacles, .. } = self;
+        self.executor.run(batch, &mut |index, run| {
+            budget.charge_run(run);
+            difference.compute(run.events, reference);
+            let (is_novel, is_candidate) = match &mut self.feedback {
+                Some(feedback) => (
+                    feedback.observe(batch, &self.limits, run, finds),
+                    verifier.observe(run, feedback.last_outcomes().iter().copied()),
+                ),
+                None => {
+                    let unshared = run.events[difference.shared..].iter();
+                    (false, verifier.observe(run, unshared.map(|event| event.outcome)))
+                }
+            };
+            if is_candidate {
+                obstacles.survey(program, run.events, |other| verifier.lacks(other));
+            }
+            if !finds.bids.is_empty() || !finds.obsolete.is_empty() {
+                self.rewards += self.corpus.add(program, run, finds);
+                for find in &finds.bids {
+                    match (find.feature.domain, run.events.get(find.event)) {
+                        (Domain::Distance, Some(event)) => obstacles.see(program, event),
+                        (Domain::Outcome, Some(_)) => {
+                            let rng = self.rng.get_mut();
+                            let entry = self.corpus.get(find.feature);
+                            entry.inspect(|entry| {
+                                self.readers.learn_from(
+                                    program,
+                                    find.feature,
+                                    entry,
+                                    run.events,
+                                    rng,
+                                )
+                            });
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            self.triage.iter_mut().for_each(|triage| triage.see_run(run, is_novel));
+            self.longest_trace = self.longest_trace.max(run.events.len());
+            self.read_input = self.read_input
+                || !run.ending.ignores_input && run.values(program).next().is_some();
+            if let Some(limit) = limit_hit(batch, &self.limits, run) {
+                *self.limits_hit.entry(limit).or_default() += 1;
+            }
+            if run.ending.termination == Termination::Limit(Limit::Time) {
+                // Runs that hang come in numbers, and waiting for each would take all of the time.
+                self.limits.time = (self.limits.time / 32).max(SHORTEST_TIME).min(self.limits.time);
+                verifier.limit_time(4 * self.limits.time);
+            }
+            each(index, run, difference)?;
+            is_cut_short = budget.executions_left() == 0 && index + 1 < batch.len();
+            if is_cut_short { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        self.confirm_candidates()?;
+        if let Some(triage) = &mut self.triage {
+            triage.serve_due(self.executor, self.budget.now())?;
+        }
+        if is_cut_short { self.check() } else { Ok(()) }
+    }
+}
+
+/// The limit that a run has hit, unless its batch had a lower one than the `ordinary`.
+#[inline]
+fn limit_hit(batch: &Batch, ordinary: &Limits, run: &Run<'_>) -> Option<Limit> {
+    match run.ending.termination {
+        _ if run.ending.memory_refused => Some(Limit::Memory),
+        Termination::Limit(Limit::Trace) if batch.limits.trace < ordinary.trace => None,
+        Termination::Limit(Limit::Steps) if batch.limits.steps < ordinary.steps => None,
+        Termination::Limit(limit) => Some(limit),
+        _ => None,
+    }
+}

@@ -1,0 +1,153 @@
+//! How inputs become tests, and how suspects reach triage.
+
+use slalom_model::search::{Aim, SearchError, Stop, StopReason};
+use slalom_model::{Batch, Cost, Encoding, ExecError, Literal, Termination, Test};
+
+use super::Runner;
+use crate::budget::PROCESS;
+use crate::team::Arrival;
+
+impl Runner<'_> {
+    /// Runs the fast build's candidates on the replay build, and keeps the tests that come of them.
+    pub(super) fn confirm_candidates(&mut self) -> Result<(), Stop> {
+        for candidate in self.verifier.take_candidates() {
+            if !self.host.has_time_for(candidate.values()) {
+                self.verifier.withdraw(&candidate);
+                continue;
+            }
+            let mut tests = Vec::new();
+            let confirmed = self.verifier.confirm(&candidate, self.budget.executions(), &mut tests);
+            tests.iter().try_for_each(|test| self.keep_new(test))?;
+            confirmed?;
+        }
+        Ok(())
+    }
+
+    /// Replays the seeds, and keeps those that add to the suite. Returns the input of each, and the
+    /// length of its run.
+    pub fn replay_seeds(
+        &mut self,
+        seeds: impl IntoIterator<Item = Vec<Literal>>,
+    ) -> Result<Vec<(Vec<u8>, usize)>, Stop> {
+        let mut inputs = Vec::new();
+        for seed in seeds {
+            self.check()?;
+            let mut literals = Vec::new();
+            seed.iter().for_each(|literal| literal.encode(&mut literals));
+            let test =
+                self.verifier.replay(&literals, Encoding::Literals, self.config.limits.steps)?;
+            inputs.push(input_of(&test));
+            if self.count(&test) {
+                self.keep(&test)?;
+            }
+        }
+        self.seeds_replayed = true;
+        Ok(inputs)
+    }
+
+    /// Runs an input on the replay build alone, and keeps it if it adds to the suite.
+    pub fn replay(&mut self, bytes: &[u8], events: usize) -> Result<(), Stop> {
+        self.check()?;
+        self.budget.charge(1, PROCESS);
+        let test = self.verifier.replay(bytes, Encoding::Bytes, events as u64)?;
+        if self.verifier.accept(&test) { self.keep_new(&test) } else { Ok(()) }
+    }
+
+    /// Runs an input on the replay build with a stack that has been used. Its goals do not count.
+    pub fn replay_on_used_stack(&mut self, bytes: &[u8], events: usize) -> Result<Test, Stop> {
+        self.check()?;
+        self.budget.charge(1, PROCESS);
+        Ok(self.verifier.replay_on_used_stack(bytes, events as u64)?)
+    }
+
+    /// Gives a test to the host.
+    pub fn keep(&mut self, test: &Test) -> Result<(), Stop> {
+        self.host.keep(test).map_err(|error| Stop::Error(SearchError::Host(error)))?;
+        self.stop_at_error(test)
+    }
+
+    fn keep_new(&mut self, test: &Test) -> Result<(), Stop> {
+        self.triage.iter_mut().for_each(|triage| triage.see_test(test));
+        self.keep(test)
+    }
+
+    fn stop_at_error(&self, test: &Test) -> Result<(), Stop> {
+        let is_done = self.config.aim == Aim::Error && test.reaches_error;
+        if is_done { Err(Stop::Because(StopReason::ErrorReached)) } else { Ok(()) }
+    }
+
+    /// Counts a test that this search has not made. Returns whether it adds to the suite. It may
+    /// show a bug in any case.
+    fn count(&mut self, test: &Test) -> bool {
+        // Streams are read before the program starts, so only a run can tell whether they are used.
+        self.read_input |= !test.values.is_empty() && self.program.entry.0.is_empty();
+        self.triage.iter_mut().for_each(|triage| triage.see_test(test));
+        self.verifier.accept(test)
+    }
+
+    /// Counts the next test that another search has found. Returns its input, and its run's length.
+    pub fn import(&mut self) -> Result<Option<(Vec<u8>, usize)>, Stop> {
+        while let Some(team) = &mut self.aids.team {
+            match team.next().map_err(|error| Stop::Error(SearchError::Host(error)))? {
+                None => break,
+                Some(Arrival::Suspect(input)) => {
+                    self.triage.iter_mut().for_each(|triage| triage.see_suspect(&input))
+                }
+                Some(Arrival::Test(test)) => {
+                    self.count(&test);
+                    return self.stop_at_error(&test).map(|()| Some(input_of(&test)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Ends the team's work, and gives triage all that waits. The team's last tests may give
+    /// another reason to stop.
+    pub fn finish(&mut self, mut reason: StopReason) -> Result<StopReason, SearchError> {
+        self.aids.team.iter_mut().for_each(|team| team.close(reason));
+        loop {
+            match self.import() {
+                Ok(None) => break,
+                Ok(Some(_)) => {}
+                Err(Stop::Because(better)) => reason = better,
+                Err(Stop::Error(error)) => return Err(error),
+            }
+        }
+        match self.triage.as_mut().map(|triage| triage.finish(self.executor, self.budget.now())) {
+            Some(Err(ExecError::Fault(message))) => Err(SearchError::Executor(message)),
+            _ => Ok(reason),
+        }
+    }
+
+    /// Whether there is a build with sanitizers.
+    pub fn has_sanitizers(&self) -> bool {
+        self.triage.as_ref().is_some_and(|triage| triage.sanitizes())
+    }
+
+    /// The tests and seeds whose variants the sanitizers have not seen.
+    pub fn unswept(&mut self) -> Option<&mut Vec<Vec<u8>>> {
+        self.triage.as_mut().map(|triage| triage.unswept())
+    }
+
+    /// Runs inputs under the sanitizers, as far as the `allowance` and the budget of executions go.
+    /// Returns how many were run.
+    pub fn sanitize(&mut self, inputs: &Batch, allowance: Cost) -> Result<usize, Stop> {
+        self.check()?;
+        let count = self.budget.executions_left().min(inputs.len() as u64) as usize;
+        let Some(triage) = self.triage.as_mut().filter(|_| count > 0) else { return Ok(0) };
+        let screened = triage.screen(&inputs.select(0..count), allowance)?;
+        self.budget.charge(screened.runs as u64, Cost(screened.steps));
+        self.findings += screened.findings as u64;
+        Ok(screened.runs)
+    }
+}
+
+/// A test's input, and the length of its run. That is 0 if a limit has ended it.
+fn input_of(test: &Test) -> (Vec<u8>, usize) {
+    let has_ended = !matches!(test.termination, Termination::Limit(_));
+    (
+        slalom_model::bytes_of(test.values.iter().copied()),
+        if has_ended { test.steps as usize } else { 0 },
+    )
+}

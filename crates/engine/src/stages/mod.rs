@@ -1,0 +1,70 @@
+//! The stages. To add one, write its file and give it a row in [`all`].
+
+mod counters;
+mod descent;
+mod domains;
+mod fields;
+mod guards;
+mod havoc;
+mod hints;
+mod indirect;
+mod library;
+mod mutation;
+mod plain;
+mod raised_limits;
+mod replacement;
+mod sanitizer;
+mod saturation;
+mod solver;
+mod tree;
+mod walks;
+
+use slalom_model::search::Part;
+
+use crate::runner::Runner;
+use crate::stage::Stage;
+use crate::values::InputKind;
+
+/// A stage as the scheduler knows it.
+pub(crate) struct Row {
+    pub part: Part,
+    /// Its share of the work while nothing is known of what pays.
+    pub weight: f64,
+    pub stage: Box<dyn Stage>,
+}
+
+/// Every stage that is turned on and suits the program, in the order of their first turns.
+pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
+    let row = |part, stage, [values, mixed, bytes]: [f64; 3]| match runner.input_kind() {
+        InputKind::Values => Row { part, stage, weight: values },
+        InputKind::Mixed => Row { part, stage, weight: mixed },
+        InputKind::Bytes => Row { part, stage, weight: bytes },
+    };
+    // The weights are for programs that read typed values, both kinds of input, and bytes.
+    let rows = [
+        row(Part::Domains, new::<domains::Domains>(), [1.0, 1.0, 0.0]),
+        row(Part::Hints, new::<hints::Hints>(), [0.5, 0.5, 0.0]),
+        row(Part::Havoc, new::<havoc::ByteMutation>(), [0.0, 8.0, 20.0]),
+        row(Part::Replacement, new::<replacement::Replacement>(), [0.0, 1.5, 3.0]),
+        row(Part::Fields, new::<fields::Fields>(), [0.0, 1.0, 2.0]),
+        row(Part::Library, new::<library::Library>(), [1.0, 0.5, 0.2]),
+        row(Part::Descent, new::<descent::Descent>(), [2.0, 2.0, 0.3]),
+        row(Part::Walks, new::<walks::Walks>(), [3.0, 2.0, 0.0]),
+        row(Part::Mutation, new::<mutation::Mutation>(), [4.0, 4.0, 0.0]),
+        row(Part::Guards, new::<guards::Guards>(), [0.7, 0.7, 0.3]),
+        row(Part::Indirect, new::<indirect::Indirect>(), [1.0, 1.0, 0.3]),
+        row(Part::Counters, new::<counters::Counters>(), [0.5, 0.5, 0.0]),
+        row(Part::Saturation, new::<saturation::Saturation>(), [1.0, 0.0, 0.0]),
+        row(Part::RaisedLimits, new::<raised_limits::RaisedLimits>(), [1.0, 1.0, 0.3]),
+        row(Part::Tree, new::<tree::Tree>(), [0.5, 0.5, 0.0]),
+        row(Part::Plain, new::<plain::Plain>(), [0.2, 0.2, 0.1]),
+        row(Part::Solver, new::<solver::Solving>(), [24.0, 12.0, 2.0]),
+        row(Part::Sanitizer, new::<sanitizer::Sanitizer>(), [4.0, 6.0, 8.0]),
+    ];
+    let is_on = |row: &Row| row.weight > 0.0 && runner.config().has(row.part);
+    rows.into_iter().filter(|row| is_on(row) && row.stage.suits(runner)).collect()
+}
+
+fn new<S: Stage + Default + 'static>() -> Box<dyn Stage> {
+    Box::new(S::default())
+}

@@ -1,0 +1,350 @@
+//! The verifier: decides which runs may add a goal, and has a fresh process confirm them.
+//!
+//! The fast build is never trusted: only what the replay build reaches counts.
+
+mod candidate;
+mod replay;
+mod tally;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+use slalom_model::{
+    Encoding, ExecError, Executor, Goal, Limit, Limits, Outcome, Program, Run, SiteKind,
+    Termination, Test, bytes_of,
+};
+
+use self::candidate::{Candidate, Want};
+use crate::report::{Crash, Progress};
+
+pub use self::replay::Witness;
+pub use self::tally::Tally;
+
+/// How often a goal is put to the replay build before it is given up.
+const MAX_ATTEMPTS: u8 = 10;
+/// How many of the first tests are run twice, to see whether the program is deterministic.
+const DOUBLE_CHECKS: usize = 12;
+/// The most values in a test. A longer one could not be replayed from its file.
+const MAX_VALUES: usize = 5_000_000;
+
+/// The goals that are confirmed and those that are wanted.
+pub(crate) struct Verifier<'a> {
+    program: &'a Program,
+    replay: Witness<'a>,
+    /// For each outcome; `None` while a candidate on it waits, and for a time after one has failed.
+    wanted: Vec<Want>,
+    /// For each outcome, what the tests so far leave to be wished for.
+    missing: Vec<Want>,
+    failures: Vec<u8>,
+    /// Failed outcomes, by the number of executions at which they are wanted again.
+    retries: BinaryHeap<Reverse<(u64, Outcome)>>,
+    crashes_proposed: FxHashSet<(Termination, Option<Outcome>)>,
+    crashes_confirmed: FxHashSet<Goal>,
+    /// The decisions' outcomes that no test has.
+    open_goals: usize,
+    /// The branch edges, and the calls of `reach_error`, that no test has.
+    open_branches: usize,
+    open_errors: usize,
+    crashes: Vec<Crash>,
+    progress: Progress,
+    error_reached: bool,
+    nondeterministic: bool,
+    candidates: Vec<Candidate>,
+    has_observed: bool,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(program: &'a Program, replay: &'a mut dyn Executor, limits: Limits) -> Self {
+        let want = |is_goal| if is_goal { Want::AnyRun } else { Want::None };
+        let missing: Vec<_> = (program.sites.iter())
+            .flat_map(|site| {
+                [site.is_decision() || site.kind == SiteKind::Error, site.is_decision()]
+            })
+            .map(want)
+            .collect();
+        Self {
+            program,
+            replay: Witness::new(program, replay, limits),
+            wanted: missing.clone(),
+            missing,
+            failures: vec![0; program.outcomes()],
+            retries: BinaryHeap::new(),
+            crashes_proposed: FxHashSet::default(),
+            crashes_confirmed: FxHashSet::default(),
+            open_goals: 2 * program.sites.iter().filter(|site| site.is_decision()).count(),
+            open_branches: program.branches(),
+            open_errors: program.sites.iter().filter(|site| site.kind == SiteKind::Error).count(),
+            crashes: Vec::new(),
+            progress: Progress::default(),
+            error_reached: false,
+            nondeterministic: false,
+            candidates: Vec::new(),
+            has_observed: false,
+        }
+    }
+
+    /// Gives the replay build no more than this time for a short run.
+    pub fn limit_time(&mut self, time: Duration) {
+        self.replay.limits.time = self.replay.limits.time.min(time);
+    }
+
+    /// Whether no test reaches `outcome`, though it is a goal.
+    pub fn lacks(&self, outcome: Outcome) -> bool {
+        self.missing[outcome.index()] == Want::AnyRun
+    }
+
+    /// The branch edges that the fast build reached and the replay build did not.
+    pub fn unconfirmed_branches(&self) -> usize {
+        let outcomes = (0..self.failures.len() as u32).map(Outcome);
+        let failed =
+            outcomes.filter(|&outcome| self.failures[outcome.index()] > 0 && self.lacks(outcome));
+        failed.filter(|&outcome| self.program.is_branch(outcome)).count()
+    }
+
+    /// The counts of what the tests have.
+    pub fn progress(&self) -> Progress {
+        self.progress
+    }
+
+    /// Whether tests have both directions of every decision.
+    pub fn has_all_goals(&self) -> bool {
+        self.open_goals == 0
+    }
+
+    pub fn has_all_branches(&self) -> bool {
+        self.open_branches == 0
+    }
+
+    pub fn has_all_errors(&self) -> bool {
+        self.open_errors == 0
+    }
+
+    pub fn has_reached_error(&self) -> bool {
+        self.error_reached
+    }
+
+    /// Whether one input was seen to take different paths in two fresh processes.
+    pub fn is_nondeterministic(&self) -> bool {
+        self.nondeterministic
+    }
+
+    pub fn crashes(&self) -> &[Crash] {
+        &self.crashes
+    }
+
+    /// Takes note of a run of the fast build, and returns whether it is a candidate. The first
+    /// always is. `traced` has every outcome of its trace that can be new.
+    #[inline]
+    pub fn observe(&mut self, run: &Run<'_>, traced: impl Iterator<Item = Outcome>) -> bool {
+        let termination = run.ending.termination;
+        let left = Want::left_by(termination);
+        let new_crash =
+            termination.is_crash() && self.crashes_proposed.insert((termination, run.last));
+        let mut outcomes = traced.chain(run.later_outcomes.iter().map(|&(outcome, _)| outcome));
+        let is_candidate = outcomes.any(|outcome| self.wanted[outcome.index()] > left)
+            || new_crash
+            || !self.has_observed;
+        if is_candidate {
+            self.propose(run, new_crash);
+        }
+        is_candidate
+    }
+
+    /// The candidates that wait. Each must be confirmed or withdrawn.
+    pub fn take_candidates(&mut self) -> Vec<Candidate> {
+        std::mem::take(&mut self.candidates)
+    }
+
+    #[cold]
+    fn propose(&mut self, run: &Run<'_>, new_crash: bool) {
+        let termination = run.ending.termination;
+        let left = Want::left_by(termination);
+        let (mut values, mut outcomes, mut needed) = (Vec::new(), Vec::new(), 0);
+        let mut see = |outcome: Outcome, read: usize| {
+            if self.wanted[outcome.index()] > left {
+                self.wanted[outcome.index()] = Want::None;
+                outcomes.push(outcome);
+                needed = read;
+            }
+        };
+        for event in run.events {
+            values.extend(event.value(self.program));
+            see(event.outcome, values.len());
+        }
+        for &(outcome, read) in run.later_outcomes {
+            see(outcome, values.len() + read as usize);
+        }
+        values.extend_from_slice(run.later_values);
+        values.truncate(MAX_VALUES);
+        self.has_observed = true;
+        self.candidates.push(Candidate {
+            values,
+            needed,
+            outcomes,
+            new_crash,
+            termination,
+            steps: run.steps,
+        });
+    }
+
+    /// Puts a candidate to the replay build, and adds the tests that come of it to `tests`.
+    pub fn confirm(
+        &mut self,
+        candidate: &Candidate,
+        executions: u64,
+        tests: &mut Vec<Test>,
+    ) -> Result<(), ExecError> {
+        let steps = self.replay.room_for(candidate.steps);
+        let mut lengths = vec![candidate.length(), candidate.values()];
+        lengths.dedup();
+        for length in lengths {
+            let bytes = bytes_of(candidate.values[..length].iter().copied());
+            let (test, path) = self.replay.run(&bytes, Encoding::Bytes, steps, false)?;
+            let doubtful = candidate
+                .outcomes
+                .iter()
+                .any(|&outcome| test.goals.binary_search(&Goal::Reach(outcome)).is_err());
+            let timed_out = test.termination == Termination::Limit(Limit::Time);
+            if (doubtful || self.progress.tests < DOUBLE_CHECKS)
+                && !self.nondeterministic
+                && !timed_out
+            {
+                self.nondeterministic =
+                    self.replay.run(&bytes, Encoding::Bytes, steps, false)?.1 != path;
+            }
+            tests.extend(self.accept(&test).then_some(test));
+        }
+        for &outcome in &candidate.outcomes {
+            self.close(outcome, Want::left_by(candidate.termination), executions);
+        }
+        Ok(())
+    }
+
+    /// Drops a candidate untried. Other runs may propose its outcomes.
+    pub fn withdraw(&mut self, candidate: &Candidate) {
+        for outcome in &candidate.outcomes {
+            self.wanted[outcome.index()] = self.missing[outcome.index()];
+        }
+    }
+
+    /// Wants an outcome again: at once if the candidate gave what it promised, else after a while.
+    fn close(&mut self, outcome: Outcome, promised: Want, executions: u64) {
+        let index = outcome.index();
+        if self.missing[index] <= promised {
+            self.wanted[index] = self.missing[index];
+            return;
+        }
+        self.failures[index] = self.failures[index].saturating_add(1);
+        if self.failures[index] < MAX_ATTEMPTS {
+            self.retries.push(Reverse((executions + (4 << (2 * self.failures[index])), outcome)));
+        }
+    }
+
+    /// Wants the failed outcomes again whose wait is over.
+    pub fn renew(&mut self, executions: u64) {
+        while let Some(&Reverse((due, outcome))) = self.retries.peek()
+            && due <= executions
+        {
+            self.retries.pop();
+            self.wanted[outcome.index()] = self.missing[outcome.index()];
+        }
+    }
+
+    /// Runs an input on the replay build. Its goals count once it is accepted.
+    pub fn replay(
+        &mut self,
+        bytes: &[u8],
+        encoding: Encoding,
+        steps: u64,
+    ) -> Result<Test, ExecError> {
+        Ok(self.replay.run(bytes, encoding, steps, false)?.0)
+    }
+
+    /// Runs an input on the replay build with a stack that has been used. Its goals do not count.
+    pub fn replay_on_used_stack(&mut self, bytes: &[u8], steps: u64) -> Result<Test, ExecError> {
+        Ok(self.replay.run(bytes, Encoding::Bytes, steps, true)?.0)
+    }
+
+    /// Counts a confirmed test's goals. Returns whether it adds to the suite.
+    pub fn accept(&mut self, test: &Test) -> bool {
+        let left = Want::left_by(test.termination);
+        let mut adds = self.progress.tests == 0;
+        for &goal in &test.goals {
+            match goal {
+                Goal::Reach(outcome) if self.missing[outcome.index()] > left => {
+                    if self.lacks(outcome) {
+                        let site = self.program.site(outcome);
+                        self.progress.branches += usize::from(self.program.is_branch(outcome));
+                        self.progress.booleans += usize::from(site.is_boolean());
+                        self.open_goals -= usize::from(site.is_decision());
+                        self.open_branches -= usize::from(self.program.is_branch(outcome));
+                        self.open_errors -= usize::from(site.kind == SiteKind::Error);
+                    }
+                    self.missing[outcome.index()] = left;
+                    self.wanted[outcome.index()] = self.wanted[outcome.index()].min(left);
+                    adds = true;
+                }
+                Goal::Crash(termination, last) if self.crashes_confirmed.insert(goal) => {
+                    let site = last.map(Outcome::site);
+                    self.crashes.push(Crash {
+                        goal,
+                        termination,
+                        site,
+                        after_error: test.reaches_error,
+                    });
+                    self.progress.crashes += 1;
+                    adds = true;
+                }
+                _ => {}
+            }
+        }
+        self.error_reached |= test.reaches_error;
+        self.progress.tests += usize::from(adds);
+        adds
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use slalom_model::Predicate::Equal;
+    use slalom_model::ValueType::U8;
+    use slalom_model::{Batch, Tail};
+
+    use super::*;
+    use crate::script::{Main, Script, compare, program, read};
+
+    /// Shows a run of `fast` on one byte to the verifier. Returns the tests that come of it, if it
+    /// is a candidate.
+    fn offer(verifier: &mut Verifier<'_>, fast: &mut Script<'_>, byte: u8) -> Option<usize> {
+        let (mut batch, mut tests) = (Batch::default(), Vec::new());
+        batch.push(&[byte], Tail::Stop);
+        let mut observe = |_, run: &Run<'_>| {
+            verifier.observe(run, run.outcomes());
+            ControlFlow::Continue(())
+        };
+        fast.run(&batch, &mut observe).unwrap();
+        let candidate = verifier.take_candidates().pop()?;
+        verifier.confirm(&candidate, 0, &mut tests).unwrap();
+        Some(tests.len())
+    }
+
+    #[test]
+    fn a_goal_that_the_replay_build_refuses_is_tried_again_after_a_wait() {
+        let program = program([read(U8), compare(Equal)]);
+        let [fast, real]: [Main; 2] = [
+            |m| m.read(0).and_then(|x| m.compare(1, x, 7)).map(drop),
+            |m| m.read(0).and_then(|_| m.compare(1, 0, 7)).map(drop),
+        ];
+        let (mut fast, mut real) = (Script::new(&program, fast), Script::new(&program, real));
+        let mut verifier = Verifier::new(&program, &mut real, Limits::default());
+        let tests = [0, 1, 7, 7].map(|byte| offer(&mut verifier, &mut fast, byte));
+        assert_eq!(tests, [Some(1), None, Some(0), None]);
+        verifier.renew(1_000);
+        assert_eq!(offer(&mut verifier, &mut fast, 7), Some(0));
+        assert!(verifier.lacks(Outcome::new(1, true)) && verifier.unconfirmed_branches() == 1);
+    }
+}

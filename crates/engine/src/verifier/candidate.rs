@@ -1,0 +1,52 @@
+//! The runs that the replay build is asked about.
+
+use slalom_model::{Limit, Outcome, Termination, Value};
+
+/// A test that ends by itself keeps its end unless that takes this many more values.
+const SPARE_VALUES: usize = 256;
+
+/// Which runs are wanted for an outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Want {
+    None,
+    /// Only a test that dies or hangs has it, and some validators lose such a test's coverage.
+    CleanRun,
+    AnyRun,
+}
+
+impl Want {
+    /// What is still wanted of the outcomes of a run that ended in this way.
+    pub fn left_by(termination: Termination) -> Self {
+        match termination {
+            Termination::Limit(Limit::InputBytes) => Self::None,
+            Termination::Signal(_) | Termination::Limit(_) => Self::CleanRun,
+            _ => Self::None,
+        }
+    }
+}
+
+/// A run of the fast build that may add a goal, until the replay build has run its input.
+#[derive(Debug)]
+pub(crate) struct Candidate {
+    pub(super) values: Vec<Value>,
+    /// How many of the values were read before the last of the outcomes.
+    pub(super) needed: usize,
+    pub(super) outcomes: Vec<Outcome>,
+    pub(super) new_crash: bool,
+    pub(super) termination: Termination,
+    pub(super) steps: u64,
+}
+
+impl Candidate {
+    /// The most values that a test of it can have.
+    pub fn values(&self) -> usize {
+        if self.new_crash { self.values.len() } else { self.length() }
+    }
+
+    /// How many values to keep. Cutting a test short ends it cleanly at its next read.
+    pub(super) fn length(&self) -> usize {
+        let cut_short = matches!(self.termination, Termination::Signal(_) | Termination::Limit(_))
+            || self.values.len() > 2 * self.needed + SPARE_VALUES;
+        if cut_short { self.needed.min(self.values.len()) } else { self.values.len() }
+    }
+}

@@ -1,0 +1,89 @@
+//! Turns inputs into tests, by running each in a fresh process of the replay build.
+
+use std::hash::BuildHasher;
+use std::ops::ControlFlow;
+
+use rustc_hash::FxBuildHasher;
+use slalom_model::{
+    Batch, Encoding, ExecError, Executor, Goal, Limits, Outcome, Program, Run, SiteKind, Tail, Test,
+};
+
+/// How many events of a run are hashed in order, to see whether the program is deterministic.
+const COMPARED_EVENTS: u32 = 1024;
+
+/// The only judge of what an input reaches.
+pub struct Witness<'a> {
+    program: &'a Program,
+    executor: &'a mut dyn Executor,
+    pub(super) limits: Limits,
+}
+
+impl<'a> Witness<'a> {
+    /// `executor` must run each input in a fresh process.
+    pub fn new(program: &'a Program, executor: &'a mut dyn Executor, limits: Limits) -> Self {
+        Self { program, executor, limits }
+    }
+
+    /// The test of an input whose run is said to take about `steps` events.
+    pub fn confirm(&mut self, bytes: &[u8], steps: u64) -> Result<Test, ExecError> {
+        Ok(self.run(bytes, Encoding::Bytes, self.room_for(steps), false)?.0)
+    }
+
+    /// The limit under which a run of about `steps` events is confirmed.
+    pub(super) fn room_for(&self, steps: u64) -> u64 {
+        steps.saturating_mul(2).max(200_000).min(self.limits.steps)
+    }
+
+    /// Returns an input as a test, with a hash of its path.
+    pub(super) fn run(
+        &mut self,
+        bytes: &[u8],
+        encoding: Encoding,
+        steps: u64,
+        used_stack: bool,
+    ) -> Result<(Test, u64), ExecError> {
+        let time = self.limits.time_for(steps);
+        let mut batch = Batch::new(Limits {
+            trace: COMPARED_EVENTS,
+            steps,
+            input_bytes: u32::MAX,
+            time,
+            ..self.limits
+        });
+        (batch.past_trace, batch.encoding, batch.used_stack) = (true, encoding, used_stack);
+        batch.push(bytes, Tail::Stop);
+        let (program, mut result) = (self.program, None);
+        self.executor.run(&batch, &mut |_, run| {
+            let path = FxBuildHasher.hash_one((
+                run.outcomes().collect::<Vec<_>>(),
+                run.steps,
+                run.ending.termination,
+            ));
+            result = Some((test_of(program, run), path));
+            ControlFlow::Continue(())
+        })?;
+        result.ok_or_else(|| ExecError::Fault("the replay build gave no result".into()))
+    }
+}
+
+fn test_of(program: &Program, run: &Run<'_>) -> Test {
+    let is_error = |outcome: Outcome| program.site(outcome).kind == SiteKind::Error;
+    let reached =
+        run.outcomes().filter(|&outcome| program.site(outcome).is_decision() || is_error(outcome));
+    let mut goals: Vec<_> = reached.map(Goal::Reach).collect();
+    let termination = run.ending.termination;
+    if termination.is_crash() {
+        goals.push(Goal::Crash(termination, run.last));
+    }
+    goals.sort_unstable();
+    goals.dedup();
+    Test {
+        values: run.values(program).collect(),
+        goals,
+        segments: run.segments.to_vec(),
+        steps: run.steps,
+        termination,
+        returned: run.ending.returned,
+        reaches_error: run.outcomes().any(is_error),
+    }
+}

@@ -1,0 +1,130 @@
+//! Runs a computation backwards. The rounds of a multiply-and-shift hash defeat a solver together,
+//! yet each by itself is linear in the bits, or has no bit that depends on a higher one.
+
+use std::collections::BTreeSet;
+
+use rand::rngs::SmallRng;
+use rustc_hash::FxHashSet;
+use slalom_model::formula::{Formula, NodeId};
+use slalom_model::solver::Query;
+
+use super::circuit::{Circuit, Values, bits_of};
+use super::parity::{eliminate, equation};
+
+/// The values that make an equality hold, if undoing its computation finds some. `steps` grows by
+/// the cost, of about `effort` at most.
+pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, steps: &mut u64) -> Option<Values> {
+    let (formula, equality, effort) = (query.formula, query.constraints.last()?.node, query.effort);
+    let (left, right, _) = equation(formula, equality)?;
+    let circuit = Circuit::new(formula, &[equality]);
+    let inputs = circuit.inputs();
+    // All values may make up one word. If not, the last word that was mixed in may be enough.
+    let mut counts = vec![inputs.len(), 8, 4, 1];
+    counts.retain(|&count| count <= inputs.len().min(16));
+    counts.dedup();
+    let deadline = *steps + effort;
+    counts.into_iter().find_map(|count| {
+        *steps += circuit.steps();
+        let difference = |circuit: &Circuit<'_>| circuit.value(left) ^ circuit.value(right);
+        undo(formula, equality, &difference, &inputs[..count], deadline, steps)
+    })
+}
+
+/// The values that give a node these bits, if undoing its computation finds some.
+pub(super) fn preimage(
+    formula: &Formula,
+    node: NodeId,
+    bits: u128,
+    effort: u64,
+    steps: &mut u64,
+) -> Option<Values> {
+    if let Some(index) = formula.input(node) {
+        return Some(vec![(index as u32, bits)]);
+    }
+    let inputs = Circuit::new(formula, &[node]).inputs();
+    undo(formula, node, &|circuit| circuit.value(node) ^ bits, &inputs, *steps + effort, steps)
+}
+
+/// Changes `inputs` so that `difference`, which looks at `root` or its operands, is zero.
+///
+/// It goes down from the root, one stretch at a time. A stretch ends at a node through which all
+/// that the inputs do has to pass, and is solved for that node's bits.
+fn undo(
+    formula: &Formula,
+    root: NodeId,
+    difference: &dyn Fn(&Circuit<'_>) -> u128,
+    inputs: &[NodeId],
+    deadline: u64,
+    steps: &mut u64,
+) -> Option<Values> {
+    let mut moved: FxHashSet<_> = inputs.iter().copied().collect();
+    for node in formula.cone(&[root]) {
+        if formula.varying_operands(node).any(|operand| moved.contains(&operand)) {
+            moved.insert(node);
+        }
+    }
+    let (mut top, mut wanted) = (root, None);
+    loop {
+        let (nodes, ends) = stretch(formula, top, &moved);
+        let bits: Vec<_> = bits_of(formula, &ends).take(u128::BITS as usize).collect();
+        let mut circuit = Circuit::of(formula, nodes);
+        *steps += 2 * (bits.len() as u64 + 4) * circuit.steps();
+        if *steps > deadline {
+            return None;
+        }
+        let mut function = |toggled| {
+            circuit.toggle(&bits, toggled);
+            wanted.map_or_else(|| difference(&circuit), |bits| circuit.value(top) ^ bits)
+        };
+        eliminate(bits.len(), &mut function).or_else(|| lift(bits.len(), &mut function))?;
+        match ends[..] {
+            [next] if formula.input(next).is_none() => {
+                (top, wanted) = (next, Some(circuit.value(next)))
+            }
+            _ => {
+                return ends
+                    .iter()
+                    .map(|&node| Some((formula.input(node)? as u32, circuit.value(node))))
+                    .collect();
+            }
+        }
+    }
+}
+
+/// The `moved` nodes from `top` down to the next that is the only way to the inputs, in order,
+/// and that node. If there is none, the stretch ends with the inputs.
+fn stretch(
+    formula: &Formula,
+    top: NodeId,
+    moved: &FxHashSet<NodeId>,
+) -> (Vec<NodeId>, Vec<NodeId>) {
+    let (mut nodes, mut frontier, mut inputs) =
+        (Vec::new(), BTreeSet::from([top]), BTreeSet::new());
+    while let Some(node) = frontier.pop_last() {
+        nodes.push(node);
+        for operand in formula.varying_operands(node).filter(|operand| moved.contains(operand)) {
+            if formula.input(operand).is_some() { &mut inputs } else { &mut frontier }
+                .insert(operand);
+        }
+        if frontier.len() == 1 && inputs.is_empty() {
+            break;
+        }
+    }
+    nodes.reverse();
+    (nodes, frontier.into_iter().chain(inputs).collect())
+}
+
+/// Like [`eliminate`], for a function in which no bit depends on a higher one, as in sums and
+/// products: each bit is settled before the next.
+fn lift(count: usize, mut function: impl FnMut(u128) -> u128) -> Option<u128> {
+    let (mut toggled, mut rest) = (0, function(0));
+    for bit in 0..count {
+        let other = function(toggled | 1 << bit);
+        if other.trailing_zeros() > rest.trailing_zeros()
+            && (rest ^ other).trailing_zeros() == rest.trailing_zeros()
+        {
+            (toggled, rest) = (toggled | 1 << bit, other);
+        }
+    }
+    (function(toggled) == 0).then_some(toggled)
+}
