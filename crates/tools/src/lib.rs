@@ -1,7 +1,7 @@
 //! Where the tools are: on `PATH`, or in the bundle that `scripts/archive` puts beside `bin/`.
 //!
 //! A bundle is laid out like the root of a Debian system. Its clang learns that from configuration
-//! files, so only the direct uses of `ld` and libclang need to know.
+//! files, so only the uses of libclang need to know.
 
 pub mod process;
 
