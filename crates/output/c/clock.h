@@ -67,8 +67,8 @@ static int copy_memory(pid_t thread, uint64_t address, void *own, size_t size, i
 
 /* Reads a time, and gives -1 if there is none. */
 static int64_t get_time(pid_t thread, uint64_t argument, enum unit unit) {
-  long narrow[2];
-  int64_t wide[2];
+  long narrow[2] = {0, 0};
+  int64_t wide[2] = {0, 0};
   if (unit == MILLISECONDS) return (int64_t)(int)argument * 1000000;
   if (unit == WIDE_NANOSECONDS ? !copy_memory(thread, argument, wide, sizeof wide, 0)
                                : !copy_memory(thread, argument, narrow, sizeof narrow, 0))

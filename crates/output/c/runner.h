@@ -67,6 +67,8 @@ static void run_once(const struct test *test, int has_own_clock) {
   kill(child, SIGKILL);
   while (waitpid(child, &result.status, 0) < 0 && errno == EINTR) continue;
   if (notes->has_status) result.status = notes->status;
+  /* The status of a tracer that has failed is not the test's. */
+  else if (WIFEXITED(result.status)) result.status = CANNOT_START << 8;
   for (rounds = 0; rounds < 64 && take_output(&output, 0); rounds++) continue;
   close(ends[0]);
   remove_files();

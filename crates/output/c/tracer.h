@@ -147,7 +147,7 @@ static void on_signal(pid_t thread, int number) {
 static void resume(pid_t thread, int status) {
   static int has_options;
   int number = WSTOPSIG(status), event = status >> 16;
-  unsigned long started;
+  unsigned long started = 0;
   struct call call;
   add_thread(thread);
   if (event && event != PTRACE_EVENT_EXEC && !trace(PTRACE_GETEVENTMSG, thread, 0, (size_t)&started))

@@ -1,7 +1,8 @@
 //! Confirms, groups, minimises and describes the bugs that a search finds.
 //!
-//! A [`Reproducer`] runs inputs on the replay build and says which [`Bug`]s they show. A [`BugStore`]
-//! keeps each bug once, with a small input. A [`Finding`] is what users are told about one.
+//! A [`Reproducer`] runs inputs on the replay build and says which [`Bug`]s they show. A
+//! [`BugStore`] keeps each bug once, with a small input. A [`Finding`] is what users are told
+//! about one.
 
 #![forbid(unsafe_code)]
 

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::text::printable;
+
 /// A file that could not be read. It prints as `FILE:LINE: CAUSE`.
 #[derive(Debug)]
 pub struct ReadError {
@@ -22,11 +24,7 @@ impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         // Names and causes quote other people's files, which must not steer a terminal.
-        let message = format!("{}{line}: {}", self.path.display(), self.cause);
-        message.chars().try_for_each(|c| match c.is_control() {
-            true => write!(f, "{}", c.escape_default()),
-            false => write!(f, "{c}"),
-        })
+        f.write_str(&printable(&format!("{}{line}: {}", self.path.display(), self.cause)))
     }
 }
 

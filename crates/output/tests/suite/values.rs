@@ -69,6 +69,8 @@ fn floats_keep_every_bit() {
         ("-0x1.8p1f", -3.0, -3.0),
         ("0x1p-1074", f64::from_bits(1), 0.0),
         ("0x1p-1075", 0.0, 0.0),
+        ("0x1p-99999999999999999999", 0.0, 0.0),
+        ("0x.8", 0.5, 0.5),
         ("0x1.8p-150", 1.5 * 2f64.powi(-150), f32::from_bits(1)),
         ("0x1.fffffffffffff8p1023", f64::INFINITY, f32::INFINITY),
         ("0x1p99999999999999999999", f64::INFINITY, f32::INFINITY),

@@ -316,5 +316,9 @@ int main(void) {
         let command = export(&desk);
         run(&desk, 0, &command).has(" 0 failed");
         run(&desk, 0, &format!("{command} -fsanitize=address")).has(" 0 failed");
+        if model.is_empty() {
+            let with_memory = command.replacen("gcc", "clang-19 -fsanitize=memory", 1);
+            run(&desk, 0, &with_memory).has(" 0 failed");
+        }
     }
 }
