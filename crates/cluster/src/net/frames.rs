@@ -53,7 +53,7 @@ impl Frames {
         match self.reader.try_next().await {
             Ok(Some(theirs)) => Ok(String::from_utf8_lossy(&theirs).replace(char::is_control, "")),
             Ok(None) => Err(ErrorKind::UnexpectedEof.into()),
-            Err(error) if is_too_large(&error) => Ok("unknown".into()),
+            Err(error) if is_too_large(&error) => Ok("(an earlier protocol)".into()),
             Err(error) => Err(error),
         }
     }
