@@ -71,15 +71,15 @@ impl Runner<'_> {
         }
         let (plan, out) = (&folder.plan, folder.out(task));
         let summary = out.join("summary.json");
-        // A search that had ended has results to keep, and only its folder needs mending.
-        let mends = matches!(folder.recorded(task), Some(Outcome::Done(_)));
-        if !mends {
+        // A search that had ended has results to keep, and only its folder needs repair.
+        let repairs = matches!(folder.recorded(task), Some(Outcome::Done(_)));
+        if !repairs {
             // `--force` keeps an old summary if the new run ends early.
             folder::remove(&summary)?;
         }
         let mut command = self.command(&self.slalom);
         command.arg("run").arg(plan.root.join(&plan.tasks[task])).arg("--out").arg(&out);
-        command.args(out.exists().then_some(if mends { "--resume" } else { "--force" }));
+        command.args(out.exists().then_some(if repairs { "--resume" } else { "--force" }));
         command.args(plan.settings.words());
         let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy()).collect();
         writeln!(log, "==> slalom {}", words.join(" ")).map_err(unwritable)?;

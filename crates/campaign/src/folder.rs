@@ -119,7 +119,7 @@ impl Folder {
     }
 
     /// How a task has ended in this campaign. A search or a refusal does not count while its output
-    /// folder is damaged, since another run mends that.
+    /// folder is damaged, since another run repairs that.
     pub(crate) fn outcome(&self, task: usize) -> Option<Outcome> {
         self.recorded(task).filter(|outcome| {
             !matches!(outcome, Outcome::Done(_) | Outcome::BadTask)
@@ -169,7 +169,7 @@ fn read_plan(out: &Path) -> Result<Option<Plan>, Error> {
             out.display()
         )));
     }
-    let plan = serde_json::from_value(json).ok().filter(Plan::is_sound);
+    let plan = serde_json::from_value(json).ok().filter(Plan::is_safe);
     plan.map(Some).ok_or_else(|| in_the_way(&path))
 }
 

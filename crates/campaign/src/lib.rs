@@ -11,10 +11,10 @@ mod inputs;
 mod local;
 mod outcome;
 mod plan;
+mod progress;
 mod run;
 pub mod slurm;
 mod table;
-mod tally;
 
 pub use attempt::Runner;
 pub use error::Error;

@@ -4,14 +4,14 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use crate::tally::Tally;
+use crate::progress::Progress;
 use crate::{Error, Runner};
 
 /// Runs the pending tasks, `jobs` at a time, until all have ended or the campaign is stopped.
-pub fn run(tally: &mut Tally<'_>, runner: &Runner<'_>, jobs: usize) -> Result<(), Error> {
-    let (folder, pending) = (tally.folder, tally.pending());
+pub fn run(progress: &mut Progress<'_>, runner: &Runner<'_>, jobs: usize) -> Result<(), Error> {
+    let (folder, pending) = (progress.folder, progress.pending());
     let threads = jobs.min(pending.len());
-    let shared = Mutex::new((pending.into_iter(), tally));
+    let shared = Mutex::new((pending.into_iter(), progress));
     let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     let next = || lock().0.next();
     let work = || {

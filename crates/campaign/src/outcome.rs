@@ -7,7 +7,7 @@ use serde_json::Value;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Outcome {
-    Done(Figures),
+    Done(Stats),
     /// The compiler refused the program.
     BuildError,
     /// The time ran out before the program was built.
@@ -18,7 +18,7 @@ pub enum Outcome {
 
 /// What a search achieved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Figures {
+pub struct Stats {
     pub covered: u64,
     pub branches: u64,
     pub tests: u64,
@@ -37,7 +37,7 @@ impl Outcome {
             return Some(Self::BuildTimeout);
         }
         let branches = &summary["coverage"]["branches"];
-        Some(Self::Done(Figures {
+        Some(Self::Done(Stats {
             covered: branches["covered"].as_u64()?,
             branches: branches["total"].as_u64()?,
             tests: summary["tests"].as_u64()?,
@@ -70,9 +70,9 @@ impl State {
         }
     }
 
-    pub fn figures(self) -> Option<Figures> {
+    pub fn stats(self) -> Option<Stats> {
         match self {
-            Self::Ended(Outcome::Done(figures)) => Some(figures),
+            Self::Ended(Outcome::Done(stats)) => Some(stats),
             _ => None,
         }
     }

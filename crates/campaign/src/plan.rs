@@ -79,7 +79,7 @@ impl Plan {
     }
 
     /// Whether a plan that was read is safe to make paths and job names from.
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_safe(&self) -> bool {
         let stays_inside = |name: &String| {
             Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
         };

@@ -5,8 +5,8 @@ use std::path::Path;
 use slalom_output::Opening;
 
 use crate::folder::Folder;
+use crate::progress::Progress;
 use crate::slurm::Cluster;
-use crate::tally::Tally;
 use crate::{Error, Plan, Runner, local};
 
 /// Where the tasks run.
@@ -48,20 +48,20 @@ pub fn run(
     runner: &Runner<'_>,
 ) -> Result<Ended, Error> {
     // Slurm is asked before the folder is touched.
-    let run_tasks: Box<dyn FnOnce(&mut Tally<'_>) -> Result<(), Error>> = match backend {
-        Backend::Local { jobs } => Box::new(move |tally| local::run(tally, runner, jobs)),
+    let run_tasks: Box<dyn FnOnce(&mut Progress<'_>) -> Result<(), Error>> = match backend {
+        Backend::Local { jobs } => Box::new(move |progress| local::run(progress, runner, jobs)),
         Backend::Slurm { jobs, sbatch, cancels } => {
             let mut cluster = Cluster::connect(runner, out, sbatch, jobs)?;
-            Box::new(move |tally| {
-                cluster.run(tally)?;
-                if cancels() { cluster.cancel(tally.folder) } else { Ok(()) }
+            Box::new(move |progress| {
+                cluster.run(progress)?;
+                if cancels() { cluster.cancel(progress.folder) } else { Ok(()) }
             })
         }
     };
     let folder = Folder::open(out, opening, plan)?;
-    let mut tally = Tally::new(&folder, retries, runner.note);
-    let ran = run_tasks(&mut tally);
-    let table = tally.table();
+    let mut progress = Progress::new(&folder, retries, runner.note);
+    let ran = run_tasks(&mut progress);
+    let table = progress.table();
     ran.and(folder.write_tables([table.text().into(), table.csv(), table.html().into()]))?;
-    Ok(Ended { table: table.text(), pending: tally.pending().len(), failed: tally.failed() })
+    Ok(Ended { table: table.text(), pending: progress.pending().len(), failed: progress.failed() })
 }

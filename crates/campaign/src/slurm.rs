@@ -13,13 +13,13 @@ use std::time::{Duration, Instant};
 
 use self::array::Array;
 pub use self::array::check_option;
-use self::commands::{Commands, Element, Trouble};
+use self::commands::{Commands, Element, SlurmError};
 use crate::folder::{self, Folder};
-use crate::tally::Tally;
+use crate::progress::Progress;
 use crate::{Error, Runner};
 
-/// How long the controller may be away.
-const PATIENCE: Duration = Duration::from_secs(15 * 60);
+/// How long the controller may be unreachable.
+const MAX_OUTAGE: Duration = Duration::from_secs(15 * 60);
 /// The queue is read after a 20th of the time so far, but within these bounds.
 const POLLS: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(30));
 
@@ -50,7 +50,7 @@ impl<'a> Cluster<'a> {
             return Err(Error::Usage(text.into()));
         }
         let commands = Commands(runner);
-        let span = commands.array_limit().map_err(|trouble| Error::Fault(trouble.to_string()))?;
+        let span = commands.array_limit().map_err(|error| Error::Fault(error.to_string()))?;
         if span == 0 {
             return Err(Error::Fault("this cluster allows no job arrays (MaxArraySize=0)".into()));
         }
@@ -60,22 +60,22 @@ impl<'a> Cluster<'a> {
 
     /// Sees the pending tasks through, until all have ended or the campaign is stopped. Jobs that
     /// are in the queue then stay there.
-    pub fn run(&mut self, tally: &mut Tally<'_>) -> Result<(), Error> {
-        let folder = tally.folder;
+    pub fn run(&mut self, progress: &mut Progress<'_>) -> Result<(), Error> {
+        let folder = progress.folder;
         if let Some(replaced) = &folder.replaced {
             self.cancel_all(replaced)?;
         }
         let script = self.write_script(folder)?;
         let start = Instant::now();
         let mut answered = start;
-        while !tally.pending().is_empty() && !self.runner.is_stopped() {
-            match self.step(tally, &script) {
+        while !progress.pending().is_empty() && !self.runner.is_stopped() {
+            match self.step(progress, &script) {
                 Ok(()) => answered = Instant::now(),
                 Err(_) if self.runner.is_stopped() => break,
-                Err(Trouble::Away(why)) if answered.elapsed() < PATIENCE => {
+                Err(SlurmError::Unreachable(why)) if answered.elapsed() < MAX_OUTAGE => {
                     self.say(format!("Slurm does not answer, and will be asked again: {why}"));
                 }
-                Err(Trouble::Refused(why) | Trouble::Full(why)) => {
+                Err(SlurmError::Refused(why) | SlurmError::Full(why)) => {
                     return Err(Error::Usage(format!(
                         "Slurm refuses the jobs: {why}\nGive what it needs with --sbatch, and go \
                          on with --resume"
@@ -87,12 +87,12 @@ impl<'a> Cluster<'a> {
                     )));
                 }
             }
-            if !tally.pending().is_empty() {
+            if !progress.pending().is_empty() {
                 self.runner.pause((start.elapsed() / 20).clamp(POLLS.0, POLLS.1));
             }
         }
-        for task in tally.pending() {
-            folder.outcome(task).into_iter().for_each(|outcome| tally.add(task, Ok(outcome)));
+        for task in progress.pending() {
+            folder.outcome(task).into_iter().for_each(|outcome| progress.add(task, Ok(outcome)));
         }
         Ok(())
     }
@@ -103,8 +103,8 @@ impl<'a> Cluster<'a> {
     }
 
     fn cancel_all(&self, id: &str) -> Result<(), Error> {
-        self.commands.cancel(id).map_err(|trouble| {
-            Error::Fault(format!("cannot cancel the jobs named slalom-{id}-*: {trouble}"))
+        self.commands.cancel(id).map_err(|error| {
+            Error::Fault(format!("cannot cancel the jobs named slalom-{id}-*: {error}"))
         })
     }
 
@@ -116,21 +116,21 @@ impl<'a> Cluster<'a> {
     }
 
     /// Collects what has left the queue, and submits what is not in it.
-    fn step(&mut self, tally: &mut Tally<'_>, script: &Path) -> Result<(), Trouble> {
-        let folder = tally.folder;
+    fn step(&mut self, progress: &mut Progress<'_>, script: &Path) -> Result<(), SlurmError> {
+        let folder = progress.folder;
         // The queue is read first: a job that has left it has written all that it ever will.
         let queue = self.commands.queue(&folder.plan.id)?;
         let queued: BTreeSet<_> = queue.iter().map(|element| element.task).collect();
-        let mut due = tally.pending();
+        let mut due = progress.pending();
         due.retain(|task| !queued.contains(task));
         for &task in &due {
             match (folder.outcome(task), self.submitted.remove(&task)) {
-                (Some(outcome), _) => tally.add(task, Ok(outcome)),
-                (None, Some(job)) => tally.add(task, Err(lost(folder, &job))),
+                (Some(outcome), _) => progress.add(task, Ok(outcome)),
+                (None, Some(job)) => progress.add(task, Err(lost(folder, &job))),
                 (None, None) => {}
             }
         }
-        due.retain(|&task| tally.is_pending(task));
+        due.retain(|&task| progress.is_pending(task));
         self.describe(&queue);
 
         // Slurm counts the running tasks of each array apart, so a limit allows one at a time.
@@ -147,9 +147,11 @@ impl<'a> Cluster<'a> {
                         .extend(elements.map(|(&t, index)| (t, format!("{job}_{index}"))));
                     (due, is_busy) = (&due[count..], true);
                 }
-                Err(Trouble::Full(_)) if is_busy => break,
-                Err(Trouble::Full(_)) if array.tasks.len() > 1 => self.span = array.tasks.len() / 2,
-                Err(trouble) => return Err(trouble),
+                Err(SlurmError::Full(_)) if is_busy => break,
+                Err(SlurmError::Full(_)) if array.tasks.len() > 1 => {
+                    self.span = array.tasks.len() / 2
+                }
+                Err(error) => return Err(error),
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ mod html;
 use slalom_output::text::printable;
 
 use crate::Plan;
-use crate::outcome::{Figures, State};
+use crate::outcome::{State, Stats};
 
 const COLUMNS: [&str; 9] = [
     "task",
@@ -18,7 +18,7 @@ const COLUMNS: [&str; 9] = [
     "findings",
     "executions",
 ];
-/// The first columns are words, and the others figures.
+/// The first columns are words, and the others numbers.
 const WORDS: usize = 2;
 
 type Row = [String; COLUMNS.len()];
@@ -33,11 +33,11 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(plan: &Plan, states: &[State]) -> Self {
-        let rows = plan.tasks.iter().zip(states).map(|(name, state)| match state.figures() {
-            Some(figures) => row(name, state.name(), &[figures]),
+        let rows = plan.tasks.iter().zip(states).map(|(name, state)| match state.stats() {
+            Some(stats) => row(name, state.name(), &[stats]),
             None => row(name, state.name(), &[]),
         });
-        let done: Vec<_> = states.iter().filter_map(|state| state.figures()).collect();
+        let done: Vec<_> = states.iter().filter_map(|state| state.stats()).collect();
         let total = row("total", &format!("{} of {} done", done.len(), states.len()), &done);
         Self { settings: plan.settings.words().join(" "), rows: rows.collect(), total }
     }
@@ -78,12 +78,12 @@ impl Table {
 }
 
 /// The sums of `tasks`, and the mean of their shares. It is rounded down, so that 100 means all.
-fn row(name: &str, status: &str, tasks: &[Figures]) -> Row {
-    let sum = |figure: fn(&Figures) -> u64| match tasks {
+fn row(name: &str, status: &str, tasks: &[Stats]) -> Row {
+    let sum = |figure: fn(&Stats) -> u64| match tasks {
         [] => String::new(),
         _ => tasks.iter().map(|task| u128::from(figure(task))).sum::<u128>().to_string(),
     };
-    let share = |task: &Figures| {
+    let share = |task: &Stats| {
         (u128::from(task.covered) * 10u128.pow(12)).checked_div(task.branches.into())
     };
     let shares: Vec<_> = tasks.iter().filter_map(share).collect();
@@ -112,8 +112,8 @@ mod tests {
     fn table() -> Table {
         let tasks = ["/t/=a,\"b\".c", "/t/<i>#\n.c", "/t/c.c", "/t/d/e.yml"].map(Into::into);
         let done = |covered, branches| {
-            let figures = Figures { covered, branches, tests: 2, ..Figures::default() };
-            State::Ended(Outcome::Done(Figures { error_reached: covered == 1, ..figures }))
+            let stats = Stats { covered, branches, tests: 2, ..Stats::default() };
+            State::Ended(Outcome::Done(Stats { error_reached: covered == 1, ..stats }))
         };
         let states = [done(1, 3), done(4, 6), done(0, 0), State::Ended(Outcome::BuildError)];
         Table::new(&Plan::new(&tasks, Settings::default()).unwrap(), &states)

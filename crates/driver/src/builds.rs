@@ -82,7 +82,7 @@ impl<'a> Builds<'a> {
         let settings = Settings {
             limits,
             sandbox: self.subject.options.sandbox,
-            sources: self.subject.triage_sources(self.session),
+            sources: self.subject.triage_sources(),
             stop: self.session.stop_flag(),
         };
         Ok(Reproducer::open(

@@ -13,23 +13,23 @@ use crate::Runner;
 /// Slurm's default for `MaxArraySize`.
 const DEFAULT_SPAN: usize = 1001;
 /// Variables that would filter the queue, or make `sbatch` wait or use another cluster.
-const DISTURBING: [&str; 4] = ["SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_CLUSTERS"];
-/// How `sbatch` says that the controller is away. It has one exit code for everything.
-const AWAY: [&str; 5] =
+const REMOVED_VARIABLES: [&str; 4] = ["SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_CLUSTERS"];
+/// How `sbatch` says that the controller cannot be reached. It has one exit code for everything.
+const UNREACHABLE: [&str; 5] =
     ["Unable to contact", "timed out", "Zero Bytes", "standby mode", "Connection re"];
 /// How it says that the queue has no room for so many jobs.
 const FULL: [&str; 3] = ["MaxSubmit", "job submit limit", "temporarily un"];
 
 /// Why a command gave no answer.
 #[derive(Debug, thiserror::Error)]
-pub enum Trouble {
+pub enum SlurmError {
     #[error(
         "cannot run {0}: {1}. --backend slurm needs Slurm's commands on PATH, as on a cluster's \
          login node"
     )]
     Missing(&'static str, std::io::Error),
     #[error("Slurm does not answer: {0}")]
-    Away(String),
+    Unreachable(String),
     #[error("{0}")]
     Full(String),
     #[error("{0}")]
@@ -49,10 +49,10 @@ pub struct Element {
 pub struct Commands<'a>(pub &'a Runner<'a>);
 
 impl Commands<'_> {
-    fn call(&self, name: &'static str, words: &[impl AsRef<OsStr>]) -> Result<String, Trouble> {
+    fn call(&self, name: &'static str, words: &[impl AsRef<OsStr>]) -> Result<String, SlurmError> {
         let mut command = self.0.command(Path::new(name));
         for (variable, _) in env::vars_os() {
-            if DISTURBING
+            if REMOVED_VARIABLES
                 .iter()
                 .any(|start| variable.as_encoded_bytes().starts_with(start.as_bytes()))
             {
@@ -60,7 +60,7 @@ impl Commands<'_> {
             }
         }
         let output = end_with_parent(&mut command).args(words).output();
-        let output = output.map_err(|error| Trouble::Missing(name, error))?;
+        let output = output.map_err(|error| SlurmError::Missing(name, error))?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
@@ -69,36 +69,36 @@ impl Commands<'_> {
             said => said.to_owned(),
         };
         let has = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
-        Err(if name != "sbatch" || has(&AWAY) || output.status.code().is_none() {
-            Trouble::Away(said)
+        Err(if name != "sbatch" || has(&UNREACHABLE) || output.status.code().is_none() {
+            SlurmError::Unreachable(said)
         } else if has(&FULL) {
-            Trouble::Full(said)
+            SlurmError::Full(said)
         } else {
-            Trouble::Refused(said)
+            SlurmError::Refused(said)
         })
     }
 
     /// How many indexes an array may span.
-    pub fn array_limit(&self) -> Result<usize, Trouble> {
+    pub fn array_limit(&self) -> Result<usize, SlurmError> {
         self.call("scontrol", &["show", "config"]).map(|config| array_limit(&config))
     }
 
     /// The tasks of campaign `id` that wait, run or are being cleaned up.
-    pub fn queue(&self, id: &str) -> Result<Vec<Element>, Trouble> {
+    pub fn queue(&self, id: &str) -> Result<Vec<Element>, SlurmError> {
         let words = ["--me", "--all", "--array", "--noheader", "--format=%j|%F|%K|%T|%r"];
         let (listing, prefix) = (self.call("squeue", &words)?, name_prefix(id));
         Ok(listing.lines().filter_map(|line| element(line.strip_prefix(&prefix)?)).collect())
     }
 
     /// Submits an array, and gives its id.
-    pub fn submit(&self, arguments: &[OsString]) -> Result<u64, Trouble> {
+    pub fn submit(&self, arguments: &[OsString]) -> Result<u64, SlurmError> {
         let answer = self.call("sbatch", arguments)?;
         let job = answer.lines().rev().find_map(|line| line.split(';').next()?.parse().ok());
-        job.ok_or_else(|| Trouble::Refused(format!("sbatch gave no job id: {}", answer.trim())))
+        job.ok_or_else(|| SlurmError::Refused(format!("sbatch gave no job id: {}", answer.trim())))
     }
 
     /// Cancels every job of campaign `id`.
-    pub fn cancel(&self, id: &str) -> Result<(), Trouble> {
+    pub fn cancel(&self, id: &str) -> Result<(), SlurmError> {
         let jobs: BTreeSet<_> = self.queue(id)?.iter().map(|one| one.job.to_string()).collect();
         if !jobs.is_empty() {
             self.call("scancel", &Vec::from_iter(jobs))?;

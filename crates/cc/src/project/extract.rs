@@ -1,6 +1,6 @@
 //! Writes a project's sources to a folder, so that they link as one program.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{self, Component, Path, PathBuf};
@@ -23,6 +23,8 @@ const UNREADABLE: &str = "the source that slalom-cc kept is damaged or too large
 pub struct Extracted {
     /// C files, each with its own flags.
     pub sources: Vec<(PathBuf, Vec<OsString>)>,
+    /// Where each of those files was when it was compiled, if it had a path.
+    pub originals: BTreeMap<PathBuf, PathBuf>,
     /// The user's flags, without the libraries that became sources, and with those that they need.
     pub flags: Vec<OsString>,
     /// What the user should know, one line each.
@@ -58,6 +60,7 @@ impl Project {
             fs::write(&path, content).map(|()| path)
         };
         let (mut sources, mut total, undone) = (Vec::new(), 0, self.undone_macros());
+        let mut originals = BTreeMap::new();
         for (number, (scope, unit)) in self.units.iter().enumerate() {
             let original = Path::new(&unit.path);
             let text = unit.text.unpack().filter(|text| total + text.len() <= MAX_TOTAL_BYTES);
@@ -66,6 +69,7 @@ impl Project {
             let name = Path::new(original.file_name().unwrap_or("stdin".as_ref()));
             let text = [undone.as_bytes(), self.pragmas(*scope, unit).as_bytes(), &text].concat();
             let copy = write(number.to_string(), &name.with_extension("c"), &text)?;
+            originals.extend(original.is_absolute().then(|| (copy.clone(), original.to_owned())));
             sources.push((copy, flags(unit, &folder)?));
         }
         if let Some(text) = self.callbacks() {
@@ -77,7 +81,7 @@ impl Project {
                 write("foreign".into(), format!("{number}.o").as_ref(), bytes)
             });
         let flags = self.flags_with(objects.collect::<Result<_, _>>()?);
-        Ok(Extracted { sources, flags, warnings: self.warnings() })
+        Ok(Extracted { sources, originals, flags, warnings: self.warnings() })
     }
 
     fn too_large(&self, scope: usize, source: &Path) -> Error {

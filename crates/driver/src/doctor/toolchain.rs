@@ -1,17 +1,16 @@
 //! Tries the compiler, the linker and their libraries on small programs of our own.
 
 use std::fs;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use slalom_compile::{CLANG, Sanitizers, Streams, Variant};
-use slalom_exec::Target;
+use slalom_compile::{CLANG, Sanitizers};
 use slalom_harness::Unit;
-use slalom_model::{Batch, DataModel, Executor, Kind, Limits, Run, Tail, Termination};
+use slalom_model::{DataModel, ExecError, Limits, Termination};
 
-use crate::Session;
+use crate::replay::{Options, trace};
+use crate::{ProgramOptions, Session};
 
 /// Uses the C library's and the kernel's headers, and returns its input plus a pointer's size.
 const SUM: &str = "#include <errno.h>
@@ -32,37 +31,24 @@ int main(int count, char **words) {
 }
 ";
 
-/// Builds a program as `slalom run` does, and checks what it computes.
+/// Builds a program as `slalom trace` does, and checks what it computes.
 pub fn build_and_run(session: &Session, data_model: DataModel) -> Result<String, String> {
     let pointer_bytes = if data_model == DataModel::Ilp32 { 4 } else { 8 };
-    let options = slalom_compile::Options {
-        sources: vec![write(session, "sum.c", SUM)?.into()],
-        kind: Kind::Program,
-        streams: Streams::default(),
-        data_model,
-        clang_flags: Vec::new(),
-        time: Duration::ZERO,
-        stop: session.stop_flag(),
+    let program = ProgramOptions {
+        files: vec![write(session, "sum.c", SUM)?],
+        m32: data_model == DataModel::Ilp32,
+        // The sandbox has a check of its own, and this program is harmless.
+        sandbox: false,
+        ..ProgramOptions::default()
     };
-    let folder = session.temporary().join(format!("{data_model:?}"));
-    let build = slalom_compile::build(&options, &[Variant::REPLAY], &folder)
-        .map_err(|error| error.to_string())?;
-    let binary = build.binary(Variant::REPLAY).ok_or("no program was built")?;
-
-    // The sandbox has a check of its own, and this program is harmless.
-    let options =
-        slalom_exec::Options { sandbox: false, stop: session.stop_flag(), ..Default::default() };
-    let mut batch = Batch::new(Limits { time: Duration::from_secs(30), ..Limits::default() });
-    batch.push_with(Tail::Stop, |bytes| bytes.push(INPUT));
-    let mut result = None;
-    let mut each = |_, run: &Run<'_>| {
-        result = Some((run.ending.termination, run.ending.returned));
-        ControlFlow::Continue(())
-    };
-    Target::start(binary, &build.program, &options)
-        .and_then(|mut target| target.run(&batch, &mut each))
-        .map_err(|error| error.to_string())?;
-    if result != Some((Termination::Returned, INPUT + pointer_bytes)) {
+    let tests =
+        write(session, "test.xml", &format!("<testcase><input>{INPUT}</input></testcase>"))?;
+    let limits = Limits { time: Duration::from_secs(30), ..Limits::default() };
+    let options = Options { program, tests, limits, show_output: false, keep_binary: None };
+    let result =
+        trace(&options, session, |_, run, _| (run.ending.termination, run.ending.returned))
+            .map_err(|error| ExecError::from(error).to_string())?;
+    if result != (Termination::Returned, INPUT + pointer_bytes) {
         return Err("a program was built, but it gave a wrong result".into());
     }
     Ok(format!("{CLANG} compiled, linked and ran a {}-bit program", 8 * pointer_bytes))

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Deserialize;
-use slalom_output::export::{Case, Expectation, Finding, Recipe, Sanitizer};
+use slalom_output::export::{self, Case, Expectation, Recipe};
 use slalom_output::{Extras, Purpose, Seed, TestEnding};
+use slalom_triage::{Finding, Sanitizer};
 
 use crate::Error;
 use crate::summary::SUMMARY_FILE;
@@ -13,20 +14,7 @@ use crate::summary::SUMMARY_FILE;
 /// What export needs of `summary.json`.
 #[derive(Deserialize)]
 struct Summary {
-    findings: Vec<Listed>,
-}
-
-#[derive(Deserialize)]
-struct Listed {
-    id: String,
-    kind: String,
-    /// Empty if it is not known.
-    file: String,
-    line: u32,
-    test: String,
-    known: bool,
-    sanitizer: Option<String>,
-    exit_status: Option<u8>,
+    findings: Vec<Finding>,
 }
 
 /// The suite's tests, and then the findings.
@@ -40,7 +28,7 @@ pub fn read(extras: &Extras, recipe: &Recipe) -> Result<Vec<Case>, Error> {
         let expectation = match extras.ending(&seed.name) {
             // Fixing the bug must not make this test fail.
             Some(TestEnding::Signal(signal))
-                if summary.findings.iter().any(|one| one.may_cause(signal)) =>
+                if summary.findings.iter().any(|one| may_cause(one, signal)) =>
             {
                 Expectation::Anything
             }
@@ -58,7 +46,7 @@ pub fn read(extras: &Extras, recipe: &Recipe) -> Result<Vec<Case>, Error> {
     for listed in &summary.findings {
         cases.extend(read(&out.join(&listed.test))?.into_iter().map(|seed| Case {
             input: Seed { name: listed.id.clone(), ..seed },
-            expectation: Expectation::Finding(listed.finding()),
+            expectation: expectation(listed),
         }));
     }
 
@@ -89,31 +77,29 @@ pub fn parse<T: serde::de::DeserializeOwned>(
         .map_err(|error| refuse(format!("cannot be read ({error})")))
 }
 
-impl Listed {
-    /// Whether this bug may be why a test died of `signal`. An abort can be deliberate.
-    fn may_cause(&self, signal: u8) -> bool {
-        let aborts =
-            !self.kind.starts_with("SIG") && self.sanitizer.as_deref() != Some("undefined");
-        let kills = !["hang", "exit", "memory-leak"].contains(&self.kind.as_str());
-        kills && (i32::from(signal) != libc::SIGABRT || aborts)
-    }
+/// Whether a finding may be why a test died of `signal`. An abort can be deliberate.
+fn may_cause(Finding { kind, sanitizer, .. }: &Finding, signal: u8) -> bool {
+    let aborts = !kind.starts_with("SIG") && *sanitizer != Some(Sanitizer::Undefined);
+    let kills = !["hang", "exit", "memory-leak"].contains(&kind.as_str());
+    kills && (i32::from(signal) != libc::SIGABRT || aborts)
+}
 
-    fn finding(&self) -> Finding {
-        let file = self.file.rsplit('/').next().filter(|file| !file.is_empty());
-        Finding {
-            kind: self.kind.clone(),
-            place: file.map(|file| format!("{file}:{}", self.line)),
-            needs: match self.sanitizer.as_deref() {
-                _ if self.kind == "allocation-size-too-big" => Some(Sanitizer::Address),
-                Some("address" | "leak") => Some(Sanitizer::Address),
-                Some("undefined") => Some(Sanitizer::Undefined),
-                Some("memory") => Some(Sanitizer::Memory),
-                _ => None,
-            },
-            crashes: self.kind.starts_with("SIG")
-                || ["abort", "assertion", "stack-overflow"].contains(&self.kind.as_str()),
-            hangs: self.kind == "hang",
-            known: self.known,
-        }
-    }
+/// How a finding's input must fail.
+fn expectation(Finding { kind, place, sanitizer, known, .. }: &Finding) -> Expectation {
+    let file = place.file.rsplit('/').next().filter(|file| !file.is_empty());
+    Expectation::Finding(export::Finding {
+        kind: kind.clone(),
+        place: file.map(|file| format!("{file}:{}", place.line)),
+        needs: match sanitizer {
+            _ if kind == "allocation-size-too-big" => Some(export::Sanitizer::Address),
+            Some(Sanitizer::Address | Sanitizer::Leak) => Some(export::Sanitizer::Address),
+            Some(Sanitizer::Undefined) => Some(export::Sanitizer::Undefined),
+            Some(Sanitizer::Memory) => Some(export::Sanitizer::Memory),
+            None => None,
+        },
+        crashes: kind.starts_with("SIG")
+            || ["abort", "assertion", "stack-overflow"].contains(&&**kind),
+        hangs: kind == "hang",
+        known: *known,
+    })
 }

@@ -21,9 +21,9 @@ use crate::triage::Triage;
 use crate::{Error, worker};
 
 /// What the searches of a run leave.
-pub struct Led {
+pub struct Searches {
     /// The result of this process's own search.
-    pub searched: Searched,
+    pub own: Searched,
     pub began: Instant,
     pub time: Duration,
     /// What the workers and clients did.
@@ -38,7 +38,7 @@ pub fn search(
     output: &mut Output,
     recorder: &mut Recorder,
     triage: &mut Triage<'_>,
-) -> Result<Led, Error> {
+) -> Result<Searches, Error> {
     let (options, session) = (plan.options, plan.session);
     let shared = Shared::new(plan, builds, output, recorder);
     let mut own_search = |config: &Config, core, server, team: Option<&mut dyn Team>| {
@@ -60,10 +60,10 @@ pub fn search(
         let mut host = LeadHost { shared: &shared, server, record, core };
         let began = Instant::now();
         session.monitor().search_started(builds.program().branches());
-        let searched = search.run(seeds, &mut host, Some(triage), team)?;
+        let own = search.run(seeds, &mut host, Some(triage), team)?;
         let time = began.elapsed();
         host.record.map(Record::close).transpose()?;
-        Ok(Led { searched, began, time, team: Totals::default() })
+        Ok(Searches { own, began, time, team: Totals::default() })
     };
     if options.jobs == 1 && plan.listener.is_none() {
         return own_search(&plan.config, Core::pin(), None, None);
@@ -76,10 +76,10 @@ pub fn search(
     let (solver, sandbox) = (plan.solver.as_ref(), options.program.sandbox);
     let command = |core| worker::command("worker", core, solver, sandbox);
     let workers = Workers { local, command: &command, listener: plan.listener.as_ref() };
-    let (led, team) = server
+    let (searches, team) = server
         .lead(&workers, |team| own_search(&config, Core::pin_to(core), Some(&server), Some(team)))
         .map_err(|error| Error::fault("start the jobs", error))?;
-    Ok(Led { team, ..led? })
+    Ok(Searches { team, ..searches? })
 }
 
 /// The core of each job, and its share of a `budget` of executions.

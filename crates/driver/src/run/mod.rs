@@ -136,8 +136,8 @@ fn search(
     };
 
     let mut recorder = report::recorder(builds, &options.command_line, &options.out, plan.session);
-    let led = lead::search(plan, builds, seeds, output, &mut recorder, &mut triage)?;
-    let (searched, report) = (&led.searched, &led.searched.report);
+    let searches = lead::search(plan, builds, seeds, output, &mut recorder, &mut triage)?;
+    let (searched, report) = (&searches.own, &searches.own.report);
 
     // An earlier test that could not be run whole may reach more than it has shown.
     let was_limited = |seed: &Seed| {
@@ -148,10 +148,10 @@ fn search(
     {
         output.spare(&seed.name);
     }
-    let mut summary = plan.summary(subject, led.began);
+    let mut summary = plan.summary(subject, searches.began);
     summary.tests = output.reduce(report.seeds_replayed)?;
     summary.tests_aside = output.aside();
-    summary.add_search(program, searched, led.time, output);
+    summary.add_search(program, searched, searches.time, output);
 
     let mut notes = builds.warnings().to_vec();
     notes.extend(subject.harness.iter().flat_map(|harness| harness.warnings()));
@@ -167,7 +167,7 @@ fn search(
     summary.renamed = earlier.renamed;
     notes.extend(warnings::of_search(plan, program, report));
     summary.warnings = notes;
-    summary.add_team(led.team);
+    summary.add_team(searches.team);
 
     let unsaved = report::save(recorder, &report.obstacles, &summary, output);
     summary.warnings.extend(unsaved);

@@ -5,7 +5,7 @@ use std::path::Path;
 use slalom_compile::Source;
 use slalom_harness::{Harness, Unit};
 
-use super::includes;
+use super::includes::{self, Originals};
 use crate::paths::{folder_of, source_text};
 use crate::{Error, Session};
 
@@ -25,10 +25,10 @@ impl Generated {
         function: &str,
         units: &[Unit],
         max_length: u32,
-        session: &Session,
+        originals: &Originals,
     ) -> Result<Self, Error> {
         let harness = slalom_harness::generate(units, function, max_length)?;
-        let included = includes::name_for(&units[harness.unit], session)?;
+        let included = includes::name_for(&units[harness.unit], originals)?;
         Ok(Self { function: function.to_owned(), included, harness })
     }
 
@@ -80,7 +80,7 @@ impl Generated {
     }
 }
 
-/// Whether a source is a harness that Slalom wrote.
-pub fn is_generated(source: &Source) -> bool {
-    source_text(&source.path).starts_with(MARK)
+/// Whether a file is a harness that Slalom wrote.
+pub fn is_generated(path: &Path) -> bool {
+    source_text(path).starts_with(MARK)
 }

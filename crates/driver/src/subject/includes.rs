@@ -3,6 +3,7 @@
 //! A generated harness gets no more than one that was edited or written by hand, which is why the
 //! saved copy builds the same program.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -14,8 +15,8 @@ use slalom_model::DataModel;
 use crate::paths::{folder_of, has_extension, is_c, source_text};
 use crate::{Error, Session};
 
-/// Where in the temporary folder the sources from binaries are put.
-pub const EXTRACTED: &str = "sources";
+/// For each source that was taken from a `slalom-cc` binary into a temporary file, where it was.
+pub type Originals = BTreeMap<PathBuf, PathBuf>;
 
 /// The flags that a source needs wherever it is read.
 pub fn flags_of(source: &Source) -> Vec<OsString> {
@@ -34,7 +35,7 @@ pub fn shown_as(dir: &Path, shown: &Path) -> Vec<OsString> {
 
 /// The name by which a harness includes `unit`: its path as it was given, unless that could mean
 /// another file.
-pub fn name_for(unit: &Unit, session: &Session) -> Result<String, Error> {
+pub fn name_for(unit: &Unit, originals: &Originals) -> Result<String, Error> {
     let given: PathBuf = unit.path.components().filter(|&part| part != Component::CurDir).collect();
     let is_shadowed = unit.flags.iter().filter_map(|flag| flag.to_str()).any(|flag| {
         let dir = ["-I", "-iquote", "-isystem"].iter().find_map(|start| flag.strip_prefix(start));
@@ -44,7 +45,7 @@ pub fn name_for(unit: &Unit, session: &Session) -> Result<String, Error> {
     let is_unsure = is_shadowed
         || given.components().any(|part| part == Component::ParentDir)
         || given.to_string_lossy().starts_with("harness");
-    let name = match recorded_name(&unit.path, session) {
+    let name = match recorded_name(&unit.path, originals) {
         Some(name) => name,
         None if is_unsure => folder_of(&given)
             .canonicalize()
@@ -55,18 +56,11 @@ pub fn name_for(unit: &Unit, session: &Session) -> Result<String, Error> {
     Ok(text.ok_or_else(|| slalom_harness::Error::Name(unit.path.clone()))?.to_owned())
 }
 
-/// Where a source was before it was taken from a `slalom-cc` binary into a temporary file.
-pub fn original_of(path: &Path, session: &Session) -> Option<PathBuf> {
-    let text = path.starts_with(session.temporary().join(EXTRACTED)).then(|| source_text(path))?;
-    let markers = text.lines().filter_map(|line| line.strip_prefix("# 1 \"")?.split('"').next());
-    markers.map(PathBuf::from).find(|one| one.file_stem() == path.file_stem())
-}
-
-/// A lasting name for such a source.
-fn recorded_name(path: &Path, session: &Session) -> Option<PathBuf> {
-    let original = original_of(path, session)?;
+/// A lasting name for a source that was taken from a binary.
+fn recorded_name(path: &Path, originals: &Originals) -> Option<PathBuf> {
+    let original = originals.get(path)?;
     let here = env::current_dir().ok()?;
-    let parts = original.strip_prefix(here).unwrap_or(&original).components();
+    let parts = original.strip_prefix(here).unwrap_or(original).components();
     Some(parts.filter(|part| matches!(part, Component::Normal(_))).collect())
 }
 
@@ -100,71 +94,78 @@ pub fn included_sources(path: &Path) -> Vec<PathBuf> {
     included(&text).filter(|name| is_c(name)).map(Path::to_owned).collect()
 }
 
-/// Finds the first harness among the sources. Those that it includes are not compiled again, and
-/// the others lose their own entries. All are compiled with the `common` flags.
-pub fn resolve(
-    sources: &mut Vec<Source>,
-    common: &[OsString],
-    data_model: DataModel,
-    session: &Session,
-) -> Result<(), Error> {
-    let harness = sources.iter().enumerate().find_map(|(place, source)| {
-        let text = source_text(&source.path);
-        is_harness(&text).then_some((place, text))
-    });
-    let Some((place, text)) = harness else { return Ok(()) };
-    let mut harness = sources.remove(place);
-    for name in included_sources(&harness.path) {
-        let flags = absorb(&name, &harness.path, sources, common, data_model, session)?;
-        harness.flags.splice(..0, flags);
-    }
-    let hidden = ENTRIES.iter().filter(|&&name| name == "main" || !has_function(&text, name));
-    for (number, source) in sources.iter_mut().enumerate() {
-        let own = source_text(&source.path);
-        let names = hidden.clone().filter(|&name| own.contains(name));
-        source.flags.extend(names.map(|name| format!("-D{name}=original_{name}{number}").into()));
-    }
-    sources.insert(place.min(sources.len()), harness);
-    Ok(())
+/// What it takes to make a source part of a harness.
+pub struct Resolver<'a> {
+    pub originals: &'a Originals,
+    /// The flags that all sources are compiled with.
+    pub flags: &'a [OsString],
+    pub data_model: DataModel,
+    pub session: &'a Session,
 }
 
-/// Removes the source that `name` means, and returns the flags with which a harness includes it.
-fn absorb(
-    name: &Path,
-    harness: &Path,
-    sources: &mut Vec<Source>,
-    common: &[OsString],
-    data_model: DataModel,
-    session: &Session,
-) -> Result<Vec<OsString>, Error> {
-    let beside = folder_of(harness).join(name);
-    let file = if beside.exists() { &beside } else { name };
-    let is_recorded =
-        |source: &Source| recorded_name(&source.path, session).is_some_and(|one| one == name);
-    let mut flags: Vec<OsString> = Vec::new();
-    if let Some(place) = sources.iter().position(is_recorded) {
-        let source = sources.remove(place);
-        let dir = session.temporary().join("recorded");
-        session.write(dir.join(name), &format!("#include \"{}\"\n", source.path.display()))?;
-        return Ok([flags_of(&source), vec!["-iquote".into(), dir.into()]].concat());
-    }
-    if let Some(place) = sources.iter().position(|source| is_same_file(&source.path, file)) {
-        let source = sources.remove(place);
-        flags = flags_of(&source);
-        let all = [&flags, common].concat();
-        flags.extend(slalom_cc::ignorelist_flags(
-            &source.path,
-            &all,
-            data_model,
-            session.temporary(),
-        )?);
-        if name.is_absolute() {
-            flags.extend(shown_as(folder_of(name), source.path.parent().unwrap_or(name)));
+impl Resolver<'_> {
+    /// Finds the first harness among the sources. Those that it includes are not compiled again, and
+    /// the others lose their own entries.
+    pub fn resolve(&self, sources: &mut Vec<Source>) -> Result<(), Error> {
+        let harness = sources.iter().enumerate().find_map(|(place, source)| {
+            let text = source_text(&source.path);
+            is_harness(&text).then_some((place, text))
+        });
+        let Some((place, text)) = harness else { return Ok(()) };
+        let mut harness = sources.remove(place);
+        for name in included_sources(&harness.path) {
+            let flags = self.absorb(&name, &harness.path, sources)?;
+            harness.flags.splice(..0, flags);
         }
+        let hidden = ENTRIES.iter().filter(|&&name| name == "main" || !has_function(&text, name));
+        for (number, source) in sources.iter_mut().enumerate() {
+            let own = source_text(&source.path);
+            let names = hidden.clone().filter(|&name| own.contains(name));
+            source
+                .flags
+                .extend(names.map(|name| format!("-D{name}=original_{name}{number}").into()));
+        }
+        sources.insert(place.min(sources.len()), harness);
+        Ok(())
     }
-    if !beside.exists() {
-        flags.extend(["-idirafter".into(), ".".into()]);
-        flags.extend(shown_as(Path::new("."), Path::new("")));
+
+    /// Removes the source that `name` means, and returns the flags with which a harness includes it.
+    fn absorb(
+        &self,
+        name: &Path,
+        harness: &Path,
+        sources: &mut Vec<Source>,
+    ) -> Result<Vec<OsString>, Error> {
+        let Self { originals, flags: common, data_model, session } = *self;
+        let beside = folder_of(harness).join(name);
+        let file = if beside.exists() { &beside } else { name };
+        let is_recorded =
+            |source: &Source| recorded_name(&source.path, originals).is_some_and(|one| one == name);
+        let mut flags: Vec<OsString> = Vec::new();
+        if let Some(place) = sources.iter().position(is_recorded) {
+            let source = sources.remove(place);
+            let dir = session.temporary().join("recorded");
+            session.write(dir.join(name), &format!("#include \"{}\"\n", source.path.display()))?;
+            return Ok([flags_of(&source), vec!["-iquote".into(), dir.into()]].concat());
+        }
+        if let Some(place) = sources.iter().position(|source| is_same_file(&source.path, file)) {
+            let source = sources.remove(place);
+            flags = flags_of(&source);
+            let all = [&flags, common].concat();
+            flags.extend(slalom_cc::ignorelist_flags(
+                &source.path,
+                &all,
+                data_model,
+                session.temporary(),
+            )?);
+            if name.is_absolute() {
+                flags.extend(shown_as(folder_of(name), source.path.parent().unwrap_or(name)));
+            }
+        }
+        if !beside.exists() {
+            flags.extend(["-idirafter".into(), ".".into()]);
+            flags.extend(shown_as(Path::new("."), Path::new("")));
+        }
+        Ok(flags)
     }
-    Ok(flags)
 }

@@ -17,6 +17,7 @@ use slalom_output::Purpose;
 use slalom_triage::Sources;
 
 pub use self::harness::Generated;
+use self::includes::{Originals, Resolver};
 pub use self::options::{MAX_LENGTH, ProgramOptions, stream_name};
 pub use self::sanitize::Sanitize;
 use crate::paths::is_c;
@@ -37,6 +38,7 @@ pub struct Subject {
     pub kind: Kind,
     /// The user's flags for clang, with those that binaries and `slalom.h` add.
     pub clang_flags: Vec<OsString>,
+    originals: Originals,
 }
 
 impl Subject {
@@ -60,7 +62,7 @@ impl Subject {
                 add_to_project(&mut project, source, &flags, data_model, session)?;
             }
         }
-        let folder = session.temporary().join(includes::EXTRACTED);
+        let folder = session.temporary().join("sources");
         let extracted = project.extract(options.function.as_deref(), &folder)?;
         let sources: Vec<_> = (files.sources.into_iter().map(Source::from))
             .chain(extracted.sources.into_iter().map(|(path, flags)| Source { path, flags }))
@@ -76,7 +78,9 @@ impl Subject {
             || slalom_compile::is_task(&sources, &clang_flags, session.temporary(), &stop)
         {
             Kind::Task
-        } else if options.function.is_some() || sources.iter().any(harness::is_generated) {
+        } else if options.function.is_some()
+            || sources.iter().any(|it| harness::is_generated(&it.path))
+        {
             Kind::Function
         } else {
             Kind::Program
@@ -91,22 +95,24 @@ impl Subject {
             data_model,
             kind,
             clang_flags,
+            originals: extracted.originals,
         };
         if let Some(function) = &options.function {
             subject.add_harness(function, session)?;
         }
-        let common = split_flags(&subject.clang_flags).0;
-        includes::resolve(&mut subject.sources, &common, data_model, session)?;
+        let (originals, flags) = (&subject.originals, &split_flags(&subject.clang_flags).0);
+        Resolver { originals, flags, data_model, session }.resolve(&mut subject.sources)?;
         Ok(subject)
     }
 
     fn add_harness(&mut self, function: &str, session: &Session) -> Result<(), Error> {
-        if let Some(source) = self.sources.iter().find(|source| harness::is_generated(source)) {
+        if let Some(source) = self.sources.iter().find(|source| harness::is_generated(&source.path))
+        {
             let path = source.path.display();
             return Err(Error::Usage(format!("{path} is a harness already: leave out --function")));
         }
         let units: Vec<_> = self.sources.iter().map(|source| self.unit(source)).collect();
-        let generated = Generated::new(function, &units, self.streams.max_length, session)?;
+        let generated = Generated::new(function, &units, self.streams.max_length, &self.originals)?;
         self.sources.insert(0, generated.source(session)?);
         if generated.needs_file() && !self.streams.wanted.contains(&Stream::File) {
             self.streams.wanted.push(Stream::File);
@@ -125,16 +131,16 @@ impl Subject {
     }
 
     /// The sources by which findings are grouped. Nothing is parsed until there is a finding.
-    pub fn triage_sources(&self, session: &Session) -> Sources {
+    pub fn triage_sources(&self) -> Sources {
         let units = self.sources.iter().map(|source| slalom_triage::Unit {
             path: source.path.clone(),
             flags: self.unit(source).flags,
-            is_generated: harness::is_generated(source),
+            is_generated: harness::is_generated(&source.path),
         });
         let mut files = self.named.clone();
         // A generated harness is in the output folder, which can be anywhere.
-        files.retain(|file| is_c(file) && !harness::is_generated(&file.clone().into()));
-        files.extend(self.sources.iter().flat_map(|it| includes::original_of(&it.path, session)));
+        files.retain(|file| is_c(file) && !harness::is_generated(file));
+        files.extend(self.sources.iter().flat_map(|it| self.originals.get(&it.path).cloned()));
         Sources::new(units.collect(), &files)
     }
 

@@ -14,7 +14,7 @@ use super::sanitize::Sanitize;
 pub const MAX_LENGTH: u32 = 1 << 20;
 
 /// A program, and how it is built, fed and confined.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ProgramOptions {
     /// C files and binaries, or one task file. There is at least one.
     pub files: Vec<PathBuf>,

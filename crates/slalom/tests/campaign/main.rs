@@ -11,7 +11,7 @@ mod support;
 
 use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use support::{Desk, Running, wait_until};
 
@@ -51,7 +51,7 @@ impl<'a> Held<'a> {
     fn new(desk: &'a Desk, name: &str) -> Self {
         let header = format!("{name}.h");
         desk.write(name, format!("#include \"{header}\"\n{}", support::GATE));
-        assert!(Command::new("mkfifo").arg(desk.path(&header)).status().unwrap().success());
+        desk.pipe(&header);
         Self { desk, header }
     }
 

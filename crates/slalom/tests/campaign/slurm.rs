@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::{env, fs, thread};
 
-use crate::support::{Desk, ENDLESS, GATE, Printed, in_repository, task, wait_until};
+use crate::support::{Desk, ENDLESS, GATE, Printed, in_repository, lacks, task, wait_until};
 use crate::{BUDGET, Held, finish, rows, runs, start};
 
 /// Runs the calling test again, in a process that has a cluster, and there runs `test`.
@@ -13,7 +13,11 @@ fn with_slurm(test: impl FnOnce()) {
     if env::var_os(INSIDE).is_some() {
         return test();
     }
-    let mut command = Command::new(in_repository("scripts/with-slurm"));
+    let script = in_repository("scripts/with-slurm");
+    if lacks("Slurm", Command::new(&script).arg("--check")) {
+        return;
+    }
+    let mut command = Command::new(script);
     command.arg(env::current_exe().unwrap()).args(["--exact", thread::current().name().unwrap()]);
     Printed::of(command.env(INSIDE, "1").output().unwrap(), 0).has("1 passed");
 }

@@ -22,7 +22,7 @@ fn results_survive_everything_but_a_forced_run_that_builds() {
     for flag in ["--force", "--resume"] {
         desk.slalom(3, &format!("run broken.c --record r.jsonl {flag}"));
         desk.slalom(2, &format!("run p.c --seeds missing {flag}"));
-        desk.slalom(0, &format!("run p.c --time 1ms {flag}")).has("as they were");
+        desk.slalom(0, &format!("run p.c {flag} {}", desk.out_of_time())).has("as they were");
         assert_eq!(results(), before, "{flag}");
     }
 

@@ -9,5 +9,6 @@ mod run;
 mod saved_files;
 mod signals;
 mod solver;
+#[allow(dead_code, reason = "it is shared with other tests")]
 mod support;
 mod unruly;

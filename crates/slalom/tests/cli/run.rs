@@ -91,7 +91,7 @@ fn the_execution_budget_is_kept() {
 #[test]
 fn time_that_ends_during_the_build_leaves_an_empty_suite() {
     let desk = Desk::with(GATE);
-    desk.slalom(0, "run p.c --time 1ms").has("give a longer --time");
+    desk.slalom(0, &format!("run p.c {}", desk.out_of_time())).has("give a longer --time");
     let summary = desk.summary();
     assert_eq!((&summary["stop_reason"], &summary["executions"]), (&json!("time"), &json!(0)));
     assert!(desk.names("slalom-out/test-suite").contains("metadata.xml"));

@@ -1,7 +1,5 @@
 //! Runs that are interrupted or killed.
 
-use std::process::Command;
-
 use crate::support::{Desk, ENDLESS, Running, wait_until};
 
 fn searching(desk: &Desk, flags: &str) -> Running {
@@ -30,7 +28,7 @@ fn a_signal_ends_the_run_cleanly() {
 fn a_second_interrupt_ends_a_run_that_is_stuck() {
     let desk = Desk::with(ENDLESS);
     // Opening a named pipe that nobody reads blocks for ever.
-    assert!(Command::new("mkfifo").arg(desk.path("pipe")).status().unwrap().success());
+    desk.pipe("pipe");
     let mut running = desk.spawn("run p.c --time 1h --record pipe");
     let call = format!("/proc/{}/syscall", running.0.id());
     let opening = format!("{} ", libc::SYS_openat);

@@ -1,10 +1,11 @@
 //! A folder to work in, and the programs that several tests share.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::Value;
@@ -69,6 +70,26 @@ pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
     }
 }
 
+/// Whether this machine lacks `what` the calling test needs, which it has if `probe` succeeds. The
+/// test then says that it is skipped, or fails if `SLALOM_TEST_NO_SKIP` is set, as it is in CI.
+pub fn lacks(what: &str, probe: &mut Command) -> bool {
+    let why = match probe.stdin(Stdio::null()).output() {
+        Ok(output) if output.status.success() => return false,
+        Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        Err(error) => format!("cannot run {}: {error}", probe.get_program().display()),
+    };
+    let text = format!("{} needs {what}: {why}", thread::current().name().unwrap());
+    assert!(env::var_os("SLALOM_TEST_NO_SKIP").is_none(), "{text}");
+    // The test harness would hide what `eprintln!` prints.
+    io::stderr().write_all(format!("SKIPPED: {text}\n").as_bytes()).unwrap();
+    true
+}
+
+pub fn is_root() -> bool {
+    // SAFETY: the call takes no arguments.
+    unsafe { libc::geteuid() == 0 }
+}
+
 /// What a command printed.
 pub struct Printed {
     pub stdout: String,
@@ -130,6 +151,19 @@ impl Desk {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Makes a named pipe. Whatever opens it waits for the other end.
+    pub fn pipe(&self, name: &str) {
+        assert!(Command::new("mkfifo").arg(self.path(name)).status().unwrap().success());
+    }
+
+    /// The last flags of a run whose time runs out during its build, however fast the machine is.
+    pub fn out_of_time(&self) -> &'static str {
+        if !self.path("never.h").exists() {
+            self.pipe("never.h");
+        }
+        "--time 1ms -- -include never.h"
     }
 
     pub fn read(&self, name: &str) -> String {

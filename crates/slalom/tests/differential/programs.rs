@@ -6,12 +6,15 @@ use slalom_model::DataModel::{self, Ilp32, Lp64};
 
 use crate::assert_agreement;
 use crate::generator::{self, FILES, SIGNALS, UNDOABLE, ZLIB};
-use crate::subject::Subject;
+use crate::subject::{Subject, lacks_bwrap};
 use crate::support::in_repository;
 
 const INPUTS: usize = 16;
 
 fn check_generated(seed: u64, model: DataModel, operations: &[&str]) {
+    if lacks_bwrap() {
+        return;
+    }
     let random = &mut SmallRng::seed_from_u64(seed);
     let flags = if operations.contains(&ZLIB) { "-w -DWITH_ZLIB -lz" } else { "-w" };
     let subject = Subject::new(&generator::program(random, operations), model, flags);
@@ -44,6 +47,9 @@ fn example(source: &str) -> Subject {
 
 #[test]
 fn the_ledger_example() {
+    if lacks_bwrap() {
+        return;
+    }
     let subject = example(include_str!("../../../../examples/ledger.c"));
     let pieces = ["add 12\n", "add -90\n", "add 5000\n", "average\n", "# no\n", "add ", "?"];
     let inputs = generator::inputs(&mut SmallRng::seed_from_u64(5), &pieces, INPUTS);
@@ -52,6 +58,9 @@ fn the_ledger_example() {
 
 #[test]
 fn the_archive_example() {
+    if lacks_bwrap() {
+        return;
+    }
     let subject = example("#include <archive.c>\n#include <tool.c>\n");
     let archive = |(command, body): (u8, &[u8])| {
         let add = |sum: u16, &byte: &u8| sum.wrapping_mul(31).wrapping_add(byte.into());

@@ -9,7 +9,7 @@ use slalom_compile::{Build, Streams, Variant};
 use slalom_exec::{Mode, Role, Target};
 use slalom_model::{Batch, DataModel, Ending, Event, Executor, Kind, Limits, Stream, Tail};
 
-use crate::support::Desk;
+use crate::support::{Desk, lacks};
 
 const MAX_LENGTH: u32 = 1 << 15;
 
@@ -114,4 +114,10 @@ pub fn run(target: &mut Target, inputs: &[Vec<u8>]) -> Vec<Features> {
     result.unwrap();
     assert_eq!(runs.len(), inputs.len());
     runs
+}
+
+/// Whether the calling test is skipped, since a plain build cannot be confined here.
+pub fn lacks_bwrap() -> bool {
+    let probe = "--ro-bind / / --unshare-all true".split(' ');
+    lacks("bubblewrap and namespaces", Command::new("bwrap").args(probe))
 }

@@ -107,8 +107,8 @@ int main(void) {
 
 #[test]
 fn a_run_that_ends_too_soon_does_not_pass() {
-    Desk::with(TWO_BUGS)
-        .slalom(1, "run p.c --time 1ms --fail-on-finding")
+    let desk = Desk::with(TWO_BUGS);
+    desk.slalom(1, &format!("run p.c --fail-on-finding {}", desk.out_of_time()))
         .has("findings may be missing")
         .has("a longer --time");
 }

@@ -1,11 +1,10 @@
 //! The page in a real browser.
 
-use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::Desk;
+use crate::support::{Desk, is_root, lacks};
 
 const NAME: &str = "<img src=x onerror=alert(1)>.c";
 
@@ -19,6 +18,11 @@ int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
 }
 ";
 
+/// Whether the calling test is skipped, since Chromium cannot make its sandbox. Root has none.
+fn lacks_sandbox() -> bool {
+    !is_root() && lacks("user namespaces", Command::new("unshare").args(["--user", "true"]))
+}
+
 /// The markup that the page's script has made for an address, without the scripts themselves.
 fn render(desk: &Desk, address: &str) -> String {
     let mut command = Command::new("chromium");
@@ -31,7 +35,7 @@ fn render(desk: &Desk, address: &str) -> String {
     command.args(["--enable-logging=stderr", "--window-size=1280,900"]);
     command.arg(format!("--user-data-dir={}", desk.path("profile").display()));
     // Chromium refuses to start as root with its sandbox on.
-    if desk.path("p.c").metadata().unwrap().uid() == 0 {
+    if is_root() {
         command.arg("--no-sandbox");
     }
     command.arg(format!("file://{}#{address}", desk.path("slalom-out/report.html").display()));
@@ -62,6 +66,9 @@ fn assert_shows(markup: &str, expected: &[&str]) {
 
 #[test]
 fn a_link_shows_its_line_and_hostile_text_stays_text() {
+    if lacks_sandbox() {
+        return;
+    }
     let desk = Desk::with("");
     desk.write(NAME, [HOSTILE, &[b'\n'; 5000], b"int last;\n"].concat());
     desk.write("seeds/a", "</script><b>");
@@ -101,6 +108,9 @@ fn a_link_shows_its_line_and_hostile_text_stays_text() {
 
 #[test]
 fn functions_are_listed_and_a_macro_is_one_place_where_the_search_stopped() {
+    if lacks_sandbox() {
+        return;
+    }
     let desk = Desk::with(
         "int mode = 3, other = 4;
 #define either(x) if ((x) == 7 || (x) == 8) return 1

@@ -1,9 +1,7 @@
 //! Real clients on loopback.
 
-use std::process::Command;
-
 use crate::support::{Desk, ENDLESS, wait_until};
-use crate::{SECRET, WEAK, Watched, has_value, locked};
+use crate::{HASH, SECRET, WEAK, Watched, has_value, locked};
 
 #[test]
 fn a_client_finds_what_the_server_cannot_and_needs_no_compiler() {
@@ -27,31 +25,34 @@ fn a_client_finds_what_the_server_cannot_and_needs_no_compiler() {
 
 #[test]
 fn a_client_runs_several_jobs_and_a_killed_one_is_replaced() {
-    let desk = Desk::with(ENDLESS);
-    let (mut server, address) = Watched::server(&desk, "--solver none");
-    let words = format!("client {address} --solver none --jobs 2 --wait 1s");
+    // The last branch opens only when the test has made the file `open`.
+    let desk = Desk::with("");
+    let lock = format!(
+        "if (__VERIFIER_nondet_uint() & (access({:?}, 0) + 1)) if (is(x, 424242)) return 2;\n",
+        desk.path("open")
+    );
+    let main = ENDLESS.replace("if (x > 1000)", &(lock + "if (x > 1000)"));
+    desk.write("p.c", format!("#include <unistd.h>\n{HASH}{main}"));
+    let (mut server, address) = Watched::server(&desk, WEAK);
+    let words = format!("client {address} --jobs 2 --wait 1ms");
     let mut client = Watched::start(&desk, "client", desk.command(&words));
     server.wait_for("joined", 2);
     client.signal_child("client", 2, libc::SIGKILL);
     server.wait_for("joined", 3);
-    // A search shows as processor time.
-    let ticks = |id: &i32| -> u64 {
-        let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
-        stat.split(' ').nth(13).unwrap().parse().unwrap()
-    };
-    wait_until("the jobs work", || client.children("client").iter().any(|id| ticks(id) > 60));
+    desk.write("open", "");
+    wait_until("a job has solved what the server cannot", || has_value(&desk, 424242));
     server.interrupt();
     client.expect_exit(0);
     let summary = desk.summary();
     let team = summary["team"].as_array().unwrap();
-    assert!(team.iter().any(|member| member["executions"].as_u64() > Some(1000)), "{team:?}");
+    assert!(team.iter().any(|member| member["tests"].as_u64() > Some(0)), "{team:?}");
 }
 
 #[test]
 fn a_client_is_told_when_the_build_fails() {
     // The compiler waits for this header until the client has joined.
     let desk = Desk::with("#include \"pipe.h\"\nnonsense\n");
-    assert!(Command::new("mkfifo").arg(desk.path("pipe.h")).status().unwrap().success());
+    desk.pipe("pipe.h");
     let (mut server, address) = Watched::server(&desk, "");
     let mut client = Watched::start(&desk, "client", desk.command(&format!("client {address}")));
     client.wait_for("Joined", 1);

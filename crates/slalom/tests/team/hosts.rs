@@ -4,22 +4,27 @@ use std::ffi::OsStr;
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::support::{Desk, Running, wait_until};
+use crate::support::{Desk, Running, is_root, lacks, wait_until};
+
+/// Where `ip` is, also for a user who is not root.
+const SYSTEM_PATH: &str = "/usr/bin:/usr/sbin:/bin:/sbin";
 
 /// A namespace, which lasts as long as its one idle process.
 pub struct Host(Running);
 
-fn is_root() -> bool {
-    // SAFETY: the call takes no arguments.
-    unsafe { libc::geteuid() == 0 }
-}
-
 impl Host {
-    /// A host with no cables. Anyone but root needs a user namespace for that.
-    pub fn first() -> Self {
-        let mut unshare = Command::new("unshare");
-        unshare.args((!is_root()).then_some("--map-root-user"));
-        Self::hold(unshare)
+    /// A host with no cables, unless this machine can make none. Anyone but root needs a user
+    /// namespace for that.
+    pub fn first() -> Option<Self> {
+        let unshare = || {
+            let mut unshare = Command::new("unshare");
+            unshare.args((!is_root()).then_some("--map-root-user"));
+            unshare
+        };
+        let probe = "--net ip link add type veth".split(' ');
+        let is_missing =
+            lacks("network namespaces", unshare().env("PATH", SYSTEM_PATH).args(probe));
+        (!is_missing).then(|| Self::hold(unshare()))
     }
 
     fn hold(mut unshare: Command) -> Self {
@@ -50,8 +55,7 @@ impl Host {
 
     fn ip(&self, words: &str) {
         let mut ip = self.command("ip");
-        let status =
-            ip.env("PATH", "/usr/bin:/usr/sbin:/bin:/sbin").args(words.split(' ')).status();
+        let status = ip.env("PATH", SYSTEM_PATH).args(words.split(' ')).status();
         assert!(status.unwrap().success(), "ip {words}");
     }
 

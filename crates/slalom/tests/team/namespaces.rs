@@ -28,7 +28,7 @@ fn a_run_loses_no_test_through_killed_clients_a_partition_and_a_killed_server() 
         desk.write(&format!("phase{phase}"), "");
         wait_until(&format!("phase {phase} has its test"), || has_value(&desk, KEYS[phase]));
     };
-    let centre = Host::first();
+    let Some(centre) = Host::first() else { return };
     let serve = |flags: &str| {
         let words = format!("run p.c --time 10m {WEAK} --listen 0.0.0.0:7700{flags}");
         Watched::start(&desk, "server", centre.slalom(&desk, &words))

@@ -6,7 +6,7 @@ use crate::outcome::State;
 use crate::table::Table;
 
 /// The state of a campaign that is under way.
-pub struct Tally<'a> {
+pub struct Progress<'a> {
     pub(crate) folder: &'a Folder,
     note: &'a (dyn Fn(&str) + Sync),
     retries: u32,
@@ -14,21 +14,21 @@ pub struct Tally<'a> {
     failures: Vec<u32>,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> Progress<'a> {
     /// Reads the results so far. Each other task gets one attempt, and `retries` more.
     pub fn new(folder: &'a Folder, retries: u32, note: &'a (dyn Fn(&str) + Sync)) -> Self {
         let count = folder.plan.tasks.len();
         let state = |task| folder.outcome(task).map_or(State::Pending, State::Ended);
         let states = (0..count).map(state).collect();
-        let tally = Self { folder, note, retries, states, failures: vec![0; count] };
-        note(&format!("Tasks to run: {} of {count}.", tally.pending().len()));
+        let progress = Self { folder, note, retries, states, failures: vec![0; count] };
+        note(&format!("Tasks to run: {} of {count}.", progress.pending().len()));
         let version = &folder.plan.slalom_version;
-        if version != env!("CARGO_PKG_VERSION") && !tally.pending().is_empty() {
+        if version != env!("CARGO_PKG_VERSION") && !progress.pending().is_empty() {
             note(&format!(
                 "Slalom {version} started this campaign, so its table will mix versions."
             ));
         }
-        tally
+        progress
     }
 
     /// The tasks that need an attempt, in order.
@@ -62,8 +62,8 @@ impl<'a> Tally<'a> {
             Err(reason) => (State::Failed, format!(" ({reason})")),
         };
         self.states[task] = state;
-        let detail = match state.figures() {
-            Some(figures) => format!(", {} of {} branches", figures.covered, figures.branches),
+        let detail = match state.stats() {
+            Some(stats) => format!(", {} of {} branches", stats.covered, stats.branches),
             None if log.exists() => format!("{reason}; see {}", log.display()),
             None => reason,
         };
