@@ -7,6 +7,7 @@ mod files;
 mod find;
 mod layout;
 mod names;
+mod outline;
 mod read;
 mod slots;
 mod types;
@@ -16,6 +17,7 @@ mod values;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+pub use crate::outline::{Outline, outline};
 use crate::values::{Writer, block_of};
 
 /// The text of `slalom.h`.

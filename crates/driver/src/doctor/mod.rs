@@ -47,7 +47,7 @@ const CHECKS: &[Check] = &[
         name: "libclang",
         run: toolchain::libclang,
         needs_clang: true,
-        needed_for: "--function",
+        needed_for: "--function, and sources that include slalom.h",
         fix: "apt install libclang1-19, and unset LIBCLANG_PATH",
     },
     Check {

@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use slalom_compile::Source;
-use slalom_harness::{ENTRIES, Unit};
+use slalom_harness::{ENTRIES, Outline, Unit};
 use slalom_model::DataModel;
 
 use crate::paths::{folder_of, has_extension, is_c, source_text};
@@ -68,30 +68,17 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
-/// The names in a text's `#include` lines.
-fn included(text: &str) -> impl Iterator<Item = &Path> {
-    text.lines().filter_map(|line| {
-        let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
-        rest.trim_start().strip_prefix(['"', '<'])?.split(['"', '>']).next().map(Path::new)
-    })
-}
-
-/// Whether a text seems to define, declare or call a function.
-fn has_function(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(start, _)| {
-        !text[..start].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
-            && text[start + name.len()..].trim_start().starts_with('(')
-    })
-}
-
-fn is_harness(text: &str) -> bool {
-    included(text).any(|name| name.ends_with("slalom.h")) && has_function(text, "main")
-}
-
-/// The names of the sources that a file includes, if it is a harness.
-pub fn included_sources(path: &Path) -> Vec<PathBuf> {
-    let text = Some(source_text(path)).filter(|text| is_harness(text)).unwrap_or_default();
-    included(&text).filter(|name| is_c(name)).map(Path::to_owned).collect()
+/// The outline of a file, if it is a harness: it includes `slalom.h` and has a `main`. Of its
+/// includes, only the sources are left.
+pub fn as_harness(path: &Path) -> Result<Option<Outline>, Error> {
+    let text = source_text(path);
+    if !text.contains("slalom.h") {
+        return Ok(None);
+    }
+    let mut outline = slalom_harness::outline(&text)?;
+    let has_header = outline.includes.iter().any(|name| name.ends_with("slalom.h"));
+    outline.includes.retain(|name| is_c(name));
+    Ok((has_header && outline.functions.contains("main")).then_some(outline))
 }
 
 /// What it takes to make a source part of a harness.
@@ -107,17 +94,18 @@ impl Resolver<'_> {
     /// Finds the first harness among the sources. Those that it includes are not compiled again, and
     /// the others lose their own entries.
     pub fn resolve(&self, sources: &mut Vec<Source>) -> Result<(), Error> {
-        let harness = sources.iter().enumerate().find_map(|(place, source)| {
-            let text = source_text(&source.path);
-            is_harness(&text).then_some((place, text))
-        });
-        let Some((place, text)) = harness else { return Ok(()) };
-        let mut harness = sources.remove(place);
-        for name in included_sources(&harness.path) {
+        let read = |(place, source): (usize, &Source)| {
+            Some((place, as_harness(&source.path).transpose()?))
+        };
+        let Some((place, outline)) = sources.iter().enumerate().find_map(read) else {
+            return Ok(());
+        };
+        let (Outline { includes, functions }, mut harness) = (outline?, sources.remove(place));
+        for name in includes {
             let flags = self.absorb(&name, &harness.path, sources)?;
             harness.flags.splice(..0, flags);
         }
-        let hidden = ENTRIES.iter().filter(|&&name| name == "main" || !has_function(&text, name));
+        let hidden = ENTRIES.iter().filter(|&&name| name == "main" || !functions.contains(name));
         for (number, source) in sources.iter_mut().enumerate() {
             let own = source_text(&source.path);
             let names = hidden.clone().filter(|&name| own.contains(name));

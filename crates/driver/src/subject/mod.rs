@@ -165,7 +165,7 @@ fn add_to_project(
     session: &Session,
 ) -> Result<(), Error> {
     let mut own = Vec::new();
-    for name in includes::included_sources(source) {
+    for name in includes::as_harness(source)?.into_iter().flat_map(|outline| outline.includes) {
         own.extend(project.include(&name, &session.temporary().join("included"))?);
         own.extend(["-idirafter".into(), ".".into()]);
     }

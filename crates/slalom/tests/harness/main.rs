@@ -164,3 +164,25 @@ fn the_example_harness_finds_its_overflow() {
         .has("heap-buffer-overflow")
         .has("p.c:18");
 }
+
+#[test]
+fn a_harness_is_told_by_its_code_however_it_is_saved() {
+    let desk =
+        Desk::with("static int twice(int x) { return x > 5 ? 2 * x : 0; }\nint main(void) {}\n");
+    desk.write(
+        "one.c",
+        "#include \"slalom.h\"\n/* Called by main(). */\nint one(void) { return 1; }\n",
+    );
+    let harness: &[u8] = b"\xef\xbb\xbf#include <slalom.h>\r
+#define main original_main\r
+#include \"p.c\" /* Jos\xe9 */\r
+#undef main\r
+#if 0\r
+#include \"one.c\"\r
+#endif\r
+int one(void), __VERIFIER_nondet_int(void);\r
+int main(void) { return twice(__VERIFIER_nondet_int()) + one(); }\r
+";
+    desk.write("h.c", harness);
+    desk.slalom(0, "run one.c h.c p.c --sanitize none --max-executions 200").has("2 of 2 branches");
+}
