@@ -48,19 +48,20 @@ pub fn run(
     runner: &Runner<'_>,
 ) -> Result<Ended, Error> {
     // Slurm is asked before the folder is touched.
-    let run_tasks: Box<dyn FnOnce(&mut Progress<'_>) -> Result<(), Error>> = match backend {
-        Backend::Local { jobs } => Box::new(move |progress| local::run(progress, runner, jobs)),
+    let (mut cluster, mut threads) = (None, 1);
+    match backend {
+        Backend::Local { jobs } => threads = jobs,
         Backend::Slurm { jobs, sbatch, cancels } => {
-            let mut cluster = Cluster::connect(runner, out, sbatch, jobs)?;
-            Box::new(move |progress| {
-                cluster.run(progress)?;
-                if cancels() { cluster.cancel(progress.folder) } else { Ok(()) }
-            })
+            cluster = Some((Cluster::connect(runner, out, sbatch, jobs)?, cancels));
         }
-    };
+    }
     let folder = Folder::open(out, opening, plan)?;
     let mut progress = Progress::new(&folder, retries, runner.note);
-    let ran = run_tasks(&mut progress);
+    let ran = match cluster {
+        Some((mut cluster, cancels)) => (cluster.run(&mut progress))
+            .and_then(|()| if cancels() { cluster.cancel(&folder) } else { Ok(()) }),
+        None => local::run(&mut progress, runner, threads),
+    };
     let table = progress.table();
     ran.and(folder.write_tables([table.text().into(), table.csv(), table.html().into()]))?;
     Ok(Ended { table: table.text(), pending: progress.pending().len(), failed: progress.failed() })

@@ -3,6 +3,7 @@
 //! `find` and `read` get the function's types from libclang; `layout` decides which parameters go
 //! together; and `slots` and `values` write the C.
 
+mod error;
 mod files;
 mod find;
 mod layout;
@@ -17,6 +18,7 @@ mod values;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+pub use crate::error::Error;
 pub use crate::outline::{Outline, outline};
 use crate::values::{Writer, block_of};
 
@@ -50,31 +52,6 @@ pub struct Harness {
     pub warnings: Vec<String>,
     /// What could not be made, and why. The code has an `#error` for each.
     pub gaps: Vec<String>,
-}
-
-/// Why there is no harness.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// No source has heard of the function.
-    #[error("no source defines a function `{name}`; {advice}")]
-    Unknown {
-        /// The name that was asked for.
-        name: String,
-        /// The names that are near it.
-        advice: String,
-    },
-    /// The sources have only a prototype.
-    #[error("`{0}` is declared but not defined here; add the C file that defines it")]
-    OnlyDeclared(String),
-    /// A path cannot be written in C.
-    #[error("a harness cannot include {}; rename it without quotes or bytes that are not UTF-8", .0.display())]
-    Name(PathBuf),
-    /// A source has errors. This is clang's message.
-    #[error("{0}")]
-    Compile(String),
-    /// libclang is not installed.
-    #[error("cannot load libclang; install it with `apt install libclang1-19` ({0})")]
-    Missing(String),
 }
 
 /// Writes a harness for the function `name`, with buffers of up to `max_length` bytes.
