@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use slalom_engine::{Account, Config, Part, Share};
 use slalom_exec::Mode;
-use slalom_model::{Goal, Program, Termination, Test};
+use slalom_model::{Cost, Fuel, Goal, Program, Termination, Test};
 
 use crate::net::Protocol;
 
@@ -100,7 +100,7 @@ pub struct Workload {
     /// Its binaries with sanitizers.
     pub sanitized: Vec<ByteBuf>,
     /// What the formula build costs, in steps. `None` if the run wants no solver.
-    pub tracer_steps: Option<u64>,
+    pub formula_cost: Option<Cost>,
 }
 
 /// What is one worker's own.
@@ -120,7 +120,7 @@ pub struct Find {
     /// The bytes of its values.
     pub input: ByteBuf,
     /// The events of its run.
-    pub steps: u64,
+    pub steps: Fuel,
     /// The goals that the worker knows no other test of.
     pub goals: Vec<Goal>,
     /// How its run ends.

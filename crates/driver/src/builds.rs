@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use slalom_compile::{Build, FormulaBuild, Replay, Sanitizers, Variant};
-use slalom_model::{ExecError, Limits, Program, StandIn};
+use slalom_model::{Cost, ExecError, Limits, Program, StandIn};
 use slalom_triage::{Reproducer, Settings};
 
 use crate::subject::Subject;
@@ -14,9 +14,9 @@ use crate::{Error, Session};
 
 /// What a build is told when the run has no time limit: enough for all optimisation to pay.
 const LONG_RUN: Duration = Duration::from_secs(3600);
-/// What the formula build costs in steps: for any program, and for each of its instructions.
-const FORMULA_STEPS: u64 = 12_000_000;
-const FORMULA_STEPS_PER_INSTRUCTION: u64 = 3_500;
+/// What the formula build costs: for any program, and for each of its instructions.
+const FORMULA_COST: Cost = Cost(12_000_000);
+const FORMULA_COST_PER_INSTRUCTION: Cost = Cost(3_500);
 
 /// The binaries of one subject. All threads of a run share them.
 pub struct Builds<'a> {
@@ -93,9 +93,9 @@ impl<'a> Builds<'a> {
         )?)
     }
 
-    /// About what [`Self::formula`] costs, in steps.
-    pub fn formula_steps(&self) -> u64 {
-        FORMULA_STEPS + FORMULA_STEPS_PER_INSTRUCTION * self.first.formula.instructions() as u64
+    /// About what [`Self::formula`] costs.
+    pub fn formula_cost(&self) -> Cost {
+        FORMULA_COST + FORMULA_COST_PER_INSTRUCTION * self.first.formula.instructions() as u64
     }
 
     /// The formula build. A caller gives up when the session stops, or its own `stop` is raised.

@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
             events: &events,
             replay: &replay,
             formula: &formula,
-            formula_steps: workload.tracer_steps,
+            formula_cost: workload.formula_cost,
             solver: self.solver.as_ref(),
             mode: workload.mode,
             sandbox,

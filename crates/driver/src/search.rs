@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use slalom_compile::FormulaBuild;
-use slalom_engine::{Aids, Config, Host, Report, Team};
+use slalom_engine::{Config, Host, Report, Services, Team};
 use slalom_exec::{Choice, Mode, Options, Role, Target};
-use slalom_model::{Batch, Encoding, ExecError, Executor, Program, Run, Termination};
+use slalom_model::{Batch, Cost, Encoding, ExecError, Executor, Program, Run, Termination};
 use slalom_output::Seed;
 use slalom_symbolic::smt::{self, Meter, Smt};
 use slalom_symbolic::tracer::LazyTracer;
@@ -25,8 +25,8 @@ pub struct Setup<'a> {
     pub replay: &'a Path,
     /// Gives the formula build when it is first needed.
     pub formula: &'a dyn Fn() -> Result<FormulaBuild, ExecError>,
-    /// What that costs, in steps. Without it, the search has no tracer.
-    pub formula_steps: Option<u64>,
+    /// What that costs. Without it, the search has no tracer.
+    pub formula_cost: Option<Cost>,
     pub solver: Option<&'a smt::Program>,
     /// How the events build is run.
     pub mode: Mode,
@@ -81,13 +81,13 @@ impl<'a> Search<'a> {
     ) -> Result<Searched, ExecError> {
         let Self { setup, mut events, mut replay } = self;
         let Setup { program, config, .. } = setup;
-        let tracer = |steps| LazyTracer::new(program, setup.replay_options(), steps, setup.formula);
-        let mut tracer = setup.formula_steps.map(tracer);
+        let tracer = |cost| LazyTracer::new(program, setup.replay_options(), cost, setup.formula);
+        let mut tracer = setup.formula_cost.map(tracer);
         let meter = Meter::of_budget(config.max_executions);
         let solver = setup.solver.filter(|_| tracer.is_some());
         let mut solver = solver.map(|solver| Smt::new(solver.clone(), meter, setup.stop.clone()));
-        let aids = Aids {
-            inspector: triage.map(|triage| triage as _),
+        let services = Services {
+            triage: triage.map(|triage| triage as _),
             tracer: tracer.as_mut().map(|tracer| tracer as _),
             solver: solver.as_mut().map(|solver| solver as _),
             heuristics: slalom_symbolic::heuristics::all(config),
@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
         };
         let seeds = seeds.iter().map(|seed| seed.test().values);
         let report =
-            slalom_engine::search(program, config, seeds, &mut events, &mut replay, host, aids)
+            slalom_engine::search(program, config, seeds, &mut events, &mut replay, host, services)
                 .map_err(|error| ExecError::Fault(error.to_string()))?;
 
         let mut warnings = notices::warnings([replay.target.notices(), events.notices()].concat());

@@ -4,21 +4,21 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use slalom_engine::{Inspector, Screened, Urgency};
-use slalom_model::{Batch, ExecError, Program, Termination};
+use slalom_engine::{Screened, Triage as _, Urgency};
+use slalom_model::{Batch, Cost, ExecError, Program, Termination};
 use slalom_triage::{Bug, BugStore, Case};
 
 use crate::Error;
 
-/// About what it takes to read a program's line tables and sources, in steps: at least, and for
+/// About what it takes to read a program's line tables and sources: at least, and for
 /// each site.
-const SETUP_STEPS: u64 = 10_000_000;
-const SETUP_STEPS_PER_SITE: u64 = 10_000;
+const SETUP_COST: Cost = Cost(10_000_000);
+const SETUP_COST_PER_SITE: Cost = Cost(10_000);
 
 /// Confirms, groups and minimises the bugs of one search. It starts when an input first needs it.
 pub struct Triage<'a> {
     state: State<'a>,
-    setup_steps: u64,
+    setup_cost: Cost,
     sanitizes: bool,
     /// Whether the search is for coverage alone, so that crashes can wait.
     is_secondary: bool,
@@ -41,9 +41,9 @@ impl<'a> Triage<'a> {
         stop: Arc<AtomicBool>,
         start: impl FnOnce() -> Result<BugStore<'a>, Error> + 'a,
     ) -> Self {
-        let setup_steps = SETUP_STEPS + SETUP_STEPS_PER_SITE * program.sites.len() as u64;
+        let setup_cost = SETUP_COST + SETUP_COST_PER_SITE * program.sites.len() as u64;
         let state = State::Unstarted(Box::new(start));
-        Self { state, setup_steps, sanitizes, is_secondary, unconfirmed: 0, stop }
+        Self { state, setup_cost, sanitizes, is_secondary, unconfirmed: 0, stop }
     }
 
     /// Starts triage, unless that has been tried.
@@ -61,11 +61,11 @@ impl<'a> Triage<'a> {
     fn with_store<T: Default>(
         &mut self,
         work: impl FnOnce(&mut BugStore<'a>) -> Result<T, ExecError>,
-    ) -> Result<(T, u64), ExecError> {
+    ) -> Result<(T, Cost), ExecError> {
         if self.stop.load(Ordering::SeqCst) {
             return Err(ExecError::Interrupted);
         }
-        let setup = self.setup_steps();
+        let setup = self.setup_cost();
         // A failure to start is reported when the search has ended.
         let _ = self.start();
         let State::Started(store) = &mut self.state else { return Ok((T::default(), setup)) };
@@ -92,13 +92,13 @@ impl<'a> Triage<'a> {
     }
 }
 
-impl Inspector for Triage<'_> {
+impl slalom_engine::Triage for Triage<'_> {
     fn sanitizes(&self) -> bool {
         self.sanitizes
     }
 
-    fn setup_steps(&self) -> u64 {
-        if let State::Unstarted(_) = self.state { self.setup_steps } else { 0 }
+    fn setup_cost(&self) -> Cost {
+        if let State::Unstarted(_) = self.state { self.setup_cost } else { Cost(0) }
     }
 
     fn urgency(&self, termination: Termination) -> Urgency {
@@ -110,15 +110,15 @@ impl Inspector for Triage<'_> {
         }
     }
 
-    fn inspect(&mut self, input: &[u8]) -> Result<u64, ExecError> {
+    fn inspect(&mut self, input: &[u8]) -> Result<Cost, ExecError> {
         Ok(self.with_store(|store| store.inspect(input))?.1)
     }
 
-    fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError> {
+    fn screen(&mut self, batch: &Batch, allowance: Cost) -> Result<Screened, ExecError> {
         let work = |store: &mut BugStore<'_>| {
             let before = store.count();
-            let (runs, steps) = store.screen(batch, allowance)?;
-            Ok(Screened { runs, steps, findings: store.count() - before })
+            let (runs, cost) = store.screen(batch, allowance)?;
+            Ok(Screened { runs, cost, findings: store.count() - before })
         };
         Ok(self.with_store(work)?.0)
     }

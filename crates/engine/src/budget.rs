@@ -19,7 +19,7 @@ const HANG: Cost = Cost(2_000_000);
 #[inline]
 pub(crate) fn hidden_cost(run: &Run<'_>) -> Cost {
     let hung = run.ending.termination == Termination::Limit(Limit::Time);
-    if hung { HANG } else { Cost(run.ending.extra_steps.min(1 << 30)) }
+    if hung { HANG } else { run.ending.extra_cost.min(Cost(1 << 30)) }
 }
 
 pub(crate) struct Budget {
@@ -59,7 +59,7 @@ impl Budget {
 
     #[inline]
     pub fn charge_run(&mut self, run: &Run<'_>) {
-        self.charge(1, RUN + Cost(run.steps) + hidden_cost(run));
+        self.charge(1, RUN + run.steps.into() + hidden_cost(run));
     }
 
     /// Adds an activation to its part's account.
@@ -86,7 +86,7 @@ mod tests {
         let endings = [
             Termination::Returned.into(),
             Termination::Limit(Limit::Time).into(),
-            Ending { extra_steps: u64::MAX, ..Termination::Returned.into() },
+            Ending { extra_cost: Cost(u64::MAX), ..Termination::Returned.into() },
         ];
         let charged = endings.map(|ending| {
             let before = budget.now();

@@ -49,11 +49,11 @@ mod script;
 
 pub use host::{Host, Pace};
 pub use report::{Account, Crash, Progress, Report};
-pub use runner::Aids;
+pub use runner::Services;
 pub use search::search;
 pub use slalom_model::search::{
     Activation, Aim, Config, HostError, Part, SearchError, StopReason, Strategy, Verdict,
 };
 pub use team::{Arrival, Share, Team};
-pub use triage::{Inspector, Screened, Urgency};
-pub use verifier::{Tally, Witness};
+pub use triage::{Screened, Triage, Urgency};
+pub use verifier::{Replayer, Tally};

@@ -31,7 +31,7 @@ use crate::host::{Host, Pace};
 use crate::knobs::Weighted;
 use crate::metadata::{Checksums, Dictionary, Obstacles, Readers, TaintCosts};
 use crate::team::{Share, Team};
-use crate::triage::{Inspector, TriageQueue};
+use crate::triage::{Triage, TriageQueue};
 use crate::values::InputKind;
 use crate::verifier::Verifier;
 
@@ -40,9 +40,9 @@ const MAX_STREAM_BYTES: u32 = 4 << 20;
 
 /// What a search can use beside its executors. It does without any that is missing.
 #[derive(Default)]
-pub struct Aids<'a> {
+pub struct Services<'a> {
     /// Takes the inputs that may show a bug.
-    pub inspector: Option<&'a mut dyn Inspector>,
+    pub triage: Option<&'a mut dyn Triage>,
     /// Records how compared values were computed.
     pub tracer: Option<&'a mut dyn Tracer>,
     /// Finds values that meet conditions of the tracer's formulas.
@@ -71,7 +71,7 @@ pub(crate) struct Runner<'a> {
 
     executor: &'a mut dyn Executor,
     host: &'a mut dyn Host,
-    aids: Aids<'a>,
+    services: Services<'a>,
 
     budget: Budget,
     /// The report's search has none: it keeps inputs in its tree.
@@ -113,7 +113,7 @@ impl<'a> Runner<'a> {
         executor: &'a mut dyn Executor,
         replay: &'a mut dyn Executor,
         host: &'a mut dyn Host,
-        mut aids: Aids<'a>,
+        mut services: Services<'a>,
     ) -> Self {
         // Each byte of a stream is an event, which must not use up the trace. Streams have limits
         // of their own, so they do not use up the input either.
@@ -136,8 +136,8 @@ impl<'a> Runner<'a> {
             feedback: (config.strategy == Strategy::Full).then(|| Feedback::new(program, config)),
             corpus: Corpus::default(),
             verifier: Verifier::new(program, replay, config.limits),
-            triage: aids.inspector.take().map(|triage| TriageQueue::new(program, config, triage)),
-            aids,
+            triage: services.triage.take().map(|triage| TriageQueue::new(program, config, triage)),
+            services,
             distances: GoalDistances::new(program),
             readers: Readers::new(program, config),
             dictionary: Dictionary::new(program, config),
@@ -216,7 +216,7 @@ impl<'a> Runner<'a> {
 
     /// The targets that this search works on first, if it is one of several.
     pub fn share(&self) -> Share {
-        self.aids.team.as_ref().map_or_else(Share::default, |team| team.share())
+        self.services.team.as_ref().map_or_else(Share::default, |team| team.share())
     }
 
     /// See [`Corpus::next`].

@@ -6,7 +6,7 @@ use slalom_model::{Cost, Executor, Literal, Program};
 
 use crate::host::Host;
 use crate::report::Report;
-use crate::runner::{Aids, Runner};
+use crate::runner::{Runner, Services};
 use crate::scheduler::Scheduler;
 use crate::stages;
 
@@ -24,9 +24,9 @@ pub fn search<'a>(
     executor: &'a mut dyn Executor,
     replay: &'a mut dyn Executor,
     host: &'a mut dyn Host,
-    aids: Aids<'a>,
+    services: Services<'a>,
 ) -> Result<Report, SearchError> {
-    let mut runner = Runner::new(program, config, executor, replay, host, aids);
+    let mut runner = Runner::new(program, config, executor, replay, host, services);
     let result = runner.replay_seeds(seeds).and_then(|seeds| match config.strategy {
         Strategy::Classic => {
             let mut fuzzer = Fuzzer::new(&runner);

@@ -12,14 +12,14 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use slalom_model::{
-    Encoding, ExecError, Executor, Goal, Limit, Limits, Outcome, Program, Run, SiteKind,
+    Encoding, ExecError, Executor, Fuel, Goal, Limit, Limits, Outcome, Program, Run, SiteKind,
     Termination, Test, bytes_of,
 };
 
 use self::candidate::{Candidate, Want};
 use crate::report::{Crash, Progress};
 
-pub use self::replay::Witness;
+pub use self::replay::Replayer;
 pub use self::tally::Tally;
 
 /// How often a goal is put to the replay build before it is given up.
@@ -32,7 +32,7 @@ const MAX_VALUES: usize = 5_000_000;
 /// The goals that are confirmed and those that are wanted.
 pub(crate) struct Verifier<'a> {
     program: &'a Program,
-    replay: Witness<'a>,
+    replay: Replayer<'a>,
     /// For each outcome; `None` while a candidate on it waits, and for a time after one has failed.
     wanted: Vec<Want>,
     /// For each outcome, what the tests so far leave to be wished for.
@@ -66,7 +66,7 @@ impl<'a> Verifier<'a> {
             .collect();
         Self {
             program,
-            replay: Witness::new(program, replay, limits),
+            replay: Replayer::new(program, replay, limits),
             wanted: missing.clone(),
             missing,
             failures: vec![0; program.outcomes()],
@@ -257,13 +257,13 @@ impl<'a> Verifier<'a> {
         &mut self,
         bytes: &[u8],
         encoding: Encoding,
-        steps: u64,
+        steps: Fuel,
     ) -> Result<Test, ExecError> {
         Ok(self.replay.run(bytes, encoding, steps, false)?.0)
     }
 
     /// Runs an input on the replay build with a stack that has been used. Its goals do not count.
-    pub fn replay_on_used_stack(&mut self, bytes: &[u8], steps: u64) -> Result<Test, ExecError> {
+    pub fn replay_on_used_stack(&mut self, bytes: &[u8], steps: Fuel) -> Result<Test, ExecError> {
         Ok(self.replay.run(bytes, Encoding::Bytes, steps, true)?.0)
     }
 

@@ -10,12 +10,12 @@ use support::*;
 
 fn run_with(
     program: &Program,
-    [fast, witness]: [Main; 2],
+    [fast, replay]: [Main; 2],
     config: &Config,
     log: &mut Log,
 ) -> Report {
-    let (mut fast, mut witness) = (Script::new(program, fast), Script::new(program, witness));
-    let report = search(program, config, [], &mut fast, &mut witness, log, Default::default())
+    let (mut fast, mut replay) = (Script::new(program, fast), Script::new(program, replay));
+    let report = search(program, config, [], &mut fast, &mut replay, log, Default::default())
         .expect("no fault");
     assert_eq!(report.progress.executions, fast.runs);
     assert_eq!(report.progress.tests, log.tests.len());
@@ -119,18 +119,18 @@ fn a_flip_that_ends_in_a_crash_is_booked_as_a_flip() {
 }
 
 #[test]
-fn only_what_the_witness_reaches_counts() {
+fn only_what_the_replay_build_reaches_counts() {
     let program = program([read(I32), compare(Equal), error()]);
     let fast: Main = |m| {
         let x = m.read(0)?;
         if m.compare(1, x, 77)? { m.error(2) } else { Ok(()) }
     };
-    let witness: Main = |m| {
+    let replay: Main = |m| {
         m.read(0)?;
         m.compare(1, 0, 77).map(drop)
     };
     let mut log = Log::default();
-    let report = run_with(&program, [fast, witness], &config(10_000), &mut log);
+    let report = run_with(&program, [fast, replay], &config(10_000), &mut log);
     assert_eq!((report.progress.branches, report.unconfirmed_branches), (1, 1));
     assert!(!report.error_reached && report.crashes.is_empty());
     assert_eq!(log.tests.len(), 1);

@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 
 use slalom_engine::*;
 use slalom_model::Predicate::Equal;
-use slalom_model::Program;
 use slalom_model::ValueType::I32;
+use slalom_model::{Fuel, Program};
 use support::*;
 
 #[derive(Default)]
@@ -41,9 +41,10 @@ fn only(stage: Part, max_executions: u64) -> Config {
 }
 
 fn run(program: &Program, main: Main, config: &Config, team: &mut Others) -> (Report, Log) {
-    let (mut fast, mut witness) = (Script::new(program, main), Script::new(program, main));
-    let (mut log, aids) = (Log::default(), Aids { team: Some(team), ..Aids::default() });
-    (search(program, config, [], &mut fast, &mut witness, &mut log, aids).unwrap(), log)
+    let (mut fast, mut replay) = (Script::new(program, main), Script::new(program, main));
+    let (mut log, services) =
+        (Log::default(), Services { team: Some(team), ..Services::default() });
+    (search(program, config, [], &mut fast, &mut replay, &mut log, services).unwrap(), log)
 }
 
 #[test]
@@ -73,8 +74,8 @@ fn anothers_test_counts_even_after_the_end_and_is_not_kept_twice() {
     };
     let config = Config { aim: Aim::Error, ..only(Part::Mutation, 10) };
     let mut executor = Script::new(&program, main);
-    let mut witness = Witness::new(&program, &mut executor, config.limits);
-    let test = witness.confirm(&123_456_789_i32.to_le_bytes(), 3).unwrap();
+    let mut replay = Replayer::new(&program, &mut executor, config.limits);
+    let test = replay.confirm(&123_456_789_i32.to_le_bytes(), Fuel(3)).unwrap();
     let mut team = Others { last_words: Some(Arrival::Test(test)), ..Others::default() };
     let (report, log) = run(&program, main, &config, &mut team);
     assert_eq!((report.stop_reason, report.progress.branches), (StopReason::ErrorReached, 2));

@@ -75,13 +75,13 @@ impl Orders {
 
 fn write_settings(shared: &Shared, batch: &Batch) {
     let limits = &batch.limits;
-    let extra_steps = limits.steps.clamp(EXTRA_STEPS.start, EXTRA_STEPS.end);
+    let extra_steps = limits.steps.0.clamp(EXTRA_STEPS.start, EXTRA_STEPS.end);
     shared.set_order(Order::Literals, (batch.encoding == Encoding::Literals).into());
     shared.set_order(Order::UsedStack, batch.used_stack.into());
     shared.set_order(Order::MaxDepth, limits.stack_depth);
     shared.set_order(Order::MaxInput, limits.input_bytes);
     shared.set_order(Order::MaxExtraSteps, extra_steps as u32);
-    shared.set_wide_order(Order::MaxSteps, batch.step_limit().0.min(i64::MAX as u64));
+    shared.set_wide_order(Order::MaxSteps, batch.step_limit().0.0.min(i64::MAX as u64));
     shared.set_wide_order(Order::MaxMemory, limits.memory);
     shared.set_wide_order(Order::MaxTime, limits.time.as_nanos().min(1 << 60) as u64);
     shared.set_order(Order::Detail, batch.detail as u32);

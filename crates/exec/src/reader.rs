@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use slalom_model::{
-    Batch, Collector, Detail, Ending, Event, Fault, Limit, Outcome, Program, Run, Termination,
+    Batch, Collector, Cost, Detail, Ending, Event, Fault, Limit, Outcome, Program, Run, Termination,
 };
 
 use self::faults::Faults;
@@ -123,7 +123,7 @@ impl Reader {
     /// Forgets any run that is under way, and expects those of `slice`.
     pub fn begin(&mut self, batch: &Batch, slice: Slice) {
         let (steps, limit) = batch.step_limit();
-        self.max_events = steps.saturating_add(self.unchecked_events);
+        self.max_events = steps.0.saturating_add(self.unchecked_events);
         self.step_limit = limit;
         self.trace_limit = batch.limits.trace;
         self.next = slice.inputs.start;
@@ -167,7 +167,7 @@ impl Reader {
         view.take_hits(&mut self.segments);
         let mut start = 0;
         for index in shown..finished {
-            let [cursor, codes, detail, extra_steps] = view.result(index)?;
+            let [cursor, codes, detail, extra_cost] = view.result(index)?;
             let [ending, flags, tag @ ..] = codes.to_le_bytes();
             if u16::from_le_bytes(tag) != self.slice.number as u16 {
                 return None;
@@ -185,7 +185,7 @@ impl Reader {
                 is_faulty: flags & protocol::RESULT_FAULTY != 0,
                 ignores_input: flags & protocol::RESULT_IGNORED_INPUT != 0,
                 is_dirty: flags & protocol::RESULT_DIRTY != 0,
-                extra_steps: extra_steps.into(),
+                extra_cost: Cost(extra_cost.into()),
             };
             if self.show(ending, each).is_break() {
                 return Some(Drained::Dropped);

@@ -8,7 +8,9 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use slalom_model::{Batch, Detail, Ending, ExecError, Executor, Kind, Limit, Program, Termination};
+use slalom_model::{
+    Batch, Cost, Detail, Ending, ExecError, Executor, Kind, Limit, Program, Termination,
+};
 
 use crate::mode::{Choice, Mode, ModeSelector};
 use crate::notice::Notice;
@@ -257,7 +259,7 @@ impl Target {
 
 /// The ending of a run that the runtime could not end.
 fn forced_ending(turn: Turn, time: Duration) -> Ending {
-    let (termination, extra_steps) = match turn {
+    let (termination, extra_cost) = match turn {
         Turn::Died(status)
         | Turn::Paused(Pause::WorkerGone(status) | Pause::OrphansLeft(status)) => {
             (protocol::death(status), protocol::DIRTY_STEPS)
@@ -270,7 +272,7 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
         Turn::Exceeded(limit) => (Termination::Limit(limit), 50 * STUCK_STEPS),
         Turn::Corrupt | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
     };
-    Ending { extra_steps, is_dirty: true, ..termination.into() }
+    Ending { extra_cost: Cost(extra_cost), is_dirty: true, ..termination.into() }
 }
 
 impl Executor for Target {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Limit, Limits, Outcome, Run, SiteId, Termination, ValueType};
+use crate::{Detail, Fuel, Limit, Limits, Outcome, Run, SiteId, Termination, ValueType};
 
 /// What a program reads once an input's bytes have run out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -172,8 +172,8 @@ impl Batch {
     }
 
     /// After how many events a run is ended, and which limit that is.
-    pub fn step_limit(&self) -> (u64, Limit) {
-        let trace = u64::from(self.limits.trace);
+    pub fn step_limit(&self) -> (Fuel, Limit) {
+        let trace = Fuel(self.limits.trace.into());
         if self.past_trace || self.limits.steps < trace {
             (self.limits.steps, Limit::Steps)
         } else {

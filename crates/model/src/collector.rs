@@ -1,6 +1,6 @@
 //! Turns a stream of untrusted events into a [`Run`].
 
-use crate::{Ending, Event, Outcome, Program, Run, SiteKind, Value, ValueType};
+use crate::{Ending, Event, Fuel, Outcome, Program, Run, SiteKind, Value, ValueType};
 
 /// The most values that are kept past the trace limit, whatever a target claims to have read.
 const MAX_LATER_VALUES: usize = 1 << 25;
@@ -117,7 +117,7 @@ impl Collector {
             later_outcomes: &self.later_outcomes,
             later_values: &self.later_values,
             last: self.last,
-            steps: self.steps,
+            steps: Fuel(self.steps),
             ending,
             faults: &[],
             segments: &[],
@@ -151,6 +151,6 @@ mod tests {
         assert_eq!(run.events, [event(0, 7), event(2, 0)]);
         assert_eq!(run.later_outcomes, [(Outcome(0), 0), (Outcome(3), 1)]);
         assert_eq!(run.values(&program).map(|value| value.bits).collect::<Vec<_>>(), [7, 8]);
-        assert_eq!((run.last, run.steps), (Some(Outcome(3)), 7));
+        assert_eq!((run.last, run.steps), (Some(Outcome(3)), Fuel(7)));
     }
 }

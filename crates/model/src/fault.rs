@@ -1,5 +1,7 @@
 //! What the replay build says about something that went wrong in a run.
 
+use crate::Fuel;
+
 /// Which of a run's faults are described. With any but `None`, its only events are its reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Detail {
@@ -52,7 +54,7 @@ pub enum Cause {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Fault {
     /// How far the run had come.
-    pub steps: u64,
+    pub steps: Fuel,
     /// The address of a bad access.
     pub address: u64,
     /// The size of the access or of the block. For a signal, whether it has an address.

@@ -207,7 +207,7 @@ pub struct Trace {
 impl Trace {
     /// The part of `run` within its trace limit.
     pub fn of(program: &Program, run: &Run<'_>) -> Self {
-        let whole = run.steps == run.events.len() as u64;
+        let whole = run.steps.events() == run.events.len();
         let cut = Termination::Limit(crate::Limit::Trace);
         Self {
             input: Input::read_by(program, run.events),

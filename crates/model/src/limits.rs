@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::Fuel;
 use serde::{Deserialize, Serialize};
 
 /// The bounds on one run.
@@ -11,7 +12,7 @@ pub struct Limits {
     /// Events that are reported in order, with their operands.
     pub trace: u32,
     /// Events in all. Checked at calls and loop heads, so a run can go a little past it.
-    pub steps: u64,
+    pub steps: Fuel,
     /// Calls of the program's own functions on the stack, `main` included.
     pub stack_depth: u32,
     /// Input bytes read, filler included.
@@ -24,8 +25,8 @@ pub struct Limits {
 
 impl Limits {
     /// The limit on time, raised so that a run with this many steps does not meet it.
-    pub fn time_for(&self, steps: u64) -> Duration {
-        self.time.saturating_add(Duration::from_nanos(steps.saturating_mul(60)))
+    pub fn time_for(&self, steps: Fuel) -> Duration {
+        self.time.saturating_add(Duration::from_nanos(steps.0.saturating_mul(60)))
     }
 }
 
@@ -33,7 +34,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             trace: 10_000,
-            steps: 50_000_000,
+            steps: Fuel(50_000_000),
             stack_depth: 10_000,
             input_bytes: 65_536,
             memory: 1 << 30,

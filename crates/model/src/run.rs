@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fault, Limit, Outcome, Program, SiteKind, Value};
+use crate::{Cost, Fault, Fuel, Limit, Outcome, Program, SiteKind, Value};
 
 /// One visit of a site: the runtime's `struct slalom_event`.
 ///
@@ -91,9 +91,9 @@ pub struct Ending {
     pub ignores_input: bool,
     /// Whether it did something that a reset cannot undo.
     pub is_dirty: bool,
-    /// Work that left no events, in steps: memory that had to be zeroed, and calls that reset
+    /// Work that left no events: memory that had to be zeroed, and calls that reset
     /// cannot undo. It depends on the input alone, so schedulers can count it.
-    pub extra_steps: u64,
+    pub extra_cost: Cost,
 }
 
 impl From<Termination> for Ending {
@@ -105,7 +105,7 @@ impl From<Termination> for Ending {
             is_faulty: false,
             ignores_input: false,
             is_dirty: false,
-            extra_steps: 0,
+            extra_cost: Cost(0),
         }
     }
 }
@@ -123,7 +123,7 @@ pub struct Run<'a> {
     /// The outcome of the very last event.
     pub last: Option<Outcome>,
     /// The number of events in all.
-    pub steps: u64,
+    pub steps: Fuel,
     /// How it ended.
     pub ending: Ending,
     /// What went wrong, in order, as far as the batch asks for that.

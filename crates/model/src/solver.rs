@@ -1,7 +1,7 @@
 //! The one call at which the engine and a solver meet.
 
-use crate::ExecError;
 use crate::formula::{Formula, NodeId};
+use crate::{Clock, Cost, ExecError};
 
 /// The demand that a node with one bit has a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,10 +21,10 @@ pub struct Query<'a> {
     pub is_free: &'a [bool],
     /// What must hold. The last is the one that the traced run did not meet.
     pub constraints: &'a [Constraint],
-    /// About how many steps the answer may cost.
-    pub effort: u64,
-    /// The steps of the whole search so far, from which a solver can tell how long a step takes.
-    pub clock: u64,
+    /// About what the answer may cost.
+    pub effort: Cost,
+    /// How far the search has come, from which a solver can tell how long a unit of cost takes.
+    pub clock: Clock,
 }
 
 /// What a solver says. None of it is trusted.
@@ -40,6 +40,6 @@ pub enum Answer {
 
 /// Answers queries.
 pub trait Solver {
-    /// The answer, and what it cost in steps. The only error is an interruption.
-    fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, u64), ExecError>;
+    /// The answer, and what it cost. The only error is an interruption.
+    fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, Cost), ExecError>;
 }

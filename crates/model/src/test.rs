@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Termination, Value};
+use crate::{Fuel, Outcome, Termination, Value};
 
 /// Something that a suite should show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub enum Goal {
     Crash(Termination, Option<Outcome>),
     /// One of several tries at a branch that uninitialised memory decides. Another build has other
     /// bytes there, so no single test is sure to take it.
-    LongShot(Outcome, u8),
+    Uninitialised(Outcome, u8),
 }
 
 /// An input that a fresh process has confirmed.
@@ -26,7 +26,7 @@ pub struct Test {
     /// The [`Segment`](crate::Segment)s that its run enters, set-up included, sorted.
     pub segments: Vec<u32>,
     /// The number of its run's events.
-    pub steps: u64,
+    pub steps: Fuel,
     /// How its run ends.
     pub termination: Termination,
     /// What `main` returns, modulo 256, if it does.

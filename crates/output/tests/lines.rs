@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use slalom_model::{
-    Function, Location, Outcome, Program, Segment, Site, SiteKind, Termination, Test,
+    Fuel, Function, Location, Outcome, Program, Segment, Site, SiteKind, Termination, Test,
 };
 use slalom_output::report::{Commands, Data, Invocation, Recorder, Report};
 
@@ -81,7 +81,7 @@ fn data(folder: &Path) -> Value {
             values: Vec::new(),
             goals: Vec::new(),
             segments,
-            steps: 0,
+            steps: Fuel(0),
             termination: Termination::Returned,
             returned: 0,
             reaches_error: false,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use slalom_model::{Cause, Fault, Kind, Value};
+use slalom_model::{Cause, Fault, Fuel, Kind, Value};
 
 use crate::grouping::{Failure, Origin, Undefined};
 use crate::settings::Context;
@@ -10,7 +10,7 @@ use crate::symbols::{Place, Symbols};
 use crate::{Frame, Sanitizer, id, message};
 
 /// The steps of a first look at a run that may hang.
-pub(crate) const BRIEF_STEPS: u64 = 400_000;
+pub(crate) const BRIEF_STEPS: Fuel = Fuel(400_000);
 /// The most frames and the most characters of a source line that are kept.
 const MAX_FRAMES: usize = 32;
 const MAX_SOURCE: usize = 400;
@@ -183,10 +183,10 @@ impl Bug {
     }
 
     /// A limit under which inputs like its own get to it.
-    pub(crate) fn steps_to_show(&self) -> u64 {
+    pub(crate) fn steps_to_show(&self) -> Fuel {
         match self.is_hang() {
             true => BRIEF_STEPS,
-            false => self.report.steps.saturating_mul(2).saturating_add(20_000),
+            false => self.report.steps * 2 + Fuel(20_000),
         }
     }
 

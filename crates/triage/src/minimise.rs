@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use slalom_model::{Encoding, ExecError, Value, ValueType};
+use slalom_model::{Cost, Encoding, ExecError, Fuel, Value, ValueType};
 
 use crate::decode::blocks;
 use crate::{Bug, Case, Reproducer, Trial};
@@ -12,9 +12,9 @@ pub fn minimise(
     reproducer: &mut Reproducer,
     case: &mut Case,
     bug_count: usize,
-    budget: u64,
+    budget: Cost,
 ) -> Result<(), ExecError> {
-    let (deadline, steps) = (reproducer.spent().saturating_add(budget), case.bug.steps_to_show());
+    let (deadline, steps) = (reproducer.spent() + budget, case.bug.steps_to_show());
     let mut best = Shrinker { case: case.clone(), bug_count, reproducer, deadline, steps };
     let result = best.shrink();
     let Shrinker { case: mut smaller, reproducer, .. } = best;
@@ -42,8 +42,8 @@ struct Shrinker<'a> {
     case: Case,
     bug_count: usize,
     reproducer: &'a mut Reproducer,
-    deadline: u64,
-    steps: u64,
+    deadline: Cost,
+    steps: Fuel,
 }
 
 impl Shrinker<'_> {

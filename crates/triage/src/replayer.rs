@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use slalom_exec::{Mode, Options, Role, Target};
 use slalom_model::{
-    Batch, Cause, ExecError, Executor, Fault, Limit, Program, Run, Termination, Value,
+    Batch, Cause, Cost, ExecError, Executor, Fault, Limit, Program, Run, Termination, Value,
 };
 
 use crate::Settings;
 use crate::symbols::Symbols;
 
-/// What a run costs beside its steps, in the search's steps: after a reset, and in a fresh process.
-const PLAIN: (u64, u64) = (300, 100_000);
-const SANITIZED: (u64, u64) = (3_000, 300_000);
+/// What a run costs beside its steps: after a reset, and in a fresh process.
+const PLAIN: (Cost, Cost) = (Cost(300), Cost(100_000));
+const SANITIZED: (Cost, Cost) = (Cost(3_000), Cost(300_000));
 /// About what a step of the search takes.
 const NANOSECONDS_A_STEP: u128 = 4;
 
@@ -24,8 +24,8 @@ pub struct Outcome {
     pub termination: Termination,
     /// The status of a program that has ended by itself.
     pub exit_status: Option<u8>,
-    /// Its work, in the search's steps.
-    pub steps: u64,
+    /// Its work.
+    pub cost: Cost,
 }
 
 /// A binary, which is started and whose line tables are read when they are first needed.
@@ -55,12 +55,12 @@ impl Replayer {
         Self { binary: binary.to_owned(), program, options, target: None, symbols: None }
     }
 
-    fn prices(&self) -> (u64, u64) {
+    fn prices(&self) -> (Cost, Cost) {
         if self.options.role == Role::Sanitized { SANITIZED } else { PLAIN }
     }
 
     /// What a fresh process costs.
-    pub fn process_steps(&self) -> u64 {
+    pub fn process_cost(&self) -> Cost {
         self.prices().1
     }
 
@@ -82,7 +82,7 @@ impl Replayer {
     /// Runs a batch. Only `with_values` do its outcomes have any.
     pub fn run(&mut self, batch: &Batch, with_values: bool) -> Result<Vec<Outcome>, ExecError> {
         self.start()?;
-        let (program, run_steps, mut outcomes) = (&self.program, self.prices().0, Vec::new());
+        let (program, run_cost, mut outcomes) = (&self.program, self.prices().0, Vec::new());
         let mut each = |_, run: &Run<'_>| {
             let termination = run.ending.termination;
             let waited = match termination {
@@ -91,7 +91,7 @@ impl Replayer {
                 }
                 _ => 0,
             };
-            let work = run.ending.extra_steps.max(waited.min(1 << 40) as u64);
+            let work = run.ending.extra_cost.max(Cost(waited.min(1 << 40) as u64));
             outcomes.push(Outcome {
                 values: if with_values { run.values(program).collect() } else { Vec::new() },
                 faults: run.faults.to_vec(),
@@ -101,7 +101,7 @@ impl Replayer {
                     Termination::Exited(status) => Some(status as u8),
                     _ => None,
                 },
-                steps: run_steps + run.steps + work,
+                cost: run_cost + run.steps.into() + work,
             });
             ControlFlow::Continue(())
         };

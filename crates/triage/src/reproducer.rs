@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use slalom_exec::Role;
 use slalom_model::{
-    Batch, Cause, Detail, Encoding, ExecError, Limits, Program, Request, Tail, Value,
+    Batch, Cause, Cost, Detail, Encoding, ExecError, Fuel, Limits, Program, Request, Tail, Value,
 };
 
 use crate::bug::BRIEF_STEPS;
@@ -24,9 +24,9 @@ const BLOCKING_TIME: Duration = Duration::from_millis(4);
 /// The time that a step may take on top of those limits.
 const NANOSECONDS_A_STEP: u64 = 200;
 /// The steps of a run that only its time ends.
-const ENDLESS: u64 = 1 << 60;
+const ENDLESS: Fuel = Fuel(1 << 60);
 /// The steps that the sanitizers get of a run that hangs, and at least of any other.
-const SPARE_STEPS: u64 = 2_000_000;
+const SPARE_STEPS: Fuel = Fuel(2_000_000);
 /// The most inputs that are screened between two looks at the allowance.
 const MAX_ROUND: usize = 256;
 /// The index of the binary without sanitizers.
@@ -46,7 +46,7 @@ pub struct Reproducer {
     /// The one without sanitizers, and then the others.
     builds: Vec<Replayer>,
     context: Context,
-    spent: u64,
+    spent: Cost,
 }
 
 impl Reproducer {
@@ -64,17 +64,17 @@ impl Reproducer {
             builds.push(build);
         }
         let context = Context { settings, kind: program.kind, entry: entry_of(program) };
-        Ok(Self { builds, context, spent: 0 })
+        Ok(Self { builds, context, spent: Cost(0) })
     }
 
-    /// The work so far, in steps. It depends on the inputs alone.
-    pub fn spent(&self) -> u64 {
+    /// The work so far. It depends on the inputs alone.
+    pub fn spent(&self) -> Cost {
         self.spent
     }
 
     /// What a fresh process costs in the binary that has shown a bug.
-    pub(crate) fn process_steps(&self, bug: &Bug) -> u64 {
-        self.builds[bug.build].process_steps()
+    pub(crate) fn process_cost(&self, bug: &Bug) -> Cost {
+        self.builds[bug.build].process_cost()
     }
 
     /// Runs an input for as long as it takes to tell whether it hangs.
@@ -92,7 +92,7 @@ impl Reproducer {
         let Limits { steps, time, .. } = &mut batch.limits;
         (*steps, *time) = match plain.bugs.iter().any(Bug::is_hang) {
             true => (SPARE_STEPS, SHORT_TIME.min(*time)),
-            false => (SPARE_STEPS + 4 * (self.spent - before), time.saturating_mul(4)),
+            false => (SPARE_STEPS + Fuel((self.spent - before).0) * 4, time.saturating_mul(4)),
         };
         self.add_sanitizers(plain, &batch)
     }
@@ -101,7 +101,7 @@ impl Reproducer {
     pub(crate) fn run_briefly(
         &mut self,
         request: Request<'_>,
-        steps: u64,
+        steps: Fuel,
     ) -> Result<Trial, ExecError> {
         let batch = thorough(request, self.brief_limits(steps, request.tail != Tail::Stop));
         let plain = self.examine(PLAIN, &batch)?;
@@ -113,7 +113,7 @@ impl Reproducer {
         &mut self,
         bug: &Bug,
         bytes: &[u8],
-        steps: u64,
+        steps: Fuel,
     ) -> Result<Trial, ExecError> {
         let mut limits = self.brief_limits(steps, false);
         if bug.report.cause == Cause::Time && bug.report.position == (0, 0) {
@@ -127,7 +127,7 @@ impl Reproducer {
         let Some(mut outcome) = replayer.run(batch, true)?.pop() else {
             return Ok(Trial::default());
         };
-        self.spent = self.spent.saturating_add(outcome.steps + replayer.process_steps());
+        self.spent += outcome.cost + replayer.process_cost();
         if build == PLAIN {
             outcome.explain_ending();
         }
@@ -170,26 +170,26 @@ impl Reproducer {
     pub(crate) fn screen(
         &mut self,
         batch: &Batch,
-        allowance: u64,
+        allowance: Cost,
     ) -> Result<(usize, Vec<(usize, Bug)>), ExecError> {
         let is_endless = (0..batch.len()).any(|index| batch.get(index).tail != Tail::Stop);
         let mut round =
-            Batch::new(self.brief_limits(2 * batch.step_limit().0.min(ENDLESS), is_endless));
+            Batch::new(self.brief_limits(batch.step_limit().0.min(ENDLESS) * 2, is_endless));
         (round.detail, round.past_trace) = (Detail::Sampled, true);
         let (before, mut runs, mut reports) = (self.spent, 0, Vec::new());
         while runs < batch.len() && (runs == 0 || self.spent - before < allowance) {
             // A target runs ahead, and what it has seen decides what it reports later. So it gets
             // only what is to be run in any case.
             let spent = self.spent - before;
-            let fitting = (allowance - spent.min(allowance)) / (spent / runs.max(1) as u64).max(1);
-            let count = (fitting as usize).clamp(1, MAX_ROUND.min(4 * runs + 4));
+            let fitting = (allowance - spent).count_of(spent / runs.max(1) as u64);
+            let count = fitting.clamp(1, MAX_ROUND.min(4 * runs + 4));
             round.clear();
             for request in (runs..batch.len()).take(count).map(|index| batch.get(index)) {
                 round.push(request.bytes, without_domains(request.tail));
             }
             for build in 1..self.builds.len() {
                 for (index, outcome) in (runs..).zip(self.builds[build].run(&round, false)?) {
-                    self.spent = self.spent.saturating_add(outcome.steps);
+                    self.spent += outcome.cost;
                     // Only a thorough run can tell which follow from others, so each stands alone.
                     reports
                         .extend(self.bugs_of(build, &outcome)?.into_iter().map(|bug| (index, bug)));
@@ -200,10 +200,10 @@ impl Reproducer {
         Ok((runs, reports))
     }
 
-    fn brief_limits(&self, steps: u64, is_endless: bool) -> Limits {
+    fn brief_limits(&self, steps: Fuel, is_endless: bool) -> Limits {
         let full = self.context.settings.limits;
         let steps = steps.min(full.steps);
-        let working = Duration::from_nanos(steps.saturating_mul(NANOSECONDS_A_STEP));
+        let working = Duration::from_nanos(steps.0.saturating_mul(NANOSECONDS_A_STEP));
         Limits {
             trace: 0,
             steps,

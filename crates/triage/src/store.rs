@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 
-use slalom_model::{Batch, Encoding, ExecError, Request, Tail, Value};
+use slalom_model::{Batch, Cost, Encoding, ExecError, Request, Tail, Value};
 
 use crate::bug::{BRIEF_STEPS, Case};
 use crate::minimise::minimise;
@@ -43,7 +43,7 @@ impl<'a> BugStore<'a> {
     }
 
     /// The work so far, in steps.
-    pub fn spent(&self) -> u64 {
+    pub fn spent(&self) -> Cost {
         self.reproducer.spent()
     }
 
@@ -69,10 +69,10 @@ impl<'a> BugStore<'a> {
 
     /// Runs inputs quickly, and inspects those that seem to show something new. Returns how many
     /// were run, and the steps of those runs alone.
-    pub fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<(usize, u64), ExecError> {
+    pub fn screen(&mut self, batch: &Batch, allowance: Cost) -> Result<(usize, Cost), ExecError> {
         let before = self.spent();
         let (runs, reports) = self.reproducer.screen(batch, allowance)?;
-        let steps = self.spent() - before;
+        let cost = self.spent() - before;
         let mut inspected = None;
         for (index, bug) in reports {
             self.note_former_ids(&bug);
@@ -88,7 +88,7 @@ impl<'a> BugStore<'a> {
                 self.record_and_minimise(trial)?;
             }
         }
-        Ok((runs, steps))
+        Ok((runs, cost))
     }
 
     fn note_former_ids(&mut self, bug: &Bug) {
@@ -133,7 +133,7 @@ impl<'a> BugStore<'a> {
             let processes = PROCESSES * FIRST_FEW as u64
                 / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
             let case = &mut self.cases[index];
-            let budget = processes * self.reproducer.process_steps(&case.bug);
+            let budget = self.reproducer.process_cost(&case.bug) * processes;
             let before = case.values.clone();
             let result = minimise(&mut self.reproducer, case, bug_count, budget);
             if case.values != before {

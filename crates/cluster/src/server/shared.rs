@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use slalom_engine::{Config, HostError, Witness};
+use slalom_engine::{Config, HostError, Replayer};
 use slalom_exec::Target;
 use slalom_model::{ExecError, Program, Test};
 
@@ -133,8 +133,8 @@ impl<'a> Server<'a> {
     pub(super) fn replay(&self, find: &Find) -> Result<(Test, Duration), ExecError> {
         let run = |target: &mut Target| {
             let start = Instant::now();
-            let mut witness = Witness::new(&self.program, target, self.config.limits);
-            Ok((witness.confirm(&find.input, find.steps)?, start.elapsed()))
+            let mut replay = Replayer::new(&self.program, target, self.config.limits);
+            Ok((replay.confirm(&find.input, find.steps)?, start.elapsed()))
         };
         self.replay_pool.with(|| self.host.start_replay(self.is_halted.clone()), run)
     }

@@ -58,7 +58,7 @@ fn all_builds_agree() {
         let quick = quick.unwrap();
         assert_eq!(built.build.program.flow, quick.build.program.flow);
 
-        let [fast, witness, trace] = VARIANTS.map(|variant| built.run_all(variant, MIXED_INPUTS));
+        let [fast, replay, trace] = VARIANTS.map(|variant| built.run_all(variant, MIXED_INPUTS));
         let unoptimised = quick.run_all(Variant::Events, MIXED_INPUTS);
         let marked = |ran: &Ran| -> Vec<_> {
             let events =
@@ -68,8 +68,8 @@ fn all_builds_agree() {
         for (index, fast) in fast.iter().enumerate() {
             assert_eq!(fast.events, trace[index].events, "{model:?} {index}");
             assert_eq!(fast.events, unoptimised[index].events, "{model:?} {index}");
-            assert_eq!(marked(fast), marked(&witness[index]), "{model:?} {index}");
-            assert_eq!(fast.termination, witness[index].termination, "{model:?} {index}");
+            assert_eq!(marked(fast), marked(&replay[index]), "{model:?} {index}");
+            assert_eq!(fast.termination, replay[index].termination, "{model:?} {index}");
         }
         assert_eq!(built.events(&fast[0], |kind| kind == SiteKind::Error).len(), 1);
         assert_eq!(fast[3].termination, Signal(libc::SIGSEGV));

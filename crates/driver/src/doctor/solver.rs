@@ -1,5 +1,6 @@
 //! Puts one query to the solver that a run would choose.
 
+use slalom_model::Cost;
 use slalom_model::formula::{Binary, Formula, Node, Op, Relation, Sort};
 use slalom_model::solver::{Answer, Constraint, Query, Solver};
 use slalom_symbolic::smt::{Meter, Smt};
@@ -10,7 +11,7 @@ use crate::{Session, find_solver};
 const FACTOR: u32 = 2_654_435_761;
 const SOLUTION: u32 = 20_240_229;
 /// Some seconds, in steps.
-const EFFORT: u64 = 2_000_000_000;
+const EFFORT: Cost = Cost(2_000_000_000);
 
 pub fn query(session: &Session) -> Result<String, String> {
     let program = find_solver(None).ok().flatten().ok_or("neither z3 nor cvc5 was found")?;
@@ -25,8 +26,13 @@ pub fn query(session: &Session) -> Result<String, String> {
     ]);
     let is_free: Vec<_> = formula.nodes.iter().map(|node| node.op != Op::Constant).collect();
     let constraints = &[Constraint { node: 4, holds: true }];
-    let query =
-        Query { formula: &formula, is_free: &is_free, constraints, effort: EFFORT, clock: 0 };
+    let query = Query {
+        formula: &formula,
+        is_free: &is_free,
+        constraints,
+        effort: EFFORT,
+        clock: Default::default(),
+    };
     // By the clock, a sound solver on a busy machine would be too late.
     let mut solver = Smt::new(program, Meter::Resources, session.stop_flag());
     match solver.solve(&query).map_err(|error| error.to_string())?.0 {

@@ -16,7 +16,7 @@ pub fn replay_limits() -> Limits {
     let search = Limits::default();
     Limits {
         trace: 10 * search.trace,
-        steps: 4 * search.steps,
+        steps: search.steps * 4,
         stack_depth: 100 * search.stack_depth,
         input_bytes: MAX_INPUT_BYTES,
         memory: search.memory,
@@ -55,7 +55,7 @@ impl Describer<'_> {
             (self.limits, replay_limits(), self.options.sanitize_flag());
         let mut add = |flag: &str, value: String| flags.extend([flag.into(), value.into()]);
         if limits.steps > default.steps {
-            add("--max-steps", limits.steps.to_string());
+            add("--max-steps", limits.steps.0.to_string());
         }
         if bug.is_hang() || limits.time > default.time {
             add(

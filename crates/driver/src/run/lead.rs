@@ -50,7 +50,7 @@ pub fn search(
             events: builds.binary(Variant::Events)?,
             replay: builds.binary(Variant::REPLAY)?,
             formula: &formula,
-            formula_steps: Some(builds.formula_steps()),
+            formula_cost: Some(builds.formula_cost()),
             solver: plan.solver.as_ref(),
             mode: options.executor,
             sandbox: options.program.sandbox,
@@ -103,6 +103,6 @@ fn workload(plan: &Plan<'_>, builds: &Builds<'_>) -> Result<Workload, Error> {
         fast: read(builds.binary(Variant::Events)?)?,
         replay: read(builds.binary(Variant::REPLAY)?)?,
         sanitized: sanitized.collect::<Result<_, _>>()?,
-        tracer_steps: wants_solver.then(|| builds.formula_steps()),
+        formula_cost: wants_solver.then(|| builds.formula_cost()),
     })
 }

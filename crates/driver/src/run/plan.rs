@@ -139,7 +139,7 @@ impl<'a> Plan<'a> {
             resume: self.resumes(),
             limits: summary::Limits {
                 trace: limits.trace,
-                steps: limits.steps,
+                steps: limits.steps.0,
                 stack_depth: limits.stack_depth,
                 input_bytes: limits.input_bytes,
                 memory: limits.memory,

@@ -98,7 +98,7 @@ impl View {
             input.fields.push(Field { offset, ty, reader, event: 0 });
             input.bytes.extend(&place.bits(parent.input.content(span)).to_le_bytes()[..ty.size()]);
         }
-        Self { parent: parent, span, places, input }
+        Self { parent, span, places, input }
     }
 
     /// The parent's values.

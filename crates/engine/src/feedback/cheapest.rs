@@ -32,7 +32,7 @@ impl Observer for Cheapest {
     #[inline]
     fn observe(&mut self, seen: &Observation<'_>, finds: &mut Finds) {
         let (run, coverage) = (seen.run, seen.coverage);
-        let work = run.steps.saturating_add(run.ending.extra_steps);
+        let work = (run.ending.extra_cost + run.steps.into()).0;
         let price = match run.ending.termination {
             // A run that did not end well gives way to any that does.
             Termination::Limit(_) | Termination::Signal(_) | Termination::Aborted => u32::MAX,

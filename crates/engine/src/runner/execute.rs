@@ -4,7 +4,9 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use slalom_model::search::{Part, Stop};
-use slalom_model::{Batch, Difference, Event, ExecError, Limit, Limits, Run, Termination, Trace};
+use slalom_model::{
+    Batch, Difference, Event, ExecError, Fuel, Limit, Limits, Run, Termination, Trace,
+};
 
 use super::Runner;
 use crate::feature::Domain;
@@ -29,8 +31,8 @@ impl Runner<'_> {
         if !self.config.has(Part::RaisedLimits) || events <= self.trace_limit() {
             return Batch::new(Limits { trace: events.min(self.trace_limit()) as u32, ..limits });
         }
-        let steps = (events as u64).min(limits.steps);
-        let most = u32::try_from(steps).unwrap_or(u32::MAX);
+        let steps = Fuel::of_events(events).min(limits.steps);
+        let most = u32::try_from(steps.0).unwrap_or(u32::MAX);
         let trace = most.min(MAX_TRACE.max(limits.trace));
         let mut batch = Batch::new(Limits {
             trace,

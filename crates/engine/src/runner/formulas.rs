@@ -10,7 +10,7 @@ use super::Runner;
 impl Runner<'_> {
     /// What it still costs to build the tracer, if the search can have one.
     pub fn tracer_setup(&self) -> Option<Cost> {
-        self.aids.tracer.as_ref().map(|tracer| Cost(tracer.setup_steps()))
+        self.services.tracer.as_ref().map(|tracer| tracer.setup_cost())
     }
 
     /// The formula of an input's first `events`. A tracer that fails is not asked again.
@@ -19,24 +19,24 @@ impl Runner<'_> {
         let mut batch = self.batch(events);
         batch.past_trace = false;
         batch.push(bytes, self.fill());
-        let Some(tracer) = &mut self.aids.tracer else { return Ok(None) };
-        self.budget.charge(0, Cost(tracer.setup_steps()));
+        let Some(tracer) = &mut self.services.tracer else { return Ok(None) };
+        self.budget.charge(0, tracer.setup_cost());
         let formula = tracer.trace(&batch)?;
         match &formula {
-            Some(formula) => self.charge(Cost(formula.steps)),
-            None => self.aids.tracer = None,
+            Some(formula) => self.charge(formula.cost),
+            None => self.services.tracer = None,
         }
         Ok(formula)
     }
 
     /// Whether there is an SMT solver.
     pub fn has_solver(&self) -> bool {
-        self.aids.solver.is_some()
+        self.services.solver.is_some()
     }
 
     /// How many heuristic solvers there are.
     pub fn heuristics(&self) -> usize {
-        self.aids.heuristics.len()
+        self.services.heuristics.len()
     }
 
     /// Puts constraints to the `heuristic` with that index, or else to the SMT solver.
@@ -49,14 +49,13 @@ impl Runner<'_> {
         effort: Cost,
     ) -> Result<Answer, Stop> {
         self.check()?;
-        let query =
-            Query { formula, is_free, constraints, effort: effort.0, clock: self.now().age().0 };
-        let (answer, cost) = match (heuristic, &mut self.aids.solver) {
-            (Some(index), _) => self.aids.heuristics[index].solve(&query)?,
+        let query = Query { formula, is_free, constraints, effort, clock: self.now() };
+        let (answer, cost) = match (heuristic, &mut self.services.solver) {
+            (Some(index), _) => self.services.heuristics[index].solve(&query)?,
             (None, Some(solver)) => solver.solve(&query)?,
             (None, None) => return Ok(Answer::Unknown),
         };
-        self.charge(Cost(cost));
+        self.charge(cost);
         Ok(answer)
     }
 }

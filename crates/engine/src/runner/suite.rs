@@ -1,7 +1,7 @@
 //! How inputs become tests, and how suspects reach triage.
 
 use slalom_model::search::{Aim, SearchError, Stop, StopReason};
-use slalom_model::{Batch, Cost, Encoding, ExecError, Literal, Termination, Test};
+use slalom_model::{Batch, Cost, Encoding, ExecError, Fuel, Literal, Termination, Test};
 
 use super::Runner;
 use crate::budget::PROCESS;
@@ -49,7 +49,7 @@ impl Runner<'_> {
     pub fn replay(&mut self, bytes: &[u8], events: usize) -> Result<(), Stop> {
         self.check()?;
         self.budget.charge(1, PROCESS);
-        let test = self.verifier.replay(bytes, Encoding::Bytes, events as u64)?;
+        let test = self.verifier.replay(bytes, Encoding::Bytes, Fuel::of_events(events))?;
         if self.verifier.accept(&test) { self.keep_new(&test) } else { Ok(()) }
     }
 
@@ -57,7 +57,7 @@ impl Runner<'_> {
     pub fn replay_on_used_stack(&mut self, bytes: &[u8], events: usize) -> Result<Test, Stop> {
         self.check()?;
         self.budget.charge(1, PROCESS);
-        Ok(self.verifier.replay_on_used_stack(bytes, events as u64)?)
+        Ok(self.verifier.replay_on_used_stack(bytes, Fuel::of_events(events))?)
     }
 
     /// Gives a test to the host.
@@ -87,7 +87,7 @@ impl Runner<'_> {
 
     /// Counts the next test that another search has found. Returns its input, and its run's length.
     pub fn import(&mut self) -> Result<Option<(Vec<u8>, usize)>, Stop> {
-        while let Some(team) = &mut self.aids.team {
+        while let Some(team) = &mut self.services.team {
             match team.next().map_err(|error| Stop::Error(SearchError::Host(error)))? {
                 None => break,
                 Some(Arrival::Suspect(input)) => {
@@ -105,7 +105,7 @@ impl Runner<'_> {
     /// Ends the team's work, and gives triage all that waits. The team's last tests may give
     /// another reason to stop.
     pub fn finish(&mut self, mut reason: StopReason) -> Result<StopReason, SearchError> {
-        self.aids.team.iter_mut().for_each(|team| team.close(reason));
+        self.services.team.iter_mut().for_each(|team| team.close(reason));
         loop {
             match self.import() {
                 Ok(None) => break,
@@ -137,7 +137,7 @@ impl Runner<'_> {
         let count = self.budget.executions_left().min(inputs.len() as u64) as usize;
         let Some(triage) = self.triage.as_mut().filter(|_| count > 0) else { return Ok(0) };
         let screened = triage.screen(&inputs.select(0..count), allowance)?;
-        self.budget.charge(screened.runs as u64, Cost(screened.steps));
+        self.budget.charge(screened.runs as u64, screened.cost);
         self.findings += screened.findings as u64;
         Ok(screened.runs)
     }
@@ -148,6 +148,6 @@ fn input_of(test: &Test) -> (Vec<u8>, usize) {
     let has_ended = !matches!(test.termination, Termination::Limit(_));
     (
         slalom_model::bytes_of(test.values.iter().copied()),
-        if has_ended { test.steps as usize } else { 0 },
+        if has_ended { test.steps.events() } else { 0 },
     )
 }

@@ -57,7 +57,7 @@ impl Stage for ByteMutation {
         // Slow runs end the turn early.
         let mut allowance = Cost::of_events(4 * (TURN_EVENTS + 8 * parent.events.len()));
         run_with_checksums(runner, &batch, checksums, |_, _, run| {
-            allowance = allowance - Cost(run.steps) - hidden_cost(run);
+            allowance = allowance - run.steps.into() - hidden_cost(run);
             if allowance == Cost(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })
     }

@@ -83,7 +83,7 @@ impl Plain {
         let outcome = self.branch_of(runner, &test)?;
         let tries = self.tries.entry(outcome).or_default();
         tries.push(test.values.clone());
-        let goals = vec![Goal::LongShot(outcome, tries.len() as u8)];
+        let goals = vec![Goal::Uninitialised(outcome, tries.len() as u8)];
         Some(Test { goals, reaches_error: false, ..test })
     }
 }

@@ -62,7 +62,7 @@ impl Stage for RaisedLimits {
 
 /// How long a run may become that a limit has ended, after this many `tries` at its last site.
 fn events_to_allow(runner: &Runner<'_>, trace: &Trace, tries: u32) -> usize {
-    let most = runner.config().limits.steps as f64;
+    let most = runner.config().limits.steps.0 as f64;
     let blind = (trace.events.len() as f64 + 100.0)
         * f64::from(4 << (2 * (tries + 1).trailing_zeros().min(5)));
     // A loop whose exit is covered may still end otherwise after many rounds, by overflow say.
@@ -94,7 +94,7 @@ impl RaisedLimits {
         let (tests, mut ended, mut length) = (runner.verifier().progress().tests, false, 0);
         runner.run(&batch, |_, run| {
             (ended, length) =
-                (!matches!(run.ending.termination, Termination::Limit(_)), run.steps as usize);
+                (!matches!(run.ending.termination, Termination::Limit(_)), run.steps.events());
         })?;
         let paid = runner.verifier().progress().tests > tests;
         if paid || (ended && RETRY_LONG_RUN.hits(&mut runner.rng())) {

@@ -1,49 +1,48 @@
 //! What the search needs of triage.
 
-use slalom_model::{Batch, ExecError, Termination};
+use slalom_model::{Batch, Cost, ExecError, Termination};
 
 /// How much of the search's time a suspect deserves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
     /// It is inspected at once.
     Now,
-    /// It gets a small share of the steps, and a head start.
+    /// It gets a small share of the work, and a head start.
     Soon,
     /// It is probably meant to end so, and gets only the small share.
     Idle,
 }
 
-/// Confirms, groups and minimises findings. Its work is counted in steps, which depend on the
-/// inputs alone.
-pub trait Inspector {
+/// Confirms, groups and minimises findings. Its cost depends on the inputs alone.
+pub trait Triage {
     /// Whether its build has sanitizers, and so sees bugs in runs that end well.
     fn sanitizes(&self) -> bool;
 
     /// What it will cost to look at its first input. This is 0 once it has.
-    fn setup_steps(&self) -> u64;
+    fn setup_cost(&self) -> Cost;
 
     /// How soon it wants a run that ended in this way.
     fn urgency(&self, termination: Termination) -> Urgency;
 
-    /// Runs the bytes of some values in a fresh process, and files what that shows. Returns the
-    /// steps that it took.
-    fn inspect(&mut self, input: &[u8]) -> Result<u64, ExecError>;
+    /// Runs the bytes of some values in a fresh process, and files what that shows. Returns what
+    /// that cost.
+    fn inspect(&mut self, input: &[u8]) -> Result<Cost, ExecError>;
 
-    /// Runs inputs quickly, until about `allowance` steps are spent, and inspects those that show
+    /// Runs inputs quickly, until about the `allowance` is spent, and inspects those that show
     /// something new.
-    fn screen(&mut self, batch: &Batch, allowance: u64) -> Result<Screened, ExecError>;
+    fn screen(&mut self, batch: &Batch, allowance: Cost) -> Result<Screened, ExecError>;
 
     /// Tells it, when the search is over, how many new crashes it had no time to inspect.
     fn leave_unconfirmed(&mut self, crashes: usize);
 }
 
-/// What came of [`Inspector::screen`].
+/// What came of [`Triage::screen`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Screened {
     /// How many of the batch's inputs were run.
     pub runs: usize,
-    /// The steps that they took. Those of inspecting a few of them are not counted.
-    pub steps: u64,
+    /// What they cost. Inspecting a few of them is not counted.
+    pub cost: Cost,
     /// How many new findings they showed.
     pub findings: usize,
 }

@@ -4,5 +4,5 @@ mod interface;
 mod queue;
 mod suspects;
 
-pub use self::interface::{Inspector, Screened, Urgency};
+pub use self::interface::{Screened, Triage, Urgency};
 pub(crate) use self::queue::TriageQueue;

@@ -9,11 +9,11 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 use slalom_model::search::Config;
 use slalom_model::{
-    Batch, Clock, Cost, ExecError, Executor, Kind, Limit, Limits, Program, Run, Tail, Termination,
-    Test, bytes_of,
+    Batch, Clock, Cost, ExecError, Executor, Fuel, Kind, Limit, Limits, Program, Run, Tail,
+    Termination, Test, bytes_of,
 };
 
-use super::interface::{Inspector, Screened, Urgency};
+use super::interface::{Screened, Triage, Urgency};
 use super::suspects::{MAX_BYTES, Suspect, Suspects};
 use crate::budget::hidden_cost;
 
@@ -24,7 +24,7 @@ const HEAD_START: Cost = Cost(250_000_000);
 /// The work between two looks at the queues.
 const INTERVAL: Cost = Cost(4_000_000);
 /// A run that ends by itself with this much fuel, and in this time, is no hang.
-const TRIAL_FUEL: u64 = 2_000_000;
+const TRIAL_FUEL: Fuel = Fuel(2_000_000);
 const TRIAL_TIME: Duration = Duration::from_millis(100);
 /// What a trial costs beside its events.
 const TRIAL_COST: Cost = Cost(4_000);
@@ -33,7 +33,7 @@ const MAX_UNSWEPT: usize = 4200;
 
 pub(crate) struct TriageQueue<'a> {
     program: &'a Program,
-    triage: &'a mut dyn Inspector,
+    triage: &'a mut dyn Triage,
     sanitizes: bool,
     /// An empty batch for runs that only show how they end.
     trial: Batch,
@@ -48,7 +48,7 @@ pub(crate) struct TriageQueue<'a> {
 }
 
 impl<'a> TriageQueue<'a> {
-    pub fn new(program: &'a Program, config: &Config, triage: &'a mut dyn Inspector) -> Self {
+    pub fn new(program: &'a Program, config: &Config, triage: &'a mut dyn Triage) -> Self {
         let (limits, sanitizes) = (config.limits, triage.sanitizes());
         let steps = TRIAL_FUEL.min(limits.steps);
         let time = Limits { time: TRIAL_TIME.min(limits.time), ..limits }.time_for(steps);
@@ -98,9 +98,9 @@ impl<'a> TriageQueue<'a> {
         self.suspects.add(Termination::Aborted, true, || input.to_vec());
     }
 
-    /// See [`Inspector::screen`].
+    /// See [`Triage::screen`].
     pub fn screen(&mut self, batch: &Batch, allowance: Cost) -> Result<Screened, ExecError> {
-        self.triage.screen(batch, allowance.0)
+        self.triage.screen(batch, allowance)
     }
 
     /// Gives triage the inputs whose time has come. `executor` runs the fast build.
@@ -133,7 +133,7 @@ impl<'a> TriageQueue<'a> {
     ) -> Result<(), ExecError> {
         let novel = std::mem::replace(&mut self.novel, self.trial.clone());
         if !novel.is_empty() {
-            self.triage.screen(&novel, u64::MAX)?;
+            self.triage.screen(&novel, Cost(u64::MAX))?;
         }
         let share = now.age() / 100 * SHARE[usize::from(self.sanitizes)];
         for queue in 0..self.suspects.queues().len() {
@@ -147,13 +147,13 @@ impl<'a> TriageQueue<'a> {
                 };
                 // A program that may hang by accident is worth a start, whatever that costs.
                 let is_worth_a_start = urgency == Urgency::Soon && !suspect.termination.is_crash();
-                let setup = Cost(if is_worth_a_start { 0 } else { self.triage.setup_steps() });
+                let setup = if is_worth_a_start { Cost(0) } else { self.triage.setup_cost() };
                 if self.spent + setup > allowed {
                     break;
                 }
                 let (mut cost, is_suspect) = try_for_longer(suspect, &self.trial, executor)?;
                 if is_suspect {
-                    cost += Cost(self.triage.inspect(&suspect.input)?);
+                    cost += self.triage.inspect(&suspect.input)?;
                 }
                 self.spent += if urgency == Urgency::Now { Cost(0) } else { cost };
                 self.suspects.pop(queue);
@@ -180,7 +180,7 @@ fn try_for_longer(
                 termination => termination.is_crash(),
             };
             result = (
-                TRIAL_COST + Cost(run.steps) + hidden_cost(run),
+                TRIAL_COST + run.steps.into() + hidden_cost(run),
                 ends_badly || run.ending.is_faulty,
             );
             ControlFlow::Continue(())

@@ -1,6 +1,6 @@
 //! The runs that the replay build is asked about.
 
-use slalom_model::{Limit, Outcome, Termination, Value};
+use slalom_model::{Fuel, Limit, Outcome, Termination, Value};
 
 /// A test that ends by itself keeps its end unless that takes this many more values.
 const SPARE_VALUES: usize = 256;
@@ -34,7 +34,7 @@ pub(crate) struct Candidate {
     pub(super) outcomes: Vec<Outcome>,
     pub(super) new_crash: bool,
     pub(super) termination: Termination,
-    pub(super) steps: u64,
+    pub(super) steps: Fuel,
 }
 
 impl Candidate {

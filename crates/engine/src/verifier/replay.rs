@@ -5,33 +5,34 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxBuildHasher;
 use slalom_model::{
-    Batch, Encoding, ExecError, Executor, Goal, Limits, Outcome, Program, Run, SiteKind, Tail, Test,
+    Batch, Encoding, ExecError, Executor, Fuel, Goal, Limits, Outcome, Program, Run, SiteKind,
+    Tail, Test,
 };
 
 /// How many events of a run are hashed in order, to see whether the program is deterministic.
 const COMPARED_EVENTS: u32 = 1024;
 
 /// The only judge of what an input reaches.
-pub struct Witness<'a> {
+pub struct Replayer<'a> {
     program: &'a Program,
     executor: &'a mut dyn Executor,
     pub(super) limits: Limits,
 }
 
-impl<'a> Witness<'a> {
+impl<'a> Replayer<'a> {
     /// `executor` must run each input in a fresh process.
     pub fn new(program: &'a Program, executor: &'a mut dyn Executor, limits: Limits) -> Self {
         Self { program, executor, limits }
     }
 
     /// The test of an input whose run is said to take about `steps` events.
-    pub fn confirm(&mut self, bytes: &[u8], steps: u64) -> Result<Test, ExecError> {
+    pub fn confirm(&mut self, bytes: &[u8], steps: Fuel) -> Result<Test, ExecError> {
         Ok(self.run(bytes, Encoding::Bytes, self.room_for(steps), false)?.0)
     }
 
     /// The limit under which a run of about `steps` events is confirmed.
-    pub(super) fn room_for(&self, steps: u64) -> u64 {
-        steps.saturating_mul(2).max(200_000).min(self.limits.steps)
+    pub(super) fn room_for(&self, steps: Fuel) -> Fuel {
+        (steps * 2).max(Fuel(200_000)).min(self.limits.steps)
     }
 
     /// Returns an input as a test, with a hash of its path.
@@ -39,7 +40,7 @@ impl<'a> Witness<'a> {
         &mut self,
         bytes: &[u8],
         encoding: Encoding,
-        steps: u64,
+        steps: Fuel,
         used_stack: bool,
     ) -> Result<(Test, u64), ExecError> {
         let time = self.limits.time_for(steps);

@@ -18,7 +18,8 @@ impl Tally {
     /// Counts a test, and returns the goals that it adds. A try at a branch on
     /// uninitialised memory is no coverage.
     pub fn add(&mut self, test: &Test) -> Vec<Goal> {
-        let counted = test.goals.iter().copied().filter(|goal| !matches!(goal, Goal::LongShot(..)));
+        let counted =
+            test.goals.iter().copied().filter(|goal| !matches!(goal, Goal::Uninitialised(..)));
         let new: Vec<_> = counted.filter(|&goal| self.lacks(goal, test.termination)).collect();
         self.0.extend(new.iter().map(|&goal| (goal, Want::left_by(test.termination))));
         new

@@ -1,6 +1,6 @@
 //! Takes the descriptions of faults out of the target's table.
 
-use slalom_model::Fault;
+use slalom_model::{Fault, Fuel};
 
 use crate::protocol::{self, FAULTS, MAX_FAULTS, Report};
 use crate::view::View;
@@ -82,7 +82,7 @@ fn decode(bytes: &[u8]) -> Option<(u32, Fault)> {
     let [steps, address, size, object, object_size] = [(); 5].map(|()| fields.long());
     let run = fields.word();
     let fault = Fault {
-        steps,
+        steps: Fuel(steps),
         address,
         size,
         object,

@@ -4,7 +4,7 @@ use std::array;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use slalom_model::{Batch, Limits, Location, Program, Run, Site, SiteKind, ValueType};
+use slalom_model::{Batch, Fuel, Limits, Location, Program, Run, Site, SiteKind, ValueType};
 
 use super::{Drained, Reader};
 use crate::orders::Slice;
@@ -39,8 +39,8 @@ pub fn read_shared_memory(bytes: &[u8]) -> usize {
     read_turns(bytes, &mut |index, run| {
         assert!(index == runs && index < RUNS, "runs come in order");
         assert!(run.outcomes().chain(run.last).all(|at| at.index() < program.outcomes()));
-        assert!(run.events.len() <= LIMITS.0 as usize && run.steps <= max_steps);
-        assert!(run.values(&program).count() as u64 <= run.steps);
+        assert!(run.events.len() <= LIMITS.0 as usize && run.steps <= Fuel(max_steps));
+        assert!(run.values(&program).count() <= run.steps.events());
         runs += 1;
     });
     runs
@@ -52,7 +52,8 @@ pub(super) fn read_turns(bytes: &[u8], each: &mut dyn FnMut(usize, &Run<'_>)) ->
         each(index, run);
         ControlFlow::Continue(())
     };
-    let mut batch = Batch::new(Limits { trace: LIMITS.0, steps: LIMITS.1, ..Limits::default() });
+    let mut batch =
+        Batch::new(Limits { trace: LIMITS.0, steps: Fuel(LIMITS.1), ..Limits::default() });
     batch.past_trace = true;
     let mut reader = Reader::new(&program(), 0);
     reader.begin(&batch, Slice { number: 0, inputs: 0..RUNS });

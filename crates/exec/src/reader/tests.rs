@@ -4,6 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use slalom_model::Fuel;
 
 use super::fuzz::{LIMITS, RUNS, TURN_SIZE, read_shared_memory, read_turns};
 use super::*;
@@ -52,7 +53,7 @@ fn a_run_that_ignores_its_step_limit_is_cut_off() {
 fn nonsense_is_reported_after_the_runs_before_it() {
     for ends in [[3, 2], [3, EVENTS_A_TURN + 1]] {
         let mut steps = Vec::new();
-        let drained = read_turns(&turn(0, &ends, 0, 9), &mut |_, run| steps.push(run.steps));
+        let drained = read_turns(&turn(0, &ends, 0, 9), &mut |_, run| steps.push(run.steps.0));
         assert_eq!((steps, drained), (vec![3], vec![Drained::Corrupt]));
     }
 }
@@ -80,7 +81,7 @@ proptest! {
             let length = lengths[index] as u64;
             let traced = first..first + length.min(LIMITS.0.into());
             assert!(run.events.iter().map(|event| event.left).eq(traced));
-            assert_eq!(run.steps, length);
+            assert_eq!(run.steps, Fuel(length));
             assert_eq!(run.ending, Termination::Exited(index as i32).into());
             (runs, first) = (runs + 1, first + length);
         });

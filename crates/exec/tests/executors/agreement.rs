@@ -4,7 +4,7 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use slalom_exec::Mode;
-use slalom_model::{Limits, Termination};
+use slalom_model::{Fuel, Limits, Termination};
 
 use crate::fixture::{Builds, ENDINGS, GLOBALS, HEAP, LIBC, Record, batch, limits};
 
@@ -13,7 +13,7 @@ const INPUTS: usize = 60;
 /// Compares the other modes, in shuffled batches, with spawn. Returns spawn's runs.
 fn check(builds: &Builds, generate: fn(&mut SmallRng) -> Vec<i32>) -> Vec<Record> {
     let mut random = SmallRng::seed_from_u64(7);
-    let limits = Limits { trace: 300, steps: 40_000, memory: 40 << 20, ..limits() };
+    let limits = Limits { trace: 300, steps: Fuel(40_000), memory: 40 << 20, ..limits() };
     let mut all = Vec::new();
     for built in builds.iter() {
         let inputs: Vec<_> = (0..INPUTS).map(|_| generate(&mut random)).collect();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use slalom_compile::Variant;
 use slalom_exec::{Mode, Options};
 use slalom_model::Termination::*;
-use slalom_model::{Limit, Limits};
+use slalom_model::{Fuel, Limit, Limits};
 
 use crate::fixture::{ENDINGS, batch, limits, runners};
 
@@ -29,8 +29,8 @@ fn a_run_says_how_it_ended() {
         ([0, 0], Returned),
     ];
     let fork = Options { mode: Mode::Fork, ..Options::default() };
-    let witnesses = ENDINGS.iter().map(|built| built.start_with(Variant::REPLAY, &fork));
-    for mut runner in runners(&ENDINGS).chain(witnesses) {
+    let replays = ENDINGS.iter().map(|built| built.start_with(Variant::REPLAY, &fork));
+    for mut runner in runners(&ENDINGS).chain(replays) {
         let runs = runner.run(&batch(limits(), &cases.map(|(input, _)| input)));
         for (run, (input, expected)) in runs.iter().zip(cases) {
             assert_eq!(run.termination(), expected, "{} on {input:?}", runner.name);
@@ -52,7 +52,7 @@ fn exit_handlers_run_once_and_in_reverse() {
 #[test]
 fn a_run_ends_just_past_its_trace_or_step_limit() {
     for mut runner in runners(&ENDINGS) {
-        let limits = Limits { trace: 100, steps: 70_000, ..limits() };
+        let limits = Limits { trace: 100, steps: Fuel(70_000), ..limits() };
         let mut batch = batch(limits, &[[10, -1], [11, 0], [10, 20]]);
         for (past_trace, limit, steps) in [(false, Limit::Trace, 100), (true, Limit::Steps, 70_000)]
         {
@@ -71,9 +71,10 @@ fn a_run_ends_just_past_its_trace_or_step_limit() {
 #[test]
 fn work_without_events_counts_towards_the_step_limit() {
     for mut runner in runners(&ENDINGS) {
-        let run = runner.run_one(Limits { trace: 1 << 20, steps: 1 << 22, ..limits() }, &[19, 0]);
+        let run =
+            runner.run_one(Limits { trace: 1 << 20, steps: Fuel(1 << 22), ..limits() }, &[19, 0]);
         assert_eq!(run.termination(), Limit(Limit::Steps), "{}", runner.name);
-        assert!(run.steps < 10_000 && run.ending.extra_steps == 1 << 22);
+        assert!(run.steps < 10_000 && run.ending.extra_cost.0 == 1 << 22);
     }
 }
 

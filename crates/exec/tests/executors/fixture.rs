@@ -75,7 +75,7 @@ impl Record {
             values: run.values(program).collect(),
             shown: run.events.iter().filter(shows).map(|event| event.left as i64).collect(),
             last: run.last,
-            steps: run.steps,
+            steps: run.steps.0,
             ending: run.ending,
         }
     }

@@ -6,8 +6,8 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use slalom_exec::Mode;
 use slalom_model::{
-    Batch, Domains, Encoding, Limit, Limits, Literal, Range, SiteKind, Tail, Termination, Value,
-    ValueType,
+    Batch, Domains, Encoding, Fuel, Limit, Limits, Literal, Range, SiteKind, Tail, Termination,
+    Value, ValueType,
 };
 
 use crate::fixture::{INPUTS, limits, runners};
@@ -117,7 +117,7 @@ fn an_input_can_hold_a_million_values() {
 
 #[test]
 fn a_read_of_memory_can_be_longer_than_the_log() {
-    let mut batch = Batch::new(Limits { steps: 70_000, input_bytes: 1 << 20, ..limits() });
+    let mut batch = Batch::new(Limits { steps: Fuel(70_000), input_bytes: 1 << 20, ..limits() });
     batch.past_trace = true;
     batch.push(&[2], Tail::Fill(85));
     for mut runner in runners(&INPUTS) {

@@ -84,7 +84,7 @@ pub struct Machine<'a> {
 impl Machine<'_> {
     fn emit(&mut self, outcome: Outcome, left: u64, right: u64) -> Result<bool, Termination> {
         let (most, limit) = self.batch.step_limit();
-        if self.collector.steps() >= most {
+        if self.collector.steps() >= most.0 {
             return Err(Termination::Limit(limit));
         }
         self.collector.extend([Event { outcome, context: self.context, left, right }].into_iter());

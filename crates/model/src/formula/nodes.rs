@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Batch, Event, ExecError, Termination};
+use crate::{Batch, Cost, Event, ExecError, Termination};
 
 /// An index into [`Formula::nodes`]. A node's operands have lower ones than it has.
 pub type NodeId = u32;
@@ -190,8 +190,8 @@ pub struct Formula {
     /// The first event before which a value that depends on input was given to something that the
     /// tracer cannot follow, or `u32::MAX`. Before it, no dependency is missing.
     pub exact_until: u32,
-    /// What tracing cost, in steps.
-    pub steps: u64,
+    /// What tracing cost.
+    pub cost: Cost,
 }
 
 impl Formula {
@@ -206,15 +206,15 @@ impl Formula {
             termination: Termination::Returned,
             followed: 0,
             exact_until: 0,
-            steps: 0,
+            cost: Cost(0),
         }
     }
 }
 
 /// Runs inputs on the formula build.
 pub trait Tracer {
-    /// What building it will cost, in steps. It is 0 once that is done.
-    fn setup_steps(&self) -> u64;
+    /// What building it will cost. It is 0 once that is done.
+    fn setup_cost(&self) -> Cost;
 
     /// Traces the batch's first input, building the tracer first if need be. There is no formula
     /// if the program cannot be traced, now or ever.

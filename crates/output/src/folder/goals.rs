@@ -32,7 +32,7 @@ impl GoalTable {
         for &goal in &test.goals {
             insert(match goal {
                 Goal::Reach(outcome) => slot(&mut self.reach, outcome.index()),
-                Goal::Crash(..) | Goal::LongShot(..) => self.others.entry(goal).or_default(),
+                Goal::Crash(..) | Goal::Uninitialised(..) => self.others.entry(goal).or_default(),
             });
         }
         test.segments
@@ -45,7 +45,7 @@ impl GoalTable {
     pub fn number(&self, goal: Goal) -> Option<usize> {
         match goal {
             Goal::Reach(outcome) => *self.reach.get(outcome.index())?,
-            Goal::Crash(..) | Goal::LongShot(..) => *self.others.get(&goal)?,
+            Goal::Crash(..) | Goal::Uninitialised(..) => *self.others.get(&goal)?,
         }
     }
 

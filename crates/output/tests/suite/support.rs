@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use slalom_model::{DataModel, Goal, Outcome, Termination, Test, Value, ValueType};
+use slalom_model::{DataModel, Fuel, Goal, Outcome, Termination, Test, Value, ValueType};
 use slalom_output::{Metadata, Opening, Output, OutputError, Property, read_tests};
 use tempfile::TempDir;
 
@@ -90,7 +90,7 @@ pub fn reach(number: u32) -> Goal {
 /// A test that returns from `main`, and whose only value is `id`.
 pub fn test(id: u32, goals: &[u32]) -> Test {
     Test {
-        steps: 0,
+        steps: Fuel(0),
         values: vec![Value::new(ValueType::U32, id.into())],
         goals: goals.iter().copied().map(reach).collect(),
         segments: Vec::new(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Arg, Args};
 use slalom_driver::replay::{MAX_INPUT_BYTES, replay_limits};
-use slalom_model::Limits;
+use slalom_model::{Fuel, Limits};
 
 use super::units::{self, Scale};
 
@@ -41,7 +41,7 @@ impl LimitArgs {
     pub fn get(&self) -> Limits {
         Limits {
             trace: self.max_trace as u32,
-            steps: self.max_steps,
+            steps: Fuel(self.max_steps),
             stack_depth: self.max_stack_depth as u32,
             input_bytes: self.max_input_bytes as u32,
             memory: self.max_memory,
@@ -64,7 +64,7 @@ fn with_default_limit(arg: Arg, limits: Limits) -> Arg {
         "max_trace" => Scale::Count.show(limits.trace.into()),
         "max_stack_depth" => Scale::Count.show(limits.stack_depth.into()),
         "max_input_bytes" => Scale::Bytes.show(limits.input_bytes.into()),
-        "max_steps" => Scale::Count.show(limits.steps),
+        "max_steps" => Scale::Count.show(limits.steps.0),
         "max_memory" => Scale::Bytes.show(limits.memory),
         "run_timeout" => humantime::format_duration(limits.time).to_string(),
         _ => return arg,

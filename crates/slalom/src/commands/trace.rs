@@ -75,7 +75,7 @@ fn write_run(
         let source = sources.excerpt(file, location).unwrap_or_default();
         writeln!(out, "{}", format!("{position:<width$}  {what:<32}  {source}").trim_end())?;
     }
-    let untraced = run.steps.saturating_sub(run.events.len() as u64) as usize;
+    let untraced = run.steps.events().saturating_sub(run.events.len());
     if untraced > 0 {
         writeln!(out, "... and {}; --max-trace shows more", counted(untraced, "more step"))?;
     }

@@ -227,7 +227,7 @@ fn the_examples_are_clean_c_and_have_tests() {
 }
 
 #[test]
-fn long_shots_at_uninitialised_memory_are_kept_and_not_counted() {
+fn tests_that_depend_on_uninitialised_memory_are_kept_and_not_counted() {
     let desk = Desk::with(
         "extern unsigned char __VERIFIER_nondet_uchar(void);
 int main(void) {

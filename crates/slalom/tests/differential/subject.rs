@@ -108,7 +108,7 @@ pub fn run(target: &mut Target, inputs: &[Vec<u8>]) -> Vec<Features> {
     }
     let mut runs = Vec::new();
     let result = target.run(&batch, &mut |_, run| {
-        runs.push(Features { events: run.events.to_vec(), steps: run.steps, ending: run.ending });
+        runs.push(Features { events: run.events.to_vec(), steps: run.steps.0, ending: run.ending });
         ControlFlow::Continue(())
     });
     result.unwrap();

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use slalom_cluster::net::{ConnectError, Connection, Incoming, Listener, Protocol, Secret};
 use slalom_cluster::protocol::{Find, Report, ToServer, ToWorker, current, decode, encode};
-use slalom_model::{Goal, Outcome, Termination};
+use slalom_model::{Fuel, Goal, Outcome, Termination};
 
 use crate::support::{Desk, ENDLESS, wait_until};
 use crate::{HASH, SECRET, WEAK, Watched, locked};
@@ -42,7 +42,7 @@ fn tell(connection: &Connection, message: &ToServer) {
 fn boast(value: u32) -> ToServer {
     ToServer::Find(Find {
         input: value.to_le_bytes().to_vec().into(),
-        steps: u64::MAX,
+        steps: Fuel(u64::MAX),
         goals: (0..1000).chain([u32::MAX]).map(|outcome| Goal::Reach(Outcome(outcome))).collect(),
         termination: Termination::Returned,
     })

@@ -37,7 +37,7 @@ enum End {
 /// `effort` at most.
 pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, steps: &mut u64) -> Option<Values> {
     let Query { formula, constraints, is_free, .. } = *query;
-    let mut problem = Problem::new(formula, is_free, 2 * query.effort);
+    let mut problem = Problem::new(formula, is_free, 2 * query.effort.0);
     let values = problem.read(constraints).and_then(|start| {
         for (round, order) in (0..).flat_map(|round| ORDERS.map(|order| (round, order))) {
             match search(&mut problem, start.clone(), round, order, rng) {

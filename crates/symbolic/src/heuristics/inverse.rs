@@ -14,7 +14,8 @@ use super::parity::{eliminate, equation};
 /// The values that make an equality hold, if undoing its computation finds some. `steps` grows by
 /// the cost, of about `effort` at most.
 pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, steps: &mut u64) -> Option<Values> {
-    let (formula, equality, effort) = (query.formula, query.constraints.last()?.node, query.effort);
+    let (formula, equality, effort) =
+        (query.formula, query.constraints.last()?.node, query.effort.0);
     let (left, right, _) = equation(formula, equality)?;
     let circuit = Circuit::new(formula, &[equality]);
     let inputs = circuit.inputs();

@@ -10,9 +10,9 @@ mod parity;
 
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use slalom_model::ExecError;
 use slalom_model::search::{Config, Part};
 use slalom_model::solver::{Answer, Query, Solver};
+use slalom_model::{Cost, ExecError};
 
 use self::circuit::Values;
 
@@ -34,10 +34,10 @@ struct Heuristic {
 }
 
 impl Solver for Heuristic {
-    fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, u64), ExecError> {
+    fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, Cost), ExecError> {
         let mut steps = 0;
         let values = (self.method)(query, &mut self.rng, &mut steps);
-        Ok((values.map_or(Answer::Unknown, Answer::Values), steps))
+        Ok((values.map_or(Answer::Unknown, Answer::Values), Cost(steps)))
     }
 }
 

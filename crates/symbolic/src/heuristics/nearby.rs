@@ -2,6 +2,7 @@
 //! formula spares a query, and leaves all other values as they are.
 
 use rand::rngs::SmallRng;
+use slalom_model::Cost;
 use slalom_model::formula::Sort;
 use slalom_model::solver::{Constraint, Query};
 
@@ -13,7 +14,7 @@ const REACH: u128 = 16;
 /// A change of the last constraint's last value that meets all constraints. `steps` grows by the
 /// cost, of at most `effort`.
 pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, steps: &mut u64) -> Option<Values> {
-    let Query { formula, constraints, effort, .. } = *query;
+    let Query { formula, constraints, effort: Cost(effort), .. } = *query;
     let goal = constraints.last()?;
     let mut own = Circuit::new(formula, &[goal.node]);
     let mut all =

@@ -3,6 +3,7 @@
 
 use rand::Rng;
 use rand::rngs::SmallRng;
+use slalom_model::Cost;
 use slalom_model::formula::{Binary, Format, Formula, NodeId, Op, Relation, Sort, Unary};
 use slalom_model::solver::{Constraint, Query};
 
@@ -74,7 +75,7 @@ struct System<'a> {
 /// Values that meet all constraints, if moving the floats that come from input finds some. `steps` grows by the
 /// cost, of about `effort` at most.
 pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, steps: &mut u64) -> Option<Values> {
-    let Query { formula, constraints, effort, .. } = *query;
+    let Query { formula, constraints, effort: Cost(effort), .. } = *query;
     let (&goal, kept) = constraints.split_last()?;
     let mut atoms = Vec::new();
     add_atoms(formula, goal, &mut atoms);

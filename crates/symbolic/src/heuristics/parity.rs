@@ -2,6 +2,7 @@
 //! SAT solvers are at their worst on them, and Gaussian elimination takes no time.
 
 use rand::rngs::SmallRng;
+use slalom_model::Cost;
 use slalom_model::formula::{Formula, NodeId, Op, Relation, Sort};
 use slalom_model::solver::Query;
 
@@ -26,7 +27,7 @@ pub(super) fn equation(formula: &Formula, node: NodeId) -> Option<(NodeId, NodeI
 /// values' bits. It changes the latest bits that do not, each by itself, change an earlier
 /// constraint. `steps` grows by the cost, of at most `effort`.
 pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, steps: &mut u64) -> Option<Values> {
-    let Query { formula, constraints, effort, .. } = *query;
+    let Query { formula, constraints, effort: Cost(effort), .. } = *query;
     let nodes: Vec<_> = constraints.iter().map(|one| one.node).collect();
     let (&equality, kept) = nodes.split_last()?;
     let (left, right, width) = equation(formula, equality)?;

@@ -17,8 +17,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use slalom_model::ExecError;
 use slalom_model::solver::{Answer, Query, Solver};
+use slalom_model::{Cost, ExecError};
 
 use self::cache::Cache;
 use self::fault::Fault;
@@ -100,7 +100,7 @@ impl Smt {
     ) -> Result<Answer, Fault> {
         let size = terms.nodes.len();
         if !terms.has_floats && self.hard_size.is_none_or(|hard| size < hard / 2) {
-            let easy = Query { effort: query.effort.min(EASY_STEPS), ..*query };
+            let easy = Query { effort: Cost(query.effort.0.min(EASY_STEPS)), ..*query };
             match self.ask(&easy, terms, Style::Incremental, steps) {
                 Ok(Answer::Unknown) => {}
                 Err(Fault::Late | Fault::Died) if self.has_answered => {}
@@ -149,7 +149,7 @@ impl Smt {
             query,
             terms,
             style,
-            Duration::from_nanos(query.effort.saturating_mul(self.step_time)),
+            Duration::from_nanos(query.effort.0.saturating_mul(self.step_time)),
         ) {
             Ok((answer, cost)) => {
                 *steps += cost;
@@ -158,7 +158,7 @@ impl Smt {
                 Ok(answer)
             }
             Err(fault) => {
-                *steps += query.effort;
+                *steps += query.effort.0;
                 Err(fault)
             }
         }
@@ -166,24 +166,27 @@ impl Smt {
 }
 
 impl Solver for Smt {
-    fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, u64), ExecError> {
-        if query.clock < self.rests_until {
-            return Ok((Answer::Unknown, 0));
+    fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, Cost), ExecError> {
+        if query.clock.age().0 < self.rests_until {
+            return Ok((Answer::Unknown, Cost(0)));
         }
-        if let (Meter::Time, Some(average)) =
-            (self.meter, (self.created.elapsed().as_nanos() as u64).checked_div(query.clock))
-        {
+        if let (Meter::Time, Some(average)) = (
+            self.meter,
+            (self.created.elapsed().as_nanos() as u64).checked_div(query.clock.age().0),
+        ) {
             self.step_time = average.clamp(STEP_TIMES.0, STEP_TIMES.1);
         }
         let terms = Terms::of(query);
         let mut steps = NODE_STEPS * terms.nodes.len() as u64;
-        let answer = match self.cache.get(&terms.constraints, query.effort) {
+        let answer = match self.cache.get(&terms.constraints, query.effort.0) {
             Some(answer) => answer,
-            None if terms.entries > MAX_ENTRIES.min(query.effort / ENTRY_STEPS) => Answer::Unknown,
+            None if terms.entries > MAX_ENTRIES.min(query.effort.0 / ENTRY_STEPS) => {
+                Answer::Unknown
+            }
             None => match self.ask_in_turn(query, &terms, &mut steps) {
                 Ok(answer) => {
                     (self.faults, self.last_fault) = (0, None);
-                    self.cache.insert(&terms.constraints, query.effort, &answer);
+                    self.cache.insert(&terms.constraints, query.effort.0, &answer);
                     answer
                 }
                 Err(Fault::Interrupted) => return Err(ExecError::Interrupted),
@@ -192,16 +195,17 @@ impl Solver for Smt {
                     let only_hangs = matches!(fault, Fault::Late) && !self.has_answered;
                     self.faults += if only_hangs { 2 } else { 1 };
                     if self.faults >= MAX_FAULTS {
-                        self.rests_until = query.clock.saturating_add(steps).saturating_mul(REST);
+                        self.rests_until =
+                            query.clock.age().0.saturating_add(steps).saturating_mul(REST);
                     }
                     if self.has_answered {
-                        self.cache.insert(&terms.constraints, query.effort, &Answer::Unknown);
+                        self.cache.insert(&terms.constraints, query.effort.0, &Answer::Unknown);
                     }
                     self.last_fault = Some(fault);
                     Answer::Unknown
                 }
             },
         };
-        Ok((answer, steps))
+        Ok((answer, Cost(steps)))
     }
 }

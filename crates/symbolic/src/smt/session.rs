@@ -94,7 +94,7 @@ impl Session {
         }
         let known = self.terms.len();
         let literals = self.literals(&mut commands, query, terms);
-        self.limit(&mut commands, query.effort, time);
+        self.limit(&mut commands, query.effort.0, time);
         if style == Style::Alone {
             let is_circuit = self.is_z3 && !terms.has_floats && terms.nodes.len() > CIRCUIT_NODES;
             let check = if is_circuit {
@@ -124,8 +124,8 @@ impl Session {
             _ => return Err(Fault::Nonsense),
         };
         let work = match self.work(deadline)? {
-            _ if answer == Answer::Unknown => query.effort,
-            work => work.min(query.effort),
+            _ if answer == Answer::Unknown => query.effort.0,
+            work => work.min(query.effort.0),
         };
 
         Ok((

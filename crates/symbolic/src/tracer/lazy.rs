@@ -3,7 +3,7 @@
 use slalom_compile::FormulaBuild;
 use slalom_exec::Options;
 use slalom_model::formula::{Formula, Tracer};
-use slalom_model::{Batch, ExecError, Program};
+use slalom_model::{Batch, Cost, ExecError, Program};
 
 use crate::tracer::Traced;
 
@@ -18,20 +18,20 @@ enum State {
 pub struct LazyTracer<'a> {
     program: &'a Program,
     options: Options,
-    setup_steps: u64,
+    setup_cost: Cost,
     fetch: Box<dyn Fn() -> Result<FormulaBuild, ExecError> + 'a>,
     state: State,
 }
 
 impl<'a> LazyTracer<'a> {
-    /// `fetch` gives the formula build of `program`, at a cost of about `setup_steps`.
+    /// `fetch` gives the formula build of `program`, at a cost of about `setup_cost`.
     pub fn new(
         program: &'a Program,
         options: Options,
-        setup_steps: u64,
+        setup_cost: Cost,
         fetch: impl Fn() -> Result<FormulaBuild, ExecError> + 'a,
     ) -> Self {
-        Self { program, options, setup_steps, fetch: Box::new(fetch), state: State::Unbuilt }
+        Self { program, options, setup_cost, fetch: Box::new(fetch), state: State::Unbuilt }
     }
 
     /// Why the program could not be traced, if it could not.
@@ -52,8 +52,8 @@ impl<'a> LazyTracer<'a> {
 }
 
 impl Tracer for LazyTracer<'_> {
-    fn setup_steps(&self) -> u64 {
-        if let State::Unbuilt = self.state { self.setup_steps } else { 0 }
+    fn setup_cost(&self) -> Cost {
+        if let State::Unbuilt = self.state { self.setup_cost } else { Cost(0) }
     }
 
     fn trace(&mut self, batch: &Batch) -> Result<Option<Formula>, ExecError> {

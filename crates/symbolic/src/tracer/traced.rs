@@ -9,15 +9,16 @@ use slalom_compile::script::{NOTE_BUDGET, Note, Script};
 use slalom_exec::{Options, Role, Target};
 use slalom_model::formula::Formula;
 use slalom_model::{
-    Batch, ExecError, Executor, Limit, Limits, Location, Program, Site, SiteKind, Termination,
+    Batch, Cost, ExecError, Executor, Fuel, Limit, Limits, Location, Program, Site, SiteKind,
+    Termination,
 };
 
 use crate::tracer::follow;
 use crate::tracer::log::Log;
 use crate::tracer::memory::Image;
 
-/// What any traced run costs, in steps.
-const RUN_STEPS: u64 = 100_000;
+/// What any traced run costs.
+const RUN_COST: Cost = Cost(100_000);
 
 /// A running formula build.
 pub struct Traced {
@@ -57,11 +58,12 @@ impl Traced {
         if batch.is_empty() {
             return Ok(None);
         }
-        let (most, steps) = (batch.limits.trace.min(u32::MAX - NOTE_BUDGET), batch.limits.steps);
+        let (most, steps) = (batch.limits.trace.min(u32::MAX - NOTE_BUDGET), batch.limits.steps.0);
         let (events, limit) =
             if steps < most.into() { (steps as u32, Limit::Steps) } else { (most, Limit::Trace) };
         let trace = events + NOTE_BUDGET;
-        let mut own = Batch::new(Limits { trace, steps: steps.max(trace.into()), ..batch.limits });
+        let mut own =
+            Batch::new(Limits { trace, steps: Fuel(steps.max(trace.into())), ..batch.limits });
         (own.encoding, own.domains) = (batch.encoding, batch.domains.clone());
         own.push(batch.get(0).bytes, batch.get(0).tail);
 
@@ -74,7 +76,7 @@ impl Traced {
             let log = Log::new(&self.program, run.events, most);
             let mut traced =
                 follow::formula(&self.script, &self.image, log, termination, &self.stop);
-            traced.steps += RUN_STEPS + 10 * run.steps + run.ending.extra_steps;
+            traced.cost += RUN_COST + Cost::from(run.steps) * 10 + run.ending.extra_cost;
             formula = Some(traced);
             ControlFlow::Continue(())
         })?;

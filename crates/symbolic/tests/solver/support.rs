@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use slalom_model::Cost;
 use slalom_model::formula::{Formula, Node, NodeId, Op, Relation, Sort};
 use slalom_model::solver::{Answer, Constraint, Query, Solver};
 use slalom_symbolic::smt::{Meter, Program, Smt};
@@ -71,9 +72,10 @@ impl Sheet {
                 formula: &self.formula,
                 is_free: &is_free,
                 constraints,
-                effort,
-                clock: self.clock,
+                effort: Cost(effort),
+                clock: slalom_model::Clock::default() + Cost(self.clock),
             })
+            .map(|(answer, cost)| (answer, cost.0))
             .unwrap()
     }
 }

@@ -15,8 +15,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_compile::script::{Operand, Register, Script};
-use slalom_model::Termination;
 use slalom_model::formula::{Binary, Condition, Formula, NodeId, Op, Role, Sort};
+use slalom_model::{Cost, Termination};
 
 use crate::tracer::log::Log;
 use crate::tracer::memory::{Image, Memory, span};
@@ -138,7 +138,7 @@ pub fn formula(
         nodes: Vec::new(),
         tables: Vec::new(),
         is_constant_table: Vec::new(),
-        steps: follower.cost(),
+        cost: Cost(follower.cost()),
         conditions: follower.conditions,
         events,
         termination,
