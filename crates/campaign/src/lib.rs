@@ -1,4 +1,5 @@
-//! Runs many programs, locally or under Slurm. `docs/campaigns.md` describes the folder's format.
+//! Runs many programs, locally or under Slurm.
+//! `docs/guides/campaigns.md` describes the folder's format.
 //!
 //! A [`Plan`] lists the tasks and their settings. A [`Runner`] makes one attempt at one task, as a
 //! child process, and leaves its result in the campaign's folder. A [`Backend`] only decides

@@ -1,4 +1,5 @@
-//! Several searches of one program, on one machine or many. `docs/scaling.md` describes them.
+//! Several searches of one program, on one machine or many.
+//! `docs/internals/cluster.md` describes them.
 //!
 //! The process that owns the output folder has the [`Server`] and the *lead* search. Every other
 //! search is a [`Worker`] with a connection to the server. It is a child process, or a *client* on

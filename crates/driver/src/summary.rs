@@ -1,4 +1,4 @@
-//! `summary.json`. Its names are a contract, and `docs/summary.md` describes each field.
+//! `summary.json`. Its names are a contract, and `docs/reference/summary.md` describes each field.
 
 #![allow(missing_docs, reason = "the manual describes the fields")]
 

@@ -1,4 +1,4 @@
-//! Writes a suite as a C regression test. `docs/export.md` describes the result.
+//! Writes a suite as a C regression test. `docs/guides/regression-tests.md` describes the result.
 //!
 //! The file is the parts in `c/`, which never change, around a table of the tests.
 

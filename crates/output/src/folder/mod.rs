@@ -1,4 +1,4 @@
-//! The output folder. `docs/output.md` describes its format.
+//! The output folder. `docs/reference/output.md` describes its format.
 //!
 //! Every change is one `rename` or one `unlink`, and a test goes only once those that replace it
 //! are in place. So the folder is a valid suite whenever the process dies.

@@ -1,4 +1,4 @@
-//! What the readers refuse as too large. `docs/output.md` lists these for users.
+//! What the readers refuse as too large. `docs/reference/inputs.md` lists these for users.
 
 /// The size of a task or property file.
 pub const SETTINGS_BYTES: u64 = 1 << 20;

@@ -1,7 +1,8 @@
 //! Shows the results of a run as HTML and LCOV.
 //!
 //! A [`Recorder`] follows a search and leaves its [`Data`] in the output folder. A [`Report`] is
-//! worked out from that alone. `docs/report.md` describes all three files.
+//! worked out from that alone. `docs/internals/report-data.md` describes the data file, and
+//! `docs/reference/report.md` the other two.
 
 mod analysis;
 mod blockers;

@@ -25,7 +25,7 @@ enum Form {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
-    /// Print docs/reference.md
+    /// Print docs/reference/commands.md
     Reference,
 }
 

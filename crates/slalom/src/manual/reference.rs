@@ -6,9 +6,9 @@ const OPENING: &str = "# Reference
 
 Every command and flag. [Usage](usage.md) has the units, the exit codes and what the flags do together.
 Each command also takes `-h` or `--help`, and `slalom --version` prints the version.
-[`slalom-cc`](projects.md) takes the arguments of `clang-19`.
+[`slalom-cc`](../guides/projects.md) takes the arguments of `clang-19`.
 
-<!-- Generated: cargo run -- manual reference > docs/reference.md -->
+<!-- Generated: cargo run -- manual reference > docs/reference/commands.md -->
 
 | Command | What it does |
 |---|---|

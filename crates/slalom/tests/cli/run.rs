@@ -49,8 +49,7 @@ fn every_name_in_the_summary_is_documented() {
         }
         value.as_array().into_iter().flatten().for_each(|inner| names(inner, all));
     }
-    let pages = ["docs/summary.md", "docs/findings.md"];
-    let manual = pages.map(|page| std::fs::read_to_string(in_repository(page)).unwrap()).concat();
+    let manual = std::fs::read_to_string(in_repository("docs/reference/summary.md")).unwrap();
     let mut all = Vec::new();
     names(&Desk::with(GATE).search(""), &mut all);
     all.retain(|name| !manual.contains(&format!("`{name}`")));

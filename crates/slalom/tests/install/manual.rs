@@ -24,10 +24,10 @@ fn flags(desk: &Desk, command: &str) -> Vec<String> {
 
 #[test]
 fn the_reference_is_up_to_date() {
-    let kept = fs::read_to_string(in_repository("docs/reference.md")).unwrap();
+    let kept = fs::read_to_string(in_repository("docs/reference/commands.md")).unwrap();
     assert!(
         Desk::with("").slalom(0, "manual reference").stdout == kept,
-        "docs/reference.md is stale; run: cargo run -- manual reference > docs/reference.md"
+        "the reference is stale; run: cargo run -- manual reference > docs/reference/commands.md"
     );
 }
 

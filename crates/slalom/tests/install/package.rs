@@ -28,7 +28,7 @@ fn the_package_declares_its_tools_and_runs_its_example() {
         "share/bash-completion/completions/slalom",
         "share/zsh/vendor-completions/_slalom",
         "share/fish/vendor_completions.d/slalom.fish",
-        "share/doc/slalom/docs/reference.md",
+        "share/doc/slalom/docs/reference/commands.md",
     ] {
         assert!(desk.path("root/usr").join(file).is_file(), "{file}");
     }
