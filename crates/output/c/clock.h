@@ -43,26 +43,24 @@ static struct thread {
   const struct timed_call *timed;
   int64_t deadline;
   int is_waiting, is_woken;
+  /* When its `alarm` is due, if it has one. */
+  int64_t alarm;
+  /* What the tracer has changed in that call. */
+  int is_refused;
+  size_t redirected_bytes;
 } threads[MAX_THREADS];
 
 /* In nanoseconds. No wait is longer than LONGEST, which is about 70 years. */
 #define BILLION ((int64_t)1000000000)
 #define LONGEST (INT64_MAX / 4)
 static int64_t skipped;
-/* Whether the test has what skipping would put out of step, such as an alarm. */
+/* Whether the test has what skipping would put out of step, such as a timer that repeats. */
 static int keeps_real_time;
 
 static int64_t time_on(clockid_t clock) {
   struct timespec moment = {0, 0};
   clock_gettime(clock, &moment);
   return moment.tv_sec * BILLION + moment.tv_nsec + skipped;
-}
-
-static int copy_memory(pid_t thread, uint64_t address, void *own, size_t size, int is_write) {
-  struct iovec here, there;
-  here.iov_base = own, there.iov_base = (void *)(size_t)address;
-  here.iov_len = there.iov_len = size;
-  return (is_write ? process_vm_writev : process_vm_readv)(thread, &here, 1, &there, 1, 0) > 0;
 }
 
 /* Reads a time, and gives -1 if there is none. */
@@ -126,8 +124,9 @@ static void enter_call(pid_t id, const struct call *call) {
   if (thread->is_waiting) return;
   thread->call = *call;
   thread->timed = NULL;
-  if ((number == SYS_alarm && arguments[0]) || number == SYS_setitimer ||
-      number == SYS_timer_create || number == SYS_timerfd_create)
+  if (number == SYS_alarm)
+    thread->alarm = arguments[0] ? time_on(CLOCK_MONOTONIC) + (unsigned)arguments[0] % INT_MAX * BILLION : 0;
+  if (number == SYS_setitimer || number == SYS_timer_create || number == SYS_timerfd_create)
     keeps_real_time = 1;
   while (timed->number >= 0 && timed->number != number) timed++;
   if (timed->number < 0 || (left = get_time(id, arguments[timed->index], timed->unit)) <= 0) return;
@@ -192,24 +191,32 @@ static int is_busy(pid_t thread) {
   return state && state[2] != 'S' && state[2] != 'Z';
 }
 
-/* Ends the wait that is due first, if its time is up or can be skipped. Says whether there is any. */
+static int64_t next_event(const struct thread *thread) {
+  int64_t wake = thread->is_waiting ? thread->deadline : INT64_MAX;
+  return thread->alarm && thread->alarm < wake ? thread->alarm : wake;
+}
+
+/* Ends the wait or sends the alarm that is due first, if its time is up or can be skipped. Says
+   whether there is any. */
 static int pass_time(void) {
-  struct thread *thread, *first = NULL;
+  struct thread *thread, *first = threads;
   int can_skip = !keeps_real_time && skipped < LONGEST;
   int64_t left;
   for (thread = threads; thread < threads + MAX_THREADS; thread++)
-    if (thread->is_waiting && (!first || thread->deadline < first->deadline)) first = thread;
-  if (!first || first->is_woken) return first != NULL;
+    if (next_event(thread) < next_event(first)) first = thread;
+  if (next_event(first) == INT64_MAX || first->is_woken) return first->is_woken;
   for (thread = threads; can_skip && thread < threads + MAX_THREADS; thread++)
     if (thread->id && is_busy(thread->id)) can_skip = 0;
-  left = first->deadline - time_on(CLOCK_MONOTONIC);
+  left = next_event(first) - time_on(CLOCK_MONOTONIC);
+  if (left <= 0 && !skipped && next_event(first) == first->alarm) first->alarm = 0;
   if (left > 0 ? !can_skip : !skipped) return 1;
   if (!notes->has_own_clock) {
     notes->needs_own_clock = 1;
     _exit(0);
   }
   if (left > 0) skipped += left;
-  first->is_woken = !syscall(SYS_tkill, first->id, SIGSTOP);
+  if (next_event(first) == first->alarm) first->alarm = 0, kill(first->id, SIGALRM);
+  else first->is_woken = !syscall(SYS_tkill, first->id, SIGSTOP);
   return 1;
 }
 

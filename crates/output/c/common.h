@@ -36,3 +36,10 @@ struct call {
 static long trace(long request, pid_t thread, size_t address, size_t data) {
   return syscall(SYS_ptrace, request, (long)thread, address, data);
 }
+
+static int copy_memory(pid_t thread, uint64_t address, void *own, size_t size, int is_write) {
+  struct iovec here, there;
+  here.iov_base = own, there.iov_base = (void *)(size_t)address;
+  here.iov_len = there.iov_len = size;
+  return (is_write ? process_vm_writev : process_vm_readv)(thread, &here, 1, &there, 1, 0) > 0;
+}

@@ -34,7 +34,8 @@ static struct notes {
   int is_untraced, is_out_of_memory;
   /* Whether the test has to be started again because it sleeps, and whether it has been. */
   int needs_own_clock, has_own_clock;
-  /* What has been copied, and what the test has made in /tmp and its like. */
+  /* What has been copied, and what the test has made in /tmp and its like, where the next test
+     would find it. */
   struct paths copied, made;
 } *notes;
 
@@ -50,10 +51,9 @@ static int join(char *to, const char *folder, const char *name) {
 static int compare_text(const void *one, const void *other) { return strcmp(one, other); }
 
 /* Each path is copied once, so that what the test removes stays away. */
-static int is_first_use(const char *path) {
-  static void *used;
-  return !tfind(path, &used, compare_text) && tsearch(strdup(path), &used, compare_text);
-}
+static void *provided;
+
+static int is_provided(const char *path) { return tfind(path, &provided, compare_text) != NULL; }
 
 /* Copies one file, or makes one folder. A link becomes a copy too, so no write goes through it. */
 static void copy_in(const char *path) {
@@ -84,29 +84,29 @@ static void provide(const char *path) {
   while (*(name += strspn(name, "/"))) {
     int size = (int)strcspn(name, "/");
     if (snprintf(part, sizeof part, "%s/%.*s", folder, size, name) >= PATH_MAX) return;
-    if (is_first_use(part)) copy_in(part);
+    if (!is_provided(part) && tsearch(strdup(part), &provided, compare_text)) copy_in(part);
     if (!realpath(part, real) || !is_in(real, root)) return;
     strcpy(folder, real);
     name += size;
   }
 }
 
-static void provide_entries(const char *folder) {
+/* Copies the entries of a folder, and with `is_deep` theirs too, but for those behind a link. */
+static void provide_entries(const char *folder, int is_deep) {
   DIR *real = is_in(folder, root) ? opendir(folder + strlen(root)) : NULL;
   struct dirent *entry;
   char path[PATH_MAX];
-  while (real && (entry = readdir(real)))
-    if (join(path, folder, entry->d_name)) provide(path);
+  while (real && (entry = readdir(real))) {
+    if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
+    if (!join(path, folder, entry->d_name) || is_in(path + strlen(root), root)) continue;
+    provide(path);
+    if (is_deep && entry->d_type != DT_LNK) provide_entries(path, 1);
+  }
   if (real) closedir(real);
 }
 
-/* Lists a file that the test is about to make in a shared folder, where the next would find it. */
-static void note_new_file(const char *path) {
-  const char *ending = strrchr(path, '.');
-  struct stat about;
-  if (ending && (strcmp(ending, ".gcda") == 0 || strcmp(ending, ".profraw") == 0)) return;
-  if (!is_in(path, "/tmp") && !is_in(path, "/var/tmp") && !is_in(path, "/dev/shm")) return;
-  if (!is_in(path, root) && lstat(path, &about) && errno == ENOENT) add_path(&notes->made, path);
+static int is_temporary(const char *path) {
+  return is_in(path, "/tmp") || is_in(path, "/var/tmp") || is_in(path, "/dev/shm");
 }
 
 static void make_folder(void) {

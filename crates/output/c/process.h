@@ -59,6 +59,7 @@ static __attribute__((noreturn)) void become(const struct test *test) {
   give_file(test->input, STDIN_FILENO, root);
   if (test->file.start) give_file(test->file, FILE_DESCRIPTOR, root);
   setenv("HOME", working_folder, 1);
+  unsetenv("PWD"), unsetenv("OLDPWD");
   /* The folder is entered later, since libraries may be found by relative paths. */
   setenv("TMPDIR", working_folder, 1);
   setenv("LC_ALL", "C", 1);

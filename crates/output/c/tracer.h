@@ -6,84 +6,11 @@
 enum { GET_SYSTEM_CALL = 0x420e, CALL_ENTRY = 1, CALL_EXIT = 2, CALL_STOP = SIGTRAP | 0x80 };
 enum { MAX_CRASHES = 64 };
 
-enum use { LOOKS, OPENS, MAKES, MOVES_TO };
-
-/* Which argument of a system call is a path, and whether the one before is its folder. */
-static const struct path_use {
-  long number;
-  int index, has_folder;
-  enum use use;
-} PATH_USES[] = {
-    {SYS_openat, 1, 1, OPENS},    {SYS_mkdirat, 1, 1, MAKES},     {SYS_mknodat, 1, 1, MAKES},
-    {SYS_symlinkat, 2, 1, MAKES}, {SYS_linkat, 1, 1, LOOKS},      {SYS_linkat, 3, 1, MAKES},
-    {SYS_renameat2, 1, 1, LOOKS}, {SYS_renameat2, 3, 1, MOVES_TO}, {SYS_unlinkat, 1, 1, LOOKS},
-    {SYS_faccessat, 1, 1, LOOKS}, {SYS_readlinkat, 1, 1, LOOKS},  {SYS_fchmodat, 1, 1, LOOKS},
-    {SYS_utimensat, 1, 1, LOOKS}, {SYS_chdir, 0, 0, LOOKS},       {SYS_execve, 0, 0, LOOKS},
-    {SYS_truncate, 0, 0, LOOKS},  {SYS_statx, 1, 1, LOOKS},
-#ifdef SYS_faccessat2
-    {SYS_faccessat2, 1, 1, LOOKS},
-#endif
-#ifdef SYS_newfstatat
-    {SYS_newfstatat, 1, 1, LOOKS},
-#endif
-#ifdef SYS_stat64
-    {SYS_stat64, 0, 0, LOOKS},    {SYS_lstat64, 0, 0, LOOKS},     {SYS_fstatat64, 1, 1, LOOKS},
-#endif
-#ifdef SYS_open
-    {SYS_open, 0, 0, OPENS},      {SYS_creat, 0, 0, MAKES},       {SYS_mkdir, 0, 0, MAKES},
-    {SYS_symlink, 1, 0, MAKES},   {SYS_link, 0, 0, LOOKS},        {SYS_link, 1, 0, MAKES},
-    {SYS_rename, 0, 0, LOOKS},    {SYS_rename, 1, 0, MOVES_TO},   {SYS_renameat, 1, 1, LOOKS},
-    {SYS_renameat, 3, 1, MOVES_TO}, {SYS_unlink, 0, 0, LOOKS},    {SYS_rmdir, 0, 0, LOOKS},
-    {SYS_stat, 0, 0, LOOKS},      {SYS_lstat, 0, 0, LOOKS},       {SYS_access, 0, 0, LOOKS},
-    {SYS_readlink, 0, 0, LOOKS},  {SYS_chmod, 0, 0, LOOKS},
-#endif
-    {-1, 0, 0, LOOKS}};
-
 /* The crashes from which no handler has returned. One may have been left by `siglongjmp`. */
 static struct crash {
   pid_t thread;
   int signal, may_be_left;
 } crashes[MAX_CRASHES];
-
-static int read_folder(char *to, pid_t thread, int descriptor) {
-  char link[64];
-  ssize_t size;
-  if (descriptor == AT_FDCWD) snprintf(link, sizeof link, "/proc/%d/cwd", (int)thread);
-  else snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)thread, descriptor);
-  size = readlink(link, to, PATH_MAX - 1);
-  if (size > 0) to[size] = 0;
-  return size > 0;
-}
-
-/* Reads the path that a call names, and makes it absolute. */
-static int read_path(char *to, pid_t thread, const struct call *call, const struct path_use *use) {
-  static char name[PATH_MAX + sizeof(long)], folder[PATH_MAX];
-  size_t at, address = (size_t)call->arguments[use->index], skipped = address % sizeof(long);
-  const char *text = name + skipped;
-  for (at = 0; at <= skipped || !memchr(text, 0, at - skipped); at += sizeof(long))
-    if (at == PATH_MAX || trace(PTRACE_PEEKDATA, thread, address - skipped + at, (size_t)(name + at)))
-      return 0;
-  if (*text == '/') return join(to, "", text + 1);
-  return *text &&
-         read_folder(folder, thread, use->has_folder ? (int)call->arguments[use->index - 1] : AT_FDCWD) &&
-         join(to, folder, text);
-}
-
-static void on_paths(pid_t thread, const struct call *call) {
-  const struct path_use *use;
-  char path[PATH_MAX];
-  int is_source_new = 0;
-  if (call->number == SYS_getdents64 && read_folder(path, thread, (int)call->arguments[0]))
-    provide_entries(path);
-  for (use = PATH_USES; use->number >= 0; use++) {
-    if (call->number != (uint64_t)use->number || !read_path(path, thread, call, use)) continue;
-    provide(path);
-    if (use->use == MAKES || (use->use == OPENS && call->arguments[use->index + 1] & O_CREAT) ||
-        (use->use == MOVES_TO && is_source_new))
-      note_new_file(path);
-    is_source_new = is_in(path, root) || has_path(&notes->made, path);
-  }
-}
 
 static struct crash *crash_of(pid_t thread) {
   int i;
@@ -120,7 +47,7 @@ static int on_call(pid_t thread) {
   struct call call;
   int returns;
   if (!get_call(thread, &call)) return 1;
-  if (call.stage == CALL_EXIT) leave_call(thread, (long)call.number);
+  if (call.stage == CALL_EXIT) restore_call(thread), leave_call(thread, (long)call.number);
   if (call.stage != CALL_ENTRY) return 1;
   enter_call(thread, &call);
   on_paths(thread, &call);

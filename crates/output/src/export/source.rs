@@ -70,6 +70,7 @@ impl fmt::Display for Regression<'_> {
         writeln!(f, "{}", include_str!("../../c/files.h"))?;
         writeln!(f, "{}", include_str!("../../c/process.h"))?;
         writeln!(f, "{}", include_str!("../../c/clock.h"))?;
+        writeln!(f, "{}", include_str!("../../c/paths.h"))?;
         writeln!(f, "{}", include_str!("../../c/tracer.h"))?;
         if has_fuzzer_entry {
             writeln!(f, "{}", include_str!("../../c/fuzzer.h"))?;

@@ -149,3 +149,49 @@ int main(void) {
     assert_eq!(desk.read("data/table"), "T");
     assert!(!lock.exists());
 }
+
+#[test]
+fn no_path_lets_a_test_change_a_real_file() {
+    let source = r#"#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+static int first(const char *path) { FILE *file = fopen(path, "r"); return file ? getc(file) : -1; }
+int main(void) {
+  if (getchar() == 'x') return 0;
+  if (getenv("PWD")) return 1;
+  if (remove(HERE "/gone") || !access(HERE "/gone", F_OK) || !access("gone", F_OK)) return 2;
+  if (write(open(HERE "/data/kept", O_WRONLY), "N", 1) != 1 || first("data/kept") != 'N') return 3;
+  if (symlink(HERE "/linked", "link") || truncate("link", 0) || first(HERE "/linked") != EOF) return 4;
+  if (mkdir(HERE "/new", 0777) || creat(HERE "/new/file", 0600) < 0 || access("new/file", F_OK)) return 5;
+  if (!unlink(ELSEWHERE) || errno != EACCES || open(ELSEWHERE, O_WRONLY | O_TRUNC) >= 0) return 6;
+  if (!rmdir("full") || rename("tree", "moved") || first("moved/deep/leaf") != 'T') return 7;
+  if (chown("owned", getuid(), getgid()) || chmod(HERE "/owned", 0400)) return 8;
+  alarm(1000);
+  sleep(100);
+  return 42;
+}
+"#;
+    // The build folder is neither the user's nor a temporary one, unless the project is in /tmp.
+    let elsewhere = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    std::fs::write(&elsewhere, "T").unwrap();
+    let is_temporary = elsewhere.path().starts_with("/tmp");
+    let source = source.lines().filter(|line| !(is_temporary && line.contains("ELSEWHERE")));
+    let source =
+        Vec::from_iter(source).join("\n").replace("ELSEWHERE", &format!("{:?}", elsewhere.path()));
+    for model in ["", "--m32"] {
+        let desk = Desk::with("");
+        let here = desk.path("").canonicalize().unwrap();
+        desk.write("p.c", source.replace("HERE", &format!("{here:?}")));
+        let files = ["gone", "data/kept", "linked", "full/entry", "tree/deep/leaf", "owned"];
+        files.iter().for_each(|name| desk.write(name, "T"));
+        let commands = export(&desk, "xy", &format!("--input stdin --sanitize none {model}"));
+        assert!(desk.read("slalom-out/regression.c").contains("EXITS, .code = 42"));
+        shell(&desk, 0, &commands).has(" 0 failed");
+        assert!(files.iter().all(|name| desk.read(name) == "T") && !desk.path("new").exists());
+        assert!(!desk.path("owned").metadata().unwrap().permissions().readonly());
+        assert_eq!(std::fs::read_to_string(&elsewhere).unwrap(), "T");
+    }
+}
