@@ -4,7 +4,7 @@
    a copy of each that is kept. After those come the ones that exec.c holds. */
 enum {
   FILE_DESCRIPTOR = 63,
-  FIRST_OWN_DESCRIPTOR = 224,
+  FIRST_OWN_DESCRIPTOR = PROGRAMS_DESCRIPTORS,
   FIRST_COPY = FIRST_OWN_DESCRIPTOR + SLALOM_STREAMS,
   MAX_DESCRIPTOR = 255
 };

@@ -223,6 +223,10 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     if (count || is_wait) unprotect_results(call);
     if (count) return emulate_path_call(*call, paths, count);
     if (is_wait) return emulate_wait(call, &wait);
+    if (call->number == SYS_wait4) return emulate_wait_for_child(*call);
+#ifndef __x86_64__
+    if (call->number == SYS_waitpid) return emulate_wait_for_child(*call);
+#endif
   }
   }
   return system_call(call);

@@ -169,6 +169,8 @@ static __attribute__((noinline)) long emulate_path_call(struct call call,
     if (intent == LOOKS && names_program(given, executes, error || !mode_in_view(file)))
       error = resolve(file, AT_FDCWD, held_link(HELD_PROGRAM).text, true);
     if (error) return error;
+    /* The program has no terminal, as under cron or in CI. */
+    if (intent != LOOKS && is_same_text(file->path, "/dev/tty")) return -ENXIO;
     const char *name = file_name_of(given);
     ends[i] = is_dots(name) ? "/." : *name ? "" : "/";
     if (!*file->own || !file->real_mode) continue;
@@ -200,6 +202,7 @@ static __attribute__((noinline)) long emulate_path_call(struct call call,
     bool is_empty_copy = is_own[i] && files[i].real_mode && !files[i].own_mode &&
                          intent != CHANGES && intent != MOVES;
     if (result < 0 && is_empty_copy) SYS(unlink, files[i].own);
+    if (result >= 0 && is_empty_copy && intent == TRUNCATES) move_descriptors(files[i].own, files[i].path);
     if (!result && removes[i]) add_whiteout(files[i].path);
   }
   if (call.number == SYS_open || call.number == SYS_openat || call.number == SYS_creat)
@@ -250,10 +253,6 @@ static bool find_open_folder(struct file *folder, int descriptor, bool *is_own) 
     return false;
   *is_own = inside(folder->own, SCRATCH_FOLDER);
   return !look_up(folder) && *folder->own;
-}
-
-static void replace_descriptor(long number, long replacement) {
-  SYS(dup3, replacement, number, SYS(fcntl64, number, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
 }
 
 /* Reads entries of a folder's own or real version until some are to be shown. */

@@ -31,6 +31,7 @@ static _Noreturn void finish(enum ending ending, int detail) {
   (void)ending, (void)detail, __builtin_trap();
 }
 static void use_scratch(void) {}
+static void change_descriptor(long number) { (void)number; }
 static void note_opening(const char *path, long result) { (void)path, (void)result; }
 
 /* The program counts as hindered until it exits with 0. */
@@ -99,7 +100,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     return result;
   }
   case SYS_exit_group:
-    if (RUN.refused_call && !arguments[0])
+    if (RUN.refused_call && !arguments[0] && REPORT.hindered_children)
       __atomic_fetch_sub(&REPORT.hindered_children, 1, __ATOMIC_RELAXED);
     break;
     /* The program's waits take real time, so the run is not stuck while it sleeps. */

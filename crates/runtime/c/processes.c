@@ -44,6 +44,17 @@ static long emulate_kill(const struct call *call) {
   return supervised_call(call);
 }
 
+/* The sandbox has not hindered children that succeed, whatever it has refused them. */
+static long emulate_wait_for_child(struct call call) {
+  int status = 0;
+  if (!call.arguments[1]) call.arguments[1] = (long)&status;
+  long child = system_call(&call);
+  if (child <= 0 || !REPORT.hindered_children) return child;
+  RUN.has_failed_child |= *(const int *)call.arguments[1] != 0;
+  if (!RUN.has_failed_child) REPORT.hindered_children = 0;
+  return child;
+}
+
 /* Gives the children that the program has not waited for a moment to crash. */
 static void wait_for_children(void) {
   for (int rounds = 0; rounds < 100; rounds++) {

@@ -138,6 +138,7 @@ struct run {
   bool has_listed_own;     /* a listing has gone on from a real folder to its own version */
   bool skips_streams;      /* the program has started itself again, and has its streams already */
   uint32_t refused_call;   /* the latest that the sandbox has refused this process, or 0 */
+  bool has_failed_child;   /* one that the sandbox may have hindered */
   int64_t excused_until;   /* the steps before which giving up is that refusal's doing */
   uint64_t changed_actions; /* the signals whose actions are PROCESS's, and not FIXED's */
   const char *failed_condition;

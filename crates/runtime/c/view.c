@@ -9,7 +9,8 @@
 
 static const char TEMPORARY_FOLDERS[][10] = {"/tmp", "/var/tmp", "/dev/shm"};
 
-enum { MAX_LINKS = 40 };
+/* The runtime's own descriptors come after the program's. */
+enum { MAX_LINKS = 40, PROGRAMS_DESCRIPTORS = 224 };
 
 typedef char path_buffer[MAX_PATH];
 
@@ -225,6 +226,26 @@ static void make_parents(char *own) {
   }
 }
 
+static void change_descriptor(long number);
+
+static void replace_descriptor(long number, long replacement) {
+  SYS(dup3, replacement, number, SYS(fcntl64, number, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
+}
+
+/* Moves this process's descriptors of a real file to its new copy, so that they see its changes. */
+static __attribute__((noinline)) void move_descriptors(const char *own, const char *real) {
+  struct stat64 file, open_file;
+  if (SYS(fstatat64, AT_FDCWD, real, &file, 0)) return;
+  for (int number = 0; number < PROGRAMS_DESCRIPTORS; number++) {
+    if (SYS(fstatat64, number, "", &open_file, AT_EMPTY_PATH) || open_file.st_ino != file.st_ino ||
+        open_file.st_dev != file.st_dev)
+      continue;
+    long copy = SYS(open, own, O_RDONLY | O_LARGEFILE);
+    seek(copy, seek(number, 0, SEEK_CUR), SEEK_SET);
+    change_descriptor(number), replace_descriptor(number, copy), SYS(close, copy);
+  }
+}
+
 /* Leaves an own version that is there already. A folder's entries are not copied. */
 static __attribute__((noinline)) mode_t copy_up(const char *own, const char *real,
                                                 bool with_contents) {
@@ -242,6 +263,7 @@ static __attribute__((noinline)) mode_t copy_up(const char *own, const char *rea
     struct timespec times[] = {status.st_atim, status.st_mtim};
     supervised_call(&(struct call){SYS_fchmod, {to, mode & ACCESSPERMS}});
     supervised_call(&(struct call){SYS_utimensat, {to, 0, (long)times}});
+    move_descriptors(own, real);
   }
   SYS(close, to);
   return mode;

@@ -169,3 +169,42 @@ fn giving_up_because_of_the_sandbox_is_named_and_is_no_finding() {
         .has("the cause: a child that the sandbox hindered, a refused setsid")
         .has("do not see your folder or /tmp: ./static");
 }
+
+#[test]
+fn a_child_that_succeeds_and_a_missing_terminal_excuse_nothing() {
+    let desk = Desk::with(
+        "#include <assert.h>\n#include <stdio.h>\n#include <stdlib.h>
+         static void shell(void) { assert(!system(\"bash -c 'exit 1'\")); }
+         static void helper(void) { assert(system(\"./static\")); }
+         static void terminal(void) { assert(fopen(\"/dev/tty\", \"r\")); }
+         int main(void) {
+           switch (getchar()) { case 's': shell(); break; case 'h': helper(); break; case 't': terminal(); }
+         }",
+    );
+    desk.write("static.c", "int main(void) { return 0; }");
+    let mut clang = Command::new("clang-19");
+    desk.expect(0, clang.args(["-static", "static.c", "-ostatic"]).current_dir(desk.path("")));
+    let expected = ["helper", "shell", "terminal"].map(|function| ("assertion", function));
+    assert_finds(&desk, &["s", "h", "t"], "--input stdin --max-executions 20", &expected);
+}
+
+#[test]
+fn a_descriptor_that_is_open_sees_later_changes_of_its_file() {
+    let desk = Desk::with(
+        "#include <fcntl.h>\n#include <sys/stat.h>\n#include <unistd.h>
+         int main(void) {
+           char text[16];
+           struct stat about;
+           int grown = open(\"a\", O_RDONLY), cut = open(\"b\", O_RDONLY), owned = open(\"c\", O_RDONLY);
+           if (read(grown, text, 1) != 1 || write(open(\"a\", O_WRONLY | O_APPEND), \"x\", 1) != 1) return 1;
+           if (read(grown, text, 16) != 5) return 2;
+           if (creat(\"b\", 0600) < 0 || read(cut, text, 16) != 0) return 3;
+           if (fchmod(owned, 0600) || fstat(owned, &about) || (about.st_mode & 0777) != 0600) return 4;
+           _exit(42);
+         }",
+    );
+    ["a", "b", "c"].iter().for_each(|name| desk.write(name, "12345"));
+    desk.write("inputs/empty", "");
+    desk.slalom(0, "replay p.c inputs --input stdin").has("exited with status 42");
+    assert_eq!(desk.read("b"), "12345");
+}
