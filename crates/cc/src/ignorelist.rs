@@ -96,8 +96,8 @@ fn instrumented(list: &Path, clang: Clang<'_>) -> Result<String, Error> {
         let own = own.into_iter().flat_map(|flag| ["-Xclang".into(), flag]);
         clang(&Vec::from_iter(own.chain(["-S", "-emit-llvm", "-o", "-"].map(OsString::from))))
     };
-    // A source need not compile with AddressSanitizer.
-    let ir = with("safe-stack,address").or_else(|_| with("safe-stack"))?;
+    // A source can have other functions with AddressSanitizer, or not compile with it.
+    let ir = [with("safe-stack,address").unwrap_or_default(), with("safe-stack")?].concat();
     Ok(String::from_utf8_lossy(&ir).into_owned())
 }
 

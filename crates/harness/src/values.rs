@@ -117,7 +117,7 @@ impl<'a> Writer<'a> {
                 format!("void *bytes = slalom_buffer(&size, {});", writer.max_length),
                 r#"int descriptor = slalom_memfd("input", 0);"#.into(),
                 "slalom_assume(slalom_pwrite(descriptor, bytes, size, 0) == (long)size);".into(),
-                r#"return slalom_fdopen(descriptor, "r");"#.into(),
+                r#"return slalom_fdopen(descriptor, "r+");"#.into(),
             ])
         })?;
         Ok(format!("{helper}()"))
