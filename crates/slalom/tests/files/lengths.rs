@@ -40,3 +40,25 @@ fn no_input_raises_the_limit_past_its_most() {
     desk.write("huge", "z".repeat((1 << 20) + 1));
     desk.slalom(0, "replay p.c huge --sanitize none").has("cut to 1048576 bytes: that is the most");
 }
+
+#[test]
+fn each_seed_that_outlasts_the_trace_is_mutated() {
+    let desk = Desk::with(
+        "#include <stddef.h>
+         void reach_error(void) {}
+         int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
+           if (size != 9) return 0;
+           unsigned hash = 0;
+           for (volatile int i = 0; i < 20000; i++) hash = hash * 31 + data[i % 8];
+           static unsigned wanted;
+           for (int i = 0; i < 20000; i++) wanted = (i ? wanted : 0) * 31 + \"seedtwo!\"[i % 8];
+           if (hash == wanted && data[8] == 'Z') reach_error();
+           return 0;
+         }",
+    );
+    desk.write("seeds/1", "seedone!a");
+    desk.write("seeds/2", "seedtwo!a");
+    let flags = "--goal error --sanitize none --solver none --max-executions 2000";
+    desk.slalom(0, &format!("run p.c --seeds seeds {flags}"));
+    assert_eq!(desk.summary()["error_reached"], true);
+}
