@@ -98,8 +98,9 @@ class Runs:
         summary = finished.summary
         if not summary:
             sys.exit(f"{task.name} has no result:\n{finished.log}")
-        branches = summary["coverage"]["branches"]
-        value = branches["covered"] / max(branches["total"], 1)
+        # A run whose build has used up its time has no coverage.
+        branches = summary["coverage"]["branches"] if summary["coverage"] else {"covered": 0}
+        value = branches["covered"] / (branches.get("total") or 1)
         if summary["config"]["goal"] == "error":
             value = summary["error_reached"]
         done = needed = 0
