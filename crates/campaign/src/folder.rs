@@ -29,6 +29,9 @@ const MAX_JSON_BYTES: u64 = 256 << 20;
 #[derive(Serialize, Deserialize)]
 struct Record {
     campaign: String,
+    /// The hash of the program that was searched, if that is known.
+    #[serde(default)]
+    program: Option<String>,
     #[serde(flatten)]
     outcome: Outcome,
 }
@@ -119,9 +122,12 @@ impl Folder {
     }
 
     /// How a task has ended in this campaign. A search or a refusal does not count while its output
-    /// folder is damaged, since another run repairs that.
+    /// folder is damaged, since another run repairs that. Nothing counts for a program that has changed.
     pub(crate) fn outcome(&self, task: usize) -> Option<Outcome> {
-        self.recorded(task).filter(|outcome| {
+        let record = self.read_record(task)?;
+        let is_same =
+            record.program.zip(self.program_hash(task)).is_none_or(|(old, new)| old == new);
+        Some(record.outcome).filter(|_| is_same).filter(|outcome| {
             !matches!(outcome, Outcome::Done(_) | Outcome::BadTask)
                 || !slalom_output::is_damaged(&self.out(task))
         })
@@ -129,15 +135,29 @@ impl Folder {
 
     /// What `result.json` says of a task in this campaign. A damaged one counts as none.
     pub(crate) fn recorded(&self, task: usize) -> Option<Outcome> {
+        self.read_record(task).map(|record| record.outcome)
+    }
+
+    /// The hash of a task's file, and of the sources that it names.
+    fn program_hash(&self, task: usize) -> Option<String> {
+        let path = &self.plan.root.join(&self.plan.tasks[task]);
+        let is_task_file = path.extension().is_some_and(|it| it == "yml" || it == "yaml");
+        let sources =
+            if is_task_file { slalom_output::read_task(path).ok()?.sources } else { Vec::new() };
+        slalom_output::digest([path].into_iter().chain(&sources)).ok()
+    }
+
+    fn read_record(&self, task: usize) -> Option<Record> {
         let folder = self.task(task);
         // Opening the folder makes NFS look for files that another machine has just written.
         fs::read_dir(&folder).ok()?;
         let record: Record = serde_json::from_value(read_json(&folder.join(RESULT))?).ok()?;
-        (record.campaign == self.plan.id).then_some(record.outcome)
+        (record.campaign == self.plan.id).then_some(record)
     }
 
     pub(crate) fn record(&self, task: usize, outcome: Outcome) -> Result<(), Error> {
-        let record = Record { campaign: self.plan.id.clone(), outcome };
+        let record =
+            Record { campaign: self.plan.id.clone(), program: self.program_hash(task), outcome };
         write_json(&self.task(task).join(RESULT), &record)
     }
 

@@ -52,6 +52,9 @@ pub struct Replay {
     /// Whether the program has any code that reads input.
     #[serde(skip)]
     pub reads_input: bool,
+    /// The test for the binary that was kept: the first that crashes, or else the first.
+    #[serde(skip)]
+    pub debug_test: Option<PathBuf>,
 }
 
 /// What one test did.
@@ -130,7 +133,37 @@ pub fn replay<E: From<Error>>(
         each(&result, &findings[earlier..])?;
         tests.push(result);
     }
-    Ok(Replay::new(program, &reached, tests, findings))
+    let crashes = |test: &TestResult| test.termination.is_crash() || !test.findings.is_empty();
+    let first = tests.iter().position(crashes).unwrap_or(0);
+    let debugged = options.keep_binary.as_ref().zip(tests.get(first));
+    let debug_test = |(binary, test)| debug_test(binary, test, &inputs[first], &mut runner);
+    let debug_test =
+        debugged.map(|(binary, test)| (binary.as_path(), test)).map(debug_test).transpose()?;
+    Ok(Replay { debug_test, ..Replay::new(program, &reached, tests, findings) })
+}
+
+/// A test as an XML file, which is all that a kept `binary` reads. A raw file, or a test in a zip,
+/// is written beside that.
+fn debug_test(
+    binary: &Path,
+    test: &TestResult,
+    input: &Seed,
+    runner: &mut TestRunner<'_>,
+) -> Result<PathBuf, Error> {
+    if let Some(file) =
+        test.file.clone().filter(|file| file.extension().is_some_and(|it| it == "xml"))
+    {
+        return Ok(file);
+    }
+    let path = binary.with_added_extension("test.xml");
+    check_replaceable("--keep-binary", &path, b"<?xml ")?;
+    let program = runner.program;
+    let values: Vec<_> =
+        runner.run(&seeds::encode(&input.test().values), |run| run.values(program).collect())?;
+    let written =
+        slalom_output::test_xml("debug.xml", &values).and_then(|text| fs::write(&path, text));
+    written.map_err(|error| Error::Usage(format!("cannot write {}: {error}", path.display())))?;
+    Ok(path)
 }
 
 /// Runs one test with the operands of every comparison. `show` gets the run, and the number of
@@ -259,7 +292,15 @@ impl Replay {
         };
         let branches = outcomes().filter(|&o| program.is_branch(o)).map(branch).collect();
         let reads_input = program.readers() > 0;
-        Self { format_version: FORMAT_VERSION, coverage, tests, branches, findings, reads_input }
+        Self {
+            format_version: FORMAT_VERSION,
+            coverage,
+            tests,
+            branches,
+            findings,
+            reads_input,
+            debug_test: None,
+        }
     }
 }
 

@@ -17,7 +17,8 @@ pub mod text;
 
 pub use folder::{
     ASIDE, AsideCounts, DAMAGED, Extras, FINDINGS, FORMAT_VERSION, MAX_ASIDE_BYTES,
-    MAX_ASIDE_TESTS, Metadata, Opening, Output, OutputError, Showing, TestEnding, is_damaged,
+    MAX_ASIDE_TESTS, Metadata, Opening, Output, OutputError, Showing, TestEnding, digest,
+    is_damaged, test_xml,
 };
 pub use formats::dictionary::{Dictionary, read_dictionary};
 pub use formats::property::read_property;

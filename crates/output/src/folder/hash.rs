@@ -40,3 +40,14 @@ impl fmt::Display for Hash {
         f.write_str(&hex::encode(self.0))
     }
 }
+
+/// The hash of some files together, as text.
+pub fn digest(
+    files: impl IntoIterator<Item = impl AsRef<std::path::Path>>,
+) -> std::io::Result<String> {
+    let hash =
+        |file: &std::path::Path| Ok(Hash::of_reader(std::fs::File::open(file)?)?.to_string());
+    let hashes =
+        files.into_iter().map(|file| hash(file.as_ref())).collect::<std::io::Result<String>>()?;
+    Ok(Hash::of_reader(hashes.as_bytes())?.to_string())
+}

@@ -27,10 +27,11 @@ pub use self::damage::is_damaged;
 pub use self::ending::TestEnding;
 pub use self::error::OutputError;
 pub use self::extras::Extras;
+pub use self::hash::digest;
 pub use self::layout::Folder;
 pub use self::names::{
     ASIDE, CORPUS, DAMAGED, FINDINGS, FORMAT, FORMAT_VERSION, SUITE, stream_folder,
 };
 pub use self::output::{Opening, Output, Showing};
 pub use self::survey::check_version;
-pub use self::xml::Metadata;
+pub use self::xml::{Metadata, test as test_xml};

@@ -60,7 +60,10 @@ pub fn replay(mut args: ReplayArgs, session: &Session) -> Result<(), Failure> {
         }
     };
     let replay = replay::replay(&options, session, each)?;
-    let hint = options.keep_binary.map(|binary| debug_hint(&binary, &replay.tests));
+    let hint = options
+        .keep_binary
+        .zip(replay.debug_test.as_deref())
+        .map(|(binary, test)| debug_hint(&binary, test));
     if args.json {
         hint.inspect(|hint| terminal::note(hint));
         let json = serde_json::to_string(&replay).map_err(|e| Error::fault("write JSON", e))?;
@@ -94,15 +97,9 @@ fn describe_total(replay: &Replay) -> String {
     }
 }
 
-/// The command that debugs the first test that crashes, or else the first test.
-fn debug_hint(binary: &Path, tests: &[TestResult]) -> String {
-    let crashed =
-        tests.iter().find(|test| test.termination.is_crash() || !test.findings.is_empty());
-    let (note, file) = match crashed.or(tests.first()).and_then(|test| test.file.as_deref()) {
-        Some(file) => ("", file),
-        None => (", with a test file that is not in a zip", Path::new("TEST.xml")),
-    };
+/// The command that debugs a test.
+fn debug_hint(binary: &Path, file: &Path) -> String {
     let binary = path::absolute(binary).unwrap_or_else(|_| binary.to_owned());
     let (file, binary) = (quoted(file), quoted(binary));
-    format!("To debug, outside the sandbox{note}:\n  SLALOM_TEST={file} gdb -ex run {binary}")
+    format!("To debug, outside the sandbox:\n  SLALOM_TEST={file} gdb -ex run {binary}")
 }

@@ -42,6 +42,17 @@ fn each_task_is_a_row_that_agrees_with_a_run_of_its_own() {
 }
 
 #[test]
+fn resuming_runs_a_program_again_only_if_it_has_changed() {
+    let desk = Desk::with(GATE);
+    desk.write("t.yml", task("q.c", "LP64"));
+    desk.write("q.c", GATE);
+    desk.slalom(0, &format!("campaign p.c t.yml {BUDGET}"));
+    desk.write("q.c", format!("{GATE}\nint more;\n"));
+    desk.slalom(0, &format!("campaign p.c t.yml {BUDGET} --resume"));
+    assert_eq!([runs(&desk, "p.c"), runs(&desk, "t.yml")], [1, 2]);
+}
+
+#[test]
 fn a_folder_is_resumed_as_it_was_started_or_else_replaced() {
     let desk = Desk::with(ENDLESS);
     let words = format!("campaign p.c {BUDGET}");

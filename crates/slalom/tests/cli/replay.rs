@@ -68,6 +68,16 @@ fn a_kept_binary_crashes_on_the_test_that_the_hint_names() {
 }
 
 #[test]
+fn a_kept_binary_gets_a_raw_input_as_a_test_that_it_can_read() {
+    let desk = Desk::with("#include <stdio.h>\nint main(void) { return getchar(); }\n");
+    desk.write("raw", "*");
+    desk.slalom(0, "replay p.c raw --input stdin --keep-binary debug")
+        .has("TEST=debug.test.xml gdb");
+    let mut debug = Command::new(desk.path("debug"));
+    desk.expect(42, debug.current_dir(desk.path("")).env("SLALOM_TEST", "debug.test.xml"));
+}
+
+#[test]
 fn trace_shows_reads_and_comparisons_by_their_types() {
     let desk = Desk::with(
         "int __VERIFIER_nondet_int(void);
