@@ -23,7 +23,7 @@ impl Error {
 
     pub(crate) fn unwritable(path: &Path, cause: io::Error) -> Self {
         let path = path.display();
-        Self::Fault(format!("cannot write {path}: {cause}. Mend that, and go on with --resume"))
+        Self::Fault(format!("cannot write {path}: {cause}. Fix that, and go on with --resume"))
     }
 }
 

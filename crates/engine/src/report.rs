@@ -75,7 +75,7 @@ pub struct Report {
     pub read_input: bool,
     /// Whether every seed was replayed, so that the tests have all of the seeds' goals.
     pub seeds_replayed: bool,
-    /// Branch edges that the fast build reached and no fresh process did.
+    /// Branch edges that the events build reached and no fresh process did.
     pub unconfirmed_branches: usize,
     /// Whether one input was seen to take different paths in two fresh processes.
     pub nondeterministic: bool,

@@ -106,7 +106,7 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    /// `executor` runs the fast build, and `replay` each input in a fresh process of the replay build.
+    /// `executor` runs the events build, and `replay` each input in a fresh process of the replay build.
     pub fn new(
         program: &'a Program,
         config: &'a Config,

@@ -15,7 +15,7 @@ const IDLE_TURNS: usize = 10_000;
 
 /// Searches for tests of `program`, starting from `seeds`, and gives each to `host`.
 ///
-/// `executor` runs the fast build. `replay` runs each input in a fresh process of the replay build,
+/// `executor` runs the events build. `replay` runs each input in a fresh process of the replay build,
 /// and decides what counts.
 pub fn search<'a>(
     program: &'a Program,

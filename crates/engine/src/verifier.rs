@@ -1,6 +1,6 @@
 //! The verifier: decides which runs may add a goal, and has a fresh process confirm them.
 //!
-//! The fast build is never trusted: only what the replay build reaches counts.
+//! The events build is never trusted: only what the replay build reaches counts.
 
 mod candidate;
 mod replay;
@@ -95,7 +95,7 @@ impl<'a> Verifier<'a> {
         self.missing[outcome.index()] == Want::AnyRun
     }
 
-    /// The branch edges that the fast build reached and the replay build did not.
+    /// The branch edges that the events build reached and the replay build did not.
     pub fn unconfirmed_branches(&self) -> usize {
         let outcomes = (0..self.failures.len() as u32).map(Outcome);
         let failed =
@@ -134,7 +134,7 @@ impl<'a> Verifier<'a> {
         &self.crashes
     }
 
-    /// Takes note of a run of the fast build, and returns whether it is a candidate. The first
+    /// Takes note of a run of the events build, and returns whether it is a candidate. The first
     /// always is. `traced` has every outcome of its trace that can be new.
     #[inline]
     pub fn observe(&mut self, run: &Run<'_>, traced: impl Iterator<Item = Outcome>) -> bool {

@@ -86,7 +86,7 @@ named! {
         Indirect = "indirect",
         /// Repeats or removes loop iterations to meet a count.
         Counters = "counters",
-        /// Repeats a loop iteration until the program turns it away, and explores from there.
+        /// Repeats a loop iteration until the program rejects it, and explores from there.
         Saturation = "saturation",
         /// Raises limits for inputs that hit them while making progress.
         RaisedLimits = "raised-limits",

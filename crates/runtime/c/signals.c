@@ -154,7 +154,7 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context) {
     RUN.is_fault_a_probe = signal == SIGILL || RUN.flags & RESULT_IGNORED_INPUT;
   }
   call_handler(signal, info, context);
-  /* A handler that returns has mended the fault, or else it comes again. */
+  /* A handler that returns has repaired the fault, or else it comes again. */
   if (is_crash) RUN.has_handled_fault = false;
 }
 

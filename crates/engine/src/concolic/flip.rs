@@ -125,7 +125,7 @@ fn check(runner: &mut Runner<'_>, path: &Path, target: usize, input: &[u8]) -> R
     Ok(if is_flipped { Flip::Done(trace) } else { Flip::Failed })
 }
 
-/// Runs a changed copy of a path's input on the fast build, well past the path's end.
+/// Runs a changed copy of a path's input on the events build, well past the path's end.
 fn run(runner: &mut Runner<'_>, path: &Path, input: &[u8]) -> Result<Trace, Stop> {
     runner.trace(input, 2 * path.formula.events.len() + 4_000)
 }

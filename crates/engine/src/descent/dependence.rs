@@ -33,7 +33,7 @@ pub(crate) fn dependencies(
     runner: &mut Runner<'_>,
     objective: &Objective,
 ) -> Result<Dependencies, Halt> {
-    if objective.is_recast() {
+    if objective.has_view() {
         return guessed(runner, objective);
     }
     let site = objective.wanted.site();
@@ -123,7 +123,7 @@ fn guessed(runner: &mut Runner<'_>, objective: &Objective) -> Result<Dependencie
     let site = objective.wanted.site();
     let is_comparison =
         matches!(runner.program().site(objective.wanted).kind, SiteKind::Compare(_));
-    let is_complete = groups.is_empty() && found.pinned.is_empty() && !objective.is_recast();
+    let is_complete = groups.is_empty() && found.pinned.is_empty() && !objective.has_view();
     if !found.direct.is_empty() || (is_comparison && is_complete) {
         runner.obstacles_mut().note_dependence(site, !found.direct.is_empty());
     }

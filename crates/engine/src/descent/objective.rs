@@ -83,7 +83,7 @@ impl Objective {
     }
 
     /// An objective on the values of a view, if their run lacks `wanted` at the event at `index`.
-    pub fn recast(
+    pub fn on_view(
         runner: &mut Runner<'_>,
         view: Rc<View>,
         index: usize,
@@ -97,7 +97,7 @@ impl Objective {
     }
 
     /// Whether the values are inferred ones, which are no input as they stand.
-    pub fn is_recast(&self) -> bool {
+    pub fn has_view(&self) -> bool {
         self.view.is_some()
     }
 

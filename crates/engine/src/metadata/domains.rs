@@ -33,7 +33,7 @@ struct Reader {
     example: Option<(Feature, usize)>,
     /// Ranges of ordinals, each of which takes one path to the next read.
     passing: Vec<RangeInclusive<i128>>,
-    /// Short ranges that were turned away after getting past other guards. In another state of
+    /// Short ranges that were rejected after getting past other guards. In another state of
     /// the program they may pass.
     doubtful: Vec<RangeInclusive<i128>>,
     /// Whether some value was seen to end the run early.

@@ -1,4 +1,4 @@
-//! Runs inputs on the fast build, and learns from every run.
+//! Runs inputs on the events build, and learns from every run.
 
 use std::ops::ControlFlow;
 use std::time::Duration;

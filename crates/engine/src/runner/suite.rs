@@ -8,7 +8,7 @@ use crate::budget::PROCESS;
 use crate::team::Arrival;
 
 impl Runner<'_> {
-    /// Runs the fast build's candidates on the replay build, and keeps the tests that come of them.
+    /// Runs the events build's candidates on the replay build, and keeps the tests that come of them.
     pub(super) fn confirm_candidates(&mut self) -> Result<(), Stop> {
         for candidate in self.verifier.take_candidates() {
             if !self.host.has_time_for(candidate.values()) {

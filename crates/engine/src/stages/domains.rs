@@ -26,7 +26,7 @@ const FIRST_WAIT: Cost = Cost(1_000_000);
 /// What follows one value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Sequel {
-    /// 2 if the run goes on, 1 if it ends in order, 0 if it is turned away or dies.
+    /// 2 if the run goes on, 1 if it ends in order, 0 if it is rejected or dies.
     grade: u8,
     path: u64,
 }

@@ -42,17 +42,17 @@ fn work(runner: &mut Runner<'_>, objective: &Objective) -> Result<(), Halt> {
         return Ok(());
     };
     let Some(span) = parent.choose_span(index, &mut runner.rng()) else { return Ok(()) };
-    let recast = |runner: &mut Runner<'_>, places| {
+    let on_view = |runner: &mut Runner<'_>, places| {
         let view = Rc::new(View::new(runner.program(), parent.clone(), span, places));
         let index = aligned(runner.program(), &parent.events[..index]).count();
-        Objective::recast(runner, view, index, objective.wanted, runner.executions() + budget)
+        Objective::on_view(runner, view, index, objective.wanted, runner.executions() + budget)
     };
 
     let content = parent.input.content(span);
     let mut positions: Vec<_> = (0..content.len()).collect();
     if content.len() > FEW {
         let bytes = positions.iter().map(|&at| Place::Integer(Stored::byte(at))).collect();
-        let Some(objective) = recast(runner, bytes)? else { return Ok(()) };
+        let Some(objective) = on_view(runner, bytes)? else { return Ok(()) };
         let found = real_flips(dependencies(runner, &objective))?;
         let centres = found.direct.iter().chain(found.pinned.iter().take(8));
         positions = centres.flat_map(|&at| at.saturating_sub(AROUND)..=at + AROUND).collect();
@@ -94,7 +94,7 @@ fn work(runner: &mut Runner<'_>, objective: &Objective) -> Result<(), Halt> {
             places.push(place);
         }
     }
-    let Some(objective) = recast(runner, places)? else { return Ok(()) };
+    let Some(objective) = on_view(runner, places)? else { return Ok(()) };
     real_flips(solve(runner, &objective).and_then(|()| try_hints(runner, &objective)))
 }
 
@@ -105,7 +105,7 @@ fn float_among(moved: &[usize], content: &[u8], wide: bool) -> Option<std::ops::
     Some((last + 1).checked_sub(if wide { 8 } else { 4 })?..last + 1).filter(|_| !is_text)
 }
 
-/// The values that flip a recast objective are no input. Their run has gone to its end already.
+/// The values that flip a objective on a view are no input. Their run has gone to its end already.
 fn real_flips<T>(result: Result<T, Halt>) -> Result<T, Halt> {
     result.map_err(|halt| if let Halt::Flipped(_) = halt { Halt::Spent } else { halt })
 }

@@ -1,4 +1,4 @@
-//! Guards: takes a run that was turned away, flips the last comparison that its input decided,
+//! Guards: takes a run that was rejected, flips the last comparison that its input decided,
 //! and goes on for as long as the run grows. This passes checks that repeat in a loop, where
 //! neither direction is new.
 

@@ -1,5 +1,5 @@
 //! Plain runs: tries a few inputs on the replay build directly. That has the real allocator and leaves
-//! memory as it finds it, so it has branches that the fast build never takes. Half of its
+//! memory as it finds it, so it has branches that the events build never takes. Half of its
 //! runs find the stack used, as a plain build does, and are kept if that takes them to a new branch.
 
 use rand::Rng;

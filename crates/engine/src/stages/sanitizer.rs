@@ -45,7 +45,7 @@ pub(super) struct Sanitizer {
     /// The rest of each sweep that did not fit in its turn. A costly one so holds up no other.
     unfinished: VecDeque<Batch>,
     share: Share,
-    /// The work beside events, such as a fork, in each of its latest runs of the fast build.
+    /// The work beside events, such as a fork, in each of its latest runs of the events build.
     hidden: Cost,
 }
 
@@ -157,7 +157,7 @@ impl Sanitizer {
         RUN_COST + Cost::of_events(model.length) * SLOWDOWN + self.hidden
     }
 
-    /// The inputs that neither crash nor hang in the fast build. The others are suspects already,
+    /// The inputs that neither crash nor hang in the events build. The others are suspects already,
     /// and each would cost the sanitizer build as much as hundreds of these.
     fn survivors(&mut self, runner: &mut Runner<'_>, inputs: &Batch) -> Result<Batch, Stop> {
         let (mut kept, mut cut) = (Vec::new(), Vec::new());

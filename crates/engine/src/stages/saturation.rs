@@ -1,4 +1,4 @@
-//! Saturation: repeats one loop iteration until the program turns it away, as a full queue does,
+//! Saturation: repeats one loop iteration until the program rejects it, as a full queue does,
 //! and explores from just before that. Bugs sit at such edges, and random inputs never drift there.
 
 use std::ops::Range;
@@ -33,9 +33,9 @@ const REMEMBERED: usize = 16;
 /// Few kept inputs have an iteration that fills something, so those that last are varied.
 #[derive(Default)]
 pub(super) struct Saturation {
-    /// Loops that the program never turned away.
+    /// Loops that the program never rejected.
     endless: Vec<Loop>,
-    /// Loops that it turned away late.
+    /// Loops that it rejected late.
     filling: Vec<Loop>,
     edges: u32,
 }
@@ -62,10 +62,10 @@ impl Stage for Saturation {
         batch.push(&bytes, Tail::Stop);
         let (program, mut edge) = (runner.program(), None);
         runner.run(&batch, |_, run| {
-            let is_turned_away =
+            let is_rejected =
                 !matches!(run.ending.termination, Termination::Limit(_) | Termination::InputEnded);
             let read = run.values(program).map(|value| value.ty.size());
-            edge = is_turned_away.then(|| (read.sum::<usize>(), run.events.len()));
+            edge = is_rejected.then(|| (read.sum::<usize>(), run.events.len()));
         })?;
 
         let Some((read, events)) = edge else {

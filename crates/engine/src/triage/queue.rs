@@ -84,7 +84,7 @@ impl<'a> TriageQueue<'a> {
         }
     }
 
-    /// Takes a run of the fast build.
+    /// Takes a run of the events build.
     #[inline]
     pub fn see_run(&mut self, run: &Run<'_>, is_novel: bool) {
         if is_novel && self.sanitizes {
@@ -103,7 +103,7 @@ impl<'a> TriageQueue<'a> {
         self.triage.screen(batch, allowance)
     }
 
-    /// Gives triage the inputs whose time has come. `executor` runs the fast build.
+    /// Gives triage the inputs whose time has come. `executor` runs the events build.
     #[inline]
     pub fn serve_due(&mut self, executor: &mut dyn Executor, now: Clock) -> Result<(), ExecError> {
         if !self.suspects.take_alert() && now < self.due && self.novel.size() <= MAX_BYTES {

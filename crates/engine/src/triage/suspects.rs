@@ -54,7 +54,7 @@ impl Suspects {
         std::mem::take(&mut self.alert)
     }
 
-    /// Takes a run of the fast build. Endings that come in numbers are only sampled.
+    /// Takes a run of the events build. Endings that come in numbers are only sampled.
     #[inline]
     pub fn see_run(&mut self, program: &Program, run: &Run<'_>) {
         if run.ending.is_faulty && !run.ending.termination.is_crash() {
@@ -84,7 +84,7 @@ impl Suspects {
         let count = &mut counts[usize::from(!termination.is_crash()) + usize::from(is_stuck)];
         *count = count.saturating_add(1);
         let is_due = match termination {
-            // The first crash at a place becomes a test, unless only the fast build has it.
+            // The first crash at a place becomes a test, unless only the events build has it.
             Termination::Aborted => self.sanitizes && count.is_power_of_two(),
             Termination::Signal(_) => count.is_power_of_two() && (self.sanitizes || *count > 8),
             // Nearly all of these would have ended soon, so it takes many to find one that does not.

@@ -25,7 +25,7 @@ impl Want {
     }
 }
 
-/// A run of the fast build that may add a goal, until the replay build has run its input.
+/// A run of the events build that may add a goal, until the replay build has run its input.
 #[derive(Debug)]
 pub(crate) struct Candidate {
     pub(super) values: Vec<Value>,

@@ -181,7 +181,7 @@ pub struct Formula {
     pub is_constant_table: Vec<bool>,
     /// The conditions, in the run's order.
     pub conditions: Vec<Condition>,
-    /// The events that the fast build has for the same input, at the same indices.
+    /// The events that the events build has for the same input, at the same indices.
     pub events: Vec<Event>,
     /// How the run ended.
     pub termination: Termination,

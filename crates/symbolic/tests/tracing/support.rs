@@ -75,7 +75,7 @@ impl Subject {
         let build = build.unwrap_or_else(|error| panic!("{error}\n{text}"));
         let tracing = build.formula.build(dir.path()).expect("a formula build");
         let options = slalom_exec::Options { mode: Mode::Fork, ..Default::default() };
-        let binary = build.binary(Variant::Events).expect("a fast build");
+        let binary = build.binary(Variant::Events).expect("a events build");
         Self {
             fast: Target::start(binary, &build.program, &options).expect("a target"),
             traced: Traced::start(tracing, &build.program, &options).expect("a tracer"),

@@ -1,7 +1,7 @@
 //! Tells whether undefined behaviour in a macro is the mistake of the macro or of its user.
 //!
 //! It is the macro's if the operator is spelled in its body, and the body also decides each operand
-//! that can be at fault. Then one edit there mends every use, as with `1 << (n & 31)` or
+//! that can be at fault. Then one edit there fixes every use, as with `1 << (n & 31)` or
 //! `(p)[0] << 24`. An operand that is an argument, or plain arithmetic on one, is the user's choice.
 //! So each use of `ADD(a, b)` or `TWICE(x)` stays a finding of its own.
 //!
