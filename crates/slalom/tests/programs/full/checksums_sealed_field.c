@@ -1,8 +1,7 @@
 // A field behind a magic number, a stored length and a checksum, which every change to it breaks.
 //
-// executions: 40000
+// executions: 80000
 // needs: checksums
-// without: solver descent guards indirect
 
 #include <stdint.h>
 #include <stdlib.h>

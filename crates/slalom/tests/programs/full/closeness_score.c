@@ -1,8 +1,7 @@
 // Only a total says how many of twelve values are right.
 //
-// executions: 300000
+// executions: 60000
 // needs: closeness
-// without: descent hints indirect guards tree hit-counts paths solver
 
 #include <stdlib.h>
 

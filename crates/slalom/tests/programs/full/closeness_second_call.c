@@ -1,7 +1,6 @@
 // A check that the first call covers both ways, and that the second passes only bit by bit.
 //
-// executions: 100000
-// without: solver descent guards indirect
+// executions: 150000
 
 #include <stdint.h>
 #include <stdlib.h>

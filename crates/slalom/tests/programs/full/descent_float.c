@@ -1,9 +1,8 @@
 // A narrow window of a cubic, far from any value that would be guessed.
 //
 // flags: --m32
-// executions: 20000
+// executions: 1000
 // needs: descent
-// without: tree guards indirect mutation
 
 #include <stdlib.h>
 

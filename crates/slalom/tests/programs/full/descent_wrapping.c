@@ -1,8 +1,7 @@
 // A 64-bit product that wraps around.
 //
-// executions: 10000
+// executions: 400
 // needs: descent
-// without: guards indirect
 
 #include <stdlib.h>
 

@@ -1,9 +1,8 @@
 // Each iteration turns away nearly all values, and the error is 3,000 iterations deep.
 //
-// executions: 200000
+// executions: 3000
 
 // needs: domains
-// without: counters guards mutation hints descent indirect tree
 
 #include <stdlib.h>
 

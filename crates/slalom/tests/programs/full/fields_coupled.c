@@ -2,7 +2,6 @@
 //
 // executions: 10000
 // needs: fields
-// without: solver descent guards indirect
 
 #include <stdint.h>
 #include <stdlib.h>

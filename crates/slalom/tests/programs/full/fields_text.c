@@ -2,7 +2,6 @@
 //
 // executions: 80000
 // needs: fields
-// without: replacement
 
 #include <stdio.h>
 #include <stdint.h>

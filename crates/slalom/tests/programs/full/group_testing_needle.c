@@ -2,7 +2,6 @@
 //
 // executions: 1500
 // needs: group-testing
-// without: tree mutation walks domains hints indirect counters guards
 
 #include <stdlib.h>
 

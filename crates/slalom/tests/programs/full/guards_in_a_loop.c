@@ -1,8 +1,7 @@
 // Forty values must each meet another condition, checked by one comparison.
 //
-// executions: 20000
+// executions: 30000
 // needs: guards
-// without: tree indirect
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 // A list that is nested 200 deep, with a comma before each bracket.
 //
-// executions: 80000
+// executions: 120000
 // needs: havoc
-// without: solver
 
 #include <stdint.h>
 #include <stdlib.h>

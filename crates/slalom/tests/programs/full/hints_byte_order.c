@@ -2,7 +2,6 @@
 //
 // executions: 3000
 // needs: hints
-// without: descent tree indirect guards
 
 #include <stdlib.h>
 

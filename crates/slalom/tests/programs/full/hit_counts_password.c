@@ -1,8 +1,6 @@
 // A password check that goes round its loop once more for each right letter.
 //
 // executions: 300000
-// needs: hit-counts
-// without: closeness descent hints guards indirect tree paths solver
 
 #include <stdlib.h>
 

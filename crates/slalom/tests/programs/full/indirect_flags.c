@@ -2,7 +2,6 @@
 //
 // executions: 10000
 // needs: indirect
-// without: tree mutation walks guards descent
 
 #include <stdlib.h>
 

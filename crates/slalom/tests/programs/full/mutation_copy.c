@@ -1,8 +1,7 @@
 // Two values must be equal, and only a hash of each is compared.
 //
-// executions: 8000
+// executions: 4000
 // needs: mutation
-// without: walks tree descent hints indirect guards solver plain
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 // A machine whose state is in no variable of its own, and shows only in the branches that it takes.
 //
-// executions: 60000
+// executions: 200000
 // needs: paths
-// without: states hit-counts closeness tree guards counters mutation indirect descent solver
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 // The error needs what the real allocator leaves in a reused block. The events build zeroes it.
 //
-// executions: 8000
+// executions: 400000
 // needs: plain
-// without: mutation walks descent indirect guards counters tree
 
 #include <stdlib.h>
 

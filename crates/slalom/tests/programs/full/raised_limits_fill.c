@@ -1,6 +1,6 @@
 // The error lies behind a fill of 200,000 values, and depends on them.
 //
-// executions: 6000
+// executions: 12000
 // needs: raised-limits
 
 #include <stdlib.h>

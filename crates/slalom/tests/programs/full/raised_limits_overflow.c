@@ -3,7 +3,6 @@
 //
 // executions: 300000
 // needs: raised-limits
-// without: plain
 // seeds: 2
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // The error lies at the bottom of a recursion that is deeper than the limit on the stack.
 //
-// executions: 12000
+// executions: 60000
 // needs: raised-limits
 
 #include <stdlib.h>

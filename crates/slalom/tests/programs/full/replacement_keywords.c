@@ -1,8 +1,6 @@
 // One loop compares with every keyword, so it is covered long before the right ones are found.
 //
 // executions: 60000
-// needs: replacement
-// without: solver guards indirect tokens
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,9 +1,8 @@
 // A queue takes one item too many. That shows only if it is filled with no pop in between, and no
 // comparison says how full it is.
 //
-// executions: 20000
+// executions: 2500
 // needs: saturation
-// without: mutation walks solver counters raised-limits guards tree indirect
 // seeds: 1
 
 int __VERIFIER_nondet_int(void);

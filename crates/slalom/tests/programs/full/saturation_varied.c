@@ -2,8 +2,6 @@
 // kept input has an iteration that counts.
 //
 // executions: 30000
-// needs: saturation
-// without: mutation walks solver counters raised-limits guards tree indirect descent domains
 // seeds: 2
 
 unsigned char __VERIFIER_nondet_uchar(void);

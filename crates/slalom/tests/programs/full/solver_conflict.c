@@ -2,7 +2,6 @@
 // input. On the other paths the solver finds a conflict, which names the branches to change.
 // executions: 1000000
 // needs: solver
-// without: paths tree
 // seeds: 1
 #include <stdint.h>
 

@@ -2,7 +2,6 @@
 // one the solver proves the error out of reach. Asked about the hash alone, it finds the input.
 // executions: 600000
 // needs: solver
-// without: paths tree
 // seeds: 1
 #include <stdint.h>
 

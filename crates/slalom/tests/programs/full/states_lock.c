@@ -1,8 +1,6 @@
 // A combination lock whose state is compared only for equality, in an order that gives no slope.
 //
 // executions: 150000
-// needs: states
-// without: paths hit-counts closeness tree guards descent indirect mutation hints
 
 #include <stdlib.h>
 

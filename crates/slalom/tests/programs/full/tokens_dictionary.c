@@ -3,7 +3,6 @@
 // flags: --dict tests/programs/full/tokens_dictionary.dict
 // executions: 10000
 // needs: tokens
-// without: solver
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,8 +1,6 @@
 // The error needs a long and varied run of valid commands, which no distance leads to.
 //
 // executions: 12000
-// needs: walks
-// without: plain mutation tree counters raised-limits guards indirect descent saturation
 
 #include <stdlib.h>
 

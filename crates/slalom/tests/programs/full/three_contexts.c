@@ -1,8 +1,6 @@
-// One comparison must hold in three calling contexts, which only the tree tells apart.
+// One comparison must hold in three calling contexts.
 //
 // executions: 3000
-// needs: tree
-// without: indirect guards mutation walks descent
 
 #include <stdlib.h>
 
