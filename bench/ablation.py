@@ -26,18 +26,17 @@ from common import Task
 
 STAGES = (
     "domains hints library descent walks mutation guards indirect counters saturation"
-    " raised-limits tree plain solver havoc replacement fields"
+    " raised-limits plain solver havoc replacement fields"
 ).split()
 FEEDBACK = "closeness hit-counts states paths group-testing scheduler".split()
 NEEDS = {
     **dict.fromkeys("nearby finite-domain parity inverse newton tracing".split(), "solver"),
     **dict.fromkeys("tokens checksums contexts".split(), "havoc"),
-    "tree": "sensitivity",
 }
 """The analysis that has to have run for a part to matter, where that is not the part itself."""
 GROUPS = [
-    "hints,descent,tree",
-    "guards,indirect,tree",
+    "hints,descent",
+    "guards,indirect",
     "counters,saturation",
     "walks,mutation",
     "states,paths,hit-counts",

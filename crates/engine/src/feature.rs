@@ -84,11 +84,7 @@ impl Domain {
             ..plain
         };
         match self {
-            Self::Outcome => Rules {
-                is_logged: true,
-                is_evictable: false,
-                ..queued(1 << 15, Reward::Fixed(1.0))
-            },
+            Self::Outcome => Rules { is_evictable: false, ..queued(1 << 15, Reward::Fixed(1.0)) },
             Self::HitCount => queued(1 << 12, Reward::Fading(0.1)),
             Self::State => queued(1 << 17, Reward::Fading(0.1)),
             Self::Path => queued(1 << 16, Reward::Fading(0.05)),

@@ -19,7 +19,7 @@ use slalom_model::formula::Tracer;
 use slalom_model::search::{Config, Part, Strategy};
 use slalom_model::solver::Solver;
 use slalom_model::{
-    Clock, Cost, Difference, Domains, Executor, Limit, Limits, Outcome, Program, Tail,
+    Clock, Cost, Difference, Domains, Executor, Limit, Limits, Outcome, Program, SiteId, Tail,
 };
 
 use crate::budget::Budget;
@@ -53,14 +53,6 @@ pub struct Services<'a> {
     pub team: Option<&'a mut dyn Team>,
 }
 
-/// The turn of a stage that has not been booked yet.
-struct OpenTurn {
-    part: Part,
-    start: slalom_fizzer::Spent,
-    site: Option<slalom_model::SiteId>,
-    wanted: Option<Outcome>,
-}
-
 pub(crate) struct Runner<'a> {
     program: &'a Program,
     config: &'a Config,
@@ -87,9 +79,9 @@ pub(crate) struct Runner<'a> {
     taint_costs: TaintCosts,
     obstacles: Obstacles,
 
-    /// What is running, its turn if it is a stage, and what that stage has had before.
+    /// What is running, the site and outcome that its turn works on, and what its stage has had before.
     part: Option<Part>,
-    turn: Option<OpenTurn>,
+    focus: Option<(SiteId, Option<Outcome>)>,
     stage_cost: Cost,
     /// The rewards so far, and the findings that the sanitizer stage has made.
     rewards: f64,
@@ -97,6 +89,8 @@ pub(crate) struct Runner<'a> {
     pace: Pace,
     longest_trace: usize,
     limits_hit: BTreeMap<Limit, u64>,
+    /// The branches that runs of the replay build alone were the first to take.
+    replay_only: Vec<Outcome>,
     read_input: bool,
     seeds_replayed: bool,
 
@@ -145,13 +139,14 @@ impl<'a> Runner<'a> {
             taint_costs: TaintCosts::default(),
             obstacles: Obstacles::default(),
             part: None,
-            turn: None,
+            focus: None,
             stage_cost: Cost(0),
             rewards: 0.0,
             findings: 0,
             pace: Pace::Search,
             longest_trace: 0,
             limits_hit: BTreeMap::new(),
+            replay_only: Vec::new(),
             read_input: false,
             seeds_replayed: false,
             difference: Difference::default(),

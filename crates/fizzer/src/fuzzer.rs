@@ -17,7 +17,7 @@ use crate::{optimizer, replanting};
 /// How often a search that has run out of nodes starts again while branches are left.
 const RESTARTS: usize = 16;
 
-/// The report's search. It can run to its end, or a slice at a time as one stage among others.
+/// The report's search.
 pub struct Fuzzer {
     state: State,
     analyses: Analyses,
@@ -33,12 +33,6 @@ impl Fuzzer {
     /// Runs an input, and maps its trace into the tree.
     pub fn map(&mut self, engine: &mut dyn Runner<'_>, input: &[u8]) -> Result<(), Stop> {
         TreeRunner::new(engine, &mut self.state).map(input)
-    }
-
-    /// Does one slice of work. Returns false when there is no node left to work on.
-    pub fn advance(&mut self, engine: &mut dyn Runner<'_>) -> Result<bool, Stop> {
-        let runner = &mut TreeRunner::new(engine, &mut self.state);
-        self.analyses.advance(runner).or_else(|stop| self.analyses.abandon(runner).and(Err(stop)))
     }
 
     /// Runs the fuzzing loop and then the optimizer, until there is nothing left to try.

@@ -33,7 +33,7 @@ named! {
     Strategy {
         /// The FIzzer report's search.
         Classic = "classic",
-        /// Stages around the report's tree, under a scheduler.
+        /// Stages that share a corpus, under a scheduler.
         #[default]
         Full = "full",
     }
@@ -90,8 +90,6 @@ named! {
         Saturation = "saturation",
         /// Raises limits for inputs that hit them while making progress.
         RaisedLimits = "raised-limits",
-        /// The report's search, as a stage.
-        Tree = "tree",
         /// Tries inputs on the replay build directly.
         Plain = "plain",
         /// Has a solver flip what has no slope.

@@ -47,20 +47,17 @@ impl<'a> slalom_fizzer::Runner<'a> for Runner<'a> {
         self.run_until(batch, reference, each)
     }
 
-    /// An analysis books its own work, so the turn that it is a part of is not booked.
     fn begin(&mut self, part: Part) {
-        (self.part, self.turn) = (Some(part), None);
+        self.part = Some(part);
     }
 
     fn book(&mut self, activation: Activation) -> Result<(), Stop> {
         self.book(activation)
     }
 
-    /// Without feedback, the tree's traces are the ones with the closest operands.
+    /// The tree's traces are the ones with the closest operands.
     fn mapped(&mut self, events: &[Event]) {
-        if self.feedback.is_none() {
-            self.obstacles.survey(self.program, events, |other| self.verifier.lacks(other));
-        }
+        self.obstacles.survey(self.program, events, |other| self.verifier.lacks(other));
     }
 
     fn imported(&mut self) -> Result<Option<Vec<u8>>, Stop> {

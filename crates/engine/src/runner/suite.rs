@@ -1,7 +1,7 @@
 //! How inputs become tests, and how suspects reach triage.
 
 use slalom_model::search::{Aim, SearchError, Stop, StopReason};
-use slalom_model::{Batch, Cost, Encoding, ExecError, Fuel, Literal, Termination, Test};
+use slalom_model::{Batch, Cost, Encoding, ExecError, Fuel, Goal, Literal, Termination, Test};
 
 use super::Runner;
 use crate::budget::PROCESS;
@@ -50,7 +50,16 @@ impl Runner<'_> {
         self.check()?;
         self.budget.charge(1, PROCESS);
         let test = self.verifier.replay(bytes, Encoding::Bytes, Fuel::of_events(events))?;
-        if self.verifier.accept(&test) { self.keep_new(&test) } else { Ok(()) }
+        let new = test.goals.iter().filter_map(|&goal| match goal {
+            Goal::Reach(outcome) if self.program.is_branch(outcome) => Some(outcome),
+            _ => None,
+        });
+        self.replay_only.extend(new.filter(|&outcome| self.verifier.lacks(outcome)));
+        if !self.verifier.accept(&test) {
+            return Ok(());
+        }
+        self.keep_new(&test)?;
+        self.trace(bytes, events).map(drop)
     }
 
     /// Runs an input on the replay build with a stack that has been used. Its goals do not count.

@@ -4,7 +4,7 @@ use slalom_fizzer::Spent;
 use slalom_model::search::{Activation, Aim, Part, SearchError, Stop, StopReason, Verdict};
 use slalom_model::{Cost, Outcome, SiteId};
 
-use super::{OpenTurn, Runner};
+use super::Runner;
 use crate::host::Pace;
 use crate::report::{Progress, Report};
 
@@ -19,23 +19,20 @@ impl Runner<'_> {
         stage_cost: Cost,
         work: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
-        let began = self.now();
+        let (began, start) = (self.now(), self.spent());
         self.distances.update(self.program, self.config.aim, &self.verifier, began);
-        (self.part, self.stage_cost) = (Some(part), stage_cost);
-        self.turn = Some(OpenTurn { part, start: self.spent(), site: None, wanted: None });
+        (self.part, self.stage_cost, self.focus) = (Some(part), stage_cost, None);
         let result = work(self);
         self.feedback.iter_mut().for_each(|feedback| feedback.set_thorough(false));
-        if let Some(OpenTurn { start, site, wanted, part }) =
-            self.turn.take().filter(|_| self.budget.now() > began)
-        {
-            let verdict = match wanted {
+        if self.now() > began {
+            let verdict = match self.focus.and_then(|(_, wanted)| wanted) {
                 Some(wanted) if self.has_seen(wanted) => Verdict::Flipped,
                 _ if result.is_err() => Verdict::Interrupted,
                 Some(_) => Verdict::Failed,
                 None => Verdict::Finished,
             };
-            let (executions, finds) =
-                (self.executions() - start.executions, self.spent().finds - start.finds);
+            let (site, end) = (self.focus.map(|(site, _)| site), self.spent());
+            let (executions, finds) = (end.executions - start.executions, end.finds - start.finds);
             self.book(Activation { part, site, executions, finds, verdict })?;
         }
         result
@@ -48,7 +45,7 @@ impl Runner<'_> {
 
     /// Says which site this turn works on, for `--record`, and which outcome it wants there.
     pub fn work_on(&mut self, site: SiteId, wanted: Option<Outcome>) {
-        self.turn.iter_mut().for_each(|turn| (turn.site, turn.wanted) = (Some(site), wanted));
+        self.focus = Some((site, wanted));
     }
 
     /// Turns the costly kinds of feedback on for the rest of this turn.
@@ -86,7 +83,11 @@ impl Runner<'_> {
     pub fn is_covered(&self) -> bool {
         let seeks_error = self.config.aim == Aim::Error && !self.verifier.has_all_errors();
         let seeks_crashes = self.config.seeks_crashes && self.now().age() < LEAST_CRASH_SEARCH;
-        let is_sought = seeks_error || seeks_crashes || self.config.uses_budget;
+        // A branch that the events build never takes depends on uninitialised memory. Another build
+        // may not take it with the same test, so the search goes on for more.
+        let seeks_tests = self.config.aim == Aim::Branches
+            && self.replay_only.iter().any(|&outcome| !self.has_seen(outcome));
+        let is_sought = seeks_error || seeks_crashes || seeks_tests || self.config.uses_budget;
         self.verifier.has_all_branches() && self.verifier.progress().branches > 0 && !is_sought
     }
 
