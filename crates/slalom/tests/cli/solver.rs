@@ -79,7 +79,6 @@ fn a_puzzle_of_small_numbers_is_solved_though_the_solver_is_broken() {
 
     // With six numbers there is no solution.
     desk.write("p.c", desk.read("p.c").replace("16", "12").replace("8", "6"));
-    let search = format!("{search} --seed 1");
     desk.slalom(0, &search).has("the executions are used up").has("the solver ./fake");
 }
 

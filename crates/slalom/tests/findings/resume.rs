@@ -40,11 +40,18 @@ fn contents(desk: &Desk, folder: &str) -> BTreeSet<Vec<u8>> {
     desk.names(&folder).into_iter().map(read).collect()
 }
 
+/// The values of each test in some folders.
+fn testcases(desk: &Desk, folders: &[&str]) -> BTreeSet<String> {
+    let files = folders.iter().flat_map(|folder| contents(desk, folder));
+    let body = |file| Some(String::from_utf8(file).ok()?.split_once("<testcase")?.1.to_owned());
+    files.filter_map(body).collect()
+}
+
 #[test]
 fn a_forgotten_flag_loses_nothing() {
     let desk = Desk::with(PARSER);
     let first = desk.search(WHOLE);
-    let (inputs, corpus) = (contents(&desk, "findings"), contents(&desk, "corpus"));
+    let (inputs, suite) = (contents(&desk, "findings"), testcases(&desk, &["test-suite"]));
     let [id] = ids(&first["findings"])[..] else { panic!("{first:#}") };
 
     desk.slalom(0, &format!("{RESUME} --input stdin --fail-on-finding"))
@@ -66,7 +73,7 @@ fn a_forgotten_flag_loses_nothing() {
     let last = desk.summary();
     assert_eq!((ids(&last["findings"]), &last["not_reproduced"]), (vec![id], &json!([])));
     assert_eq!(last["coverage"], first["coverage"]);
-    assert!(contents(&desk, "corpus").intersection(&corpus).count() >= 3);
+    assert!(suite.len() >= 4 && suite.is_subset(&testcases(&desk, &["test-suite", "aside"])));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 // Only a total says how many of twelve values are right.
 //
-// executions: 60000
+// executions: 18000
 // needs: closeness
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Stored Booleans decide the branch, and each of them is covered on its own long before.
 //
-// executions: 10000
+// executions: 40000
 // needs: indirect
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Two values must be equal, and only a hash of each is compared.
 //
-// executions: 4000
+// executions: 2500
 // needs: mutation
 
 #include <stdlib.h>

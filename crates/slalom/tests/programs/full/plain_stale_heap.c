@@ -1,6 +1,6 @@
 // The error needs what the real allocator leaves in a reused block. The events build zeroes it.
 //
-// executions: 400000
+// executions: 200000
 // needs: plain
 
 #include <stdlib.h>

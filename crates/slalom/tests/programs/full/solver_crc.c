@@ -1,5 +1,5 @@
 // A CRC-64 over eight bytes, computed bit by bit with a branch: one input in 2^64 has it.
-// executions: 600000
+// executions: 100000
 // needs: solver
 // seeds: 1
 #include <stdint.h>

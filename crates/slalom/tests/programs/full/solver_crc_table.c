@@ -1,6 +1,6 @@
 // A CRC-32 over eight bytes, from a table. The first and the last byte are fixed.
 // flags: --m32
-// executions: 600000
+// executions: 200000
 // needs: solver
 // seeds: 1
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // A narrow non-linear condition on two floats: a circle and a hyperbola must meet.
-// executions: 600000
+// executions: 250000
 // needs: solver
 // seeds: 1
 float __VERIFIER_nondet_float(void);

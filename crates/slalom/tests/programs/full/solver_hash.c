@@ -1,5 +1,5 @@
 // A hash made of three rounds of multiplications and shifts, over 64 bits.
-// executions: 600000
+// executions: 280000
 // needs: solver
 // seeds: 1
 #include <stdint.h>

@@ -1,6 +1,6 @@
 // One input has this hash, and the branches before it test the same input. On all of 128 paths but
 // one the solver proves the error out of reach. Asked about the hash alone, it finds the input.
-// executions: 600000
+// executions: 450000
 // needs: solver
 // seeds: 1
 #include <stdint.h>
