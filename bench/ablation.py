@@ -24,14 +24,16 @@ from pathlib import Path
 import common
 from common import Task
 
-STAGES = (
-    "domains hints library descent walks mutation guards indirect counters saturation"
-    " raised-limits plain solver havoc replacement fields"
-).split()
-FEEDBACK = "closeness hit-counts states paths group-testing scheduler".split()
+STAGES = [
+    *("domains", "hints", "library", "descent", "walks", "mutation", "guards", "indirect"),
+    *("counters", "saturation", "raised-limits", "plain", "solver"),
+    *("havoc", "replacement", "fields"),
+]
+FEEDBACK = ["closeness", "hit-counts", "states", "paths", "group-testing", "scheduler"]
 NEEDS = {
-    **dict.fromkeys("nearby finite-domain parity inverse newton tracing".split(), "solver"),
-    **dict.fromkeys("tokens checksums contexts".split(), "havoc"),
+    **dict.fromkeys(["nearby", "finite-domain", "parity", "inverse", "newton"], "solver"),
+    **dict.fromkeys(["tokens", "checksums", "contexts"], "havoc"),
+    "tracing": "descent",
 }
 """The analysis that has to have run for a part to matter, where that is not the part itself."""
 GROUPS = [
