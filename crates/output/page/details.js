@@ -22,16 +22,12 @@ function showDetails({ file, line, branch, finding }) {
 }
 
 function withoutBranch(file, line) {
-  if (functions.length > 0) {
-    return {
-      covered: 'This line has no branch.',
-      unreached: 'No test runs this line.',
-      unmeasured: 'Nothing can call this function from the entry.',
-    }[stateOfStatement(file, line)] ?? 'This line has no statement.';
-  }
-  return isUnmeasured(file, line)
-    ? 'This function is outside the figures: the entry cannot reach it, it was not compiled, or its conditions are constant.'
-    : 'This line has no branch, so nothing says whether it ran.';
+  if (functions.length === 0) return 'This line has no branch, so nothing says whether it ran.';
+  return {
+    covered: 'This line has no branch.',
+    unreached: 'No test runs this line.',
+    unmeasured: 'Nothing can call this function from the entry.',
+  }[stateOfStatement(file, line)] ?? 'This line has no statement.';
 }
 
 /** The macro that a decision comes from, if it seems to: all of its branches are then at the macro's name. */

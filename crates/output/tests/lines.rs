@@ -181,7 +181,7 @@ fn the_page_marks_only_functions_that_cannot_be_reached() {
     let page = report(&data(folder.path())).page(&Unchanged).unwrap();
     let (_, rest) = page.split_once(r#"id="content">"#).unwrap();
     let content: Value = serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap();
-    assert_eq!(content["files"][0]["unmeasured"], json!([[5, 7]]));
+    assert_eq!(content["files"][0]["unmeasured"], json!([[5, 6]]));
     let functions = content["functions"].as_array().unwrap().iter();
     let tests: Vec<_> = functions.map(|one| json!([one["name"], one["tests"]])).collect();
     assert_eq!(json!(tests), json!([["twice", 2], ["never", 0], ["unused", null], ["main", 2]]));

@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::branches::{self, Branch};
 use super::data::{Data, Function, Place};
 use super::directives::Directives;
-use super::functions::{self, Body};
 
 /// The results of one run, ready to be written.
 pub struct Report {
@@ -45,45 +44,20 @@ impl Report {
             .map(|places| places.map(|place| place.and_then(locate)).collect())
             .collect();
 
-        let texts = data.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
-        let bodies: Vec<_> = texts.map(functions::bodies).collect();
-        let branches = branches::list(&data, &bodies);
-        let unmeasured = match data.functions.is_empty() {
-            true => without_sites(&data, &bodies),
-            false => out_of_reach(&data, &bodies),
-        };
+        let (branches, unmeasured) = (branches::list(&data), out_of_reach(&data));
         Self { data, branches, unmeasured, findings }
     }
 }
 
-/// Each goes on to the closing brace, which need not be a statement.
-fn out_of_reach(data: &Data, bodies: &[Vec<Body>]) -> Vec<Vec<(u32, u32)>> {
+fn out_of_reach(data: &Data) -> Vec<Vec<(u32, u32)>> {
     let mut ranges = vec![Vec::new(); data.files.len()];
     for function in data.functions.iter().filter(|function| function.tests.is_none()) {
         let Place(file, first, _) = function.place;
         let lines = function.lines.iter().map(|&line| data.lines[line as usize]);
         let last = lines.filter(|line| line.0 == file).map(|line| line.1).fold(first, u32::max);
-        let bodies = &bodies[file as usize];
-        let body = bodies.get(bodies.partition_point(|body| body.last < last));
-        let last = body.filter(|body| body.first <= last).map_or(last, |body| body.last);
         ranges[file as usize].push((first, last));
     }
     ranges
-}
-
-/// For data that lists no functions: those that seem to branch, yet have no site.
-fn without_sites(data: &Data, bodies: &[Vec<Body>]) -> Vec<Vec<(u32, u32)>> {
-    let mut lines: Vec<_> = data.sites.iter().map(|site| (site.0.0, site.0.1)).collect();
-    lines.sort_unstable();
-    let in_file = |(file, bodies): (u32, &Vec<Body>)| {
-        let has_site = |body: &Body| {
-            let next = lines.get(lines.partition_point(|&line| line < (file, body.first)));
-            next.is_some_and(|&line| line <= (file, body.last))
-        };
-        let silent = bodies.iter().filter(|body| body.decides && !has_site(body));
-        silent.map(|body| (body.first, body.last)).collect()
-    };
-    (0..).zip(bodies).map(in_file).collect()
 }
 
 /// For each finding in a summary, its file, line and column, and then those of each frame.

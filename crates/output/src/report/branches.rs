@@ -7,8 +7,7 @@ use slalom_model::Outcome;
 
 use super::blockers;
 use super::data::{Comparison, Data, Obstacle, Place, Role, Site};
-use super::functions::Body;
-use super::operands::{Closest, Spellings};
+use super::operands::Closest;
 
 /// Its place, its outcome, what holds when it is taken, and its state.
 #[derive(Debug, Serialize)]
@@ -33,8 +32,8 @@ pub struct Stuck {
     closest: Option<Closest>,
 }
 
-/// Every branch, in the order of the source. `bodies` has each file's functions.
-pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
+/// Every branch, in the order of the source.
+pub fn list(data: &Data) -> Vec<Branch> {
     let mut tests = vec![None; 2 * data.sites.len()];
     for (index, test) in data.tests.iter().enumerate() {
         test.outcomes.iter().for_each(|&outcome| tests[outcome as usize] = Some(index));
@@ -42,19 +41,19 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
     let covered: Vec<_> = tests.iter().map(Option::is_some).collect();
     let visitors = visitors(&data.sites, &tests);
     let reached: Vec<_> = visitors.iter().map(Option::is_some).collect();
+    let mut functions = HashMap::new();
+    for (index, function) in data.functions.iter().enumerate() {
+        let lines = function.lines.iter().map(|&line| data.lines[line as usize]);
+        functions.extend(lines.map(|line| ((line.0, line.1), index)));
+    }
     let blockers = blockers::find(&data.sites, &data.flow, &covered, &reached, |site| {
         let Place(file, line, _) = data.sites[site].0;
-        let bodies = &bodies[file as usize];
-        let index = bodies.partition_point(|body| body.last < line);
-        bodies.get(index).filter(|body| body.first <= line).map(|_| (file, index))
+        functions.get(&(file, line))
     });
     let obstacles = obstacles(data, &covered);
-    let texts = data.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
-    let spellings: Vec<_> = texts.map(Spellings::new).collect();
 
     let mut branches = Vec::new();
     for (id, site @ &Site(place, _, comparison)) in (0..).zip(&data.sites) {
-        let spellings = &spellings[place.0 as usize];
         for direction in [true, false].into_iter().filter(|&direction| site.is_branch(direction)) {
             let outcome = Outcome::new(id, direction);
             let state = match (tests[outcome.index()], visitors[id as usize]) {
@@ -64,9 +63,9 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
                     // The last case's operands say nothing of how near the default was.
                     let is_default = !direction && follows_case(&data.sites, id as usize);
                     let comparison = comparison.filter(|_| !is_default);
-                    let closest = obstacle.zip(comparison).map(|(&Obstacle(_, l, r, _), one)| {
-                        one.closest(direction, (l, r), spellings)
-                    });
+                    let closest = obstacle
+                        .zip(comparison)
+                        .map(|(&Obstacle(_, l, r, _), one)| one.closest(direction, (l, r)));
                     let depends = obstacle.and_then(|obstacle| obstacle.3);
                     State::Stuck(Box::new(Stuck { test, depends, closest }))
                 }
@@ -74,8 +73,7 @@ pub fn list(data: &Data, bodies: &[Vec<Body>]) -> Vec<Branch> {
                     State::Unreached(blockers[id as usize].map(|one| (one.outcome, one.is_guess)))
                 }
             };
-            let label = label(&data.sites, outcome, spellings);
-            branches.push(Branch(place, outcome.0, label, state));
+            branches.push(Branch(place, outcome.0, label(&data.sites, outcome), state));
         }
     }
     branches.sort_by_key(|branch| branch.0);
@@ -115,14 +113,14 @@ fn follows_case(sites: &[Site], site: usize) -> bool {
     sites[..site].last().is_some_and(|last| last.1 == Role::Case && last.0 == sites[site].0)
 }
 
-fn label(sites: &[Site], outcome: Outcome, spellings: &Spellings) -> String {
+fn label(sites: &[Site], outcome: Outcome) -> String {
     let (index, direction) = (outcome.site() as usize, outcome.direction());
     let Site(_, role, comparison) = sites[index];
     let Some(comparison) = comparison else { return direction.to_string() };
     let is_case = role == Role::Case || follows_case(sites, index);
-    match comparison.constant(spellings).filter(|_| is_case) {
+    match comparison.constant().filter(|_| is_case) {
         Some(constant) if direction => format!("case {constant}"),
         Some(_) => "default".into(),
-        None => comparison.label(direction, spellings),
+        None => comparison.label(direction),
     }
 }

@@ -1,9 +1,7 @@
 //! Comparisons and their operands, in words.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
-use slalom_model::Predicate;
+use slalom_model::{Operands, Predicate};
 
 use super::data::{Comparison, Type};
 
@@ -20,52 +18,23 @@ pub struct Closest {
     gap: Option<String>,
 }
 
-/// The numbers that a file writes as characters, and in hexadecimal. Constants follow it.
-pub struct Spellings {
-    characters: HashSet<u64>,
-    hexadecimal: HashSet<u64>,
-}
-
-impl Spellings {
-    pub fn new(text: &str) -> Self {
-        let character = |window: &[u8]| match *window {
-            [b'\'', character @ b' '..=b'~', b'\''] => Some(u64::from(character)),
-            _ => None,
-        };
-        let hexadecimal = |rest: &str| {
-            let length = rest.bytes().take_while(u8::is_ascii_hexdigit).count();
-            u64::from_str_radix(&rest[..length], 16).ok().filter(|&number| number > 255)
-        };
-        Self {
-            characters: text.as_bytes().windows(3).filter_map(character).collect(),
-            hexadecimal: text.split("0x").skip(1).filter_map(hexadecimal).collect(),
-        }
-    }
+/// An operand as its type reads it.
+pub fn operand(bits: u64, operands: Operands) -> String {
+    Type::from(operands).show(bits)
 }
 
 impl Comparison {
-    /// The constant, as the source may have it.
-    pub fn constant(self, spellings: &Spellings) -> Option<String> {
-        let bits = self.2?;
-        if self.1.integer(bits).is_some() && spellings.hexadecimal.contains(&bits) {
-            return Some(format!("{bits:#x}"));
-        }
-        let character = character(bits).filter(|_| self.has_character(spellings));
-        Some(character.unwrap_or_else(|| self.1.show(bits)))
-    }
-
-    fn has_character(self, spellings: &Spellings) -> bool {
-        self.2.is_some_and(|bits| {
-            self.1.integer(bits).is_some() && spellings.characters.contains(&bits)
-        })
+    /// The operand that is a constant.
+    pub fn constant(self) -> Option<String> {
+        Some(self.1.spell(self.2?))
     }
 
     /// What holds when it goes in `direction`.
-    pub fn label(self, direction: bool, spellings: &Spellings) -> String {
+    pub fn label(self, direction: bool) -> String {
         let relation = self.relation(direction);
         // Which side the constant is on is not known, and matters to the other relations.
         let is_symmetric = matches!(self.0, Predicate::Equal | Predicate::NotEqual);
-        match self.constant(spellings).filter(|_| is_symmetric) {
+        match self.constant().filter(|_| is_symmetric) {
             Some(constant) => format!("value {relation} {constant}"),
             None => format!("left {relation} right"),
         }
@@ -82,21 +51,13 @@ impl Comparison {
     }
 
     /// Describes operands that did not make it go in `direction`.
-    pub fn closest(self, direction: bool, operands: (u64, u64), spellings: &Spellings) -> Closest {
+    pub fn closest(self, direction: bool, operands: (u64, u64)) -> Closest {
         let Self(predicate, ty, _) = self;
-        let show = |bits| {
-            let note = match (ty.integer(bits), character(bits)) {
-                (Some(_), Some(character)) if self.has_character(spellings) => character,
-                (Some(number), _) if !(0..256).contains(&number) => format!("{bits:#x}"),
-                _ => return ty.show(bits),
-            };
-            format!("{} ({note})", ty.show(bits))
-        };
         let wanted = if direction { predicate } else { opposite(predicate) };
         Closest {
-            left: show(operands.0),
+            left: ty.spell(operands.0),
             relation: self.relation(direction),
-            right: show(operands.1),
+            right: ty.spell(operands.1),
             ty: ty.name(wanted),
             gap: ty.gap(wanted, operands),
         }
@@ -120,6 +81,15 @@ impl Type {
             None if self == Self::Float => format!("{:?}", f64::from_bits(bits)),
             None if bits == 0 => "NULL".into(),
             None => format!("{bits:#x}"),
+        }
+    }
+
+    /// An integer is followed by the character or the hexadecimal that a source may have for it.
+    fn spell(self, bits: u64) -> String {
+        match self.integer(bits) {
+            Some(code @ 0x20..=0x7e) => format!("{code} ({:?})", char::from(code as u8)),
+            Some(number @ (..0 | 256..)) => format!("{number} ({bits:#x})"),
+            _ => self.show(bits),
         }
     }
 
@@ -150,11 +120,6 @@ impl Type {
     }
 }
 
-fn character(bits: u64) -> Option<String> {
-    let byte = u8::try_from(bits).ok().filter(|byte| matches!(byte, b' '..=b'~'))?;
-    Some(format!("{:?}", char::from(byte)))
-}
-
 fn opposite(predicate: Predicate) -> Predicate {
     match predicate {
         Predicate::Equal => Predicate::NotEqual,
@@ -174,9 +139,19 @@ mod tests {
 
     fn closest(predicate: Predicate, ty: Type, direction: bool, operands: (u64, u64)) -> String {
         let comparison = Comparison(predicate, ty, Some(operands.1));
-        let Closest { left, relation, right, gap, .. } =
-            comparison.closest(direction, operands, &Spellings::new("c == 'a'"));
+        let Closest { left, relation, right, gap, .. } = comparison.closest(direction, operands);
         format!("{left} {relation} {right}: {}", gap.unwrap_or_default())
+    }
+
+    #[test]
+    fn operands_are_shown_by_type_and_signedness() {
+        let integer = |bits, signed| Operands::Integer { bits, signed };
+        assert_eq!(operand(0xffff_ffff, integer(32, true)), "-1");
+        assert_eq!(operand(0xffff_ffff, integer(32, false)), "4294967295");
+        assert_eq!(operand(1 << 63, integer(64, true)), i64::MIN.to_string());
+        assert_eq!(operand(1, integer(1, true)), "1");
+        assert_eq!([0, 16].map(|value| operand(value, Operands::Pointer)), ["NULL", "0x10"]);
+        assert_eq!(operand(2.0f64.to_bits(), Operands::Float), "2.0");
     }
 
     #[test]

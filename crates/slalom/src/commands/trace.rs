@@ -1,14 +1,15 @@
 //! `slalom trace`: the reads and comparisons of one test, in order, beside their source lines.
 
 use std::collections::HashMap;
-use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::Args;
 use slalom_driver::replay::{self, Options};
 use slalom_driver::{Session, stream_name};
-use slalom_model::{Event, Location, Operands, Program, Run, SiteKind, ValueType};
+use slalom_model::{Event, Location, Program, Run, SiteKind, ValueType};
+use slalom_output::read_bytes;
+use slalom_output::report::operand;
 use slalom_output::text::{counted, printable};
 
 use crate::args::limits::{LimitArgs, with_replay_limit};
@@ -142,18 +143,6 @@ fn describe(event: &Event, program: &Program) -> Option<String> {
     })
 }
 
-fn operand(value: u64, operands: Operands) -> String {
-    match operands {
-        Operands::Integer { bits: bits @ 2..=64, signed: true } => {
-            ((value << (64 - bits)) as i64 >> (64 - bits)).to_string()
-        }
-        Operands::Integer { .. } => value.to_string(),
-        Operands::Pointer if value == 0 => "NULL".into(),
-        Operands::Pointer => format!("{value:#x}"),
-        Operands::Float => format!("{:?}", f64::from_bits(value)),
-    }
-}
-
 fn type_name(ty: ValueType) -> &'static str {
     match ty {
         ValueType::Bool => "bool",
@@ -191,22 +180,6 @@ impl<'a> Sources<'a> {
 }
 
 fn read_lines(file: &str) -> Option<Vec<Vec<u8>>> {
-    fs::metadata(file).ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE_BYTES)?;
-    Some(fs::read(file).ok()?.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn operands_are_shown_by_type_and_signedness() {
-        let integer = |bits, signed| Operands::Integer { bits, signed };
-        assert_eq!(operand(0xffff_ffff, integer(32, true)), "-1");
-        assert_eq!(operand(0xffff_ffff, integer(32, false)), "4294967295");
-        assert_eq!(operand(1 << 63, integer(64, true)), i64::MIN.to_string());
-        assert_eq!(operand(1, integer(1, true)), "1");
-        assert_eq!([0, 16].map(|value| operand(value, Operands::Pointer)), ["NULL", "0x10"]);
-        assert_eq!(operand(2.0f64.to_bits(), Operands::Float), "2.0");
-    }
+    let bytes = read_bytes(file.as_ref(), MAX_SOURCE_BYTES).ok()?;
+    Some(bytes.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect())
 }

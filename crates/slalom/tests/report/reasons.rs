@@ -30,7 +30,7 @@ fn each_uncovered_branch_has_its_reason() {
     assert_eq!(operands, ["15", ">", "20", "6"]);
 
     // The second lies after a call of a function that other code has run.
-    assert_eq!(branch(&content, 5, "value == 'k'").1["unreached"], json!([gate, false]));
+    assert_eq!(branch(&content, 5, "value == 107 ('k')").1["unreached"], json!([gate, false]));
     assert_eq!(branch(&content, 11, "left > right").1["unreached"], json!([gate, true]));
     assert_eq!(branch(&content, 14, "case 8").1["stuck"]["closest"]["gap"], "5");
     assert!(branch(&content, 14, "default").1["stuck"].is_object());
