@@ -18,7 +18,6 @@ mod findings;
 mod monitor;
 mod notices;
 mod paths;
-mod redact;
 pub mod replay;
 pub mod report;
 pub mod run;

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use slalom_model::Obstacle;
 use slalom_output::report::{
-    Commands, DATA_FILE, Data, DataError, Invocation, LCOV_START, PAGE_START, Recorder, Report,
+    DATA_FILE, Data, Invocation, LCOV_START, PAGE_START, Recorder, Report,
 };
 use slalom_output::text::quoted;
 use slalom_output::{Extras, Output, OutputError};
@@ -13,7 +13,7 @@ use slalom_output::{Extras, Output, OutputError};
 use crate::builds::Builds;
 use crate::paths::{canonical, check_replaceable, folder_of};
 use crate::summary::Summary;
-use crate::{Error, Session, redact};
+use crate::{Error, Session};
 
 /// Writes the page and the LCOV file of the run in `out`, and gives their paths. Each goes into
 /// that folder unless it is given another place.
@@ -31,9 +31,9 @@ pub fn write(
         return Err(Error::Usage("--html and --lcov name one file: give each its own".into()));
     }
 
-    let replays = Replays::new(data.invocation(), out);
+    let shown = from_run(&data.invocation, out);
     let report = Report::new(data);
-    let page = report.page(&replays).map_err(|error| Error::fault("make the page", error))?;
+    let page = report.page(&shown).map_err(|error| Error::fault("make the page", error))?;
     let coverage = report.lcov();
     html.write(&page, &folder)?;
     lcov.write(&coverage.text, &folder)?;
@@ -42,20 +42,17 @@ pub fn write(
 }
 
 fn read(out: &Path) -> Result<Data, Error> {
-    const RESUME: &str = "repeat the `slalom run` command with --resume, which keeps the tests";
     let path = out.join(DATA_FILE);
     if !path.is_file() {
         return Err(Error::Usage(format!(
-            "{} has no {DATA_FILE}, since no search in it has come to its end: {RESUME}",
+            "{} has no {DATA_FILE}, since no search in it has come to its end: repeat the `slalom run` \
+             command with --resume, which keeps the tests",
             out.display()
         )));
     }
     let unreadable = |why: String| Error::Usage(format!("cannot read {}: {why}", path.display()));
     let bytes = fs::read(&path).map_err(|error| unreadable(error.to_string()))?;
-    Data::parse(&bytes).map_err(|error| match error {
-        DataError::TooNew(_) => unreadable(error.to_string()),
-        DataError::Damaged(_) => unreadable(format!("{error}; {RESUME}")),
-    })
+    Data::parse(&bytes).map_err(unreadable)
 }
 
 /// Where one of the two files goes.
@@ -104,40 +101,16 @@ impl Destination {
     }
 }
 
-/// Replay commands that work in the run's directory, wherever its output folder has gone.
-struct Replays {
-    around: (String, String),
-    then: PathBuf,
-    now: PathBuf,
-}
-
-impl Replays {
-    fn new(invocation: &Invocation, out: &Path) -> Self {
-        let (directory, then) = (Path::new(&invocation.directory), PathBuf::from(&invocation.out));
-        let full = canonical(out);
-        let now = if canonical(&directory.join(&then)) == full {
-            then.clone()
-        } else if !directory.exists() {
-            // The sources have moved too, and the best guess is that the user is with them.
-            out.to_owned()
-        } else {
-            full.strip_prefix(directory).unwrap_or(&full).to_owned()
-        };
-        Self { around: invocation.replay.clone(), then, now }
-    }
-}
-
-impl Commands for Replays {
-    fn replay(&self, test: &str) -> String {
-        format!("{}{}{}", self.around.0, quoted(self.now.join(test)), self.around.1)
-    }
-
-    fn update(&self, command: &str, test: &str) -> String {
-        command.replacen(&quoted(self.then.join(test)), &quoted(self.now.join(test)), 1)
-    }
-
-    fn publish(&self, command: &str) -> String {
-        redact::without_values(command)
+/// The path of the output folder from the run's directory, wherever that folder has gone.
+fn from_run(invocation: &Invocation, out: &Path) -> PathBuf {
+    let (directory, full) = (Path::new(&invocation.directory), canonical(out));
+    if canonical(&directory.join(&invocation.out)) == full {
+        invocation.out.clone().into()
+    } else if !directory.exists() {
+        // The sources have moved too, and the best guess is that the user is with them.
+        out.to_owned()
+    } else {
+        full.strip_prefix(directory).unwrap_or(&full).to_owned()
     }
 }
 

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::{env, fs};
 
+use slalom_output::redact;
 use slalom_triage::SARIF_START;
 
+use crate::Error;
 use crate::paths::{check_replaceable, folder_of};
 use crate::summary::Summary;
-use crate::{Error, redact};
 
 /// Checks before a run that `path` can be written. Its folder need not exist yet.
 pub fn check(path: &Path) -> Result<(), Error> {

@@ -11,6 +11,7 @@ mod folder;
 mod formats;
 #[doc(hidden)]
 pub mod fuzzing;
+pub mod redact;
 pub mod report;
 mod seeds;
 pub mod text;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use slalom_model::{
     Fuel, Function, Location, Outcome, Program, Segment, Site, SiteKind, Termination, Test,
 };
-use slalom_output::report::{Commands, Data, Invocation, Recorder, Report};
+use slalom_output::report::{Data, Invocation, Recorder, Report};
 
 const SOURCE: &str = "static int twice(int x) {
   return 2 * x;
@@ -159,26 +159,10 @@ fn an_index_out_of_range_is_damage() {
     }
 }
 
-struct Unchanged;
-
-impl Commands for Unchanged {
-    fn replay(&self, test: &str) -> String {
-        test.into()
-    }
-
-    fn update(&self, command: &str, _test: &str) -> String {
-        command.into()
-    }
-
-    fn publish(&self, command: &str) -> String {
-        command.into()
-    }
-}
-
 #[test]
 fn the_page_marks_only_functions_that_cannot_be_reached() {
     let folder = tempfile::tempdir().unwrap();
-    let page = report(&data(folder.path())).page(&Unchanged).unwrap();
+    let page = report(&data(folder.path())).page(Path::new("out")).unwrap();
     let (_, rest) = page.split_once(r#"id="content">"#).unwrap();
     let content: Value = serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap();
     assert_eq!(content["files"][0]["unmeasured"], json!([[5, 6]]));

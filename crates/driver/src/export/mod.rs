@@ -9,13 +9,13 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use slalom_output::Extras;
 use slalom_output::export::{Expectation, MARK, Recipe, Regression};
+use slalom_output::{Extras, redact};
 
 pub use self::commands::Commands;
 pub(crate) use self::save::save;
+use crate::Error;
 use crate::paths::{check_replaceable, folder_of};
-use crate::{Error, redact};
 
 /// The name in the output folder of the C file, unless it is given another place.
 const DEFAULT_FILE: &str = "regression.c";

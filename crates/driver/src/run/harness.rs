@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use slalom_harness::HEADER;
 use slalom_model::DataModel;
-use slalom_output::Extras;
+use slalom_output::{Extras, redact};
 
 use crate::subject::{ProgramOptions, Subject};
-use crate::{Error, Session, redact};
+use crate::{Error, Session};
 
 /// The files of the output folder that a new harness has replaced, with what they held.
 #[derive(Default)]

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use slalom_model::{self as model, Operands, Predicate, SiteKind};
 
 /// The data file's name in the output folder.
@@ -11,9 +10,11 @@ pub const DATA_FILE: &str = "report-data.json";
 pub(crate) const VERSION: u32 = 1;
 
 /// What a run leaves for its report.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Data {
-    pub(crate) invocation: Invocation,
+    pub(crate) format_version: u32,
+    /// How the run was started.
+    pub invocation: Invocation,
     /// A copy of `summary.json`.
     pub(crate) summary: serde_json::Value,
     pub(crate) files: Vec<File>,
@@ -28,23 +29,6 @@ pub struct Data {
     pub(crate) obstacles: Vec<Obstacle>,
     /// Seconds of search, and the branches that were covered by then.
     pub(crate) timeline: Vec<(f64, u32)>,
-}
-
-/// [`Data`] as it is written. The large parts were made JSON before the search, since saving
-/// comes after the deadline.
-#[derive(Serialize)]
-pub(crate) struct Saved {
-    pub format_version: u32,
-    pub invocation: Invocation,
-    pub summary: serde_json::Value,
-    pub files: Vec<Box<RawValue>>,
-    pub sites: Box<RawValue>,
-    pub flow: Box<RawValue>,
-    pub functions: Vec<Function>,
-    pub lines: Vec<Line>,
-    pub tests: Vec<Test>,
-    pub obstacles: Vec<Obstacle>,
-    pub timeline: Vec<(f64, u32)>,
 }
 
 /// How a run was started.
@@ -159,35 +143,25 @@ pub(crate) type InputPart = (String, String);
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Obstacle(pub u32, pub u64, pub u64, pub Option<bool>);
 
-/// Why bytes are not a data file that this version can use.
-#[derive(Debug, thiserror::Error)]
-pub enum DataError {
-    /// It has a later format.
-    #[error("it has format {0}, which needs a newer Slalom")]
-    TooNew(u32),
-    /// It is cut short, or not what Slalom wrote.
-    #[error("it is damaged ({0})")]
-    Damaged(String),
-}
-
 impl Data {
-    /// Reads a data file, and checks every index in it.
-    pub fn parse(bytes: &[u8]) -> Result<Self, DataError> {
+    /// Reads a data file, and checks every index in it. The error says what to do.
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Stated {
             format_version: u32,
         }
         let text = crate::formats::decode(bytes);
-        let damaged = |error: serde_json::Error| DataError::Damaged(error.to_string());
-        let Stated { format_version } = serde_json::from_str(&text).map_err(damaged)?;
-        if format_version > VERSION {
-            return Err(DataError::TooNew(format_version));
+        if let Ok(Stated { format_version }) = serde_json::from_str(&text)
+            && format_version > VERSION
+        {
+            return Err(format!("it has format {format_version}, which needs a newer Slalom"));
         }
-        let data: Self = serde_json::from_str(&text).map_err(damaged)?;
-        if !data.is_consistent() {
-            return Err(DataError::Damaged("a number is out of range".into()));
-        }
-        Ok(data)
+        let cause = match serde_json::from_str::<Self>(&text) {
+            Ok(data) if data.is_consistent() => return Ok(data),
+            Ok(_) => "a number is out of range".into(),
+            Err(error) => error.to_string(),
+        };
+        Err(format!("it is damaged ({cause}); repeat the `slalom run` command with --resume"))
     }
 
     fn is_consistent(&self) -> bool {
@@ -211,11 +185,6 @@ impl Data {
             && self.lines.iter().all(|line| (line.0 as usize) < self.files.len())
             && self.flow.iter().all(|&(from, to)| (from.max(to) as usize) < nodes)
             && named.all(|outcome| (outcome as usize) < outcomes)
-    }
-
-    /// How the run was started.
-    pub fn invocation(&self) -> &Invocation {
-        &self.invocation
     }
 }
 

@@ -18,8 +18,8 @@ mod sources;
 mod statements;
 
 pub use analysis::Report;
-pub use data::{DATA_FILE, Data, DataError, Invocation};
+pub use data::{DATA_FILE, Data, Invocation};
 pub use lcov::{LCOV_START, Lcov};
 pub use operands::operand;
-pub use page::{Commands, PAGE_START};
+pub use page::PAGE_START;
 pub use recorder::Recorder;

@@ -13,6 +13,8 @@ use sha2::{Digest, Sha256};
 use super::analysis::Report;
 use super::branches::Branch;
 use super::data::{File, Function, InputPart, Line, Place};
+use crate::redact::without_values;
+use crate::text::quoted;
 
 /// How the page starts.
 pub const PAGE_START: &str = "<!doctype html>\n<!-- Slalom report -->";
@@ -34,16 +36,6 @@ const SCRIPT: &str = concat!(
 /// What the page shows of the summary. It gets no more, since that also has the compiler's flags.
 const SUMMARY: &str =
     "slalom_version executions search_seconds stop_reason tests error_test findings warnings";
-
-/// Writes commands for the place where the output folder is now. Tests' paths are relative to it.
-pub trait Commands {
-    /// The command that replays a test.
-    fn replay(&self, test: &str) -> String;
-    /// A command that the run wrote for a test.
-    fn update(&self, command: &str, test: &str) -> String;
-    /// Any command, without what must not be published.
-    fn publish(&self, command: &str) -> String;
-}
 
 #[derive(Serialize)]
 struct Content<'a> {
@@ -77,10 +69,10 @@ struct Test<'a> {
 }
 
 impl Report {
-    /// The whole page.
-    pub fn page(&self, commands: &impl Commands) -> serde_json::Result<String> {
+    /// The whole page. Its commands have `out` for the output folder, which may have been moved.
+    pub fn page(&self, out: &Path) -> serde_json::Result<String> {
         // Only `<` can end a script element or change how it is read, and JSON has it only in strings.
-        let content = serde_json::to_string(&self.content(commands))?.replace('<', r"\u003c");
+        let content = serde_json::to_string(&self.content(out))?.replace('<', r"\u003c");
         let [style, script] = [STYLE, SCRIPT].map(|text| STANDARD.encode(Sha256::digest(text)));
         Ok(format!(
             r#"{PAGE_START}
@@ -101,15 +93,17 @@ impl Report {
         ))
     }
 
-    fn content(&self, commands: &impl Commands) -> Content<'_> {
-        let data = &self.data;
+    fn content(&self, out: &Path) -> Content<'_> {
+        let (data, (before, after)) = (&self.data, &self.data.invocation.replay);
         let mut summary = json!({ "config": { "program": data.summary["config"]["program"] } });
         SUMMARY.split(' ').for_each(|name| summary[name] = data.summary[name].clone());
         let findings = summary.get_mut("findings").and_then(Value::as_array_mut);
         for finding in findings.into_iter().flatten() {
             if let (Some(old), Some(test)) = (finding["command"].as_str(), finding["test"].as_str())
             {
-                finding["command"] = commands.publish(&commands.update(old, test)).into();
+                let [then, now] = [data.invocation.out.as_ref(), out].map(|it| it.join(test));
+                finding["command"] =
+                    without_values(&old.replacen(&quoted(then), &quoted(now), 1)).into();
             }
         }
         let files = data.files.iter().zip(&self.unmeasured).map(|(file, unmeasured)| Source {
@@ -125,10 +119,10 @@ impl Report {
             path: &test.path,
             ending: &test.ending,
             input: &test.input,
-            command: commands.publish(&commands.replay(&test.path)),
+            command: without_values(&format!("{before}{}{after}", quoted(out.join(&test.path)))),
         });
         Content {
-            command: commands.publish(&data.invocation.command),
+            command: without_values(&data.invocation.command),
             directory: &data.invocation.directory,
             summary,
             timeline: &data.timeline,

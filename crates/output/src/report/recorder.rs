@@ -1,37 +1,30 @@
-//! Following a search, so that little is left to do when it ends.
+//! Follows a search, and makes the data file when it ends.
 
 use std::mem;
 use std::path::Path;
 use std::time::Instant;
 
 use fixedbitset::FixedBitSet;
-use serde_json::value::{RawValue, to_raw_value};
 use slalom_model::{self as model, Goal, Outcome, Program};
 
 use super::analysis::places_of_findings;
-use super::data::{InputPart, Invocation, Obstacle, Saved, Site, Test, VERSION};
+use super::data::{Data, InputPart, Invocation, Obstacle, Site, Test, VERSION};
 use super::input;
 use super::sources::Sources;
 use super::statements::Tally;
 
-type Json = serde_json::Result<Box<RawValue>>;
-
 /// Gathers during a search what the report will need.
 pub struct Recorder {
-    invocation: Invocation,
+    /// What is known so far, but for the parts that `sources` and `tally` hold.
+    data: Data,
     sources: Sources,
-    files: Vec<Json>,
-    sites: Json,
-    flow: Json,
     start: Instant,
     /// The ending and the input of each test, in the order kept.
     kept: Vec<(String, Vec<InputPart>)>,
     /// Beside those, the segments of each.
     entered: Vec<FixedBitSet>,
     tally: Tally,
-    tests: Vec<Test>,
     reached: Vec<bool>,
-    timeline: Vec<(f64, u32)>,
 }
 
 impl Recorder {
@@ -55,18 +48,13 @@ impl Recorder {
         compiled.for_each(|path| sources.add_compiled(path));
         let tally = Tally::new(program, &files, &sources.files);
         Self {
-            invocation,
-            files: sources.files.iter().map(to_raw_value).collect(),
+            data: Data { invocation, sites, flow: program.flow.clone(), ..Data::default() },
             sources,
-            sites: to_raw_value(&sites),
-            flow: to_raw_value(&program.flow),
             start: Instant::now(),
             kept: Vec::new(),
             entered: Vec::new(),
             tally,
-            tests: Vec::new(),
             reached: vec![false; program.outcomes()],
-            timeline: Vec::new(),
         }
     }
 
@@ -83,8 +71,9 @@ impl Recorder {
             }
         }
         if new > 0 {
-            let before = self.timeline.last().map_or(0, |&(_, covered)| covered);
-            self.timeline.push((self.start.elapsed().as_micros() as f64 / 1e6, before + new));
+            let timeline = &mut self.data.timeline;
+            let before = timeline.last().map_or(0, |&(_, covered)| covered);
+            timeline.push((self.start.elapsed().as_micros() as f64 / 1e6, before + new));
         }
     }
 
@@ -93,7 +82,7 @@ impl Recorder {
     pub fn show(&mut self, order: usize, path: String, outcomes: &[Outcome]) {
         let (ending, input) = self.kept.get_mut(order).map(mem::take).unwrap_or_default();
         let outcomes = outcomes.iter().map(|outcome| outcome.0).collect();
-        self.tests.push(Test { path, ending, input, outcomes });
+        self.data.tests.push(Test { path, ending, input, outcomes });
     }
 
     /// Counts lines and functions for the tests of the final suite, each given by its `order`.
@@ -114,22 +103,17 @@ impl Recorder {
                 self.sources.add(name.as_ref());
             }
         }
-        self.files.extend(self.sources.files[self.files.len()..].iter().map(to_raw_value));
         let obstacle = |one: &model::Obstacle| {
             Obstacle(one.outcome.0, one.closest.0, one.closest.1, one.depends_on_input)
         };
-        serde_json::to_vec(&Saved {
+        serde_json::to_vec(&Data {
             format_version: VERSION,
-            invocation: self.invocation,
             summary,
-            files: self.files.into_iter().collect::<Result<_, _>>()?,
-            sites: self.sites?,
-            flow: self.flow?,
+            files: self.sources.files,
             functions: self.tally.functions,
             lines: self.tally.lines,
-            tests: self.tests,
             obstacles: obstacles.iter().map(obstacle).collect(),
-            timeline: self.timeline,
+            ..self.data
         })
     }
 }

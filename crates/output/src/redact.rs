@@ -1,6 +1,6 @@
 //! Keeps the values of `-D` out of the files that users publish, since one may be a key.
 
-use slalom_output::text::quoted;
+use crate::text::quoted;
 
 /// The flags whose next word is a definition, and the ways to join one to its flag.
 const SEPARATE: [&str; 2] = ["-D", "--define-macro"];
