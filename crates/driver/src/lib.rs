@@ -35,4 +35,4 @@ pub use error::Error;
 pub use monitor::Monitor;
 pub use session::Session;
 pub use solver::find_solver;
-pub use subject::{MAX_LENGTH, ProgramOptions, Sanitize, stream_name};
+pub use subject::{MAX_LENGTH, ProgramOptions, Sanitize};

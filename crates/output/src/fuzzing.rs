@@ -1,6 +1,9 @@
 //! The readers on bytes in memory, for fuzzers. Each says whether it accepts its input.
 
+use std::io::Cursor;
+
 use crate::formats::{dictionary, property, task, testcase};
+use crate::seeds::Source;
 
 /// Reads a task file, without looking for its sources.
 pub fn task(bytes: &[u8]) -> bool {
@@ -24,5 +27,6 @@ pub fn dictionary(bytes: &[u8]) -> bool {
 
 /// Reads a zip of tests.
 pub fn zip(bytes: &[u8]) -> bool {
-    crate::seeds::read_zip(bytes.to_vec()).is_ok()
+    let listing = Source::of_zip("suite.zip".as_ref(), Box::new(Cursor::new(bytes.to_vec())));
+    listing.is_ok_and(|(mut zip, members)| members.iter().all(|one| zip.values(one).is_ok()))
 }

@@ -19,11 +19,11 @@ pub mod text;
 pub use folder::{
     ASIDE, AsideCounts, DAMAGED, Extras, FINDINGS, FORMAT_VERSION, MAX_ASIDE_BYTES,
     MAX_ASIDE_TESTS, Metadata, Opening, Output, OutputError, Showing, TestEnding, digest,
-    is_damaged, test_xml,
+    is_damaged, stream_name, test_xml,
 };
 pub use formats::dictionary::{Dictionary, read_dictionary};
 pub use formats::property::read_property;
 pub use formats::task::{Task, read_task};
 pub use formats::tree::files as files_below;
 pub use formats::{Property, ReadError, Seed, TestFile, decode, read_bytes};
-pub use seeds::{Purpose, check_seeds, longest_input, read_seeds, read_tests};
+pub use seeds::{Purpose, check_seeds, longest_input, read_seeds};

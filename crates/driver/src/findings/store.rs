@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use slalom_model::{Entry, Value};
-use slalom_output::{Extras, FINDINGS, OutputError};
+use slalom_output::{Extras, FINDINGS, OutputError, Purpose, read_seeds};
 use slalom_triage::Finding;
 
 use super::earlier::Record;
@@ -116,9 +116,10 @@ impl<'a> Store<'a> {
     }
 
     fn literals(&self, name: &str) -> Option<Vec<u8>> {
-        let tests = slalom_output::read_tests(&self.extras.dir().join(name));
+        let path = self.extras.dir().join(name);
+        let tests = read_seeds(&path, &Entry::default(), 0, Purpose::Replay);
         let tests = tests.map_err(|error| self.log.borrow_mut().warnings.insert(error.to_string()));
-        Some(seeds::encode(&tests.ok()?.first()?.values))
+        Some(seeds::encode(&tests.ok()?.first()?.rest))
     }
 
     /// What the folder says of its findings. The summary and the report's copy of it stand in for

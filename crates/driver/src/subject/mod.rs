@@ -18,7 +18,7 @@ use slalom_triage::Sources;
 
 pub use self::harness::Generated;
 use self::includes::{Originals, Resolver};
-pub use self::options::{MAX_LENGTH, ProgramOptions, stream_name};
+pub use self::options::{MAX_LENGTH, ProgramOptions};
 pub use self::sanitize::Sanitize;
 use crate::paths::is_c;
 use crate::{Error, Session};

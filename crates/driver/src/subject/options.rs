@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use slalom_compile::Streams;
 use slalom_model::Stream;
-use slalom_output::Purpose;
 use slalom_output::text::command_line;
+use slalom_output::{Purpose, stream_name};
 
 use super::sanitize::Sanitize;
 
@@ -34,16 +34,6 @@ pub struct ProgramOptions {
     pub sanitize: Vec<Sanitize>,
     /// The user's flags for clang.
     pub clang_flags: Vec<OsString>,
-}
-
-/// The name that users type and read for a stream.
-pub fn stream_name(stream: Stream) -> &'static str {
-    match stream {
-        Stream::Data => "data",
-        Stream::Argv => "argv",
-        Stream::File => "file",
-        Stream::Stdin => "stdin",
-    }
 }
 
 impl ProgramOptions {

@@ -5,13 +5,13 @@
 use slalom_model::{Entry, Stream, Value};
 
 use super::OutputError;
-use super::names::{CORPUS, stream_folder};
+use super::names::{CORPUS, stream_name};
 use super::store::Store;
 
 fn name(number: u64, stream: Option<Stream>) -> String {
     match stream {
         None => format!("{CORPUS}/test-{number:06}"),
-        Some(stream) => format!("{CORPUS}/{}/test-{number:06}", stream_folder(stream)),
+        Some(stream) => format!("{CORPUS}/{}/test-{number:06}", stream_name(stream)),
     }
 }
 

@@ -30,8 +30,8 @@ pub use self::extras::Extras;
 pub use self::hash::digest;
 pub use self::layout::Folder;
 pub use self::names::{
-    ASIDE, CORPUS, DAMAGED, FINDINGS, FORMAT, FORMAT_VERSION, SUITE, stream_folder,
+    ASIDE, CORPUS, DAMAGED, FINDINGS, FORMAT, FORMAT_VERSION, SUITE, stream_name,
 };
 pub use self::output::{Opening, Output, Showing};
 pub use self::survey::check_version;
-pub use self::xml::{Metadata, test as test_xml};
+pub use self::xml::{MARK, Metadata, test as test_xml};

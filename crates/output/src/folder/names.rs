@@ -23,8 +23,8 @@ pub const CORPUS: &str = "corpus";
 pub const MANIFEST_HEADING: &str =
     "# Slalom wrote these files, and leaves alone any that has changed since.";
 
-/// The subfolder that a stream has when a program has several.
-pub fn stream_folder(stream: Stream) -> &'static str {
+/// The name that users type and read for a stream, and that its subfolder has.
+pub fn stream_name(stream: Stream) -> &'static str {
     match stream {
         Stream::Data => "data",
         Stream::Argv => "argv",

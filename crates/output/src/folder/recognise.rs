@@ -7,7 +7,7 @@ use slalom_model::{Entry, Stream};
 use super::hash::Hash;
 use super::layout::Folder;
 use super::manifest::Manifest;
-use super::names::{ASIDE, CORPUS, FINDINGS, SUITE, is_extra_name, stream_folder};
+use super::names::{ASIDE, CORPUS, FINDINGS, SUITE, is_extra_name, stream_name};
 use super::xml;
 use crate::formats::{Seed, read_test};
 
@@ -25,7 +25,7 @@ const STREAMS: [Stream; 3] = [Stream::Argv, Stream::File, Stream::Stdin];
 
 /// Lists the files that Slalom wrote and that `manifest` lacks.
 pub fn add_unlisted(folder: &Folder, manifest: &mut Manifest) {
-    let streams = STREAMS.map(|stream| format!("{CORPUS}/{}", stream_folder(stream)));
+    let streams = STREAMS.map(|stream| format!("{CORPUS}/{}", stream_name(stream)));
     let subfolders = [FINDINGS, ASIDE, CORPUS].into_iter().chain(streams.iter().map(|it| &**it));
     let below = subfolders.flat_map(|subfolder| folder.names_in(subfolder));
     for name in STARTS.iter().map(|(name, _)| (*name).to_owned()).chain(below) {

@@ -25,6 +25,8 @@ pub struct Metadata {
 }
 
 const PRODUCER: &str = "<producer>Slalom ";
+/// What comes before its own name in a test that Slalom wrote.
+pub const MARK: &str = "<!-- Slalom wrote this file as ";
 const ENDING: &str = "<!-- Ending: ";
 
 /// The first two lines of a file. Validators skip a test that starts in any other way.
@@ -98,7 +100,7 @@ pub fn is_broken_test(bytes: &[u8], name: &str) -> bool {
 /// The third line of a test. It has the file's name, so that a user's copy is not Slalom's own.
 fn mark(name: &str) -> String {
     // An XML comment cannot hold two hyphens in a row.
-    format!("<!-- Slalom wrote this file as {} -->", name.replace("--", "-_"))
+    format!("{MARK}{} -->", name.replace("--", "-_"))
 }
 
 /// The first three lines of the test called `name`.

@@ -74,8 +74,7 @@ pub fn read_test(path: &Path, limit: u64) -> Result<TestFile, ReadError> {
 }
 
 /// Whether a file that starts so is meant as a Test-Comp test. Other formats have a `<testcase>` too.
-pub fn starts_as_test(start: &[u8]) -> bool {
-    let text = text::decode(start);
+pub fn starts_as_test(text: &str) -> bool {
     text.contains("sosy-lab.org//DTD test-format testcase")
         || text.split_once("<testcase").is_some_and(|(before, after)| {
             let is_root = before.split('<').skip(1).all(|tag| tag.starts_with(['?', '!']));

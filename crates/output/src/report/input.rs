@@ -3,6 +3,7 @@
 use slalom_model::{Entry, Stream, Value, ValueType};
 
 use super::data::InputPart;
+use crate::folder::stream_name;
 
 const MAX_PARTS: usize = 24;
 const MAX_BYTES: usize = 400;
@@ -13,9 +14,9 @@ pub fn decode(entry: &Entry, values: &[Value]) -> Vec<InputPart> {
     let (streams, mut rest) = entry.split(values);
     let mut parts = Vec::new();
     for (stream, bytes) in streams {
-        let name = format!("{stream:?}").to_lowercase();
+        let name = stream_name(stream);
         if stream == Stream::Argv {
-            parts.push((name, arguments(&bytes)));
+            parts.push((name.into(), arguments(&bytes)));
         } else {
             let unit = if bytes.len() == 1 { "byte" } else { "bytes" };
             parts.push((format!("{name}, {} {unit}", bytes.len()), string(&bytes)));

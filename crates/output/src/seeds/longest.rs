@@ -4,10 +4,8 @@ use std::path::Path;
 
 use slalom_model::Literal;
 
-use super::layout::{Layout, Purpose, Role};
-use super::source::Source;
+use super::layout::{Inputs, Purpose, Role};
 use crate::folder::FORMAT;
-use crate::formats::tree::is_xml;
 
 /// The least that a value takes in a test: `<input>0</input>`.
 const VALUE_BYTES: u64 = 16;
@@ -18,18 +16,13 @@ pub fn longest_input(path: &Path, purpose: Purpose, least: u64) -> u64 {
     if purpose == Purpose::Resume && !path.join(FORMAT).exists() {
         return least;
     }
-    let Ok((mut source, members)) = Source::open_delivered(path) else { return least };
-    let Ok(layout) = Layout::of(&mut source, &members) else { return least };
+    let Ok(Inputs { mut source, files, .. }) = Inputs::find(path, purpose, true) else {
+        return least;
+    };
     let mut longest = least;
-    for member in &members {
-        let role = layout.role(&member.name, &source.path(member), purpose);
-        if role == Role::Skipped || member.size <= longest {
-            continue;
-        }
-        let is_test = role == Role::Test
-            || is_xml(&member.name) && source.starts_as_test(member).is_ok_and(|is_test| is_test);
-        if !is_test {
-            longest = member.size;
+    for (member, role) in &files {
+        if *role == Role::Raw {
+            longest = longest.max(member.size);
         } else if member.size >= longest.saturating_mul(VALUE_BYTES)
             && let Ok(Some(values)) = source.values(member)
         {

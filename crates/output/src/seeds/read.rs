@@ -5,24 +5,25 @@ use std::path::{Path, PathBuf};
 
 use slalom_model::{Entry, Stream};
 
-use super::layout::{Layout, Purpose, Role};
+use super::layout::{Inputs, Purpose, Role};
 use super::source::{Member, Source};
-use super::suite::{is_output_folder, read_tests};
-use crate::folder::stream_folder;
-use crate::formats::limits::{SEED_BYTES, TEST_BYTES, VALUES};
-use crate::formats::tree::{has_ending, is_xml};
-use crate::formats::{ReadError, Seed, TestFile, read_test};
+use crate::folder::{Folder, check_version, stream_name};
+use crate::formats::limits::{SEED_BYTES, VALUES};
+use crate::formats::{ReadError, Seed, TestFile};
+
+const NO_TESTS: &str = "it holds no Test-Comp tests, which are .xml files with a <testcase>. This \
+    program has no stream to take raw files: pass --input stdin, file or argv, or define \
+    LLVMFuzzerTestOneInput";
 
 /// Refuses what [`read_seeds`] would refuse for any program, as far as that is quick to see.
 pub fn check_seeds(path: &Path) -> Result<(), ReadError> {
     if path.is_dir() {
-        return is_output_folder(path).map(drop);
+        let version = check_version(&Folder::new(path));
+        return version.map(drop).map_err(|error| ReadError::new(path, error));
     }
-    let (mut source, members) = Source::open(path)?;
-    match members.as_slice() {
-        [member] if is_xml(path) && source.starts_as_test(member)? => {
-            read_test(path, TEST_BYTES).map(drop)
-        }
+    let Inputs { mut source, files, .. } = Inputs::find(path, Purpose::Search, true)?;
+    match &files[..] {
+        [(member, Role::Test)] => source.values(member).map(drop),
         _ => Ok(()),
     }
 }
@@ -35,18 +36,17 @@ pub fn read_seeds(
     max_length: u32,
     purpose: Purpose,
 ) -> Result<Vec<Seed>, ReadError> {
-    if entry.0.is_empty() {
-        let tests = read_tests(path).map_err(|error| explain(error, path))?;
-        return Ok(tests.into_iter().map(|test| Seed::of_test(test, entry, max_length)).collect());
+    if path.is_dir() {
+        check_seeds(path)?;
     }
-    check_seeds(path)?;
-    let (mut source, members) = Source::open_delivered(path)?;
-    let layout = Layout::of(&mut source, &members)?;
+    let takes_raw = !entry.0.is_empty();
+    let Inputs { mut source, files, has_suite } = Inputs::find(path, purpose, takes_raw)?;
+    let tests = files.iter().filter(|(_, role)| *role == Role::Test);
+    source.check_unpacking(tests.map(|(member, _)| member.size).fold(0, u64::saturating_add))?;
     let mut found = Found { entry, max_length, seeds: Vec::new(), joined: HashMap::new() };
     let (mut bytes, mut values) = (0, 0);
-    for member in &members {
-        let role = layout.role(&member.name, &source.path(member), purpose);
-        if let Some(seed) = found.add(&mut source, member, role)? {
+    for (member, role) in &files {
+        if let Some(seed) = found.add(&mut source, member, *role)? {
             bytes += seed.bytes() as u64;
             values += seed.rest.len();
         }
@@ -59,20 +59,11 @@ pub fn read_seeds(
             return Err(ReadError::new(path, cause));
         }
     }
-    Ok(found.seeds)
-}
-
-/// Says what raw files need, if they are why a program without streams cannot have `path`.
-fn explain(error: ReadError, path: &Path) -> ReadError {
-    let Ok((mut source, members)) = Source::open(path) else { return error };
-    let is_raw = |member: &Member| !is_xml(&member.name) && !has_ending(&member.name, "zip");
-    let mut is_test = |member| source.starts_as_test(member).is_ok_and(|is_test| is_test);
-    if !members.iter().all(is_raw) || members.first().is_none_or(&mut is_test) {
-        return error;
+    // A corpus or a suite may be empty, but any other place is most likely the wrong one.
+    if found.seeds.is_empty() && !takes_raw && !has_suite {
+        return Err(ReadError::new(path, NO_TESTS));
     }
-    let cause = "it holds no Test-Comp tests, and this program has no stream to take raw files: \
-                 pass --input stdin, file or argv, or define LLVMFuzzerTestOneInput";
-    ReadError::new(path, cause)
+    Ok(found.seeds)
 }
 
 /// The seeds found so far.
@@ -94,15 +85,9 @@ impl Found<'_> {
     ) -> Result<Option<&Seed>, ReadError> {
         let name = member.name.to_string_lossy().into_owned();
         let values = match role {
-            Role::Skipped => None,
             Role::Test => source.values(member)?,
-            Role::Input => {
-                let may_be_test = is_xml(&member.name) && source.starts_as_test(member)?;
-                match may_be_test.then(|| source.values(member)) {
-                    Some(Ok(Some(values))) => Some(values),
-                    _ => return self.add_raw(source, member, name).map(Some),
-                }
-            }
+            Role::TestOrRaw if let Ok(Some(values)) = source.values(member) => Some(values),
+            _ => return self.add_raw(source, member, name).map(Some),
         };
         let Some(values) = values else { return Ok(None) };
         self.seeds.push(Seed::of_test(TestFile { name, values }, self.entry, self.max_length));
@@ -119,7 +104,7 @@ impl Found<'_> {
     ) -> Result<&Seed, ReadError> {
         let (path, streams) = (source.path(member), &self.entry.0);
         let folder = path.parent().unwrap_or(&path);
-        let named = streams.iter().position(|&stream| folder.ends_with(stream_folder(stream)));
+        let named = streams.iter().position(|&stream| folder.ends_with(stream_name(stream)));
         let next = self.seeds.len();
         let index = match (named, path.file_name()) {
             (Some(_), Some(file)) => {

@@ -8,11 +8,8 @@ use zip::ZipArchive;
 
 use crate::formats::limits::{TEST_BYTES, ZIP_BYTES, check_size};
 use crate::formats::testcase::{self, Document};
-use crate::formats::tree::{self, is_xml};
+use crate::formats::tree::{self, has_ending, is_xml};
 use crate::formats::{ReadError, open_file};
-
-/// How much of a file is read to see what it is.
-pub const START_BYTES: u64 = 4096;
 
 /// A file of a [`Source`].
 pub struct Member {
@@ -38,40 +35,44 @@ pub struct Source {
 /// A source, and its files that are not hidden, sorted by name.
 pub type Listing = (Source, Vec<Member>);
 
+/// Whether a file of a suite is one of its tests, to judge by its name.
+pub fn may_be_test(name: &Path) -> bool {
+    is_xml(name) && !name.ends_with("metadata.xml")
+}
+
 impl Source {
-    /// Opens a folder, a file that ends in `.zip`, or any other file as a list of itself.
-    pub fn open(path: &Path) -> Result<Listing, ReadError> {
-        if path.is_dir() {
-            return Self::open_folder(path, path);
-        } else if tree::has_ending(path, "zip") {
-            return Self::open_zip(path);
+    /// Opens a folder, a zip, or any other file as a list of itself. A folder with no tests stands
+    /// for its one zip, as Test-Comp tools deliver it. For a program that `takes_raw` files, a zip
+    /// could be an input, so there only its name makes it a source.
+    pub fn open(path: &Path, takes_raw: bool) -> Result<Listing, ReadError> {
+        if !path.is_dir() {
+            let metadata = open_file(path).and_then(|file| file.metadata());
+            let size = metadata.map_err(|error| ReadError::new(path, error))?.len();
+            let name = path.file_name().unwrap_or_default().into();
+            let (mut source, member) =
+                (Self::at(path.parent().unwrap_or(path)), Member { name, size, index: 0 });
+            let is_zip = has_ending(path, "zip") || !takes_raw && source.read(&member, 2)? == b"PK";
+            return if is_zip { Self::open_zip(path) } else { Ok((source, vec![member])) };
         }
-        let metadata = open_file(path).and_then(|file| file.metadata());
-        let size = metadata.map_err(|error| ReadError::new(path, error))?.len();
-        let member = Member { name: path.file_name().unwrap_or_default().into(), size, index: 0 };
-        Ok((Self::at(path.parent().unwrap_or(path)), vec![member]))
-    }
-
-    /// The same, but a folder with no tests stands for its `test-suite.zip`, as Test-Comp tools
-    /// deliver it.
-    pub fn open_delivered(path: &Path) -> Result<Listing, ReadError> {
-        let (listing, zip) = (Self::open(path)?, path.join("test-suite.zip"));
-        let has_tests = listing.1.iter().any(|member| is_xml(&member.name));
-        if zip.is_file() && !has_tests { Self::open_zip(&zip) } else { Ok(listing) }
-    }
-
-    /// Lists the files below `folder`, with names that start at `root`. What is named like a test
-    /// is listed even if it is no regular file, so that reading it says so.
-    pub fn open_folder(root: &Path, folder: &Path) -> Result<Listing, ReadError> {
+        // What is named like a test is listed even if it is no regular file, so that reading it
+        // says so.
         let member = |file: PathBuf| {
             let size = file.metadata().ok().filter(|kind| kind.is_file()).map(|kind| kind.len());
             let size = size.or(is_xml(&file).then_some(0))?;
-            Some(Member { name: file.strip_prefix(root).ok()?.to_owned(), size, index: 0 })
+            Some(Member { name: file.strip_prefix(path).ok()?.to_owned(), size, index: 0 })
         };
-        Ok((Self::at(root), tree::files(folder)?.into_iter().filter_map(member).collect()))
+        let members: Vec<_> = tree::files(path)?.into_iter().filter_map(member).collect();
+        let names = || members.iter().map(|member| member.name.as_path());
+        let is_suite = |name: &&Path| {
+            *name == Path::new("test-suite.zip") || !takes_raw && has_ending(name, "zip")
+        };
+        match Vec::from_iter(names().filter(is_suite))[..] {
+            [zip] if !names().any(may_be_test) => Self::open_zip(&path.join(zip)),
+            _ => Ok((Self::at(path), members)),
+        }
     }
 
-    pub fn open_zip(path: &Path) -> Result<Listing, ReadError> {
+    fn open_zip(path: &Path) -> Result<Listing, ReadError> {
         let failed = |error| ReadError::new(path, error);
         let file = open_file(path).map_err(failed)?;
         let size = file.metadata().map_err(failed)?.len();
@@ -136,11 +137,6 @@ impl Source {
         bytes.truncate(wanted as usize);
         bytes.shrink_to_fit();
         Ok(bytes)
-    }
-
-    /// Whether a member is meant as a Test-Comp test.
-    pub fn starts_as_test(&mut self, member: &Member) -> Result<bool, ReadError> {
-        Ok(testcase::starts_as_test(&self.read(member, START_BYTES)?))
     }
 
     /// The values of a member that is XML, unless that is another document than a test.

@@ -5,9 +5,9 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 use slalom_model::{Termination, Test};
-use slalom_output::{Extras, Opening, OutputError, TestEnding, read_tests};
+use slalom_output::{Extras, Opening, OutputError, TestEnding};
 
-use crate::support::{Place, assert_has, test};
+use crate::support::{Place, assert_has, read_tests, test};
 
 /// A place with a finished run that has two findings, a report and a harness.
 fn finished() -> Place {

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use slalom_model::{Entry, Stream, Test};
 use slalom_output::{
-    AsideCounts, MAX_ASIDE_TESTS, Opening, Output, Purpose, is_damaged, longest_input,
+    AsideCounts, MAX_ASIDE_TESTS, Opening, Output, Purpose, is_damaged, longest_input, read_seeds,
 };
 
 use crate::support::{Place, assert_has, test};
@@ -68,6 +68,25 @@ fn finished() -> Place {
     output.add(&Test { values, ..test(1, &[1]) }).unwrap();
     output.write_summary(&json!({"format_version": 1})).unwrap();
     place
+}
+
+#[test]
+fn a_finding_is_one_input_wherever_its_files_are() {
+    let place = finished();
+    let names = |path: &str, streams: &[Stream]| {
+        let seeds = read_seeds(&place.path(path), &Entry(streams.into()), 9, Purpose::Search);
+        Vec::from_iter(seeds.unwrap().into_iter().map(|seed| seed.name))
+    };
+    for streams in [&[Stream::Data][..], &[]] {
+        assert_eq!(names("out", streams), ["findings/f.xml", "test-suite/test-000001.xml"]);
+        assert_eq!(names("out/findings", streams), ["f.xml"]);
+    }
+    assert_eq!(names("out/findings/f.bin", &[Stream::Data]), ["f.bin"]);
+
+    fs::rename(place.path("out/findings"), place.path("kept")).unwrap();
+    place.write("kept/mine.xml", "<testcase><input>0</input></testcase>");
+    place.write("kept/mine.bin", "other");
+    assert_eq!(names("kept", &[Stream::Data]), ["f.xml", "mine.bin", "mine.xml"]);
 }
 
 #[test]

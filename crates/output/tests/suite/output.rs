@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 use slalom_model::{DataModel, Test};
-use slalom_output::{Metadata, Opening, Output, Property, read_tests};
+use slalom_output::{Metadata, Opening, Output, Property};
 
-use crate::support::{Place, assert_has, metadata, reach, test};
+use crate::support::{Place, assert_has, metadata, reach, read_tests, test};
 
 const OPENINGS: [Opening; 3] = [Opening::New, Opening::Resume, Opening::Force];
 const FIRST: &str = "out/test-suite/test-000001.xml";

@@ -4,11 +4,10 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use proptest::prelude::*;
-use slalom_output::read_tests;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::support::{Place, assert_has, damaged, saved, seeded};
+use crate::support::{Place, assert_has, damaged, read_tests, saved, seeded};
 
 const TEST: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE testcase PUBLIC "+//IDN sosy-lab.org//DTD test-format testcase 1.1//EN" "testcase.dtd">
@@ -112,7 +111,7 @@ fn a_bad_test_gets_its_line_and_cause() {
     let place = Place::new();
     for (text, expected) in [
         ("", "t.xml:1: expected a Test-Comp test"),
-        ("<html/>", "t.xml: expected a <testcase>, but its root element is `html`"),
+        ("<html/>", "t.xml: it holds no Test-Comp tests"),
         ("<testcase>\r\n<inptu>1</inptu>", "t.xml:2: found `<inptu>`"),
         ("<testcase>\n\n5</testcase>", "t.xml:3: found `5`"),
         ("<testcase>\n<input><input>", "t.xml:2: found `<input>`"),

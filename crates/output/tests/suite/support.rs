@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use slalom_model::{DataModel, Fuel, Goal, Outcome, Termination, Test, Value, ValueType};
-use slalom_output::{Metadata, Opening, Output, OutputError, Property, read_tests};
+use slalom_model::{DataModel, Entry, Fuel, Goal, Outcome, Termination, Test, Value, ValueType};
+use slalom_output::{
+    Metadata, Opening, Output, OutputError, Property, Purpose, ReadError, Seed, TestFile,
+    read_seeds,
+};
 use tempfile::TempDir;
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -72,6 +75,11 @@ impl Place {
         let message = read(&self.write(name, bytes)).err().unwrap().to_string();
         message.replace(&format!("{}/", self.root().display()), "")
     }
+}
+
+/// The tests at `path`, for a program without streams.
+pub fn read_tests(path: &Path) -> Result<Vec<TestFile>, ReadError> {
+    Ok(read_seeds(path, &Entry::default(), 0, Purpose::Replay)?.iter().map(Seed::test).collect())
 }
 
 pub fn metadata(root: &Path) -> Metadata {

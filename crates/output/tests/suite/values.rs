@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use slalom_model::{Literal, Test, Value, ValueType};
-use slalom_output::{Opening, read_tests};
+use slalom_output::Opening;
 
-use crate::support::{Place, assert_has, seeded, test};
+use crate::support::{Place, assert_has, read_tests, seeded, test};
 
 fn document(value: &str) -> String {
     format!("<testcase>\n<input>{value}</input>\n</testcase>")

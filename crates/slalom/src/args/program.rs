@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, Error, FromArgMatches};
-use slalom_driver::{MAX_LENGTH, ProgramOptions, Sanitize, stream_name};
+use slalom_driver::{MAX_LENGTH, ProgramOptions, Sanitize};
 use slalom_model::Stream;
+use slalom_output::stream_name;
 
 use super::one_of;
 use super::units::Scale;

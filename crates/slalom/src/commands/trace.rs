@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::Args;
+use slalom_driver::Session;
 use slalom_driver::replay::{self, Options};
-use slalom_driver::{Session, stream_name};
 use slalom_model::{Event, Location, Program, Run, SiteKind, ValueType};
-use slalom_output::read_bytes;
 use slalom_output::report::operand;
 use slalom_output::text::{counted, printable};
+use slalom_output::{read_bytes, stream_name};
 
 use crate::args::limits::{LimitArgs, with_replay_limit};
 use crate::args::program::{ClangArgs, ProgramArgs, SanitizeArgs, followed_by};
