@@ -70,12 +70,12 @@ impl Runner<'_> {
             return Ok(Ok(outcome));
         }
         let (plan, out) = (&folder.plan, folder.out(task));
-        let summary = out.join("summary.json");
+        let summary = out.join(slalom_output::SUMMARY);
         // A search that had ended has results to keep, and only its folder needs repair.
         let repairs = matches!(folder.recorded(task), Some(Outcome::Done(_)));
         if !repairs {
             // `--force` keeps an old summary if the new run ends early.
-            folder::remove(&summary)?;
+            slalom_output::remove(&summary)?;
         }
         let mut command = self.command(&self.slalom);
         command.arg("run").arg(plan.root.join(&plan.tasks[task])).arg("--out").arg(&out);

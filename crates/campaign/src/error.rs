@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use slalom_output::ReadError;
+use slalom_output::{OutputError, ReadError};
 
 /// Why a campaign cannot go on. The results that it has are kept.
 #[derive(Debug, thiserror::Error)]
@@ -30,5 +30,15 @@ impl Error {
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         Self::Usage(error.to_string())
+    }
+}
+
+impl From<OutputError> for Error {
+    fn from(error: OutputError) -> Self {
+        if error.is_usage() {
+            Self::Usage(error.to_string())
+        } else {
+            Self::Fault(error.to_string())
+        }
     }
 }

@@ -1,14 +1,12 @@
 //! The campaign's folder: the names of its files, its lock, and how a file is written whole.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{self, Path, PathBuf};
-use std::thread;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use slalom_output::Opening;
+use slalom_output::{Opening, OutputError, remove, write_whole};
 
 use crate::outcome::Outcome;
 use crate::plan::FORMAT_VERSION;
@@ -21,8 +19,6 @@ const SLURM: &str = "slurm";
 const TABLES: [&str; 3] = ["table.txt", "table.csv", "table.html"];
 const RESULT: &str = "result.json";
 const LOG: &str = "log.txt";
-/// Where a file is until it is whole. Only the holder of a lock writes in each folder.
-const PARTIAL: &str = ".slalom-partial";
 const MAX_JSON_BYTES: u64 = 256 << 20;
 
 /// The contents of `result.json`.
@@ -195,22 +191,9 @@ fn read_plan(out: &Path) -> Result<Option<Plan>, Error> {
 
 /// Locks a file and not the folder, since only that lock reaches other machines over NFS.
 fn lock(out: &Path) -> Result<File, Error> {
-    let name = out.display();
-    let unusable =
-        |error| Error::Usage(format!("cannot use {name} for output: {error}; pass another --out"));
-    fs::create_dir_all(out).map_err(unusable)?;
-    let lock = File::options().create(true).append(true).open(out.join(LOCK)).map_err(unusable)?;
-    // A campaign that was just killed lets go within moments.
-    for _ in 0..30 {
-        match lock.try_lock() {
-            Ok(()) => return Ok(lock),
-            Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
-            Err(TryLockError::Error(error)) => return Err(unusable(error)),
-        }
-    }
-    Err(Error::Usage(format!(
-        "{name} is in use by another campaign: wait for it to end, or pass another --out"
-    )))
+    let open = |()| File::options().create(true).append(true).open(out.join(LOCK));
+    let file = fs::create_dir_all(out).and_then(open);
+    Ok(slalom_output::lock(file.map_err(|error| OutputError::Unusable(out.into(), error))?, out)?)
 }
 
 /// The JSON in a file, if it has any.
@@ -226,21 +209,9 @@ fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
 
 /// Gives `path` all of `bytes`, or leaves it as it was.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let partial = path.with_file_name(PARTIAL);
-    remove(&partial)?;
-    let write = || -> io::Result<()> {
-        let mut file = File::create_new(&partial)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        fs::rename(&partial, path)
-    };
-    write().map_err(|error| Error::unwritable(path, error))
-}
-
-/// Removes a file if it is there.
-pub fn remove(path: &Path) -> Result<(), Error> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::unwritable(path, error)),
-        _ => Ok(()),
-    }
+    Ok(write_whole(path.parent().unwrap_or(path), path, |out| {
+        out.write_all(bytes)?;
+        out.flush()?;
+        out.get_ref().sync_all()
+    })?)
 }

@@ -1,7 +1,8 @@
 //! Questions about the paths that users give.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs::{self, File, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 
 use crate::Error;
@@ -47,4 +48,26 @@ pub fn check_replaceable(flag: &str, path: &Path, magic: &[u8]) -> Result<(), Er
         Ok(()) if start == magic => Ok(()),
         _ => refuse("this would overwrite a file that holds something else; give another name"),
     }
+}
+
+/// Writes a file whole or not at all, over nothing but what [`check_replaceable`] allows.
+pub fn replace(
+    flag: &str,
+    path: &Path,
+    magic: &[u8],
+    bytes: &[u8],
+    mode: u32,
+) -> Result<(), Error> {
+    check_replaceable(flag, path, magic)?;
+    let refuse = |why: String| Error::Usage(format!("cannot write {}: {why}", path.display()));
+    if path.symlink_metadata().is_ok_and(|kind| !kind.is_file()) {
+        return Err(refuse("it is not a regular file; give another name".into()));
+    }
+    let mut partial = tempfile::Builder::new()
+        .prefix(".slalom-partial")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(folder_of(path))
+        .map_err(|error| refuse(error.kind().to_string()))?;
+    let written = partial.write_all(bytes).and_then(|()| Ok(partial.persist(path).map(drop)?));
+    written.map_err(|error| Error::fault(format_args!("write {}", path.display()), error))
 }

@@ -1,7 +1,6 @@
 //! Runs existing tests in fresh processes: how each ends, and what they cover together.
 
 use std::fs;
-use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -12,16 +11,16 @@ use slalom_model::{
     Batch, Encoding, Executor, Limits, Outcome, Program, Run, SiteKind, Tail, Termination,
 };
 use slalom_output::text::counted;
-use slalom_output::{FORMAT_VERSION, Purpose, Seed};
+use slalom_output::{FORMAT_VERSION, Purpose, SUITE, Seed};
 use slalom_triage::Finding;
 
 use crate::builds::Builds;
 use crate::findings::Describer;
 pub use crate::findings::{MAX_INPUT_BYTES, replay_limits};
-use crate::paths::{check_replaceable, folder_of};
+use crate::paths::replace;
 use crate::search::replay_options;
 use crate::subject::{ProgramOptions, Subject};
-use crate::summary::{Coverage, SUITE_DIR, Share, ending_name};
+use crate::summary::{Coverage, Share, ending_name};
 use crate::{Error, Session, seeds};
 
 /// What to replay.
@@ -156,14 +155,11 @@ fn debug_test(
         return Ok(file);
     }
     let path = binary.with_added_extension("test.xml");
-    check_replaceable("--keep-binary", &path, b"<?xml ")?;
     let program = runner.program;
     let values: Vec<_> =
         runner.run(&seeds::encode(&input.test().values), |run| run.values(program).collect())?;
-    let written =
-        slalom_output::test_xml("debug.xml", &values).and_then(|text| fs::write(&path, text));
-    written.map_err(|error| Error::Usage(format!("cannot write {}: {error}", path.display())))?;
-    Ok(path)
+    let text = slalom_output::test_xml("debug.xml", &values);
+    replace("--keep-binary", &path, b"<?xml ", &text, 0o666).map(|()| path)
 }
 
 /// Runs one test with the operands of every comparison. `show` gets the run, and the number of
@@ -249,7 +245,7 @@ impl TestResult {
     /// The result of the test called `name`, which was read from `tests`.
     fn new(tests: &Path, name: &str, program: &Program, run: &Run<'_>) -> Self {
         let is_the_test = tests.file_name() == Path::new(name).file_name();
-        let places = [tests.join(name), tests.join(SUITE_DIR).join(name)];
+        let places = [tests.join(name), tests.join(SUITE).join(name)];
         let mut places = places.into_iter().chain(is_the_test.then(|| tests.to_owned()));
         Self {
             name: name.to_owned(),
@@ -306,16 +302,9 @@ impl Replay {
 
 /// Builds the binary for a debugger. An earlier one is replaced only by a finished one.
 fn keep_binary(path: &Path, subject: &Subject, session: &Session) -> Result<(), Error> {
-    check_replaceable("--keep-binary", path, b"\x7fELF")?;
-    let refuse = |error| Error::Usage(format!("cannot write {}: {error}", path.display()));
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(refuse(io::Error::other("it is not an ordinary file")));
-    }
-    let staging = tempfile::tempdir_in(folder_of(path)).map_err(refuse)?;
-    let staged = staging.path().join("binary");
     let variant =
         Variant::Replay(slalom_compile::Replay { standalone: true, ..Default::default() });
-    fs::copy(Builds::new(subject, &[variant], None, session)?.binary(variant)?, &staged)
-        .and_then(|_| fs::rename(staged, path))
-        .map_err(refuse)
+    let binary = fs::read(Builds::new(subject, &[variant], None, session)?.binary(variant)?);
+    let binary = binary.map_err(|error| Error::fault("read the binary", error))?;
+    replace("--keep-binary", path, b"\x7fELF", &binary, 0o777)
 }

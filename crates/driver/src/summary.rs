@@ -10,17 +10,12 @@ use serde::Serialize;
 use slalom_cluster::{Totals, WorkerRecord};
 use slalom_engine::{self as engine, Account, Part, Strategy};
 use slalom_model::{DataModel, Entry, Goal, Kind, Limit, Outcome, Program, SiteKind, Termination};
-use slalom_output::{AsideCounts, FORMAT_VERSION, Output};
+use slalom_output::{AsideCounts, FORMAT_VERSION, Output, SUITE};
 pub use slalom_triage::Finding;
 
 pub use crate::findings::Renamed;
 use crate::paths::is_c;
 use crate::search::Searched;
-
-/// The summary's name in the output folder.
-pub const SUMMARY_FILE: &str = "summary.json";
-/// The suite's name in the output folder.
-pub const SUITE_DIR: &str = "test-suite";
 
 /// What a run did and found.
 #[derive(Default, Serialize)]
@@ -182,7 +177,7 @@ impl Summary {
         let Searched { report, executor, .. } = searched;
         let test_showing = |goal| {
             let file = output.file_showing(goal)?;
-            Some(format!("{SUITE_DIR}/{}", file.file_name()?.display()))
+            Some(format!("{SUITE}/{}", file.file_name()?.display()))
         };
         self.executions = report.progress.executions;
         self.search_seconds = seconds(time);

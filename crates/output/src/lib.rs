@@ -17,9 +17,9 @@ mod seeds;
 pub mod text;
 
 pub use folder::{
-    ASIDE, AsideCounts, DAMAGED, Extras, FINDINGS, FORMAT_VERSION, MAX_ASIDE_BYTES,
-    MAX_ASIDE_TESTS, Metadata, Opening, Output, OutputError, Showing, TestEnding, digest,
-    is_damaged, stream_name, test_xml,
+    ASIDE, AsideCounts, DAMAGED, Extras, FINDINGS, FORMAT, FORMAT_VERSION, MAX_ASIDE_BYTES,
+    MAX_ASIDE_TESTS, Metadata, Opening, Output, OutputError, SUITE, SUMMARY, Showing, TestEnding,
+    digest, is_damaged, lock, remove, stream_name, test_xml, write_whole,
 };
 pub use formats::dictionary::{Dictionary, read_dictionary};
 pub use formats::property::read_property;

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 use slalom_output::export::{self, Case, Expectation, Recipe};
-use slalom_output::{Extras, Purpose, Seed, TestEnding};
+use slalom_output::{Extras, Purpose, SUMMARY, Seed, TestEnding};
 use slalom_triage::{Finding, Sanitizer};
 
 use crate::Error;
-use crate::summary::SUMMARY_FILE;
 
 /// What export needs of `summary.json`.
 #[derive(Deserialize)]
@@ -20,7 +19,7 @@ struct Summary {
 /// The suite's tests, and then the findings.
 pub fn read(extras: &Extras, recipe: &Recipe) -> Result<Vec<Case>, Error> {
     let out = extras.dir();
-    let summary: Summary = parse(out, SUMMARY_FILE, extras.summary()?)?;
+    let summary: Summary = parse(out, SUMMARY, extras.summary()?)?;
     let read =
         |path: &Path| slalom_output::read_seeds(path, &recipe.entry, u32::MAX, Purpose::Replay);
     let mut cases = Vec::new();

@@ -4,9 +4,6 @@ mod cases;
 mod commands;
 mod save;
 
-use std::fs;
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use slalom_output::export::{Expectation, MARK, Recipe, Regression};
@@ -15,7 +12,7 @@ use slalom_output::{Extras, redact};
 pub use self::commands::Commands;
 pub(crate) use self::save::save;
 use crate::Error;
-use crate::paths::{check_replaceable, folder_of};
+use crate::paths::replace;
 
 /// The name in the output folder of the C file, unless it is given another place.
 const DEFAULT_FILE: &str = "regression.c";
@@ -51,30 +48,10 @@ pub fn export(out: &Path, output: Option<&Path>) -> Result<Exported, Error> {
     let public = redact::without_values(&commands.build);
     let text = Regression { recipe: &recipe, cases: &cases, command: &public }.to_string();
     match output {
-        Some(_) => write(&file, &text)?,
+        Some(_) => replace("-o", &file, MARK.as_bytes(), text.as_bytes(), 0o666)?,
         None => drop(extras.write(DEFAULT_FILE, text.as_bytes())?),
     }
     let findings = cases.iter().filter(|case| matches!(case.expectation, Expectation::Finding(_)));
     let findings = findings.count();
     Ok(Exported { file, tests: cases.len() - findings, findings, commands, recipe })
-}
-
-/// Writes `text` whole or not at all, over nothing but an earlier export.
-fn write(file: &Path, text: &str) -> Result<(), Error> {
-    check_replaceable("-o", file, MARK.as_bytes())?;
-    if file.symlink_metadata().is_ok_and(|kind| !kind.is_file()) {
-        let why = "this is not a regular file; give another name";
-        return Err(Error::Usage(format!("-o {}: {why}", file.display())));
-    }
-    let mut partial = tempfile::Builder::new()
-        .prefix(".slalom-partial")
-        .permissions(fs::Permissions::from_mode(0o666))
-        .tempfile_in(folder_of(file))
-        .map_err(|error| {
-            Error::Usage(format!("cannot write {}: {}", file.display(), error.kind()))
-        })?;
-    partial
-        .write_all(text.as_bytes())
-        .and_then(|()| partial.persist(file).map(drop).map_err(io::Error::from))
-        .map_err(|error| Error::fault(format_args!("write {}", file.display()), error))
 }

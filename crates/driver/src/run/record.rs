@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use slalom_engine::{Activation, Part, Verdict};
 use slalom_model::Program;
+use slalom_output::{SUITE, SUMMARY};
 
 use crate::Error;
 use crate::paths::{canonical, check_replaceable, folder_of};
-use crate::summary::{SUITE_DIR, SUMMARY_FILE};
 
 /// How every line starts.
 const LINE_START: &[u8] = br#"{"analysis":"#;
@@ -38,8 +38,8 @@ impl Record {
         let folder = folder_of(path);
         let in_out = canonical(folder) == canonical(out);
         let name = path.file_name().unwrap_or_default();
-        let reserved = name == SUMMARY_FILE || name == SUITE_DIR;
-        if (in_out && reserved) || canonical(folder) == canonical(&out.join(SUITE_DIR)) {
+        let reserved = name == SUMMARY || name == SUITE;
+        if (in_out && reserved) || canonical(folder) == canonical(&out.join(SUITE)) {
             return refuse("the results are written there; give another name");
         }
         if !in_out && !folder.is_dir() {

@@ -60,7 +60,7 @@ impl Aside {
         let number = |name: &str| test_number(name.strip_prefix(ASIDE)?.strip_prefix('/')?);
         for number in store.names().filter_map(number) {
             let name = name(number);
-            if let Some(body) = body(&folder.extra(&name), &name)? {
+            if let Some(body) = body(&folder.path(&name), &name)? {
                 aside.insert(number, &body);
             }
         }
@@ -84,7 +84,7 @@ impl Aside {
     pub fn read<'a>(&'a self, folder: &'a Folder) -> impl Iterator<Item = TestFile> + 'a {
         self.tests.keys().rev().filter_map(|&number| {
             let name = name(number);
-            let values = read_test(&folder.extra(&name), u64::MAX).ok()?.values;
+            let values = read_test(&folder.path(&name), u64::MAX).ok()?.values;
             Some(TestFile { name, values })
         })
     }
@@ -102,7 +102,7 @@ impl Aside {
             return Ok(());
         }
         let mut number = self.tests.last_key_value().map_or(1, |(last, _)| last + 1);
-        while exists(&folder.extra(&name(number))) {
+        while exists(&folder.path(&name(number))) {
             number += 1;
         }
         let name = name(number);

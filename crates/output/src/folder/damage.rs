@@ -86,7 +86,7 @@ impl Folder {
         if !self.is_damaged(name) {
             return Ok(());
         }
-        let (path, dir) = (self.extra(name), self.extra(DAMAGED));
+        let (path, dir) = (self.path(name), self.path(DAMAGED));
         if path.metadata().is_ok_and(|file| file.len() == 0) {
             return layout::remove(&path);
         }

@@ -15,7 +15,7 @@ pub enum OutputError {
     )]
     HoldsResults(PathBuf),
     /// Another run has the folder.
-    #[error("{0} is in use by another run of Slalom: wait for it to end, or pass another --out")]
+    #[error("{0} is in use by another run of Slalom: wait for it to end, or use another folder")]
     Locked(PathBuf),
     /// A later Slalom wrote the folder.
     #[error(
@@ -24,14 +24,8 @@ pub enum OutputError {
     )]
     TooNew(PathBuf, u64),
     /// Something that Slalom did not write has the name of one of its files.
-    #[error("{0} is in the way, and is not Slalom's own: move it, or pass another --out")]
-    Foreign(PathBuf),
-    /// The same, for a command that writes to the folder of an earlier run.
     #[error("{0} is in the way, and Slalom did not write it or it has been changed: move it")]
-    Occupied(PathBuf),
-    /// A run has the folder that another command wants to write to.
-    #[error("{0} is in use by a run of Slalom: wait for it to end")]
-    Busy(PathBuf),
+    Foreign(PathBuf),
     /// No run has written to the folder.
     #[error("{0} is not an output folder of Slalom: give the folder that `slalom run` wrote")]
     NotOutput(PathBuf),
@@ -72,15 +66,6 @@ impl OutputError {
                 Self::Full(path, error)
             }
             _ => Self::Io(path, error),
-        }
-    }
-
-    /// The same failure in a command that has no `--out`.
-    pub(super) fn outside_run(self) -> Self {
-        match self {
-            Self::Foreign(path) => Self::Occupied(path),
-            Self::Locked(path) => Self::Busy(path),
-            other => other,
         }
     }
 

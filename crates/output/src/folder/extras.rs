@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use slalom_model::Value;
 
 use super::layout::{self, Folder};
-use super::names::is_extra_name;
+use super::names::{SUMMARY, is_extra_name};
 use super::store::Store;
 use super::survey::check_version;
 use super::{OutputError, TestEnding, xml};
@@ -46,16 +46,14 @@ impl Extras {
     }
 
     /// Writes a file whole or not at all, and returns its path. If the user's file is in the way
-    /// nothing changes, and the error is [`OutputError::Foreign`], or `Occupied` outside a run.
+    /// nothing changes, and the error is [`OutputError::Foreign`].
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, OutputError> {
         self.change(name, |store| store.write(name, bytes))
     }
 
     /// Writes values as a Test-Comp test that is not part of the suite.
     pub fn write_test(&self, name: &str, values: &[Value]) -> Result<PathBuf, OutputError> {
-        let text = xml::test(name, values)
-            .map_err(|error| OutputError::io(&self.folder.extra(name), error))?;
-        self.write(name, &text)
+        self.write(name, &xml::test(name, values))
     }
 
     /// Removes a file that this run or an earlier one wrote. One of the user's stays.
@@ -82,19 +80,19 @@ impl Extras {
     /// The bytes of a file, whoever wrote them, unless `--force` is about to replace it.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, OutputError> {
         check(name)?;
-        let path = self.folder.extra(name);
+        let path = self.folder.path(name);
         let bytes = self.store().is_current(name).then(|| fs::read(&path));
         bytes.transpose().map_err(|error| OutputError::Unreadable(path, error))
     }
 
     /// The bytes of `summary.json`, which is there once a run has ended.
     pub fn summary(&self) -> Result<Option<Vec<u8>>, OutputError> {
-        layout::inspect(&self.folder.summary())
+        layout::inspect(&self.folder.path(SUMMARY))
     }
 
     /// How the test of the suite with this name ended, if Slalom wrote it and recorded that.
     pub fn ending(&self, test: &str) -> Option<TestEnding> {
-        let path = self.folder.extra(test);
+        let path = self.folder.path(test);
         xml::own_body(&path, path.file_name()?.to_str()?).ok()??.0
     }
 
@@ -112,14 +110,10 @@ impl Extras {
         if self.is_locked {
             return change(&mut store);
         }
-        let locked = || {
-            let _lock = self.folder.lock()?;
-            self.folder.clear_partial()?;
-            *store = Store::load(&self.folder)?;
-            let result = change(&mut store)?;
-            store.tidy().map(|()| result)
-        };
-        locked().map_err(OutputError::outside_run)
+        let _lock = self.folder.lock()?;
+        *store = Store::load(&self.folder)?;
+        let result = change(&mut store)?;
+        store.tidy().map(|()| result)
     }
 }
 

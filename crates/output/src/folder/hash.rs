@@ -1,7 +1,9 @@
 //! The hashes by which Slalom knows a file again.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, BufWriter, Read};
+use std::path::PathBuf;
 
 use digest_io::IoWrapper;
 use hex::FromHex;
@@ -42,12 +44,8 @@ impl fmt::Display for Hash {
 }
 
 /// The hash of some files together, as text.
-pub fn digest(
-    files: impl IntoIterator<Item = impl AsRef<std::path::Path>>,
-) -> std::io::Result<String> {
-    let hash =
-        |file: &std::path::Path| Ok(Hash::of_reader(std::fs::File::open(file)?)?.to_string());
-    let hashes =
-        files.into_iter().map(|file| hash(file.as_ref())).collect::<std::io::Result<String>>()?;
-    Ok(Hash::of_reader(hashes.as_bytes())?.to_string())
+pub fn digest<'a>(files: impl Iterator<Item = &'a PathBuf>) -> io::Result<String> {
+    let hash = |file| Ok(Hash::of_reader(File::open(file)?)?.to_string());
+    let hashes: String = files.map(hash).collect::<io::Result<_>>()?;
+    Ok(Hash::of_bytes(hashes.as_bytes()).to_string())
 }

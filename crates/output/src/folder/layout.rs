@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::OutputError;
-use super::names::{MANIFEST, SUITE, SUMMARY, test_name};
+use super::names::{SUITE, test_name};
 use crate::formats::{decode, open_file};
 
 /// Where a file is until it is whole, and where `test-suite` is until it has its metadata.
@@ -33,12 +33,8 @@ impl Folder {
         &self.root
     }
 
-    pub fn extra(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
-    }
-
-    pub fn manifest(&self) -> PathBuf {
-        self.root.join(MANIFEST)
     }
 
     pub fn suite_dir(&self) -> &Path {
@@ -49,20 +45,16 @@ impl Folder {
         self.suite.join(test_name(number))
     }
 
-    pub fn summary(&self) -> PathBuf {
-        self.root.join(SUMMARY)
-    }
-
     /// The bytes of a regular file.
     pub fn bytes(&self, name: &str) -> Option<Vec<u8>> {
-        let path = self.extra(name);
+        let path = self.path(name);
         path.symlink_metadata().ok().filter(|kind| kind.is_file())?;
         fs::read(path).ok()
     }
 
     /// The sorted names, such as `findings/a.xml`, in a subfolder that is not a link.
     pub fn names_in(&self, subfolder: &str) -> Vec<String> {
-        let path = Some(self.extra(subfolder)).filter(|path| !path.is_symlink());
+        let path = Some(self.path(subfolder)).filter(|path| !path.is_symlink());
         let entries = path.and_then(|path| fs::read_dir(path).ok()).into_iter().flatten().flatten();
         let name =
             |entry: fs::DirEntry| Some(format!("{subfolder}/{}", entry.file_name().to_str()?));
@@ -80,27 +72,14 @@ impl Folder {
             }
             result => result.map_err(failed)?,
         }
-        let lock = File::open(&self.root).map_err(failed)?;
-        // A run that was just killed, or a child that it had just forked, lets go within moments.
-        for _ in 0..30 {
-            match lock.try_lock() {
-                Ok(()) => return Ok(lock),
-                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
-                Err(TryLockError::Error(error)) => return Err(failed(error)),
-            }
-        }
-        Err(OutputError::Locked(self.root.clone()))
-    }
-
-    /// Clears the file that a killed process was writing.
-    pub fn clear_partial(&self) -> Result<(), OutputError> {
-        remove(&self.root.join(PARTIAL_FILE))
+        lock(File::open(&self.root).map_err(failed)?, &self.root)
     }
 
     /// Writes `metadata.xml`. If there is no suite yet, the two appear in one step.
     pub fn write_metadata(&self, text: &str) -> Result<(), OutputError> {
-        let write =
-            |dir: &Path| self.write(&dir.join("metadata.xml"), |o| o.write_all(text.as_bytes()));
+        let write = |dir: &Path| {
+            write_whole(&self.root, &dir.join("metadata.xml"), |o| o.write_all(text.as_bytes()))
+        };
         if exists(&self.suite) {
             return write(&self.suite);
         }
@@ -113,26 +92,42 @@ impl Folder {
         write(&partial)?;
         fs::rename(&partial, &self.suite).map_err(failed)
     }
+}
 
-    /// Gives `path` what `content` writes: all of it, or else `path` stays as it was.
-    pub fn write(
-        &self,
-        path: &Path,
-        content: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-    ) -> Result<(), OutputError> {
-        let partial = self.root.join(PARTIAL_FILE);
-        let write = || {
-            let mut out = BufWriter::with_capacity(64 << 10, File::create_new(&partial)?);
-            content(&mut out)?;
-            out.into_inner()?;
-            fs::rename(&partial, path)
-        };
-        write().map_err(|error| {
-            // The first failure is the one to report, and the next run clears what is left.
-            let _ = fs::remove_file(&partial);
-            OutputError::io(path, error)
-        })
+/// Takes the lock of `folder`, which is on `file`, until the result is dropped or the process dies.
+pub fn lock(file: File, folder: &Path) -> Result<File, OutputError> {
+    // A run that was just killed, or a child that it had just forked, lets go within moments.
+    for _ in 0..30 {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
+            Err(TryLockError::Error(error)) => return Err(OutputError::io(folder, error)),
+        }
     }
+    Err(OutputError::Locked(folder.to_owned()))
+}
+
+/// Gives `path` what `content` writes: all of it, or else `path` stays as it was. Until then the
+/// file is in `folder`, where only the holder of a lock may write.
+pub fn write_whole(
+    folder: &Path,
+    path: &Path,
+    content: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<(), OutputError> {
+    let partial = folder.join(PARTIAL_FILE);
+    // A killed process may have been writing it.
+    remove(&partial)?;
+    let write = || {
+        let mut out = BufWriter::with_capacity(64 << 10, File::create_new(&partial)?);
+        content(&mut out)?;
+        out.into_inner()?;
+        fs::rename(&partial, path)
+    };
+    write().map_err(|error| {
+        // The first failure is the one to report, and the next write clears what is left.
+        let _ = fs::remove_file(&partial);
+        OutputError::io(path, error)
+    })
 }
 
 /// Whether anything has this name, be it only a broken link.

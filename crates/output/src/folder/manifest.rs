@@ -10,7 +10,7 @@ use std::io::Write;
 use super::OutputError;
 use super::damage::has_heading;
 use super::hash::Hash;
-use super::layout::{self, Folder};
+use super::layout::{self, Folder, write_whole};
 use super::names::{MANIFEST, MANIFEST_HEADING, is_extra_name};
 
 /// The names and hashes in `slalom-files.sha256`.
@@ -24,7 +24,7 @@ pub struct Manifest {
 impl Manifest {
     /// Reads the list, as far as it can be read. A damaged one is moved away when it is next saved.
     pub fn load(folder: &Folder) -> Result<Self, OutputError> {
-        let path = folder.manifest();
+        let path = folder.path(MANIFEST);
         let mut manifest = Self::default();
         let Some(bytes) = layout::inspect(&path)? else { return Ok(manifest) };
         if !has_heading(&bytes) && !folder.is_damaged(MANIFEST) {
@@ -52,7 +52,7 @@ impl Manifest {
     /// Lists a file that is about to be written, beside what it is about to replace.
     pub fn announce(&mut self, folder: &Folder, name: &str, hash: Hash) -> Result<(), OutputError> {
         self.files.entry(name.to_owned()).or_default().push(hash);
-        let path = folder.manifest();
+        let path = folder.path(MANIFEST);
         let file = match self.open.take() {
             Some(mut file) => file.write_all(line(name, hash).as_bytes()).map(|()| file),
             None => {
@@ -77,9 +77,9 @@ impl Manifest {
         self.open = None;
         folder.move_if_damaged(MANIFEST)?;
         if self.files.is_empty() {
-            return layout::remove(&folder.manifest());
+            return layout::remove(&folder.path(MANIFEST));
         }
-        folder.write(&folder.manifest(), |out| {
+        write_whole(folder.root(), &folder.path(MANIFEST), |out| {
             writeln!(out, "{MANIFEST_HEADING}")?;
             for (name, hashes) in &self.files {
                 hashes.iter().try_for_each(|&hash| out.write_all(line(name, hash).as_bytes()))?;

@@ -28,9 +28,9 @@ pub use self::ending::TestEnding;
 pub use self::error::OutputError;
 pub use self::extras::Extras;
 pub use self::hash::digest;
-pub use self::layout::Folder;
+pub use self::layout::{Folder, lock, remove, write_whole};
 pub use self::names::{
-    ASIDE, CORPUS, DAMAGED, FINDINGS, FORMAT, FORMAT_VERSION, SUITE, stream_name,
+    ASIDE, CORPUS, DAMAGED, FINDINGS, FORMAT, FORMAT_VERSION, SUITE, SUMMARY, stream_name,
 };
 pub use self::output::{Opening, Output, Showing};
 pub use self::survey::check_version;

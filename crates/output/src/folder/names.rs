@@ -5,8 +5,11 @@ use slalom_model::Stream;
 /// The version of the output folder's format.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// The file that states that version.
 pub const FORMAT: &str = "slalom-format.json";
+/// The summary of the last run.
 pub const SUMMARY: &str = "summary.json";
+/// The folder of the tests.
 pub const SUITE: &str = "test-suite";
 pub const MANIFEST: &str = "slalom-files.sha256";
 pub const METADATA: &str = "test-suite/metadata.xml";

@@ -11,8 +11,8 @@ use slalom_model::{Entry, Goal, Outcome, Termination, Test};
 use super::aside::{Aside, AsideCounts};
 use super::goals::{GoalSet, GoalTable};
 use super::hash::Hash;
-use super::layout::{self, Folder};
-use super::names::{test_name, test_number};
+use super::layout::{self, Folder, write_whole};
+use super::names::{SUMMARY, test_name, test_number};
 use super::reduce::{self, Candidate};
 use super::repair::repair;
 use super::store::{Outdated, Store};
@@ -179,7 +179,7 @@ impl Output {
         let (number, recorded) = reused.unwrap_or_else(|| (self.free_number(), None));
         let ending = Some(test.into());
         if recorded != ending {
-            self.folder.write(&self.folder.test(number), |out| {
+            write_whole(self.folder.root(), &self.folder.test(number), |out| {
                 xml::write_head(out, &test_name(number), ending)?;
                 xml::write_body(out, &test.values, covers_error)
             })?;
@@ -212,7 +212,7 @@ impl Output {
         loop {
             let number = self.next_number;
             self.next_number += 1;
-            let raw = corpus::names(&self.entry, number).map(|name| self.folder.extra(&name));
+            let raw = corpus::names(&self.entry, number).map(|name| self.folder.path(&name));
             if !raw.chain([self.folder.test(number)]).any(|path| layout::exists(&path)) {
                 return number;
             }
@@ -277,9 +277,10 @@ impl Output {
     pub fn files_showing(&self) -> Vec<Showing> {
         let mut tests: Vec<_> = self.added.iter().collect();
         tests.sort_by_key(|test| (!test.ends_well, test.length));
-        let (table, mut seen) = (self.table.outcomes(), GoalSet::default());
+        let mut seen = GoalSet::default();
         let showing = tests.into_iter().map(|test| {
-            let outcomes = test.goals.difference(&seen).filter_map(|goal| table[goal]).collect();
+            let new = test.goals.difference(&seen);
+            let outcomes = new.filter_map(|goal| self.table.outcome(goal)).collect();
             seen.union_with(&test.goals);
             Showing { order: test.order, path: self.folder.test(test.number), outcomes }
         });
@@ -290,7 +291,7 @@ impl Output {
     pub fn write_summary(&self, summary: &impl Serialize) -> Result<(), OutputError> {
         let mut store = self.extras.store();
         store.clear_outdated()?;
-        self.folder.write(&self.folder.summary(), |out| {
+        write_whole(self.folder.root(), &self.folder.path(SUMMARY), |out| {
             serde_json::to_writer_pretty(&mut *out, summary)?;
             writeln!(out)
         })?;

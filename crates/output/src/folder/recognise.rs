@@ -56,7 +56,7 @@ fn own_bytes(folder: &Folder, name: &str) -> Option<Vec<u8>> {
 
 /// The bytes of a raw file, if they are a stream of the `test` that Slalom wrote as `marked`.
 fn raw_bytes(folder: &Folder, name: &str, test: &str, marked: &str) -> Option<Vec<u8>> {
-    let path = folder.extra(test);
+    let path = folder.path(test);
     xml::own_body(&path, marked).ok()??;
     let seed = Seed::of_test(read_test(&path, u64::MAX).ok()?, &Entry(STREAMS.into()), u32::MAX);
     folder.bytes(name).filter(|bytes| seed.streams.contains(bytes))

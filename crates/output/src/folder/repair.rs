@@ -1,7 +1,7 @@
 //! Writes damaged tests anew from their raw files.
 
 use super::damage::marked_name;
-use super::layout::Folder;
+use super::layout::{Folder, write_whole};
 use super::names::{MANIFEST, SUITE, test_number};
 use super::store::Store;
 use super::{OutputError, corpus, xml};
@@ -24,10 +24,9 @@ pub fn repair(folder: &Folder, store: &mut Store) -> Result<(), OutputError> {
             continue;
         }
         let values = streams.iter().flat_map(|bytes| slalom_model::Entry::stream_values(bytes));
-        let (path, values) = (folder.extra(&name), values.collect::<Vec<_>>());
-        let text = xml::test(marked, &values).map_err(|error| OutputError::io(&path, error))?;
+        let (path, text) = (folder.path(&name), xml::test(marked, &Vec::from_iter(values)));
         if name.starts_with(SUITE) {
-            folder.write(&path, |out| std::io::Write::write_all(out, &text))?;
+            write_whole(folder.root(), &path, |out| std::io::Write::write_all(out, &text))?;
         } else {
             store.write(&name, &text)?;
         }

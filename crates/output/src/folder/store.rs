@@ -5,8 +5,9 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::hash::Hash;
-use super::layout::{self, Folder};
+use super::layout::{self, Folder, write_whole};
 use super::manifest::Manifest;
+use super::names::SUMMARY;
 use super::{OutputError, recognise};
 use crate::formats::open_file;
 
@@ -63,12 +64,12 @@ impl Store {
     pub fn is_current(&self, name: &str) -> bool {
         !(self.outdated.is_some() && is_result(name))
             && self.obstacle(name).is_none()
-            && self.folder.extra(name).symlink_metadata().is_ok_and(|kind| kind.is_file())
+            && self.folder.path(name).symlink_metadata().is_ok_and(|kind| kind.is_file())
     }
 
     /// The link or file that stands where a folder above `name` should be.
     pub fn obstacle(&self, name: &str) -> Option<PathBuf> {
-        let mut above = name.match_indices('/').map(|(end, _)| self.folder.extra(&name[..end]));
+        let mut above = name.match_indices('/').map(|(end, _)| self.folder.path(&name[..end]));
         above.find(|path| path.symlink_metadata().is_ok_and(|kind| !kind.is_dir()))
     }
 
@@ -76,7 +77,7 @@ impl Store {
         if self.obstacle(name).is_some() {
             return Ok(Occupant::Other);
         }
-        let path = self.folder.extra(name);
+        let path = self.folder.path(name);
         let occupant = match path.symlink_metadata() {
             Ok(kind) if kind.is_file() => {
                 open_file(&path).and_then(Hash::of_reader).map(Occupant::File)
@@ -109,7 +110,7 @@ impl Store {
 
     /// Writes a file whole or not at all, unless the user's is in the way.
     pub fn write(&mut self, name: &str, bytes: &[u8]) -> Result<PathBuf, OutputError> {
-        let (path, hash) = (self.folder.extra(name), Hash::of_bytes(bytes));
+        let (path, hash) = (self.folder.path(name), Hash::of_bytes(bytes));
         let mut occupant = self.occupant(name)?;
         if !self.is_own(name, occupant) && self.obstacle(name).is_none() {
             self.folder.move_if_damaged(name)?;
@@ -129,7 +130,7 @@ impl Store {
             fs::create_dir_all(above).map_err(|error| OutputError::io(above, error))?;
         }
         self.manifest.announce(&self.folder, name, hash)?;
-        self.folder.write(&path, |out| out.write_all(bytes))?;
+        write_whole(self.folder.root(), &path, |out| out.write_all(bytes))?;
         self.manifest.settle(name, Some(hash));
         Ok(path)
     }
@@ -140,10 +141,10 @@ impl Store {
         if self.manifest.hashes(name).is_empty() || self.is_users(name)? {
             return Ok(());
         }
-        layout::remove(&self.folder.extra(name))?;
+        layout::remove(&self.folder.path(name))?;
         for (end, _) in name.rmatch_indices('/') {
             // This fails, as it should, if the folder holds anything.
-            let _ = fs::remove_dir(self.folder.extra(&name[..end]));
+            let _ = fs::remove_dir(self.folder.path(&name[..end]));
         }
         self.manifest.settle(name, None);
         Ok(())
@@ -157,7 +158,7 @@ impl Store {
 
     fn clear(&mut self, outdated: &Outdated) -> Result<(), OutputError> {
         self.folder.damaged().iter().try_for_each(|name| self.folder.move_if_damaged(name))?;
-        layout::remove(&self.folder.summary())?;
+        layout::remove(&self.folder.path(SUMMARY))?;
         let results = self.manifest.names().filter(|name| is_result(name)).map(str::to_owned);
         results.collect::<Vec<_>>().iter().try_for_each(|name| self.remove(name))?;
         self.tidy()?;

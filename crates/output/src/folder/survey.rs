@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::layout::{Folder, exists, inspect, json};
+use super::layout::{Folder, exists, inspect, json, write_whole};
 use super::names::{FORMAT, FORMAT_VERSION, METADATA, SUMMARY, test_number};
 use super::{OutputError, xml};
 use crate::formats::tree::is_xml;
@@ -25,7 +25,7 @@ pub fn check_version(folder: &Folder) -> Result<bool, OutputError> {
     if folder.is_damaged(FORMAT) {
         return Ok(true);
     }
-    let path = folder.extra(FORMAT);
+    let path = folder.path(FORMAT);
     let Some(bytes) = inspect(&path)? else { return Ok(false) };
     check_stated_version(folder, &path, &json(&bytes))?;
     Ok(true)
@@ -52,12 +52,12 @@ pub fn survey(folder: &Folder) -> Result<Contents, OutputError> {
     let mut contents = Contents::default();
     if folder.is_damaged(SUMMARY) {
         contents.has_summary = true;
-    } else if let Some(bytes) = inspect(&folder.summary())? {
+    } else if let Some(bytes) = inspect(&folder.path(SUMMARY))? {
         let summary = json(&bytes);
         if !states_version && summary.get("stop_reason").is_none() {
-            return Err(OutputError::Foreign(folder.summary()));
+            return Err(OutputError::Foreign(folder.path(SUMMARY)));
         }
-        check_stated_version(folder, &folder.summary(), &summary)?;
+        check_stated_version(folder, &folder.path(SUMMARY), &summary)?;
         contents.has_summary = true;
     }
     if !exists(folder.suite_dir()) {
@@ -66,7 +66,7 @@ pub fn survey(folder: &Folder) -> Result<Contents, OutputError> {
     if !folder.suite_dir().is_dir() {
         return Err(OutputError::Foreign(folder.suite_dir().to_owned()));
     }
-    let metadata = folder.extra(METADATA);
+    let metadata = folder.path(METADATA);
     let is_foreign = inspect(&metadata)?.is_some_and(|bytes| !xml::is_own_metadata(&bytes));
     if is_foreign && !folder.is_damaged(METADATA) {
         return Err(OutputError::Foreign(metadata));
@@ -85,11 +85,10 @@ pub fn survey(folder: &Folder) -> Result<Contents, OutputError> {
     Ok(contents)
 }
 
-/// Clears what a killed run was writing, and states the format.
+/// States the format.
 pub fn claim(folder: &Folder) -> Result<(), OutputError> {
-    folder.clear_partial()?;
     folder.move_if_damaged(FORMAT)?;
-    folder.write(&folder.extra(FORMAT), |out| {
+    write_whole(folder.root(), &folder.path(FORMAT), |out| {
         writeln!(out, "{{\"format_version\": {FORMAT_VERSION}}}")
     })
 }

@@ -109,9 +109,11 @@ pub fn head(name: &str) -> String {
 }
 
 /// The whole of a test called `name` that records no ending.
-pub fn test(name: &str, values: &[Value]) -> io::Result<Vec<u8>> {
+pub fn test(name: &str, values: &[Value]) -> Vec<u8> {
     let mut text = head(name).into_bytes();
-    write_body(&mut text, values, false).map(|()| text)
+    // A write to memory cannot fail.
+    let _ = write_body(&mut text, values, false);
+    text
 }
 
 /// Writes what comes before the `<testcase>` in the file called `name`.

@@ -138,7 +138,7 @@ fn other_commands_open_a_finished_folder() {
     assert_has(extras.write("report.html", b"second").unwrap_err(), "has been changed: move it");
 
     let mut output = place.open(Opening::Force).unwrap();
-    assert_has(extras.write("coverage.lcov", b"").unwrap_err(), "in use by a run");
+    assert_has(extras.write("coverage.lcov", b"").unwrap_err(), "in use by another run");
     output.add(&test(2, &[2])).unwrap();
     assert!(!place.path("out/coverage.lcov").exists());
 }

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use slalom_driver::run::Options;
-use slalom_driver::summary::{Finding, Renamed, SUITE_DIR, SUMMARY_FILE, StopReason, Summary};
+use slalom_driver::summary::{Finding, Renamed, StopReason, Summary};
 use slalom_model::Termination;
 use slalom_output::text::{counted, printable, quoted};
-use slalom_output::{ASIDE, AsideCounts, FINDINGS};
+use slalom_output::{ASIDE, AsideCounts, FINDINGS, SUITE, SUMMARY};
 
 use super::finding::describe_finding;
 
@@ -87,13 +87,13 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
     if crashes.len() > LISTED_CRASHES {
         row("", format!("and {} more, listed in the summary", crashes.len() - LISTED_CRASHES));
     }
-    row("Tests", format!("{} in {}", summary.tests, options.out.join(SUITE_DIR).display()));
+    row("Tests", format!("{} in {}", summary.tests, options.out.join(SUITE).display()));
     if let AsideCounts { kept: kept @ 1.., moved, .. } = summary.tests_aside {
         let folder = options.out.join(ASIDE);
         let new = if moved > 0 { format!(" ({moved} just moved)") } else { String::new() };
         row("", format!("{kept} in {}{new}, adding nothing to this program", folder.display()));
     }
-    row("Summary", options.out.join(SUMMARY_FILE).display().to_string());
+    row("Summary", options.out.join(SUMMARY).display().to_string());
     row("Report", format!("slalom report {}", quoted(&options.out)));
     text
 }

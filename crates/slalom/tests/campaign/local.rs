@@ -135,7 +135,7 @@ fn a_stopped_campaign_leaves_no_process_and_loses_no_result() {
         let campaign = start(&desk, &words);
         let mut pipe = held.catch();
         let second = desk.command(&format!("{words} --resume")).output().unwrap();
-        Printed::of(second, 2).has("in use by another campaign");
+        Printed::of(second, 2).has("in use by another run");
         campaign.signal(signal);
         if signal == libc::SIGINT {
             finish(&desk, campaign, 130);
