@@ -1,9 +1,14 @@
 //! The table as a page that needs no other file.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use quick_xml::escape::escape;
 use slalom_output::text::printable;
 
 use super::{COLUMNS, Row, Table};
 use crate::folder::log_name;
+
+/// What a link cannot have of a path.
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 const HEAD: &str = r#"<!DOCTYPE html>
 <html lang="en">
@@ -45,7 +50,8 @@ impl Table {
 
 fn task_row(row: &Row) -> String {
     let class = if row[1] == "done" { "" } else { r#" class="trouble""# };
-    let (address, name) = (encoded(&log_name(&row[0])), escaped(&row[0]));
+    let (log, name) = (log_name(&row[0]), escaped(&row[0]));
+    let address = utf8_percent_encode(&log, ENCODED);
     format!("<tr{class}><td><a href=\"{address}\">{name}</a></td>{}</tr>\n", cells(row))
 }
 
@@ -61,17 +67,5 @@ fn cells(row: &Row) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    let text = printable(text).replace('&', "&amp;").replace('"', "&quot;");
-    text.replace('<', "&lt;").replace('>', "&gt;")
-}
-
-/// A path as an address.
-fn encoded(path: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'/' | b'.' | b'-' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
-            char::from(byte).into()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
+    escape(printable(text)).into_owned()
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use regex_lite::{Captures, Regex};
+
 use super::error::{Problem, ReadError, quote};
 use super::limits::SETTINGS_BYTES;
 use super::text;
@@ -41,7 +43,7 @@ pub fn read_property(path: &Path) -> Result<Property, ReadError> {
 
 pub fn parse(bytes: &[u8]) -> Result<Property, Problem> {
     let mut result = None;
-    for (line, statement) in statements(&without_comments(&text::decode(bytes))?) {
+    for (line, statement) in statements(&without_comments(&text::decode(bytes))) {
         let bare: String = statement.split_whitespace().collect();
         let Some(&(_, property)) = KNOWN.iter().find(|(known, _)| *known == bare) else {
             let cause = format!(
@@ -66,26 +68,9 @@ pub fn parse(bytes: &[u8]) -> Result<Property, Problem> {
 }
 
 /// Drops `#`, `//` and `/* */` comments, and keeps their line ends.
-fn without_comments(mut text: &str) -> Result<String, Problem> {
-    let mut kept = String::new();
-    while let Some(first) = text.chars().next() {
-        if first == '#' || text.starts_with("//") {
-            text = text.trim_start_matches(|c| c != '\n');
-        } else if let Some(comment) = text.strip_prefix("/*") {
-            let Some((comment, rest)) = comment.split_once("*/") else {
-                return Err(Problem::new(
-                    1 + kept.matches('\n').count(),
-                    "this comment has no end",
-                ));
-            };
-            kept.extend(comment.matches('\n'));
-            text = rest;
-        } else {
-            kept.push(first);
-            text = &text[first.len_utf8()..];
-        }
-    }
-    Ok(kept)
+fn without_comments(text: &str) -> String {
+    let comment = Regex::new(r"(#|//).*|/\*(?s:.*?)\*/").expect("the pattern is valid");
+    comment.replace_all(text, |it: &Captures<'_>| String::from_iter(it[0].matches('\n'))).into()
 }
 
 /// Each statement with its first line. A statement goes on while a bracket is open.

@@ -169,7 +169,7 @@ fn other_properties_are_refused_by_name() {
     );
     assert_has(refusal(&ERROR.replace("main", "start")), "init(start())");
     assert_has(refusal("# nothing"), "a.prp:1: expected a property");
-    assert_has(refusal("\n/* open"), "a.prp:2: this comment has no end");
+    assert_has(refusal("\n/* open"), "a.prp:2: Slalom has no goal for the property `/* open`");
     let both = format!("{ERROR}COVER( init(main()), FQL(COVER EDGES(@DECISIONEDGE)) )");
     assert_has(refusal(&both), "a.prp:3: a run has one goal");
     assert_has(refusal("\x1b[2J"), "`\\u{1b}[2J`");
