@@ -7,9 +7,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
+use serde_json::Value as Json;
 use slalom_cluster::{Totals, WorkerRecord};
-use slalom_engine::{self as engine, Account, Part, Strategy};
-use slalom_model::{DataModel, Entry, Goal, Kind, Limit, Outcome, Program, SiteKind, Termination};
+use slalom_engine::{self as engine, Account, Part};
+use slalom_model::{Entry, Goal, Kind, Limit, Outcome, Program, SiteKind, Termination};
 use slalom_output::{AsideCounts, FORMAT_VERSION, Output, SUITE};
 pub use slalom_triage::Finding;
 
@@ -22,8 +23,7 @@ use crate::search::Searched;
 pub struct Summary {
     format_version: u32,
     slalom_version: &'static str,
-    /// Every summary has it.
-    config: Option<Config>,
+    config: Json,
     pub executions: u64,
     pub build_seconds: f64,
     pub search_seconds: f64,
@@ -52,40 +52,6 @@ pub struct Summary {
     /// Whether there was a search, and all of its crashes were looked at.
     #[serde(skip)]
     pub is_triage_complete: bool,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Config {
-    pub program: String,
-    pub sources: Vec<String>,
-    pub max_length: u32,
-    pub arguments: Vec<String>,
-    pub data_model: DataModel,
-    pub clang_flags: Vec<String>,
-    pub goal: &'static str,
-    pub time_seconds: Option<f64>,
-    pub max_executions: Option<u64>,
-    pub seed: u64,
-    pub jobs: usize,
-    pub strategy: Strategy,
-    pub solver: Option<String>,
-    pub executor: String,
-    pub sandbox: bool,
-    pub fill: u8,
-    pub disabled: Vec<Part>,
-    pub seeds: Vec<String>,
-    pub resume: bool,
-    pub limits: Limits,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Limits {
-    pub trace: u32,
-    pub steps: u64,
-    pub stack_depth: u32,
-    pub input_bytes: u32,
-    pub memory: u64,
-    pub time_seconds: f64,
 }
 
 /// Why the run ended.
@@ -155,11 +121,11 @@ impl Crash {
 
 impl Summary {
     /// The summary of a run that has not searched.
-    pub(crate) fn new(config: Config, building: Duration, stop_reason: StopReason) -> Self {
+    pub(crate) fn new(config: Json, building: Duration, stop_reason: StopReason) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             slalom_version: env!("CARGO_PKG_VERSION"),
-            config: Some(config),
+            config,
             build_seconds: seconds(building),
             stop_reason,
             ..Self::default()
@@ -235,8 +201,9 @@ impl Summary {
 
     /// The first C file that was named, or else the program.
     pub(crate) fn first_source(&self) -> &str {
-        let Some(Config { sources, program, .. }) = &self.config else { return "" };
-        sources.iter().find(|name| is_c(Path::new(name))).unwrap_or(program)
+        let sources = self.config["sources"].as_array().into_iter().flatten();
+        let source = sources.filter_map(Json::as_str).find(|name| is_c(Path::new(name)));
+        source.or(self.config["program"].as_str()).unwrap_or_default()
     }
 }
 

@@ -122,18 +122,14 @@ impl<'a> Store<'a> {
         Some(seeds::encode(&tests.ok()?.first()?.rest))
     }
 
-    /// What the folder says of its findings. The summary and the report's copy of it stand in for
-    /// a [`DATA_FILE`] that is damaged, or that the folder never had.
+    /// What the folder says of its findings. The summary stands in for a [`DATA_FILE`] that is
+    /// damaged, or that the folder never had.
     fn described(&self) -> Result<BTreeMap<String, Record>, Error> {
         let parse = |bytes: Option<Vec<u8>>| -> Json {
             serde_json::from_str(&slalom_output::decode(&bytes.unwrap_or_default()))
                 .unwrap_or_default()
         };
-        let mut summary = parse(self.extras.summary()?);
-        if summary.is_null() {
-            let report = parse(self.extras.read(slalom_output::report::DATA_FILE)?);
-            summary = report["summary"].clone();
-        }
+        let summary = parse(self.extras.summary()?);
         let listed = |field: &str, shows| {
             let findings = Vec::<Finding>::deserialize(&summary[field]).unwrap_or_default();
             findings.into_iter().map(move |finding| Record { finding, shows })

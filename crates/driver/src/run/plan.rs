@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 use slalom_cluster::net::Listener;
 use slalom_cluster::protocol;
 use slalom_engine::{Aim, Config, Part, Strategy};
@@ -13,7 +14,7 @@ use slalom_symbolic::smt;
 use super::options::{Options, goal_name};
 use super::record::Record;
 use crate::subject::{Sanitize, Subject};
-use crate::summary::{self, StopReason, Summary, seconds};
+use crate::summary::{StopReason, Summary, seconds};
 use crate::{Error, Session, solver};
 
 /// The most time that is held back for reduction and clean-up.
@@ -117,35 +118,35 @@ impl<'a> Plan<'a> {
     /// The summary of a run that has not searched, and whose build ended at `built`.
     pub fn summary(&self, subject: &Subject, built: Instant) -> Summary {
         let (options, limits) = (self.options, self.options.limits);
-        let config = summary::Config {
-            program: lossy(&options.program.files[0]),
-            sources: subject.named.iter().map(lossy).collect(),
-            max_length: subject.streams.max_length,
-            arguments: subject.streams.arguments.iter().map(lossy).collect(),
-            data_model: subject.data_model,
-            clang_flags: options.program.clang_flags.iter().map(lossy).collect(),
-            goal: goal_name(options.goal),
-            time_seconds: options.budget.time_limit().map(seconds),
-            max_executions: options.budget.executions,
-            seed: options.seed,
-            jobs: options.jobs,
-            strategy: options.strategy,
-            solver: self.solver.as_ref().map(|solver| lossy(solver.path())),
-            executor: options.executor.to_string(),
-            sandbox: options.program.sandbox,
-            fill: options.fill,
-            disabled: self.config.disabled.clone(),
-            seeds: options.inputs.seeds.iter().map(lossy).collect(),
-            resume: self.resumes(),
-            limits: summary::Limits {
-                trace: limits.trace,
-                steps: limits.steps.0,
-                stack_depth: limits.stack_depth,
-                input_bytes: limits.input_bytes,
-                memory: limits.memory,
-                time_seconds: seconds(limits.time),
+        let config = json!({
+            "program": lossy(&options.program.files[0]),
+            "sources": Vec::from_iter(subject.named.iter().map(lossy)),
+            "max_length": subject.streams.max_length,
+            "arguments": Vec::from_iter(subject.streams.arguments.iter().map(lossy)),
+            "data_model": subject.data_model,
+            "clang_flags": Vec::from_iter(options.program.clang_flags.iter().map(lossy)),
+            "goal": goal_name(options.goal),
+            "time_seconds": options.budget.time_limit().map(seconds),
+            "max_executions": options.budget.executions,
+            "seed": options.seed,
+            "jobs": options.jobs,
+            "strategy": options.strategy,
+            "solver": self.solver.as_ref().map(|solver| lossy(solver.path())),
+            "executor": options.executor.to_string(),
+            "sandbox": options.program.sandbox,
+            "fill": options.fill,
+            "disabled": self.config.disabled,
+            "seeds": Vec::from_iter(options.inputs.seeds.iter().map(lossy)),
+            "resume": self.resumes(),
+            "limits": {
+                "trace": limits.trace,
+                "steps": limits.steps.0,
+                "stack_depth": limits.stack_depth,
+                "input_bytes": limits.input_bytes,
+                "memory": limits.memory,
+                "time_seconds": seconds(limits.time),
             },
-        };
+        });
         let reason = self.session.signal().map_or(StopReason::Time, |_| StopReason::Signal);
         Summary::new(config, built - self.session.start(), reason)
     }
