@@ -1,15 +1,23 @@
 //! What is made from the definition of the command line: manual pages, the reference, completions.
 
 mod pages;
-mod reference;
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Command, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Command, Subcommand};
+use clap_complete::Shell;
 use slalom_driver::Error;
 
 use crate::failure::Failure;
 use crate::terminal::print;
+
+const REFERENCE: &str = "# Reference
+
+This is the `--help` of every command. [Usage](usage.md) has the units, the exit codes and what the flags do
+together. [`slalom-cc`](../guides/projects.md) takes the arguments of `clang-19`.
+
+<!-- Generated: cargo run -- manual reference > docs/reference/commands.md -->
+";
 
 #[derive(Debug, Args)]
 pub struct ManualArgs {
@@ -30,14 +38,23 @@ enum Form {
 }
 
 pub fn manual(args: &ManualArgs, all: &Command) -> Result<(), Failure> {
-    let mut command = public_command(all).disable_help_subcommand(true);
+    let mut command = public_command(all).disable_help_subcommand(true).term_width(100);
     command.build();
     match &args.form {
         Form::Pages { folder } => pages::write(&command, folder).map_err(|error| {
             Error::fault(format!("write the manual pages in {}", folder.display()), error).into()
         }),
-        Form::Reference => print(reference::markdown(&command).as_bytes()),
+        Form::Reference => {
+            let sections = [&command].into_iter().chain(command.get_subcommands()).map(section);
+            print((REFERENCE.to_owned() + &String::from_iter(sections)).as_bytes())
+        }
     }
+}
+
+/// The part of the reference for a command that has been built.
+fn section(command: &Command) -> String {
+    let name = command.get_bin_name().unwrap_or(command.get_name());
+    format!("\n## `{name}`\n\n```\n{}```\n", command.clone().render_help())
 }
 
 #[derive(Debug, Args)]
@@ -46,23 +63,11 @@ pub struct CompletionArgs {
     shell: Shell,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Shell {
-    Bash,
-    Zsh,
-    Fish,
-}
-
 pub fn completions(args: &CompletionArgs, all: &Command) -> Result<(), Failure> {
-    let shell = match args.shell {
-        Shell::Bash => clap_complete::Shell::Bash,
-        Shell::Zsh => clap_complete::Shell::Zsh,
-        Shell::Fish => clap_complete::Shell::Fish,
-    };
     // The generator panics if a write fails.
     let mut script = Vec::new();
     let mut command = public_command(all).mut_subcommands(without_hidden_flags);
-    clap_complete::generate(shell, &mut command, "slalom", &mut script);
+    clap_complete::generate(args.shell, &mut command, "slalom", &mut script);
     print(&script)
 }
 

@@ -31,7 +31,7 @@ fn page(command: &Command, name: &str) -> io::Result<Vec<u8>> {
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     // The generator's own synopsis lists every flag without its value, and omits replay's tests.
-    let usage = roman(super::reference::usage(command));
+    let usage = roman(command.clone().render_usage().to_string().trim_start_matches("Usage: "));
     Roff::new().control("SH", ["SYNOPSIS"]).text([usage]).to_writer(&mut page)?;
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;

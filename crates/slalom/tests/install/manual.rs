@@ -76,5 +76,5 @@ fn other_shells_have_completions_or_are_refused() {
     let desk = Desk::with("");
     desk.slalom(0, "completions zsh").has("#compdef slalom").has("--max-executions");
     desk.slalom(0, "completions fish").has("complete -c slalom").has("-l max-executions");
-    desk.slalom(2, "completions csh").has("bash, zsh, fish");
+    desk.slalom(2, "completions csh").has("bash").has("zsh");
 }
