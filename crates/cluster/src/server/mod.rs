@@ -5,7 +5,6 @@
 mod clients;
 mod jobs;
 mod lead;
-mod replay_pool;
 mod session;
 mod shared;
 mod state;

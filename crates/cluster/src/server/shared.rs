@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -10,12 +11,13 @@ use slalom_engine::{Config, HostError, Replayer};
 use slalom_exec::Target;
 use slalom_model::{ExecError, Program, Test};
 
-use super::replay_pool::ReplayPool;
 use super::state::{State, WorkerCounts};
 use crate::protocol::{self, Find, Start, TO_WORKER, ToWorker, Workload};
 
 /// How often a waiting thread looks at what is not signalled, such as the deadline.
 const POLL: Duration = Duration::from_millis(10);
+/// The most processes of the replay build that are started.
+const MAX_REPLAYS: usize = 8;
 
 /// What a server needs of its run. Any of the server's threads may ask.
 pub trait ServerHost: Sync {
@@ -52,7 +54,8 @@ pub struct Server<'a> {
     workload: Bytes,
     tracer: OnceLock<Bytes>,
     wrap_up: Option<Instant>,
-    replay_pool: ReplayPool,
+    /// There are several, so that one slow find holds up no others. Each starts when it is needed.
+    replays: [Mutex<Option<Target>>; MAX_REPLAYS],
     host: &'a dyn ServerHost,
     state: Mutex<State>,
     changed: Condvar,
@@ -71,7 +74,7 @@ impl<'a> Server<'a> {
             workload: encode_or(&ToWorker::Workload(Box::new(workload)), &too_large),
             tracer: OnceLock::new(),
             wrap_up,
-            replay_pool: ReplayPool::default(),
+            replays: Default::default(),
             host,
             state: Mutex::default(),
             changed: Condvar::new(),
@@ -131,12 +134,19 @@ impl<'a> Server<'a> {
 
     /// Runs a find on the replay build. Gives the test that it is, and the time that its run took.
     pub(super) fn replay(&self, find: &Find) -> Result<(Test, Duration), ExecError> {
-        let run = |target: &mut Target| {
-            let start = Instant::now();
-            let mut replay = Replayer::new(&self.program, target, self.config.limits);
-            Ok((replay.confirm(&find.input, find.steps)?, start.elapsed()))
+        let mut slot = loop {
+            match self.replays.iter().find_map(Mutex::try_lock) {
+                Some(idle) => break idle,
+                None => thread::sleep(POLL),
+            }
         };
-        self.replay_pool.with(|| self.host.start_replay(self.is_halted.clone()), run)
+        let target = match &mut *slot {
+            Some(target) => target,
+            none => none.insert(self.host.start_replay(self.is_halted.clone())?),
+        };
+        let start = Instant::now();
+        let mut replay = Replayer::new(&self.program, target, self.config.limits);
+        Ok((replay.confirm(&find.input, find.steps)?, start.elapsed()))
     }
 
     /// Writes a worker's test if it adds to the suite, and says whether it did.
