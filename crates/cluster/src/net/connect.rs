@@ -5,12 +5,14 @@ use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
 use super::connection::SILENCE;
 use super::frames::Frames;
 use super::runtime::runtime;
+use super::secret::NAME;
 use super::{Address, Connection, Protocol, Secret, tls};
 
 const STOP_CHECK: Duration = Duration::from_millis(25);
@@ -74,7 +76,8 @@ async fn open(
         true => ConnectError::WrongSecret,
         false => ConnectError::Unreachable(tls::explain(&error)),
     };
-    let stream = tls::connector(secret).connect(server.ip().into(), tcp).await.map_err(failed)?;
+    let name = ServerName::try_from(NAME).map_err(io::Error::other)?;
+    let stream = tls::connector(secret).connect(name, tcp).await.map_err(failed)?;
     let mut frames = Frames::new(stream, Some(SILENCE));
     let version = frames.exchange_versions(&protocol.version).await.map_err(failed)?;
     if version != protocol.version {

@@ -15,8 +15,9 @@ use futures_util::{SinkExt, TryStreamExt};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
+use tokio_util::codec::LengthDelimitedCodecError;
 
-use super::frames::{Frames, is_too_large};
+use super::frames::Frames;
 use super::runtime::runtime;
 
 /// A side that has had nothing to send for this long sends an empty frame.
@@ -196,7 +197,9 @@ async fn transfer(
     };
     match result {
         Ok(()) => ConnectionError::Closed,
-        Err(error) if is_too_large(&error) => ConnectionError::TooLarge { limit },
+        Err(error) if error.get_ref().is_some_and(|it| it.is::<LengthDelimitedCodecError>()) => {
+            ConnectionError::TooLarge { limit }
+        }
         Err(error) if error.kind() == ErrorKind::TimedOut => {
             ConnectionError::Lost("the peer stopped answering")
         }

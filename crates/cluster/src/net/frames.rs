@@ -50,16 +50,7 @@ impl Frames {
     /// Sends our version, and returns the peer's in a form that is safe to print.
     pub async fn exchange_versions(&mut self, ours: &str) -> io::Result<String> {
         self.writer.send(Bytes::from(ours.to_owned())).await?;
-        match self.reader.try_next().await {
-            Ok(Some(theirs)) => Ok(String::from_utf8_lossy(&theirs).replace(char::is_control, "")),
-            Ok(None) => Err(ErrorKind::UnexpectedEof.into()),
-            Err(error) if is_too_large(&error) => Ok("(an earlier protocol)".into()),
-            Err(error) => Err(error),
-        }
+        let theirs = self.reader.try_next().await?.ok_or(ErrorKind::UnexpectedEof)?;
+        Ok(String::from_utf8_lossy(&theirs).replace(char::is_control, ""))
     }
-}
-
-/// Whether reading failed at a frame that is longer than the limit.
-pub(super) fn is_too_large(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(|cause| cause.is::<tokio_util::codec::LengthDelimitedCodecError>())
 }

@@ -18,4 +18,4 @@ pub use connect::{ConnectError, connect};
 pub use connection::{Connection, ConnectionError, Traffic};
 pub use frames::Protocol;
 pub use listener::{Incoming, Listener};
-pub use secret::{Secret, SecretError};
+pub use secret::Secret;

@@ -1,19 +1,15 @@
-//! Mutual TLS 1.3 with raw public keys, in which each side accepts only the other's key.
+//! Mutual TLS 1.3, in which each side trusts only the other's certificate.
 
 use std::io;
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{AlwaysResolvesClientRawPublicKeys, Resumption};
-use rustls::crypto::{CryptoProvider, verify_tls13_signature_with_raw_key};
-use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
-use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use rustls::server::{AlwaysResolvesServerRawPublicKeys, NoServerSessionStorage};
-use rustls::sign::CertifiedKey;
+use rustls::client::Resumption;
+use rustls::crypto::CryptoProvider;
+use rustls::server::{NoServerSessionStorage, WebPkiClientVerifier};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::version::TLS13;
 use rustls::{
-    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName,
-    Error, ServerConfig, SignatureScheme,
+    AlertDescription, CertificateError, ClientConfig, Error, RootCertStore, ServerConfig,
 };
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
@@ -24,26 +20,31 @@ fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
+fn only(peer: &CertifiedKey) -> Arc<RootCertStore> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(peer.cert.clone());
+    roots.into()
+}
+
 pub(crate) fn acceptor(secret: &Secret) -> TlsAcceptor {
-    let identity = AlwaysResolvesServerRawPublicKeys::new(secret.server.clone());
+    let clients =
+        WebPkiClientVerifier::builder_with_provider(only(&secret.client), provider().into());
     let mut config = ServerConfig::builder_with_provider(provider().into())
         .with_protocol_versions(&[&TLS13])
         .expect("ring has TLS 1.3")
-        .with_client_cert_verifier(Arc::new(OnlyKey(secret.client.clone())))
-        .with_cert_resolver(Arc::new(identity));
+        .with_client_cert_verifier(clients.build().expect("it has a root"))
+        .with_cert_resolver(Arc::new(SingleCertAndKey::from(secret.server.clone())));
     config.session_storage = Arc::new(NoServerSessionStorage {});
     config.send_tls13_tickets = 0;
     Arc::new(config).into()
 }
 
 pub(crate) fn connector(secret: &Secret) -> TlsConnector {
-    let identity = AlwaysResolvesClientRawPublicKeys::new(secret.client.clone());
     let mut config = ClientConfig::builder_with_provider(provider().into())
         .with_protocol_versions(&[&TLS13])
         .expect("ring has TLS 1.3")
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(OnlyKey(secret.server.clone())))
-        .with_client_cert_resolver(Arc::new(identity));
+        .with_root_certificates(only(&secret.server))
+        .with_client_cert_resolver(Arc::new(SingleCertAndKey::from(secret.client.clone())));
     config.resumption = Resumption::disabled();
     Arc::new(config).into()
 }
@@ -57,8 +58,8 @@ pub(crate) fn is_wrong_secret(error: &io::Error) -> bool {
     matches!(
         cause(error),
         Some(
-            Error::InvalidCertificate(CertificateError::ApplicationVerificationFailure)
-                | Error::AlertReceived(AlertDescription::AccessDenied)
+            Error::InvalidCertificate(CertificateError::BadSignature)
+                | Error::AlertReceived(AlertDescription::DecryptError)
         )
     )
 }
@@ -71,91 +72,6 @@ pub(crate) fn explain(error: &io::Error) -> String {
         Some(error) => format!("it speaks TLS, but not as Slalom does ({error})"),
         None => "it hung up during the TLS handshake".to_owned(),
     }
-}
-
-/// Accepts the peer that shows this key, and signs the handshake with it.
-#[derive(Debug)]
-struct OnlyKey(Arc<CertifiedKey>);
-
-type Signed = Result<HandshakeSignatureValid, Error>;
-
-impl OnlyKey {
-    fn check_key(&self, shown: &CertificateDer<'_>) -> Result<(), Error> {
-        if self.0.end_entity_cert()? == shown {
-            Ok(())
-        } else {
-            Err(CertificateError::ApplicationVerificationFailure.into())
-        }
-    }
-
-    fn check_signature(&self, message: &[u8], signature: &DigitallySignedStruct) -> Signed {
-        let key = SubjectPublicKeyInfoDer::from(self.0.end_entity_cert()?.as_ref());
-        let algorithms = provider().signature_verification_algorithms;
-        verify_tls13_signature_with_raw_key(message, &key, signature, &algorithms)
-    }
-}
-
-/// The methods that the two verifier traits have in common.
-macro_rules! signature_methods {
-    () => {
-        fn verify_tls12_signature(
-            &self,
-            _: &[u8],
-            _: &CertificateDer<'_>,
-            _: &DigitallySignedStruct,
-        ) -> Signed {
-            Err(Error::General("TLS 1.2 is not offered".to_owned()))
-        }
-
-        fn verify_tls13_signature(
-            &self,
-            message: &[u8],
-            _: &CertificateDer<'_>,
-            signature: &DigitallySignedStruct,
-        ) -> Signed {
-            self.check_signature(message, signature)
-        }
-
-        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-            vec![SignatureScheme::ED25519]
-        }
-
-        fn requires_raw_public_keys(&self) -> bool {
-            true
-        }
-    };
-}
-
-impl ServerCertVerifier for OnlyKey {
-    fn verify_server_cert(
-        &self,
-        shown: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        self.check_key(shown).map(|()| ServerCertVerified::assertion())
-    }
-
-    signature_methods!();
-}
-
-impl ClientCertVerifier for OnlyKey {
-    fn root_hint_subjects(&self) -> &[DistinguishedName] {
-        &[]
-    }
-
-    fn verify_client_cert(
-        &self,
-        shown: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: UnixTime,
-    ) -> Result<ClientCertVerified, Error> {
-        self.check_key(shown).map(|()| ClientCertVerified::assertion())
-    }
-
-    signature_methods!();
 }
 
 #[cfg(test)]

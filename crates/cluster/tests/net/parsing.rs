@@ -27,7 +27,7 @@ fn a_bad_address_says_what_to_write() {
 
 #[test]
 fn a_short_secret_says_how_to_make_one() {
-    let error = Secret::new(b"  fifteen letters\n").unwrap_err().to_string();
+    let error = Secret::new(b"  fifteen letters\n").unwrap_err();
     assert!(error.contains("has 15 bytes") && error.contains("/dev/urandom"), "{error}");
 }
 

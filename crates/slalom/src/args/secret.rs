@@ -49,7 +49,7 @@ impl SecretArgs {
         if read.map_err(|error| refuse(error.to_string()))? > MAX_BYTES {
             return Err(refuse(format!("a secret has at most {MAX_BYTES} bytes")));
         }
-        let secret = Secret::new(&text).map_err(|error| refuse(error.to_string()))?;
+        let secret = Secret::new(&text).map_err(refuse)?;
         Ok((text, secret))
     }
 }
