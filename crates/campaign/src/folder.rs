@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use slalom_output::{Opening, OutputError, remove, write_whole};
+use slalom_output::{Opening, OutputError, is_task_file, read_task, remove, write_whole};
 
 use crate::outcome::Outcome;
 use crate::plan::FORMAT_VERSION;
@@ -137,9 +137,7 @@ impl Folder {
     /// The hash of a task's file, and of the sources that it names.
     fn program_hash(&self, task: usize) -> Option<String> {
         let path = &self.plan.root.join(&self.plan.tasks[task]);
-        let is_task_file = path.extension().is_some_and(|it| it == "yml" || it == "yaml");
-        let sources =
-            if is_task_file { slalom_output::read_task(path).ok()?.sources } else { Vec::new() };
+        let sources = if is_task_file(path) { read_task(path).ok()?.sources } else { Vec::new() };
         slalom_output::digest([path].into_iter().chain(&sources)).ok()
     }
 

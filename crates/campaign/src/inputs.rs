@@ -5,8 +5,9 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
-use slalom_output::{decode, files_below, read_bytes};
+use slalom_output::{
+    FORMAT, decode, files_below, is_task_file, matching, read_bytes, read_task_properties,
+};
 
 use crate::{Error, folder};
 
@@ -57,16 +58,8 @@ pub fn find_tasks(
     Ok(tasks.into_iter().collect())
 }
 
-fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|found| endings.iter().any(|&known| found == known))
-}
-
-fn is_yaml(path: &Path) -> bool {
-    has_ending(path, &["yml", "yaml"])
-}
-
 fn is_task(path: &Path) -> bool {
-    is_yaml(path) || has_ending(path, &["c", "i"])
+    is_task_file(path) || path.extension().is_some_and(|ending| ending == "c" || ending == "i")
 }
 
 fn text(path: &Path) -> Result<String, Error> {
@@ -87,14 +80,14 @@ fn resolved(task: &Path) -> Result<PathBuf, Error> {
 /// Whether `file` is in one of Slalom's output folders below `root`.
 fn is_output(file: &Path, root: &Path) -> bool {
     let mut above = file.ancestors().skip(1).take_while(|&folder| folder != root);
-    above.any(|folder| folder.join("slalom-format.json").exists() || folder::has_plan(folder))
+    above.any(|folder| folder.join(FORMAT).exists() || folder::has_plan(folder))
 }
 
 /// The task files below `root`, or else the C files. Slalom's own output is passed over.
 fn in_folder(root: &Path, note: &dyn Fn(&str)) -> Result<Vec<PathBuf>, Error> {
     let files = files_below(root)?.into_iter();
     let files = files.filter(|file| is_task(file) && !is_output(file, root));
-    let (mut tasks, programs): (Vec<_>, Vec<_>) = files.partition(|file| is_yaml(file));
+    let (mut tasks, programs): (Vec<_>, Vec<_>) = files.partition(|file| is_task_file(file));
     tasks.retain(|file| {
         let is_other = text(file).is_ok_and(|text| !text.contains("input_files"));
         if is_other {
@@ -114,9 +107,12 @@ fn in_set(set: &Path, note: &dyn Fn(&str)) -> Result<Vec<PathBuf>, Error> {
             continue;
         }
         let place = format!("{}:{number}", set.display());
-        let mut found = matches(&folder, line)
+        // A comment may end the line, unless the whole of it is the name of a file.
+        let comment = line.find(" #").or(line.find("\t#")).filter(|_| !folder.join(line).is_file());
+        let name = comment.map_or(line, |start| line[..start].trim_end());
+        let mut found = matching(&folder, name, &mut { usize::MAX })
             .map_err(|cause| Error::Usage(format!("{place}: cannot use `{line}`: {cause}")))?;
-        found.retain(|file| is_task(file) && file.is_file());
+        found.retain(|file| is_task(file) && !(name.contains("**") && is_output(file, &folder)));
         if found.is_empty() {
             // The sets of SV-Benchmarks have such lines, and so does any partial copy of it.
             note(&format!("warning: {place}: `{line}` matches no .yml, .c or .i file"));
@@ -126,50 +122,12 @@ fn in_set(set: &Path, note: &dyn Fn(&str)) -> Result<Vec<PathBuf>, Error> {
     Ok(tasks)
 }
 
-fn matches(folder: &Path, line: &str) -> Result<Vec<PathBuf>, Box<dyn std::error::Error>> {
-    // A comment may end the line, unless the whole of it is the name of a file.
-    let name = line.split_once(" #").or(line.split_once("\t#")).map_or(line, |(name, _)| name);
-    let name = name.trim_end();
-    if let Some(file) = [line, name].map(|one| folder.join(one)).into_iter().find(|p| p.is_file()) {
-        return Ok(vec![file]);
-    } else if name.contains(char::REPLACEMENT_CHARACTER) {
-        return Err("it is not UTF-8; save this file as UTF-8".into());
-    }
-    // `glob` would follow links below a `**`, and never end if they form loops.
-    let parts: Vec<_> = Path::new(name).iter().collect();
-    let (start, deep) = parts.split_at(parts.iter().take_while(|&&part| part != "**").count());
-    let folder = Pattern::escape(folder.to_str().ok_or("the folder's name is not UTF-8")?);
-    let pattern: PathBuf = [OsStr::new(&folder)].iter().chain(start).collect();
-    // `glob` panics on a name that is not UTF-8 if it is asked to skip hidden files itself.
-    let found = glob::glob_with(&pattern.to_string_lossy(), MatchOptions::new())?;
-    let mut found = found.collect::<Result<Vec<_>, _>>()?;
-    if !deep.is_empty() {
-        found = below(&found, &Pattern::new(&PathBuf::from_iter(deep).to_string_lossy())?)?;
-    }
-    found.retain(|file| !file.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b".")));
-    Ok(found)
-}
-
-/// The files below `roots` whose paths from there match, without Slalom's own output.
-fn below(roots: &[PathBuf], pattern: &Pattern) -> Result<Vec<PathBuf>, Error> {
-    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let mut found = Vec::new();
-    for root in roots.iter().filter(|root| root.is_dir()) {
-        found.extend(files_below(root)?.into_iter().filter(|file| {
-            let name = file.strip_prefix(root).unwrap_or(file).to_string_lossy();
-            pattern.matches_with(&name, options) && !is_output(file, root)
-        }));
-    }
-    Ok(found)
-}
-
 /// Whether a task file names property files, and none that is called `property`.
 fn lacks_property(task: &Path, property: &OsStr) -> bool {
-    let Some(Ok(text)) = is_yaml(task).then(|| text(task)) else { return false };
-    let lines = text.lines().filter_map(|line| line.split('#').next());
-    let words = lines.flat_map(|line| line.split(|c: char| "/'\",{}[] \t".contains(c)));
-    let listed: Vec<_> = words.filter(|word| word.ends_with(".prp")).collect();
-    !listed.is_empty() && !listed.iter().any(|&name| name == property)
+    let Some(Ok(listed)) = is_task_file(task).then(|| read_task_properties(task)) else {
+        return false;
+    };
+    !listed.is_empty() && listed.iter().all(|file| file.file_name() != Some(property))
 }
 
 #[cfg(test)]
@@ -199,6 +157,15 @@ mod tests {
             found(&files, &["b/y.yml", "sets/s.set"], None),
             ["a[1].c", "b/x.yml", "b/y.yml"]
         );
+    }
+
+    #[test]
+    fn two_stars_match_any_depth_but_no_hidden_file_or_output() {
+        let names = ["a.c", "b/c/d.c", "b/e.i", ".f/g.c", "out/slalom-format.json", "out/h.c"];
+        let sets = [("c.set", "**/*.c"), ("all.set", "b/**")];
+        let files = [&names.map(|name| (name, ""))[..], &sets].concat();
+        assert_eq!(found(&files, &["c.set"], None), ["a.c", "b/c/d.c"]);
+        assert_eq!(found(&files, &["all.set"], None), ["b/c/d.c", "b/e.i"]);
     }
 
     #[test]

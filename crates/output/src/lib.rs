@@ -23,7 +23,7 @@ pub use folder::{
 };
 pub use formats::dictionary::{Dictionary, read_dictionary};
 pub use formats::property::read_property;
-pub use formats::task::{Task, read_task};
-pub use formats::tree::files as files_below;
+pub use formats::task::{Task, is_task_file, read_task, read_task_properties};
+pub use formats::tree::{files as files_below, matching};
 pub use formats::{Property, ReadError, Seed, TestFile, decode, read_bytes};
 pub use seeds::{Purpose, check_seeds, longest_input, read_seeds};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use slalom_cc::is_binary;
 use slalom_model::DataModel;
+use slalom_output::is_task_file;
 
 use super::options::ProgramOptions;
 use crate::Error;
@@ -65,10 +66,6 @@ impl Files {
             (asked, _) => Ok(asked.or(built.map(|(model, _)| model)).unwrap_or(DataModel::Lp64)),
         }
     }
-}
-
-pub fn is_task_file(path: &Path) -> bool {
-    has_extension(path, &["yml", "yaml"])
 }
 
 /// The source or binary that `path` stands for, which can be read.

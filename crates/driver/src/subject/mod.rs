@@ -74,7 +74,7 @@ impl Subject {
 
         let clang_flags = [&extracted.flags[..], &header].concat();
         let stop = session.stop_flag();
-        let kind = if files::is_task_file(&options.files[0])
+        let kind = if slalom_output::is_task_file(&options.files[0])
             || slalom_compile::is_task(&sources, &clang_flags, session.temporary(), &stop)
         {
             Kind::Task

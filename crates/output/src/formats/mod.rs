@@ -10,7 +10,6 @@ pub mod task;
 pub mod testcase;
 mod text;
 pub mod tree;
-mod yaml;
 
 pub use error::ReadError;
 pub use property::Property;

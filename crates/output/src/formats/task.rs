@@ -1,16 +1,19 @@
 //! Task files: BenchExec's YAML, which names a program and its data model.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
+use regex_lite::{Captures, Regex};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
+use serde_saphyr::{Spanned, UserMessageFormatter};
 use slalom_model::DataModel;
 
 use super::error::{Problem, ReadError, quote};
-use super::limits::{ENTRIES, SETTINGS_BYTES};
-use super::text;
-use super::yaml::{Document, Node};
+use super::limits::{DEPTH, ENTRIES, SETTINGS_BYTES};
+use super::{text, tree};
+
+const NO_INPUT: &str = "expected `input_files` with the name of a C file";
 
 /// What a task file says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,74 +25,132 @@ pub struct Task {
 }
 
 /// A task before its files are looked up.
+#[derive(Deserialize)]
 pub struct Definition {
-    /// Each name or pattern under `input_files`, with its line.
-    inputs: Vec<(usize, String)>,
-    data_model: Option<DataModel>,
+    format_version: Option<Spanned<String>>,
+    input_files: Spanned<Names>,
+    options: Option<Options>,
+    /// Here it is a mistake, which would otherwise go unnoticed.
+    data_model: Option<Spanned<IgnoredAny>>,
+    #[serde(default)]
+    properties: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`input_files` must be a name or a list of names")]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+struct Options {
+    language: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "not_empty")]
+    data_model: Option<Spanned<String>>,
+}
+
+fn not_empty<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Spanned<String>>, D::Error> {
+    Spanned::deserialize(from).map(Some)
+}
+
+/// Whether a file's name makes it a task file.
+pub fn is_task_file(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml")
 }
 
 /// Reads a task file. The paths in it start at its own folder.
 pub fn read_task(path: &Path) -> Result<Task, ReadError> {
-    let bytes = text::read_bytes(path, SETTINGS_BYTES)?;
-    let task = parse(&bytes).and_then(|task| task.resolve(path.parent().unwrap_or(path)));
+    let task = read(path)?.resolve(path.parent().unwrap_or(path));
     task.map_err(|problem| problem.in_file(path))
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Definition, Problem> {
-    let document = Document::parse(&text::decode(bytes))?;
-    let no_input = |line| Problem::new(line, "expected `input_files` with the name of a C file");
-    let root = document.root().ok_or_else(|| no_input(1))?;
-    let files = root.get("input_files")?.ok_or_else(|| no_input(root.line()))?;
-
-    let mut inputs = Vec::new();
-    let mut total = 0;
-    for file in files.items() {
-        let name = file.text().filter(|name| !name.trim().is_empty());
-        let name = name.ok_or_else(|| no_input(file.line()))?;
-        total += name.len() as u64;
-        if total > 4 * SETTINGS_BYTES {
-            return Err(Problem::new(files.line(), "its aliases make `input_files` too long"));
-        }
-        inputs.push((file.line(), name.trim_end_matches('\n').to_owned()));
-    }
-    if inputs.is_empty() {
-        return Err(no_input(files.line()));
-    }
-
-    let versions = ["0.1", "1", "1.0", "2", "2.0", "2.1"].map(|version| (version, ()));
-    choice(root, "format_version", &versions)?;
-    let mut data_model = None;
-    if let Some(options) = root.get("options")? {
-        choice(options, "language", &[("C", ())])?;
-        let models = [("ILP32", DataModel::Ilp32), ("LP64", DataModel::Lp64)];
-        data_model = choice(options, "data_model", &models)?;
-    }
-    if let Some(stray) = root.get("data_model")? {
-        return Err(Problem::new(stray.line(), "`data_model` belongs indented under `options`"));
-    }
-    Ok(Definition { inputs, data_model })
+/// The property files that a task file lists.
+pub fn read_task_properties(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
+    let properties = read(path)?.properties;
+    let listed = properties.as_array().into_iter().flatten();
+    Ok(listed.filter_map(|one| one["property_file"].as_str()).map(PathBuf::from).collect())
 }
 
-/// Reads an optional `key` whose value must be one of `allowed`.
-fn choice<T: Copy>(map: Node<'_>, key: &str, allowed: &[(&str, T)]) -> Result<Option<T>, Problem> {
-    let Some(value) = map.get(key)? else { return Ok(None) };
-    let text = value.text().unwrap_or_default().trim();
-    match allowed.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
+fn read(path: &Path) -> Result<Definition, ReadError> {
+    parse(&text::read_bytes(path, SETTINGS_BYTES)?).map_err(|problem| problem.in_file(path))
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Definition, Problem> {
+    // Text copied from a web page has no-break spaces in its indentation and after its colons,
+    // where YAML would make them part of a key.
+    let spaces = Regex::new("(?m)^[- \u{a0}]+|:\u{a0}").expect("the pattern is valid");
+    let text = text::decode(bytes);
+    let text = spaces.replace_all(&text, |it: &Captures<'_>| it[0].replace('\u{a0}', " "));
+    let budget = serde_saphyr::budget! {
+        max_depth: DEPTH,
+        max_total_scalar_bytes: 4 * SETTINGS_BYTES as usize,
+    };
+    let options = serde_saphyr::options! { budget: budget, with_snippet: false };
+    // This passes over the empty document after a last `---`.
+    let mut tasks: Vec<Definition> = serde_saphyr::from_multiple_with_options(&text, options)
+        .map_err(|error| {
+            let line = error.location().map_or(1, |place| place.line() as usize);
+            Problem::new(line, error.render_with_formatter(&UserMessageFormatter))
+        })?;
+    match tasks.pop() {
+        Some(task) if tasks.is_empty() => Ok(task),
+        Some(task) => Err(Problem::new(line(&task.input_files), "a file can hold only one task")),
+        None => Err(Problem::new(1, NO_INPUT)),
+    }
+}
+
+fn line<T>(value: &Spanned<T>) -> usize {
+    value.referenced.line() as usize
+}
+
+/// Reads the optional value of `key`, which must be one of `allowed`.
+fn choice<T: Copy>(
+    value: Option<Spanned<String>>,
+    key: &str,
+    allowed: &[(&str, T)],
+) -> Result<Option<T>, Problem> {
+    let Some(text) = value else { return Ok(None) };
+    match allowed.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.value.trim())) {
         Some(&(_, choice)) => Ok(Some(choice)),
         None => {
             let names = allowed.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" or ");
-            let found = value.text().map_or("empty or a collection".to_owned(), quote);
-            Err(Problem::new(value.line(), format!("`{key}` is {found}, but must be {names}")))
+            let cause = format!("`{key}` is {}, but must be {names}", quote(&text.value));
+            Err(Problem::new(line(&text), cause))
         }
     }
 }
 
 impl Definition {
     fn resolve(self, dir: &Path) -> Result<Task, Problem> {
-        let mut sources = Vec::new();
-        let mut budget = ENTRIES;
-        for (line, name) in &self.inputs {
-            sources.extend(find(dir, name, &mut budget).map_err(|why| Problem::new(*line, why))?);
+        let versions = ["0.1", "1", "1.0", "2", "2.0", "2.1"].map(|version| (version, ()));
+        choice(self.format_version, "format_version", &versions)?;
+        let options = self.options.unwrap_or_default();
+        choice(options.language, "language", &[("C", ())])?;
+        let models = [("ILP32", DataModel::Ilp32), ("LP64", DataModel::Lp64)];
+        let data_model = choice(options.data_model, "data_model", &models)?;
+        if let Some(stray) = &self.data_model {
+            return Err(Problem::new(line(stray), "`data_model` belongs indented under `options`"));
+        }
+
+        let refuse = |why: String| Problem::new(line(&self.input_files), why);
+        let names = match &self.input_files.value {
+            Names::One(name) => std::slice::from_ref(name),
+            Names::Many(names) => names,
+        };
+        let (mut sources, mut budget) = (Vec::new(), ENTRIES);
+        for name in names.iter().map(|name| name.trim_end_matches('\n')) {
+            let found = tree::matching(dir, name, &mut budget)
+                .map_err(|why| refuse(format!("cannot use {}: {why}", quote(name))))?;
+            if found.is_empty() {
+                let dir = if dir.as_os_str().is_empty() { Path::new(".") } else { dir };
+                let (name, dir) = (quote(name), dir.display());
+                return Err(refuse(format!("there is no input file {name} in {dir}")));
+            }
+            sources.extend(found);
+        }
+        if sources.is_empty() {
+            return Err(refuse(NO_INPUT.into()));
         }
         let mut seen = HashSet::new();
         sources.retain(|path| seen.insert(path.clone()));
@@ -98,46 +159,6 @@ impl Definition {
         if !sources.iter().all(is_header) {
             sources.retain(|path| !is_header(path));
         }
-        Ok(Task { sources, data_model: self.data_model })
+        Ok(Task { sources, data_model })
     }
-}
-
-/// The files that `name` stands for. Wildcards may look at `budget` more folder entries.
-fn find(dir: &Path, name: &str, budget: &mut usize) -> Result<Vec<PathBuf>, String> {
-    if dir.join(name).is_file() {
-        return Ok(vec![dir.join(name)]);
-    } else if name.contains(char::REPLACEMENT_CHARACTER) {
-        return Err(format!(
-            "the name {} is not UTF-8: save this file as UTF-8, or write * for those letters",
-            quote(name)
-        ));
-    }
-
-    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-    let mut paths = vec![dir.to_owned()];
-    for part in Path::new(name) {
-        let wildcard = part.to_str().filter(|part| part.contains(['*', '?', '[']));
-        let Some(pattern) = wildcard.and_then(|part| Pattern::new(part).ok()) else {
-            paths.iter_mut().for_each(|path| path.push(part));
-            paths.retain(|path| path.exists());
-            continue;
-        };
-        for parent in std::mem::take(&mut paths) {
-            for entry in fs::read_dir(Path::new(".").join(&parent)).into_iter().flatten().flatten()
-            {
-                let too_many = || format!("its wildcards search more than {ENTRIES} files");
-                *budget = budget.checked_sub(1).ok_or_else(too_many)?;
-                if pattern.matches_with(&entry.file_name().to_string_lossy(), options) {
-                    paths.push(parent.join(entry.file_name()));
-                }
-            }
-        }
-    }
-    paths.retain(|path| path.is_file());
-    paths.sort();
-    if paths.is_empty() {
-        let dir = if dir.as_os_str().is_empty() { Path::new(".") } else { dir };
-        return Err(format!("there is no input file {} in {}", quote(name), dir.display()));
-    }
-    Ok(paths)
 }

@@ -1,8 +1,10 @@
 //! The files below a folder.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
 
 use super::error::ReadError;
 use super::limits::{DEPTH, ENTRIES};
@@ -57,4 +59,50 @@ pub fn files(root: &Path) -> Result<Vec<PathBuf>, ReadError> {
     }
     files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(files)
+}
+
+/// The sorted files that a name in a task or set file stands for. It starts at `dir`, and its
+/// wildcards may look at `budget` more folder entries.
+///
+/// `glob`'s own search takes only UTF-8 paths, and never ends if links below a `**` form a loop.
+pub fn matching(dir: &Path, name: &str, budget: &mut usize) -> Result<Vec<PathBuf>, String> {
+    if dir.join(name).is_file() {
+        return Ok(vec![dir.join(name)]);
+    } else if name.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("it is not UTF-8: save this file as UTF-8, or write * for those letters".into());
+    }
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    let mut paths = vec![dir.to_owned()];
+    for part in Path::new(name) {
+        let Some(wildcard) = part.to_str().filter(|part| part.contains(['*', '?', '['])) else {
+            paths.iter_mut().for_each(|path| path.push(part));
+            continue;
+        };
+        let pattern = Pattern::new(wildcard).map_err(|error| error.msg)?;
+        for parent in std::mem::take(&mut paths) {
+            let folder = Path::new(".").join(&parent);
+            if wildcard == "**" && folder.is_dir() {
+                let below = files(&folder).map_err(|error| error.to_string())?;
+                let below = below.iter().flat_map(|file| file.strip_prefix(&folder));
+                let below = BTreeSet::from_iter(below.flat_map(Path::ancestors));
+                spend(budget, below.len())?;
+                paths.extend(below.into_iter().map(|path| parent.iter().chain(path).collect()));
+                continue;
+            }
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                spend(budget, 1)?;
+                if pattern.matches_with(&entry.file_name().to_string_lossy(), options) {
+                    paths.push(parent.join(entry.file_name()));
+                }
+            }
+        }
+    }
+    paths.retain(|path| path.is_file());
+    paths.sort();
+    Ok(paths)
+}
+
+fn spend(budget: &mut usize, entries: usize) -> Result<(), String> {
+    let too_many = || format!("its wildcards search more than {ENTRIES} files");
+    budget.checked_sub(entries).map(|left| *budget = left).ok_or_else(too_many)
 }
