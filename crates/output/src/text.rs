@@ -22,6 +22,14 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// The first `length` characters of `text`, and dots if it has more.
+pub fn shortened(text: &str, length: usize) -> String {
+    match text.char_indices().nth(length) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// `word` as a shell reads it back.
 pub fn quoted(word: impl AsRef<OsStr>) -> String {
     let word = word.as_ref();

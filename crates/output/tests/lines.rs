@@ -86,7 +86,7 @@ fn data(folder: &Path) -> Value {
             returned: 0,
             reaches_error: false,
         };
-        recorder.keep(&program, &test);
+        recorder.keep(&program, &test, "none");
     }
     recorder.show(0, "a.xml".into(), &[Outcome::new(0, false), Outcome::new(1, false)]);
     recorder.show(1, "b.xml".into(), &[Outcome::new(0, true)]);

@@ -53,8 +53,9 @@ impl<'a> Shared<'a> {
 
 impl ServerHost for Shared<'_> {
     fn keep(&self, test: &Test) -> Result<(), HostError> {
+        let input = slalom_triage::decode(&self.builds.program().entry, &test.values);
         let (output, recorder) = &mut *self.stores.lock().unwrap_or_else(PoisonError::into_inner);
-        recorder.keep(self.builds.program(), test);
+        recorder.keep(self.builds.program(), test, &input);
         Ok(output.add(test)?)
     }
 

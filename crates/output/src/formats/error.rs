@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::text::printable;
+use crate::text::{printable, shortened};
 
 /// A file that could not be read. It prints as `FILE:LINE: CAUSE`.
 #[derive(Debug)]
@@ -50,8 +50,5 @@ impl Problem {
 
 /// `text` in quotes, cut to a length that suits a message.
 pub fn quote(text: &str) -> String {
-    match text.char_indices().nth(100) {
-        Some((end, _)) => format!("`{}...`", &text[..end]),
-        None => format!("`{text}`"),
-    }
+    format!("`{}`", shortened(text, 100))
 }

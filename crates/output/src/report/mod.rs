@@ -9,7 +9,6 @@ mod blockers;
 mod branches;
 mod data;
 mod directives;
-mod input;
 mod lcov;
 mod operands;
 mod page;

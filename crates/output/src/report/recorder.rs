@@ -9,9 +9,12 @@ use slalom_model::{self as model, Goal, Outcome, Program};
 
 use super::analysis::places_of_findings;
 use super::data::{Data, InputPart, Invocation, Obstacle, Site, Test, VERSION};
-use super::input;
 use super::sources::Sources;
 use super::statements::Tally;
+use crate::text::shortened;
+
+/// The most characters of a test's input that are kept.
+const INPUT_LENGTH: usize = 1000;
 
 /// Gathers during a search what the report will need.
 pub struct Recorder {
@@ -58,9 +61,12 @@ impl Recorder {
         }
     }
 
-    /// Takes note of a test that has just been found.
-    pub fn keep(&mut self, program: &Program, test: &model::Test) {
-        self.kept.push((test.termination.to_string(), input::decode(&program.entry, &test.values)));
+    /// Takes note of a test that has just been found, and of its `input` as people read it.
+    pub fn keep(&mut self, program: &Program, test: &model::Test, input: &str) {
+        self.kept.push((
+            test.termination.to_string(),
+            vec![("input".into(), shortened(input, INPUT_LENGTH))],
+        ));
         self.entered.push(test.segments.iter().map(|&segment| segment as usize).collect());
         let mut new = 0;
         for &goal in &test.goals {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use slalom_driver::summary::Finding;
-use slalom_output::text::printable;
+use slalom_output::text::{printable, shortened};
 
 /// The most callers, and the most characters of the source and the input, that are shown.
 const CALLERS: usize = 4;
@@ -23,7 +23,7 @@ pub fn describe_finding(finding: &Finding) -> String {
         }
     };
     row("What", &finding.message);
-    row("Source", &shortened(&finding.source));
+    row("Source", &shortened(&finding.source, WIDTH));
     if let Some(innermost) = finding.stack.first().filter(|&frame| frame != place) {
         row("Fails at", &innermost.to_string());
     }
@@ -35,14 +35,7 @@ pub fn describe_finding(finding: &Finding) -> String {
     if callers.len() > CALLERS + 1 {
         row("", "and more");
     }
-    row("Input", &shortened(&finding.input));
+    row("Input", &shortened(&finding.input, WIDTH));
     row("Reproduce", &finding.command);
     text
-}
-
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(WIDTH) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
 }

@@ -100,7 +100,7 @@ fn a_link_shows_its_line_and_hostile_text_stays_text() {
     let details = between(&page, "<aside", "</aside>");
     assert!(!page.contains("<b>"));
     assert_shows(details, &["Line 5", finding["kind"].as_str().unwrap(), "LLVMFuzzerTestOneInput"]);
-    assert_shows(details, &["data, 12 bytes\"&lt;/script&gt;&lt;b&gt;\"", "slalom replay"]);
+    assert_shows(details, &["input\"&lt;/script&gt;&lt;b&gt;\"", "slalom replay"]);
 
     let page = render(&desk, "line=5008");
     assert_shows(between(&page, "row chosen", "</div>"), &["5008int last;"]);

@@ -55,7 +55,6 @@ fn a_branchs_test_takes_it_after_the_folder_has_moved() {
 
     let test = branch(&content, 4, "left < right").1["test"].as_u64().unwrap();
     let test = &content["tests"][test as usize];
-    assert_eq!(test["input"][0][0], "i32");
     assert!(test["input"][0][1].as_str().unwrap().starts_with('-'));
     let words = test["command"].as_str().unwrap().strip_prefix("slalom ").unwrap();
     let replay: Value =
