@@ -25,10 +25,10 @@ pub enum ConnectError {
     #[error("cannot reach the server: {0}")]
     Unreachable(String),
     /// The two sides have different secrets.
-    #[error("the server has a different secret")]
+    #[error("the server has another secret: give both sides the same one")]
     WrongSecret,
     /// The two sides have different versions.
-    #[error("the server has a different version, {server}")]
+    #[error("the server is Slalom {server}: install the same version on both sides")]
     WrongVersion {
         /// The server's version.
         server: String,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::session::{Ending, Unacknowledged};
 use super::{Worker, WorkerError};
-use crate::net::{Address, ConnectError, Connection, Secret};
+use crate::net::{Address, ConnectError, Secret, connect};
 use crate::protocol;
 
 /// The first pause between two attempts, and the longest.
@@ -27,8 +27,9 @@ impl Worker<'_> {
         let (mut alone_since, mut pause) = (Instant::now(), PAUSES.0);
         let (mut was_interrupted, mut has_said) = (false, false);
         while !self.is_stopped() {
-            let reason = match self.connect(address, secret)? {
-                Err(reason) => reason,
+            let reason = match connect(address, secret, &protocol::current(), &self.stop) {
+                Err(ConnectError::Unreachable(reason)) => reason,
+                Err(error) => return Err(WorkerError::Refused(format!("{address}: {error}"))),
                 Ok(connection) => {
                     note(&format!("Joined {address}"));
                     let joined = Instant::now();
@@ -63,27 +64,6 @@ impl Worker<'_> {
             pause = (2 * pause).min(PAUSES.1);
         }
         Ok(())
-    }
-
-    /// A connection, or why there is none for now.
-    fn connect(
-        &self,
-        address: &Address,
-        secret: &Secret,
-    ) -> Result<Result<Connection, String>, WorkerError> {
-        let protocol = protocol::current();
-        match crate::net::connect(address, secret, &protocol, &self.stop) {
-            Ok(connection) => Ok(Ok(connection)),
-            Err(ConnectError::Unreachable(reason)) => Ok(Err(reason)),
-            Err(ConnectError::WrongSecret) => Err(WorkerError::Refused(format!(
-                "the server at {address} has another secret: give both sides the same one"
-            ))),
-            Err(ConnectError::WrongVersion { server }) => Err(WorkerError::Refused(format!(
-                "the server at {address} is Slalom {server}, and this is {}: install the same \
-                 version on both",
-                protocol.version
-            ))),
-        }
     }
 
     fn is_stopped(&self) -> bool {
