@@ -26,7 +26,7 @@ const FADING: f64 = 20.0;
 #[derive(Default)]
 pub(crate) struct Corpus {
     /// By domain. Those that have had no feature may be missing.
-    tables: Vec<Table>,
+    tables: Vec<Option<Table>>,
     rare: Rare,
     size: usize,
 }
@@ -135,7 +135,7 @@ impl Corpus {
         runs: impl Fn(std::ops::Range<u64>) -> u64,
         rng: &mut SmallRng,
     ) -> Option<Entry> {
-        self.rare.next(self.tables.get(Domain::Cheapest as usize)?, runs, rng).cloned()
+        self.rare.next(self.tables.get(Domain::Cheapest as usize)?.as_ref()?, runs, rng).cloned()
     }
 
     /// An input with bytes that was kept for a new feature, and that this has not yet returned.
@@ -151,21 +151,21 @@ impl Corpus {
     }
 
     fn table(&self, domain: Domain) -> Option<&Table> {
-        self.tables.get(domain as usize)
+        self.tables.get(domain as usize)?.as_ref()
     }
 
     fn table_mut(&mut self, domain: Domain) -> &mut Table {
         if self.tables.len() <= domain as usize {
-            self.tables.resize_with(domain as usize + 1, Table::default);
+            self.tables.resize_with(domain as usize + 1, || None);
         }
-        self.tables[domain as usize].governed_by(domain)
+        self.tables[domain as usize].get_or_insert_with(|| Table::new(domain.rules()))
     }
 
     fn make_room(&mut self, bytes: usize) {
         self.size += bytes;
         if self.size > MAX_BYTES {
             self.size = MAX_BYTES / 2;
-            self.tables.iter_mut().for_each(Table::evict);
+            self.tables.iter_mut().flatten().for_each(Table::evict);
         }
     }
 }

@@ -30,6 +30,7 @@ pub(crate) struct Feedback<'a> {
     observers: Vec<Box<dyn Observer>>,
     /// Whether the costly observers see runs too.
     is_thorough: bool,
+    longest_trace: usize,
 }
 
 impl<'a> Feedback<'a> {
@@ -42,7 +43,7 @@ impl<'a> Feedback<'a> {
             row(true, alternatives::Alternatives::new(program, config.seed)),
             row(true, limits::Overruns),
             row(true, limits::PastTrace::default()),
-            row(true, limits::Longest::default()),
+            row(true, limits::Longest),
             row(reads_bytes && config.has(Part::Contexts), contexts::Contexts::new(program)),
         ];
         Self {
@@ -51,6 +52,7 @@ impl<'a> Feedback<'a> {
             cheapest: reads_bytes.then(|| Cheapest::new(program)),
             observers: observers.into_iter().flatten().collect(),
             is_thorough: false,
+            longest_trace: 0,
         }
     }
 
@@ -67,8 +69,10 @@ impl<'a> Feedback<'a> {
         finds.bids.clear();
         self.coverage.scan(self.program, run.events, finds);
         let is_novel = !finds.bids.is_empty();
-        let seen =
-            Observation { program: self.program, batch, limits, run, coverage: &self.coverage };
+        let is_longest = run.events.len() > self.longest_trace;
+        self.longest_trace = self.longest_trace.max(run.events.len());
+        let (program, coverage) = (self.program, &self.coverage);
+        let seen = Observation { program, batch, limits, run, coverage, is_longest };
         for observer in &mut self.observers {
             if self.is_thorough || !observer.is_costly() {
                 observer.observe(&seen, finds);
@@ -88,6 +92,11 @@ impl<'a> Feedback<'a> {
     /// Whether any trace has had this outcome.
     pub fn has_seen(&self, outcome: Outcome) -> bool {
         self.coverage.has_seen(outcome)
+    }
+
+    /// The length of the longest trace so far.
+    pub fn longest_trace(&self) -> usize {
+        self.longest_trace
     }
 
     /// The distinct outcomes in the last run's trace.

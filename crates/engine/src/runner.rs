@@ -11,6 +11,7 @@ mod turns;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rand::SeedableRng;
@@ -61,7 +62,8 @@ pub(crate) struct Runner<'a> {
     limits: Limits,
     rng: RefCell<SmallRng>,
 
-    executor: &'a mut dyn Executor,
+    /// Shared, so that the rest of the runner can learn from a batch while it runs.
+    executor: Rc<RefCell<&'a mut dyn Executor>>,
     host: &'a mut dyn Host,
     services: Services<'a>,
 
@@ -87,7 +89,6 @@ pub(crate) struct Runner<'a> {
     rewards: f64,
     findings: u64,
     pace: Pace,
-    longest_trace: usize,
     limits_hit: BTreeMap<Limit, u64>,
     /// The branches that runs of the replay build alone were the first to take.
     replay_only: Vec<Outcome>,
@@ -124,7 +125,7 @@ impl<'a> Runner<'a> {
             input_kind: InputKind::of(program),
             limits,
             rng: SmallRng::seed_from_u64(config.seed).into(),
-            executor,
+            executor: Rc::new(executor.into()),
             host,
             budget: Budget::new(config.max_executions),
             feedback: (config.strategy == Strategy::Full).then(|| Feedback::new(program, config)),
@@ -144,7 +145,6 @@ impl<'a> Runner<'a> {
             rewards: 0.0,
             findings: 0,
             pace: Pace::Search,
-            longest_trace: 0,
             limits_hit: BTreeMap::new(),
             replay_only: Vec::new(),
             read_input: false,
@@ -201,7 +201,7 @@ impl<'a> Runner<'a> {
 
     /// The length of the longest trace so far.
     pub fn longest_trace(&self) -> usize {
-        self.longest_trace
+        self.feedback.as_ref().map_or(0, Feedback::longest_trace)
     }
 
     /// The edges from an outcome to the nearest goal that is sought. `None` if it leads to none.

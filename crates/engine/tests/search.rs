@@ -137,6 +137,22 @@ fn only_what_the_replay_build_reaches_counts() {
 }
 
 #[test]
+fn the_search_goes_on_after_a_branch_that_only_the_replay_build_takes() {
+    let program = program([read(I32), compare(Greater)]);
+    let zeroed: Main = |m| m.read(0).and_then(|_| m.compare(1, 0, 0)).map(drop);
+    let real: Main = |m| m.read(0).and_then(|x| m.compare(1, x, 0)).map(drop);
+    let config = Config { strategy: Strategy::Full, ..config(300_000) };
+    let reasons = [zeroed, real].map(|fast| {
+        let (mut fast, mut real) = (Script::new(&program, fast), Script::new(&program, real));
+        let (log, services) = (&mut Log::default(), Services::default());
+        let report = search(&program, &config, [], &mut fast, &mut real, log, services).unwrap();
+        assert_eq!(report.progress.branches, 2);
+        report.stop_reason
+    });
+    assert_eq!(reasons, [StopReason::Executions, StopReason::Covered]);
+}
+
+#[test]
 fn a_clean_test_is_added_for_what_only_a_crash_had_reached() {
     let program = program([read(I32), compare(Less), compare(Equal), branch()]);
     let main: Main = |m| {

@@ -111,7 +111,7 @@ impl Analyses {
         runner.engine.begin(active.part);
         let start = runner.engine.spent();
         let result = self.work(runner, &mut active);
-        let slice = runner.since(start);
+        let slice = runner.engine.spent().since(start);
         active.spent.executions += slice.executions;
         active.spent.finds += slice.finds;
         match result {

@@ -44,7 +44,7 @@ pub(crate) fn run(runner: &mut TreeRunner<'_, '_>) -> Result<(), Stop> {
                 ControlFlow::Continue(())
             });
             let verdict = if result.is_ok() { Verdict::Finished } else { Verdict::Interrupted };
-            runner.book(Part::Optimizer, site, runner.since(start), verdict)?;
+            runner.book(Part::Optimizer, site, runner.engine.spent().since(start), verdict)?;
             result?;
             inputs.extend(unfinished.then_some((site, input)));
         }

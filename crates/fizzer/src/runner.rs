@@ -30,6 +30,13 @@ pub struct Spent {
     pub finds: u64,
 }
 
+impl Spent {
+    /// What was spent since the totals were those of `start`.
+    pub fn since(self, start: Self) -> Self {
+        Self { executions: self.executions - start.executions, finds: self.finds - start.finds }
+    }
+}
+
 /// What the search needs of the engine, which runs inputs, keeps tests and owns the budget.
 pub trait Runner<'a> {
     /// The program under test.
@@ -129,12 +136,6 @@ impl<'r, 'a> TreeRunner<'r, 'a> {
 
     pub fn executions(&self) -> u64 {
         self.engine.spent().executions
-    }
-
-    /// What was spent since the totals were those of `start`.
-    pub fn since(&self, start: Spent) -> Spent {
-        let now = self.engine.spent();
-        Spent { executions: now.executions - start.executions, finds: now.finds - start.finds }
     }
 
     /// Books an analysis that has ended.

@@ -8,14 +8,13 @@ use rustc_hash::FxHashMap;
 use slalom_model::Cost;
 
 use super::entry::Entry;
-use crate::feature::{Domain, Find, Rules};
+use crate::feature::{Find, Rules};
 
 /// Each event of an entry counts as this much work that it has had, so that short ones come first.
 const LENGTH_HANDICAP: u64 = 64;
 
-#[derive(Default)]
 pub(super) struct Table {
-    rules: Option<Rules>,
+    rules: Rules,
     /// Each feature's entry, and its price.
     entries: FxHashMap<u64, (Entry, u32)>,
     /// The work that an entry has had, its place in the order of arrival, and its feature. The
@@ -26,22 +25,21 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// The table, which is that of `domain`.
-    pub fn governed_by(&mut self, domain: Domain) -> &mut Self {
-        self.rules.get_or_insert_with(|| domain.rules());
-        self
+    pub fn new(rules: Rules) -> Self {
+        let (entries, queue, log, added) = Default::default();
+        Self { rules, entries, queue, log, added }
     }
 
     pub fn wants(&self, find: &Find) -> bool {
-        self.rules.is_some_and(|rules| match self.entries.get(&find.feature.number) {
-            Some(&(_, price)) => rules.keeps_latest || find.price < price,
-            None => rules.is_queued || self.entries.len() < rules.capacity,
-        })
+        match self.entries.get(&find.feature.number) {
+            Some(&(_, price)) => self.rules.keeps_latest || find.price < price,
+            None => self.rules.is_queued || self.entries.len() < self.rules.capacity,
+        }
     }
 
     /// Gives a feature to an entry. Returns whether it had none.
     pub fn insert(&mut self, number: u64, entry: Entry, price: u32) -> bool {
-        let Some(rules) = self.rules else { return false };
+        let rules = self.rules;
         self.added += 1;
         if rules.is_queued {
             if self.queue.len() >= rules.capacity {
@@ -98,10 +96,10 @@ impl Table {
 
     /// Drops half of the inputs, if the rules allow that.
     pub fn evict(&mut self) {
-        match self.rules.filter(|rules| rules.is_evictable) {
-            Some(rules) if rules.is_queued => self.halve_queue(),
-            Some(_) => self.entries.retain(|number, _| number % 2 == 0),
-            None => {}
+        match (self.rules.is_evictable, self.rules.is_queued) {
+            (true, true) => self.halve_queue(),
+            (true, false) => self.entries.retain(|number, _| number % 2 == 0),
+            (false, _) => {}
         }
     }
 

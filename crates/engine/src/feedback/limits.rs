@@ -37,16 +37,15 @@ impl Observer for PastTrace {
 }
 
 /// The run that has got furthest, which is where a chain of guards is best taken up.
-#[derive(Default)]
-pub(super) struct Longest(usize);
+pub(super) struct Longest;
 
 impl Observer for Longest {
     fn observe(&mut self, seen: &Observation<'_>, finds: &mut Finds) {
-        if seen.run.events.len() > self.0 {
-            self.0 = seen.run.events.len();
+        if seen.is_longest {
+            let feature = Domain::Longest.feature(0);
             match seen.run.ending.termination {
-                Termination::Limit(_) => finds.obsolete.push(Domain::Longest.feature(0)),
-                _ => finds.bids.push(Find::whole(Domain::Longest.feature(0), self.0)),
+                Termination::Limit(_) => finds.obsolete.push(feature),
+                _ => finds.bids.push(Find::whole(feature, seen.run.events.len())),
             }
         }
     }

@@ -13,6 +13,8 @@ pub(super) struct Observation<'r> {
     pub limits: &'r Limits,
     pub run: &'r Run<'r>,
     pub coverage: &'r Coverage,
+    /// Whether its trace is longer than any before.
+    pub is_longest: bool,
 }
 
 /// A kind of feedback. It sees up to a million runs a second, so it should itself leave out the

@@ -1,6 +1,7 @@
 //! Runs inputs on the events build, and learns from every run.
 
 use std::ops::ControlFlow;
+use std::rc::Rc;
 use std::time::Duration;
 
 use slalom_model::search::{Part, Stop};
@@ -9,7 +10,7 @@ use slalom_model::{
 };
 
 use super::Runner;
-use crate::feature::Domain;
+use crate::feature::{Domain, Find};
 
 /// The longest trace that a stage gets. Longer runs report only what they reach.
 const MAX_TRACE: u32 = 1 << 20;
@@ -46,6 +47,14 @@ impl Runner<'_> {
         batch
     }
 
+    /// A batch of one input, whose run ends with its trace.
+    pub(super) fn batch_of_one(&self, bytes: &[u8], events: usize) -> Batch {
+        let mut batch = self.batch(events);
+        batch.past_trace = false;
+        batch.push(bytes, self.fill());
+        batch
+    }
+
     /// Runs a batch, and shows `each` every input's index and run.
     pub fn run(
         &mut self,
@@ -60,9 +69,7 @@ impl Runner<'_> {
 
     /// Runs one input for up to this many events, and keeps its trace.
     pub fn trace(&mut self, bytes: &[u8], events: usize) -> Result<Trace, Stop> {
-        let mut batch = self.batch(events);
-        batch.past_trace = false;
-        batch.push(bytes, self.fill());
+        let batch = self.batch_of_one(bytes, events);
         let (program, mut trace) = (self.program, None);
         self.run(&batch, |_, run| trace = Some(Trace::of(program, run)))?;
         trace.ok_or_else(|| ExecError::Fault("the executor gave no result".into()).into())
@@ -83,66 +90,71 @@ impl Runner<'_> {
         self.verifier.renew(self.budget.executions());
         self.budget.charge_batch(batch);
         let mut is_cut_short = false;
-        let Self { program, budget, difference, finds, verifier, obstacles, .. } = self;
-        self.executor.run(batch, &mut |index, run| {
-            budget.charge_run(run);
-            difference.compute(run.events, reference);
-            let (is_novel, is_candidate) = match &mut self.feedback {
-                Some(feedback) => (
-                    feedback.observe(batch, &self.limits, run, finds),
-                    verifier.observe(run, feedback.last_outcomes().iter().copied()),
-                ),
-                None => {
-                    let unshared = run.events[difference.shared..].iter();
-                    (false, verifier.observe(run, unshared.map(|event| event.outcome)))
-                }
-            };
-            if is_candidate {
-                obstacles.survey(program, run.events, |other| verifier.lacks(other));
-            }
-            if !finds.bids.is_empty() || !finds.obsolete.is_empty() {
-                self.rewards += self.corpus.add(program, run, finds);
-                for find in &finds.bids {
-                    match (find.feature.domain, run.events.get(find.event)) {
-                        (Domain::Distance, Some(event)) => obstacles.see(program, event),
-                        (Domain::Outcome, Some(_)) => {
-                            let rng = self.rng.get_mut();
-                            let entry = self.corpus.get(find.feature);
-                            entry.inspect(|entry| {
-                                self.readers.learn_from(
-                                    program,
-                                    find.feature,
-                                    entry,
-                                    run.events,
-                                    rng,
-                                )
-                            });
-                        }
-                        _ => {}
-                    }
-                }
-            }
-            self.triage.iter_mut().for_each(|triage| triage.see_run(run, is_novel));
-            self.longest_trace = self.longest_trace.max(run.events.len());
-            self.read_input = self.read_input
-                || !run.ending.ignores_input && run.values(program).next().is_some();
-            if let Some(limit) = limit_hit(batch, &self.limits, run) {
-                *self.limits_hit.entry(limit).or_default() += 1;
-            }
-            if run.ending.termination == Termination::Limit(Limit::Time) {
-                // Runs that hang come in numbers, and waiting for each would take all of the time.
-                self.limits.time = (self.limits.time / 32).max(SHORTEST_TIME).min(self.limits.time);
-                verifier.limit_time(4 * self.limits.time);
-            }
-            each(index, run, difference)?;
-            is_cut_short = budget.executions_left() == 0 && index + 1 < batch.len();
+        Rc::clone(&self.executor).borrow_mut().run(batch, &mut |index, run| {
+            self.budget.charge_run(run);
+            self.difference.compute(run.events, reference);
+            self.learn_from(batch, run);
+            self.note_limits(batch, run);
+            each(index, run, &self.difference)?;
+            is_cut_short = self.budget.executions_left() == 0 && index + 1 < batch.len();
             if is_cut_short { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         self.confirm_candidates()?;
         if let Some(triage) = &mut self.triage {
-            triage.serve_due(self.executor, self.budget.now())?;
+            triage.serve_due(*self.executor.borrow_mut(), self.budget.now())?;
         }
         if is_cut_short { self.check() } else { Ok(()) }
+    }
+
+    /// Shows a run to the feedback, the verifier, the corpus and triage.
+    #[inline]
+    fn learn_from(&mut self, batch: &Batch, run: &Run<'_>) {
+        let (program, verifier) = (self.program, &mut self.verifier);
+        let (is_novel, is_candidate) = match &mut self.feedback {
+            Some(feedback) => (
+                feedback.observe(batch, &self.limits, run, &mut self.finds),
+                verifier.observe(run, feedback.last_outcomes().iter().copied()),
+            ),
+            None => {
+                let unshared = run.events[self.difference.shared..].iter();
+                (false, verifier.observe(run, unshared.map(|event| event.outcome)))
+            }
+        };
+        if is_candidate {
+            self.obstacles.survey(program, run.events, |other| verifier.lacks(other));
+        }
+        if !self.finds.bids.is_empty() || !self.finds.obsolete.is_empty() {
+            self.keep_finds(run);
+        }
+        self.triage.iter_mut().for_each(|triage| triage.see_run(run, is_novel));
+        self.read_input =
+            self.read_input || !run.ending.ignores_input && run.values(program).next().is_some();
+    }
+
+    fn keep_finds(&mut self, run: &Run<'_>) {
+        let (program, rng) = (self.program, self.rng.get_mut());
+        self.rewards += self.corpus.add(program, run, &mut self.finds);
+        for &Find { feature, event, .. } in &self.finds.bids {
+            match (feature.domain, run.events.get(event), self.corpus.get(feature)) {
+                (Domain::Distance, Some(event), _) => self.obstacles.see(program, event),
+                (Domain::Outcome, Some(_), Some(entry)) => {
+                    self.readers.learn_from(program, feature, entry, run.events, rng);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    #[inline]
+    fn note_limits(&mut self, batch: &Batch, run: &Run<'_>) {
+        if let Some(limit) = limit_hit(batch, &self.limits, run) {
+            *self.limits_hit.entry(limit).or_default() += 1;
+        }
+        if run.ending.termination == Termination::Limit(Limit::Time) {
+            // Runs that hang come in numbers, and waiting for each would take all of the time.
+            self.limits.time = (self.limits.time / 32).max(SHORTEST_TIME).min(self.limits.time);
+            self.verifier.limit_time(4 * self.limits.time);
+        }
     }
 }
 

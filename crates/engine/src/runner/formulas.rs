@@ -16,9 +16,7 @@ impl Runner<'_> {
     /// The formula of an input's first `events`. A tracer that fails is not asked again.
     pub fn formula(&mut self, bytes: &[u8], events: usize) -> Result<Option<Formula>, Stop> {
         self.check()?;
-        let mut batch = self.batch(events);
-        batch.past_trace = false;
-        batch.push(bytes, self.fill());
+        let batch = self.batch_of_one(bytes, events);
         let Some(tracer) = &mut self.services.tracer else { return Ok(None) };
         self.budget.charge(0, tracer.setup_cost());
         let formula = tracer.trace(&batch)?;

@@ -123,7 +123,8 @@ impl Runner<'_> {
                 Err(Stop::Error(error)) => return Err(error),
             }
         }
-        match self.triage.as_mut().map(|triage| triage.finish(self.executor, self.budget.now())) {
+        let (mut executor, now) = (self.executor.borrow_mut(), self.budget.now());
+        match self.triage.as_mut().map(|triage| triage.finish(*executor, now)) {
             Some(Err(ExecError::Fault(message))) => Err(SearchError::Executor(message)),
             _ => Ok(reason),
         }

@@ -31,8 +31,8 @@ impl Runner<'_> {
                 Some(_) => Verdict::Failed,
                 None => Verdict::Finished,
             };
-            let (site, end) = (self.focus.map(|(site, _)| site), self.spent());
-            let (executions, finds) = (end.executions - start.executions, end.finds - start.finds);
+            let site = self.focus.map(|(site, _)| site);
+            let Spent { executions, finds } = self.spent().since(start);
             self.book(Activation { part, site, executions, finds, verdict })?;
         }
         result
