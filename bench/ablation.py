@@ -25,7 +25,7 @@ import common
 from common import Task
 
 STAGES = [
-    *("domains", "hints", "library", "descent", "walks", "mutation", "guards", "indirect"),
+    *("domains", "hints", "library", "descent", "walks", "mutation", "indirect"),
     *("counters", "saturation", "raised-limits", "plain", "solver"),
     *("havoc", "replacement", "fields"),
 ]
@@ -33,12 +33,10 @@ FEEDBACK = ["closeness", "hit-counts", "states", "paths", "group-testing", "sche
 NEEDS = {
     **dict.fromkeys(["nearby", "finite-domain", "parity", "inverse", "newton"], "solver"),
     **dict.fromkeys(["tokens", "checksums", "contexts"], "havoc"),
-    "tracing": "descent",
 }
 """The analysis that has to have run for a part to matter, where that is not the part itself."""
 GROUPS = [
     "hints,descent",
-    "guards,indirect",
     "counters,saturation",
     "walks,mutation",
     "states,paths,hit-counts",

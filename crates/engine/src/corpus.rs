@@ -177,7 +177,7 @@ mod tests {
 
     use super::*;
     use crate::feature::Find;
-    use crate::knobs::GUARDS_ENTRY;
+    use crate::knobs::WALK_ENTRY;
 
     /// Offers a run with one find, and returns its reward.
     fn offer(corpus: &mut Corpus, find: Find) -> f64 {
@@ -208,7 +208,7 @@ mod tests {
             let feature = Domain::Outcome.feature(event as u64);
             offer(&mut corpus, Find { feature, price: 0, event, length });
         }
-        let turns = [(); 5].map(|()| corpus.next(&GUARDS_ENTRY, |_| Cost(400), rng).unwrap().event);
+        let turns = [(); 5].map(|()| corpus.next(&WALK_ENTRY, |_| Cost(400), rng).unwrap().event);
         assert_eq!(turns, [2, 1, 2, 1, 0]);
     }
 

@@ -72,8 +72,6 @@ pub(crate) const MUTATION_ENTRY: Weighted<Domain> =
     Weighted(&[(Domain::Outcome, 6), (Domain::HitCount, 2), (Domain::State, 2), (Domain::Path, 2)]);
 pub(crate) const WALK_ENTRY: Weighted<Domain> =
     Weighted(&[(Domain::Outcome, 2), (Domain::HitCount, 1), (Domain::State, 6), (Domain::Path, 3)]);
-pub(crate) const GUARDS_ENTRY: Weighted<Domain> =
-    Weighted(&[(Domain::Outcome, 2), (Domain::HitCount, 1)]);
 /// That a run with a new feature, but no new outcome, is offered to targets as an alternative.
 pub(crate) const OFFER_ALTERNATIVE: Chance = Chance(1, 8);
 /// That a turn at a target starts from its closest input, although that has not changed.

@@ -16,7 +16,6 @@ mod stages;
 mod bytes;
 mod concolic;
 mod descent;
-mod path;
 mod stage;
 mod targets;
 

@@ -30,7 +30,7 @@ use crate::feature::{Domain, Finds};
 use crate::feedback::Feedback;
 use crate::host::{Host, Pace};
 use crate::knobs::Weighted;
-use crate::metadata::{Checksums, Dictionary, Obstacles, Readers, TaintCosts};
+use crate::metadata::{Checksums, Dictionary, Obstacles, Readers};
 use crate::team::{Share, Team};
 use crate::triage::{Triage, TriageQueue};
 use crate::values::InputKind;
@@ -78,7 +78,6 @@ pub(crate) struct Runner<'a> {
     readers: Readers,
     dictionary: Dictionary,
     checksums: Checksums,
-    taint_costs: TaintCosts,
     obstacles: Obstacles,
 
     /// What is running, the site and outcome that its turn works on, and what its stage has had before.
@@ -137,7 +136,6 @@ impl<'a> Runner<'a> {
             readers: Readers::new(program, config),
             dictionary: Dictionary::new(program, config),
             checksums: Checksums::new(config.has(Part::Checksums)),
-            taint_costs: TaintCosts::default(),
             obstacles: Obstacles::default(),
             part: None,
             focus: None,
@@ -265,10 +263,6 @@ impl<'a> Runner<'a> {
 
     pub fn checksums_mut(&mut self) -> &mut Checksums {
         &mut self.checksums
-    }
-
-    pub fn taint_costs_mut(&mut self) -> &mut TaintCosts {
-        &mut self.taint_costs
     }
 
     pub fn obstacles_mut(&mut self) -> &mut Obstacles {

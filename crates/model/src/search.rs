@@ -80,8 +80,6 @@ named! {
         Replacement = "replacement",
         /// Descent on the numbers that are inferred among bytes, and on their length.
         Fields = "fields",
-        /// Pushes a run past one guard after another.
-        Guards = "guards",
         /// Flips earlier comparisons for the sake of a later one.
         Indirect = "indirect",
         /// Repeats or removes loop iterations to meet a count.
@@ -104,8 +102,6 @@ named! {
         Inverse = "inverse",
         /// Solves conditions on floats by Newton's method.
         Newton = "newton",
-        /// Takes dependencies from the tracer where that is cheaper than guessing them.
-        Tracing = "tracing",
         /// Runs inputs on the sanitizer build.
         Sanitizer = "sanitizer",
         /// Keeps inputs that come closer to an uncovered comparison.

@@ -7,8 +7,8 @@ use slalom_model::search::Stop;
 use slalom_model::{Cost, Outcome, Termination, Trace};
 
 use super::flip::{Flip, flip, flip_alone};
+use super::path::Path;
 use crate::descent::closest_visit;
-use crate::path::Path;
 use crate::runner::Runner;
 use crate::targets::Target;
 

@@ -6,8 +6,8 @@ use slalom_model::search::{Aim, Stop};
 use slalom_model::{Cost, Termination, Trace};
 
 use super::flip::{Flip, flip};
+use super::path::Path;
 use crate::feature::Domain;
-use crate::path::Path;
 use crate::runner::Runner;
 
 /// A chain pauses after this many links in a row that bring nothing new.

@@ -7,8 +7,8 @@ use slalom_model::search::Stop;
 use slalom_model::solver::Answer;
 use slalom_model::{Cost, Trace};
 
+use super::path::Path;
 use crate::descent::{Objective, answer, repair};
-use crate::path::Path;
 use crate::runner::Runner;
 
 /// The executions that repairing a proposal's path may take.

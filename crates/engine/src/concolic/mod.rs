@@ -3,6 +3,7 @@
 mod attempts;
 mod chain;
 mod flip;
+mod path;
 
 pub(crate) use self::attempts::{Attempts, End, MAX_EVENTS};
 pub(crate) use self::chain::Chain;

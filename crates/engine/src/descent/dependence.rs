@@ -1,15 +1,14 @@
-//! Cheap sensitivity: asks the tracer, or tests groups of values before single ones, so that the
-//! cost grows with the number of values that matter.
+//! Cheap sensitivity: tests groups of values before single ones, so that the cost grows with the
+//! number of values that matter.
 
 use std::ops::Range;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use slalom_model::search::{Halt, Part, Stop};
-use slalom_model::{Batch, Cost, Field, SiteKind, Value};
+use slalom_model::search::{Halt, Part};
+use slalom_model::{Batch, Field, SiteKind, Value};
 
 use super::objective::Objective;
-use crate::path::Path;
 use crate::runner::Runner;
 use crate::values::{log_uniform, nudged};
 
@@ -28,60 +27,12 @@ pub(crate) struct Dependencies {
     pub pinned: Vec<usize>,
 }
 
-/// Finds what an objective depends on: from the tracer if that is cheaper, and else by guessing.
+/// Changes groups of values and watches the distance, with at most half of the objective's
+/// remaining executions.
 pub(crate) fn dependencies(
     runner: &mut Runner<'_>,
     objective: &Objective,
 ) -> Result<Dependencies, Halt> {
-    if objective.has_view() {
-        return guessed(runner, objective);
-    }
-    let site = objective.wanted.site();
-    if let Some(setup) = runner.tracer_setup().filter(|_| runner.config().has(Part::Tracing))
-        && runner.taint_costs_mut().prefers_tracing(site, objective.index, setup)
-    {
-        let start = runner.now() + setup;
-        let found = traced(runner, objective)?;
-        // A value that counts only through branches is not in the formula, so that site is guessed.
-        let cost = if found.is_some() { runner.now() - start } else { Cost(u64::MAX) };
-        runner.taint_costs_mut().note_trace(site, cost);
-        if let Some(found) = found {
-            runner.obstacles_mut().note_dependence(site, true);
-            return Ok(found);
-        }
-    }
-    let start = runner.now();
-    let found = guessed(runner, objective)?;
-    let cost = runner.now() - start;
-    runner.taint_costs_mut().note_guess(site, cost);
-    Ok(found)
-}
-
-/// The values that the operands were computed from, unless there are none or some may be missing.
-fn traced(runner: &mut Runner<'_>, objective: &Objective) -> Result<Option<Dependencies>, Stop> {
-    let Some(path) = Path::trace(runner, objective.bytes(), objective.index + 1)? else {
-        return Ok(None);
-    };
-    let formula = &path.formula;
-    let is_exact = formula.exact_until as usize > objective.index
-        && formula
-            .events
-            .get(objective.index)
-            .is_some_and(|event| event.outcome == objective.event().outcome);
-    let Some(decision) = path.decision_at(objective.index).filter(|_| is_exact) else {
-        return Ok(None);
-    };
-    let cone = formula.cone(&[formula.conditions[decision].node]);
-    let mut direct: Vec<_> = cone.iter().filter_map(|&node| formula.input(node)).collect();
-    direct.retain(|&value| value < objective.fields().len());
-    direct.sort_unstable_by(|a, b| b.cmp(a));
-    direct.truncate(ENOUGH);
-    Ok(Some(Dependencies { direct, pinned: Vec::new() }).filter(|found| !found.direct.is_empty()))
-}
-
-/// Changes groups of values and watches the distance, with at most half of the objective's
-/// remaining executions.
-fn guessed(runner: &mut Runner<'_>, objective: &Objective) -> Result<Dependencies, Halt> {
     let fields = objective.fields();
     let deadline = runner.executions() + objective.deadline.saturating_sub(runner.executions()) / 2;
     // The latest values matter most often, so the groups double in size towards the start.
@@ -165,34 +116,25 @@ fn perturb(runner: &Runner<'_>, objective: &Objective, fields: &[Field], batch: 
     }
 }
 
-/// An earlier comparison that depends on input, and the index of a value that it depends on.
-/// With `latest` it is the last such comparison of one of the last values, else a random one.
+/// A random earlier comparison that depends on input, and the index of a value that it depends on.
 pub(crate) fn earlier_comparison(
     runner: &mut Runner<'_>,
     objective: &Objective,
-    latest: bool,
 ) -> Result<Option<(usize, usize)>, Halt> {
     let fields = objective.fields();
     let mut batch = objective.batch(runner);
     let mut chosen = Vec::new();
-    for back in 0..fields.len().min(3) {
+    for _ in 0..fields.len().min(3) {
         let random =
             log_uniform(fields.len().ilog2() + 1, &mut runner.rng()) as usize % fields.len();
-        let field = fields.len() - 1 - if latest && back < 2 { back } else { random };
+        let field = fields.len() - 1 - random;
         perturb(runner, objective, &fields[field..=field], &mut batch);
         chosen.extend([field; 2]);
     }
     let measurements = objective.evaluate(runner, &batch, true)?;
     let pairs = measurements.iter().zip(chosen).flat_map(|(measurement, field)| {
-        let moved = (measurement.broke.is_none() && measurement.distance != objective.distance)
-            .then_some(objective.index);
-        measurement
-            .changes
-            .iter()
-            .map(|&(at, _)| at)
-            .chain(moved.filter(|_| latest))
-            .map(move |at| (at, field))
+        measurement.changes.iter().map(move |&(at, _)| (at, field))
     });
     let pairs: Vec<_> = pairs.collect();
-    Ok(if latest { pairs.iter().max() } else { pairs.choose(&mut runner.rng()) }.copied())
+    Ok(pairs.choose(&mut runner.rng()).copied())
 }

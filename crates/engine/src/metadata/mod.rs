@@ -4,10 +4,8 @@ mod checksums;
 mod dictionary;
 mod domains;
 mod obstacles;
-mod taint_costs;
 
 pub(crate) use self::checksums::{Checksum, Checksums};
 pub(crate) use self::dictionary::Dictionary;
 pub(crate) use self::domains::Readers;
 pub(crate) use self::obstacles::Obstacles;
-pub(crate) use self::taint_costs::TaintCosts;

@@ -33,7 +33,7 @@ impl Stage for Indirect {
 
 /// Flips one earlier comparison. Returns the objective on the new input, if that is worth going on from.
 fn flip_earlier(runner: &mut Runner<'_>, objective: &Objective) -> Result<Option<Objective>, Halt> {
-    let Some((index, value)) = earlier_comparison(runner, objective, false)? else {
+    let Some((index, value)) = earlier_comparison(runner, objective)? else {
         return Ok(None);
     };
     let earlier =

@@ -4,7 +4,6 @@ mod counters;
 mod descent;
 mod domains;
 mod fields;
-mod guards;
 mod havoc;
 mod hints;
 mod indirect;
@@ -50,7 +49,6 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Descent, new::<descent::Descent>(), [2.0, 2.0, 0.3]),
         row(Part::Walks, new::<walks::Walks>(), [3.0, 2.0, 0.0]),
         row(Part::Mutation, new::<mutation::Mutation>(), [4.0, 4.0, 0.0]),
-        row(Part::Guards, new::<guards::Guards>(), [0.7, 0.7, 0.3]),
         row(Part::Indirect, new::<indirect::Indirect>(), [1.0, 1.0, 0.3]),
         row(Part::Counters, new::<counters::Counters>(), [0.5, 0.5, 0.0]),
         row(Part::Saturation, new::<saturation::Saturation>(), [1.0, 0.0, 0.0]),

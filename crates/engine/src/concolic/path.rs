@@ -12,7 +12,7 @@ use crate::runner::Runner;
 const NODE_COST: Cost = Cost(5);
 
 /// A formula, with the input that it was traced on.
-pub(crate) struct Path {
+pub(super) struct Path {
     pub formula: Formula,
     pub input: Input,
 }

@@ -1,7 +1,6 @@
 // Forty values must each meet another condition, checked by one comparison.
 //
-// executions: 30000
-// needs: guards
+// executions: 400000
 
 #include <stdlib.h>
 
