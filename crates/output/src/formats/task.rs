@@ -77,10 +77,12 @@ fn read(path: &Path) -> Result<Definition, ReadError> {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Definition, Problem> {
+    // The parser refuses control characters even in a comment.
+    let is_stray = |c: char| c.is_control() && !matches!(c, '\0' | '\t' | '\n');
+    let text = text::decode(bytes).replace(is_stray, "\u{fffd}");
     // Text copied from a web page has no-break spaces in its indentation and after its colons,
     // where YAML would make them part of a key.
     let spaces = Regex::new("(?m)^[- \u{a0}]+|:\u{a0}").expect("the pattern is valid");
-    let text = text::decode(bytes);
     let text = spaces.replace_all(&text, |it: &Captures<'_>| it[0].replace('\u{a0}', " "));
     let budget = serde_saphyr::budget! {
         max_depth: DEPTH,

@@ -140,6 +140,13 @@ fn tasks_have_limits() {
 }
 
 #[test]
+fn a_comment_in_a_task_may_hold_control_characters() {
+    let place = Place::new();
+    let text = "# \x1b[1m \x0c \x7f \u{92}\ninput_files: program.c\n";
+    assert_eq!(read_task(&place.write("t.yml", text)).unwrap().sources, [place.path("program.c")]);
+}
+
+#[test]
 fn aliases_cannot_fill_the_memory() {
     let place = Place::new();
     let mut text = "input_files: program.c\na0: &a0 x\n".to_owned();
