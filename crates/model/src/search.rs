@@ -120,7 +120,7 @@ named! {
         Checksums = "checksums",
         /// Tests groups of values before single ones.
         GroupTesting = "group-testing",
-        /// Gives more steps to the stages that pay. Without it, all get the same.
+        /// Gives more work to the stages that pay. Without it, all get the same.
         Scheduler = "scheduler",
     }
 }
