@@ -1,107 +1,63 @@
 //! Minimization (§5.4, Alg. 2): descent on single bits, for xors and untyped bytes.
 
 use rand::seq::index::sample;
-use slalom_model::Distance;
-use slalom_model::search::Halt;
+use slalom_model::search::{Halt, Part};
 
 use crate::objective::{Objective, smallest};
+use crate::pause::pause;
 use crate::runner::TreeRunner;
 
-/// A descent from one seed.
-struct Point {
-    vector: Vec<u8>,
-    distance: Distance,
-    /// For each bit, the most that flipping it has changed the distance.
-    magnitudes: Vec<f64>,
+/// Descends from one seed after another.
+pub(crate) fn run(runner: &mut TreeRunner<'_, '_>, objective: &mut Objective) -> Result<(), Halt> {
+    // The seeds bound this descent. The calls bound it only where there are very many bits.
+    objective.max_calls = objective.max_calls.max(1 << 17);
+    let bits = 8 * objective.positions.len();
+    for ones in seed_classes(bits) {
+        pause(runner, Part::BinaryDescent)?;
+        let mut seed = vec![0; bits / 8];
+        sample(&mut runner.state.rng, bits, ones).into_iter().for_each(|bit| flip(&mut seed, bit));
+        descend(runner, objective, seed)?;
+    }
+    Ok(pause(runner, Part::BinaryDescent)?)
 }
 
-impl Point {
-    fn at(
-        runner: &mut TreeRunner<'_, '_>,
-        objective: &mut Objective,
-        vector: Vec<u8>,
-    ) -> Result<Self, Halt> {
-        let distance = objective.distances(runner, &vector, 1, |_, _| {})?[0];
-        Ok(Self { magnitudes: vec![0.0; 8 * vector.len()], vector, distance })
-    }
-}
-
-/// The descent on one node.
-pub(crate) struct BinaryDescent {
-    bits: usize,
-    /// For each seed still to come, the number of its bits that are set.
-    seeds: Vec<usize>,
-    point: Option<Point>,
-}
-
-impl BinaryDescent {
-    pub fn new(objective: &Objective) -> Self {
-        let bits = 8 * objective.positions.len();
-        Self { bits, seeds: seed_classes(bits).into_iter().rev().collect(), point: None }
-    }
-
-    /// A descent whose only seed is `vector`.
-    #[cfg(test)]
-    pub fn starting_at(
-        runner: &mut TreeRunner<'_, '_>,
-        objective: &mut Objective,
-        vector: Vec<u8>,
-    ) -> Self {
-        let point = Point::at(runner, objective, vector).ok();
-        Self { seeds: Vec::new(), point, ..Self::new(objective) }
-    }
-
-    /// Starts from the next seed, or takes one step of the descent.
-    pub fn advance(
-        &mut self,
-        runner: &mut TreeRunner<'_, '_>,
-        objective: &mut Objective,
-    ) -> Result<(), Halt> {
-        // The seeds bound this descent. The calls bound it only where there are very many bits.
-        objective.max_calls = (objective.max_calls).max(1 << 17);
-        self.point = match self.point.take() {
-            Some(point) => self.step(runner, objective, point)?,
-            None => {
-                let ones = self.seeds.pop().ok_or(Halt::Spent)?;
-                let mut vector = vec![0; self.bits / 8];
-                sample(&mut runner.state.rng, self.bits, ones)
-                    .into_iter()
-                    .for_each(|bit| flip(&mut vector, bit));
-                Some(Point::at(runner, objective, vector)?)
-            }
-        };
-        Ok(())
-    }
-
-    /// Lines 6 to 21. Returns a closer point, if it finds one.
-    fn step(
-        &self,
-        runner: &mut TreeRunner<'_, '_>,
-        objective: &mut Objective,
-        mut point: Point,
-    ) -> Result<Option<Point>, Halt> {
-        let distances = objective
-            .distances(runner, &point.vector, self.bits, |bit, vector| flip(vector, bit))?;
-        for (magnitude, distance) in point.magnitudes.iter_mut().zip(&distances) {
+/// Lines 6 to 21: goes from `vector` to closer ones, until there is none.
+pub(crate) fn descend(
+    runner: &mut TreeRunner<'_, '_>,
+    objective: &mut Objective,
+    mut vector: Vec<u8>,
+) -> Result<(), Halt> {
+    let bits = 8 * vector.len();
+    let mut distance = objective.distances(runner, &vector, 1, |_, _| {})?[0];
+    // For each bit, the most that flipping it has changed the distance.
+    let mut magnitudes = vec![0f64; bits];
+    loop {
+        pause(runner, Part::BinaryDescent)?;
+        let flips = objective.distances(runner, &vector, bits, |bit, vector| flip(vector, bit))?;
+        for (magnitude, flipped) in magnitudes.iter_mut().zip(&flips) {
             // `max` ignores the NaN of two inputs that are both off the path.
-            *magnitude = magnitude.max(distance.minus(point.distance).abs());
+            *magnitude = magnitude.max(flipped.minus(distance).abs());
         }
-        let (bit, closest) = smallest(&distances);
-        if closest < point.distance {
-            flip(&mut point.vector, bit);
-            return Ok(Some(Point { distance: closest, ..point }));
+        let (bit, closest) = smallest(&flips);
+        if closest < distance {
+            flip(&mut vector, bit);
+            distance = closest;
+            continue;
         }
 
         // Flipping a bit and all less important ones adds or subtracts one, as a carry does.
-        let mut order: Vec<_> = (0..self.bits).collect();
-        order.sort_by(|&a, &b| point.magnitudes[b].total_cmp(&point.magnitudes[a]));
+        let mut order: Vec<_> = (0..bits).collect();
+        order.sort_by(|&a, &b| magnitudes[b].total_cmp(&magnitudes[a]));
         let carry = |from: usize, vector: &mut [u8]| {
             order[from..].iter().for_each(|&bit| flip(vector, bit))
         };
-        let (from, closest) =
-            smallest(&objective.distances(runner, &point.vector, self.bits, carry)?);
-        carry(from, &mut point.vector);
-        Ok((closest < point.distance).then_some(Point { distance: closest, ..point }))
+        let (from, closest) = smallest(&objective.distances(runner, &vector, bits, carry)?);
+        if closest < distance {
+            carry(from, &mut vector);
+            distance = closest;
+        } else {
+            return Ok(());
+        }
     }
 }
 

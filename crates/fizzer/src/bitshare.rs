@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use slalom_model::Outcome;
-use slalom_model::search::Halt;
+use slalom_model::search::{Halt, Part};
 
 use crate::objective::Objective;
+use crate::pause::pause;
 use crate::runner::TreeRunner;
 use crate::tree::{NodeId, Tree};
 
@@ -35,17 +36,18 @@ impl Bitshare {
             .is_some_and(|direction| self.vectors.contains_key(&Outcome::new(site, direction)))
     }
 
-    /// Tries each vector that is stored for the missing direction. It always halts.
+    /// Tries each vector that is stored for the missing direction.
     pub fn run(
         &self,
         runner: &mut TreeRunner<'_, '_>,
         objective: &mut Objective,
     ) -> Result<(), Halt> {
+        pause(runner, Part::Bitshare)?;
         let vectors = self.vectors.get(&objective.wanted).ok_or(Halt::Spent)?;
         let base = objective.vector_of(&objective.path.trace.input.bytes);
         objective.distances(runner, &base, vectors.len(), |index, vector| {
             vector.iter_mut().zip(&vectors[index]).for_each(|(to, &from)| *to = from);
         })?;
-        Err(Halt::Spent)
+        Ok(())
     }
 }

@@ -17,6 +17,7 @@ mod tree;
 mod cache;
 mod objective;
 mod path;
+mod pause;
 
 // §5.1
 mod sensitivity;

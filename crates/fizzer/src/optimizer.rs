@@ -9,14 +9,14 @@ use crate::runner::TreeRunner;
 
 /// The limit on input bytes, raised.
 const INPUT_BYTES: u32 = 18_000_000;
-/// More executions than one slice of an analysis usually takes.
-const SLICE: u64 = 512;
+/// More executions than one step of an analysis usually takes.
+const STEP: u64 = 512;
 
 /// Whether the time or the executions are so nearly spent that the optimizer must run now.
 pub(crate) fn is_due(runner: &TreeRunner<'_, '_>) -> bool {
     let waiting = runner.state.overruns.len() as u64;
     let nearly_spent =
-        |most: u64| runner.executions() + SLICE + (2 * waiting).min(most / 10) >= most;
+        |most: u64| runner.executions() + STEP + (2 * waiting).min(most / 10) >= most;
     waiting > 0
         && (runner.engine.is_wrapping_up()
             || runner.engine.config().max_executions.is_some_and(nearly_spent))

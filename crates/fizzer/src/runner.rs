@@ -118,12 +118,17 @@ pub(crate) struct TreeRunner<'r, 'a> {
     pub engine: &'r mut dyn Runner<'a>,
     pub state: &'r mut State,
     pub program: &'a Program,
+    /// The totals from which the running analysis is charged.
+    pub start: Spent,
+    /// Whether the optimizer has had its turn before the end of the budget.
+    pub is_optimized: bool,
     unmapped: Vec<Unmapped>,
 }
 
 impl<'r, 'a> TreeRunner<'r, 'a> {
     pub fn new(engine: &'r mut dyn Runner<'a>, state: &'r mut State) -> Self {
-        Self { program: engine.program(), engine, state, unmapped: Vec::new() }
+        let (program, start) = (engine.program(), engine.spent());
+        Self { engine, state, program, start, is_optimized: false, unmapped: Vec::new() }
     }
 
     pub fn is_enabled(&self, part: Part) -> bool {

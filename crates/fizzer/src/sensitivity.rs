@@ -6,43 +6,36 @@ use slalom_model::search::{Part, Stop};
 use slalom_model::{Batch, Field, Metric, ValueType};
 
 use crate::path::Path;
+use crate::pause::pause;
 use crate::runner::TreeRunner;
 
-/// A slice tries whole values until it has this many inputs.
-const SLICE: usize = 256;
+/// A batch gets whole values until it has this many inputs.
+const BATCH: usize = 256;
 
-/// One pass over the values that were read before a node.
-pub(crate) struct Sensitivity {
-    path: Path,
-    next_field: usize,
-    /// For each event up to the node's, the bytes found so far.
-    found: Vec<Vec<Range<u32>>>,
-}
-
-impl Sensitivity {
-    pub fn new(path: Path) -> Self {
-        Self { found: vec![Vec::new(); path.index + 1], next_field: 0, path }
-    }
-
-    /// Tries the next few values. Returns whether the pass is over and its results are in the tree.
-    pub fn advance(&mut self, runner: &mut TreeRunner<'_, '_>) -> Result<bool, Stop> {
-        let Path { trace, index, .. } = &self.path;
-        if !runner.is_enabled(Part::Sensitivity) {
-            self.assume_all_sensitive(runner);
-            return Ok(true);
+/// Tries each value that was read before the path's node, and puts the results in the tree.
+pub(crate) fn run(runner: &mut TreeRunner<'_, '_>, path: &Path) -> Result<(), Stop> {
+    let Path { nodes, indices, trace, index, .. } = path;
+    pause(runner, Part::Sensitivity)?;
+    if !runner.is_enabled(Part::Sensitivity) {
+        // Nothing narrows down the bytes that were read.
+        let tree = &mut runner.state.tree;
+        for &node in nodes {
+            tree.add_sensitive_bytes(node, std::iter::once(0..tree[node].bytes_read).collect());
         }
-        let fields = trace.input.fields_before(*index);
-        let mut batch = self.path.batch(runner);
-        let (mut mutated, mut read_at) = (Vec::new(), Vec::new());
-        while let Some(field) = fields.get(self.next_field)
-            && batch.len() < SLICE
+        return Ok(());
+    }
+    let (program, reference) = (runner.program, &trace.events[..=*index]);
+    // For each event up to the node's, the bytes found so far.
+    let mut found = vec![Vec::new(); reference.len()];
+    let mut fields = trace.input.fields_before(*index).iter();
+    loop {
+        let (mut batch, mut mutated, mut read_at) = (path.batch(runner), Vec::new(), Vec::new());
+        while batch.len() < BATCH
+            && let Some(field) = fields.next()
         {
             mutate(field, &trace.input.bytes, runner, &mut batch, &mut mutated);
             read_at.resize(mutated.len(), field.event as usize);
-            self.next_field += 1;
         }
-        let reference = &trace.events[..=*index];
-        let program = runner.program;
         runner.run(&batch, &trace.events, |input, run, difference| {
             // The first event that goes the other way is still on the path.
             let changed =
@@ -55,30 +48,23 @@ impl Sensitivity {
                 if at == difference.shared
                     || metric.distance(event) != metric.distance(&reference[at])
                 {
-                    add(&mut self.found[at], mutated[input].clone());
+                    add(&mut found[at], mutated[input].clone());
                 }
             }
             ControlFlow::Continue(())
         })?;
-        if self.next_field < fields.len() {
-            return Ok(false);
+        if fields.len() == 0 {
+            break;
         }
-        for (&node, &at) in self.path.nodes.iter().zip(&self.path.indices) {
-            let found = std::mem::take(&mut self.found[at as usize]);
-            if !found.is_empty() {
-                runner.state.tree.add_sensitive_bytes(node, found);
-            }
-        }
-        Ok(true)
+        pause(runner, Part::Sensitivity)?;
     }
-
-    /// Without the analysis, nothing narrows down the bytes that were read.
-    fn assume_all_sensitive(&self, runner: &mut TreeRunner<'_, '_>) {
-        let tree = &mut runner.state.tree;
-        for &node in &self.path.nodes {
-            tree.add_sensitive_bytes(node, std::iter::once(0..tree[node].bytes_read).collect());
+    for (&node, &at) in nodes.iter().zip(indices) {
+        let found = std::mem::take(&mut found[at as usize]);
+        if !found.is_empty() {
+            runner.state.tree.add_sensitive_bytes(node, found);
         }
     }
+    Ok(())
 }
 
 /// Adds an input for each bit of a value and each of its type's extremes. `mutated` gets the

@@ -13,14 +13,13 @@ use slalom_model::{
 };
 
 use self::script::*;
-use crate::binary_descent::BinaryDescent;
 use crate::fuzzer::Analyses;
 use crate::objective::Objective;
 use crate::path::Path;
 use crate::runner::{Runner, Spent, State, TreeRunner};
-use crate::sensitivity::Sensitivity;
 use crate::tree::{Label, NodeId, Tree};
 use crate::typed_descent::TypedDescent;
+use crate::{binary_descent, sensitivity};
 
 /// Runs a script with no budget. Its finds are the runs that call `reach_error`.
 struct Engine<'a> {
@@ -101,8 +100,8 @@ fn path(runner: &mut TreeRunner<'_, '_>, node: NodeId) -> Path {
 
 /// The sensitive bytes of each node on the way to `node`.
 fn sensitivity(runner: &mut TreeRunner<'_, '_>, node: NodeId) -> Vec<Vec<u32>> {
-    let mut analysis = Sensitivity::new(path(runner, node));
-    while !analysis.advance(runner).unwrap() {}
+    let path = path(runner, node);
+    sensitivity::run(runner, &path).unwrap();
     let tree = &runner.state.tree;
     let bytes = |node: NodeId| tree[node].sensitive_bytes.iter().cloned().flatten().collect();
     tree.path(node).into_iter().map(bytes).collect()
@@ -122,8 +121,7 @@ fn sensitivity_finds_the_byte_of_the_reports_example() {
     let program = program([read(U8), compare(NotEqual), compare(Greater)]);
     with_runner(program.clone(), main, |runner| {
         runner.map(&[0, 0, 0]).unwrap();
-        let mut analysis = Sensitivity::new(path(runner, 0));
-        assert!(analysis.advance(runner).unwrap());
+        sensitivity(runner, 0);
         // The input is mapped and run again; then each byte has 8 flips and 2 extremes.
         assert_eq!(runner.executions(), 2 + 3 * (8 + 2));
     });
@@ -156,14 +154,11 @@ fn descend_from(main: Main, start: u8) -> Option<u8> {
         let path = path(runner, 0);
         let mut objective = Objective::new(runner, path);
         assert!(TypedDescent::new(runner, &objective).is_none(), "an xor rules it out");
-        let mut descent = BinaryDescent::starting_at(runner, &mut objective, vec![start]);
-        result = loop {
-            match descent.advance(runner, &mut objective) {
-                Ok(()) => {}
-                Err(Halt::Flipped(input)) => break Some(input[0]),
-                Err(_) => break None,
-            }
-        };
+        if let Err(Halt::Flipped(input)) =
+            binary_descent::descend(runner, &mut objective, vec![start])
+        {
+            result = Some(input[0]);
+        }
     });
     result
 }
@@ -288,7 +283,7 @@ fn a_full_tree_is_replanted_and_keeps_its_progress() {
             let (mut analyses, mut replantings) = (Analyses::default(), 0);
             while runner.engine.spent().finds == 0 {
                 let before = runner.state.tree.len();
-                assert!(analyses.advance(runner).unwrap());
+                assert!(analyses.run_next(runner).unwrap());
                 replantings += usize::from(runner.state.tree.len() < before);
                 assert!(
                     runner.state.tree.len() as usize <= most_nodes + 25,

@@ -2,10 +2,11 @@
 
 use rand::Rng;
 use rand::rngs::SmallRng;
-use slalom_model::search::Halt;
+use slalom_model::search::{Halt, Part};
 use slalom_model::{Distance, Field, Number, ValueType};
 
 use crate::objective::{Objective, smallest};
+use crate::pause::pause;
 use crate::runner::TreeRunner;
 
 /// How many seeds are run together, and how many after a draw that had none on the path.
@@ -111,8 +112,6 @@ pub(crate) struct TypedDescent {
     last_draw_missed: bool,
     /// The descents that are under way.
     points: Vec<Point>,
-    /// How many have ended in a local minimum.
-    ended: usize,
 }
 
 impl TypedDescent {
@@ -138,33 +137,31 @@ impl TypedDescent {
             let original = field.bits(&input.bytes).to_le_bytes();
             variables.push(Variable { field: Field { offset: 0, ..*field }, original, places });
         }
-        Some(Self {
-            variables,
-            seeds: Vec::new(),
-            last_draw_missed: false,
-            points: Vec::new(),
-            ended: 0,
-        })
+        Some(Self { variables, seeds: Vec::new(), last_draw_missed: false, points: Vec::new() })
     }
 
-    /// Starts descents from new seeds if there is room, and takes one step of each.
-    pub fn advance(
-        &mut self,
+    /// Starts descents from new seeds while there is room, and steps each, until the objective halts.
+    pub fn run(
+        mut self,
         runner: &mut TreeRunner<'_, '_>,
         objective: &mut Objective,
     ) -> Result<(), Halt> {
-        // Descents share the calls, so more are started only as they turn out to be short.
-        let lanes = (1 + self.ended / 2).min(LANES);
-        if self.points.len() < lanes && self.seeds.is_empty() {
-            self.draw_seeds(runner, objective)?;
+        // How many have ended in a local minimum.
+        let mut ended = 0;
+        loop {
+            pause(runner, Part::TypedDescent)?;
+            // Descents share the calls, so more are started only as they turn out to be short.
+            let lanes = (1 + ended / 2).min(LANES);
+            if self.points.len() < lanes && self.seeds.is_empty() {
+                self.draw_seeds(runner, objective)?;
+            }
+            let room = lanes.saturating_sub(self.points.len()).min(self.seeds.len());
+            self.points.extend(self.seeds.drain(..room));
+            let started = self.points.len();
+            self.measure_gradients(runner, objective)?;
+            self.step(runner, objective)?;
+            ended += started - self.points.len();
         }
-        let room = lanes.saturating_sub(self.points.len()).min(self.seeds.len());
-        self.points.extend(self.seeds.drain(..room));
-        let started = self.points.len();
-        self.measure_gradients(runner, objective)?;
-        self.step(runner, objective)?;
-        self.ended += started - self.points.len();
-        Ok(())
     }
 
     fn draw_seeds(
