@@ -31,7 +31,7 @@ STAGES = [
 ]
 FEEDBACK = ["closeness", "hit-counts", "states", "paths", "group-testing", "scheduler"]
 NEEDS = {
-    **dict.fromkeys(["nearby", "finite-domain", "parity", "inverse", "newton"], "solver"),
+    **dict.fromkeys(["finite-domain", "inverse", "newton"], "solver"),
     **dict.fromkeys(["tokens", "checksums", "contexts"], "havoc"),
 }
 """The analysis that has to have run for a part to matter, where that is not the part itself."""
@@ -41,7 +41,7 @@ GROUPS = [
     "walks,mutation",
     "states,paths,hit-counts",
     "replacement,fields",
-    "nearby,finite-domain,parity,inverse,newton",
+    "finite-domain,inverse,newton",
 ]
 """Parts that can stand in for each other."""
 

@@ -92,13 +92,9 @@ named! {
         Plain = "plain",
         /// Has a solver flip what has no slope.
         Solver = "solver",
-        /// Tries small changes of one value on a formula, before the SMT solver is asked.
-        Nearby = "nearby",
         /// Solves many small conditions on values with few choices, by backtracking.
         FiniteDomain = "finite-domain",
-        /// Solves equations that are linear in the bits, such as CRCs.
-        Parity = "parity",
-        /// Runs the rounds of a hash backwards.
+        /// Runs a CRC, or the rounds of a hash, backwards.
         Inverse = "inverse",
         /// Solves conditions on floats by Newton's method.
         Newton = "newton",

@@ -89,12 +89,6 @@ impl<'a> Circuit<'a> {
             }
         }
     }
-
-    /// The index and the bits of each input.
-    pub fn assignment(&self) -> Values {
-        let input = |&node: &NodeId| Some((self.formula.input(node)? as u32, self.value(node)));
-        self.nodes.iter().filter_map(input).collect()
-    }
 }
 
 /// Each bit of some integer nodes, the lowest first.

@@ -1,22 +1,30 @@
 //! Runs a computation backwards. The rounds of a multiply-and-shift hash defeat a solver together,
-//! yet each by itself is linear in the bits, or has no bit that depends on a higher one.
+//! yet each by itself is linear in the bits, or has no bit that depends on a higher one. A CRC
+//! is linear as a whole, where a solver is at its worst and Gaussian elimination takes no time.
 
 use std::collections::BTreeSet;
 
 use rand::rngs::SmallRng;
 use rustc_hash::FxHashSet;
-use slalom_model::formula::{Formula, NodeId};
+use slalom_model::formula::{Formula, NodeId, Op, Relation};
 use slalom_model::solver::Query;
 
 use super::circuit::{Circuit, Values, bits_of};
-use super::parity::{eliminate, equation};
+
+/// Narrower equations are no trouble to a solver.
+const LEAST_WIDTH: u8 = 8;
 
 /// The values that make an equality hold, if undoing its computation finds some. `steps` grows by
 /// the cost, of about `effort` at most.
 pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, steps: &mut u64) -> Option<Values> {
     let (formula, equality, effort) =
         (query.formula, query.constraints.last()?.node, query.effort.0);
-    let (left, right, _) = equation(formula, equality)?;
+    let Op::Compare(Relation::Equal, left, right) = formula.nodes[equality as usize].op else {
+        return None;
+    };
+    if formula.sort(left).width() < LEAST_WIDTH || formula.value(equality) != 0 {
+        return None;
+    }
     let circuit = Circuit::new(formula, &[equality]);
     let inputs = circuit.inputs();
     // All values may make up one word. If not, the last word that was mixed in may be enough.
@@ -113,6 +121,34 @@ fn stretch(
     }
     nodes.reverse();
     (nodes, frontier.into_iter().chain(inputs).collect())
+}
+
+/// Which of `count` bits, up to 128, to toggle so that a function of them gives zero, if it is
+/// linear. The function's last call is with that answer.
+fn eliminate(count: usize, mut function: impl FnMut(u128) -> u128) -> Option<u128> {
+    // Most functions are not linear, and these few points show it.
+    let start = function(0);
+    let all = u128::MAX.checked_shr(128 - count as u32)?;
+    let points = [all / 3, all ^ (all / 3), all].map(&mut function);
+    if points[0] ^ points[1] ^ points[2] != start {
+        return None;
+    }
+    // Each row is what toggling some bits does to the result. No two have the same top bit.
+    let mut rows: Vec<(u128, u128)> = Vec::new();
+    let reduce = |rows: &[(u128, u128)], row: (u128, u128)| {
+        rows.iter().fold(
+            row,
+            |row, by| if row.0 ^ by.0 < row.0 { (row.0 ^ by.0, row.1 ^ by.1) } else { row },
+        )
+    };
+    for bit in 0..count {
+        let row = reduce(&rows, (function(1 << bit) ^ start, 1 << bit));
+        if row.0 != 0 {
+            rows.push(row);
+        }
+    }
+    let (rest, toggled) = reduce(&rows, (start, 0));
+    (rest == 0 && function(toggled) == 0).then_some(toggled)
 }
 
 /// Like [`eliminate`], for a function in which no bit depends on a higher one, as in sums and

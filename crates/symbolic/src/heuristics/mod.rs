@@ -4,9 +4,7 @@
 mod circuit;
 mod finite;
 mod inverse;
-mod nearby;
 mod newton;
-mod parity;
 
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -20,10 +18,8 @@ use self::circuit::Values;
 type Method = fn(&Query<'_>, &mut SmallRng, &mut u64) -> Option<Values>;
 
 /// The methods, in the order in which they are tried.
-const METHODS: [(Part, Method); 5] = [
-    (Part::Nearby, nearby::solve),
+const METHODS: [(Part, Method); 3] = [
     (Part::FiniteDomain, finite::solve),
-    (Part::Parity, parity::solve),
     (Part::Inverse, inverse::solve),
     (Part::Newton, newton::solve),
 ];
