@@ -27,6 +27,8 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::Path;
 use std::sync::Arc;
 
+use rustix::process::{getpid, set_child_subreaper};
+
 pub use child::Launch;
 use child::{Command, Plan};
 pub use error::SandboxError;
@@ -81,14 +83,16 @@ impl Jail {
         let groups = Arc::new(Groups::new()?);
         let guardian = Guardian::start(&groups, &scratch)?;
         let ruleset = abi.map(|abi| ruleset::build(abi, scratch.path())).transpose()?;
-        process::adopt_orphans();
+        // Orphans can then be waited for, and leave no zombies whatever the machine's first process
+        // does. Where this fails, they go to that process as usual.
+        let _ = set_child_subreaper(Some(getpid()));
         let (launcher, listener) = Launcher::start(Policy::new(abi))?;
         let supervisor = listener
             .map(|listener| Supervisor::start(listener, groups.clone(), scratch.path().into()))
             .transpose()?;
         Ok(Jail(Arc::new(Parts {
             launcher,
-            limits: Limits::new(memory, supervisor.is_some())?,
+            limits: Limits::new(memory, supervisor.is_some()),
             _supervisor: supervisor,
             scratch,
             _guardian: guardian,
@@ -109,7 +113,7 @@ impl Jail {
             launch.show_output.then(|| Output::open(parts.ruleset.is_some())).transpose()?;
         let [stdout, stderr] =
             output.as_ref().map_or([parts.no_output.as_raw_fd(); 2], Output::descriptors);
-        let mut process = Process::reserve(parts.groups.clone(), parts.clone())?;
+        let slot = parts.groups.reserve()?;
         let started = parts.launcher.launch(Plan {
             command,
             descriptors: [
@@ -122,10 +126,13 @@ impl Jail {
             ruleset: parts.ruleset.as_ref().map(AsRawFd::as_raw_fd),
             limits: parts.limits,
             groups: parts.groups.clone(),
-            slot: process.slot(),
+            slot,
         });
-        process.attach(output.map(Output::into_relays).unwrap_or_default());
-        started.map(|()| process)
+        let relays = output.map(Output::into_relays).unwrap_or_default();
+        // A child that has failed to start is reaped when this is dropped.
+        let process = Process::of_slot(parts.groups.clone(), slot, relays, parts.clone());
+        started?;
+        process.ok_or_else(|| io::Error::other("the target died before it could start"))
     }
 
     /// Empties the scratch folder, whatever a target left there. Cheap when it is empty.

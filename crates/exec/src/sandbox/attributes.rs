@@ -3,16 +3,16 @@
 //! Landlock does not judge these calls, and a target could swap the descriptor after a check. So
 //! the supervisor opens the file itself, checks that it is in the scratch folder, and changes it.
 
-use std::ffi::CString;
 use std::fs::{self, File, Permissions};
+use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
-use std::{io, ptr};
 
-use libc::{seccomp_notif, timespec};
+use libc::seccomp_notif;
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 
-use super::{bpf, sys};
+use super::bpf;
 
 /// Makes the call with this name, whose first argument is a descriptor.
 pub fn change(name: &str, call: &seccomp_notif, scratch: &Path) -> io::Result<()> {
@@ -35,20 +35,18 @@ pub fn change(name: &str, call: &seccomp_notif, scratch: &Path) -> io::Result<()
         }
         "utimensat" | "utimensat_time64" => {
             let is_narrow = call.data.arch == bpf::I386 && name == "utimensat";
-            let times =
-                (second != 0).then(|| read_times(call.pid, second, is_narrow)).transpose()?;
-            let times = times.as_ref().map_or(ptr::null(), |times| times.as_ptr());
-            let link = CString::new(link)?;
-            // SAFETY: the path is a C string, and the times are null or two live values.
-            sys::check(unsafe { libc::utimensat(libc::AT_FDCWD, link.as_ptr(), times, 0) })
-                .map(drop)
+            let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+            let [last_access, last_modification] =
+                if second == 0 { [now; 2] } else { read_times(call.pid, second, is_narrow)? };
+            let times = Timestamps { last_access, last_modification };
+            Ok(utimensat(CWD, link, &times, AtFlags::empty())?)
         }
         _ => Err(io::ErrorKind::PermissionDenied.into()),
     }
 }
 
 /// Reads two `struct timespec` of a target's, whose fields have 32 bits if it `is_narrow`.
-fn read_times(task: u32, address: u64, is_narrow: bool) -> io::Result<[timespec; 2]> {
+fn read_times(task: u32, address: u64, is_narrow: bool) -> io::Result<[Timespec; 2]> {
     let memory = File::open(format!("/proc/{task}/mem")).map_err(io::Error::other)?;
     let size = if is_narrow { 4 } else { 8 };
     let field = |index: usize| {
@@ -59,6 +57,6 @@ fn read_times(task: u32, address: u64, is_narrow: bool) -> io::Result<[timespec;
         io::Result::Ok(if is_narrow || index % 2 == 1 { (value as i32).into() } else { value })
     };
     let time =
-        |first| io::Result::Ok(timespec { tv_sec: field(first)?, tv_nsec: field(first + 1)? });
+        |first| io::Result::Ok(Timespec { tv_sec: field(first)?, tv_nsec: field(first + 1)? });
     Ok([time(0)?, time(2)?])
 }

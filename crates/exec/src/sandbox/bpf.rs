@@ -4,7 +4,7 @@
 //! that. So the kernel can tell which calls are always allowed, and skips the filter for them.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET};
 use libc::{sock_filter, sock_fprog};
@@ -94,7 +94,7 @@ impl Filter {
             .install_with(listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
             .or_else(|_| self.install_with(listen))?;
         // SAFETY: with that flag, the call returns a new descriptor.
-        unsafe { sys::own(listener) }
+        Ok(unsafe { OwnedFd::from_raw_fd(listener) })
     }
 
     fn install_with(&self, flags: libc::c_ulong) -> io::Result<i32> {

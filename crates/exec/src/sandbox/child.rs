@@ -13,6 +13,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::{io, path, ptr};
 
+use rustix::process::{Signal, getpid, set_parent_process_death_signal};
+
 use super::groups::Groups;
 use super::limits::Limits;
 use super::sys::{self, check};
@@ -117,9 +119,9 @@ fn become_target(shared: &Shared<'_>) -> io::Result<Infallible> {
     // is to a C string or to a list of them that ends with null.
     unsafe {
         // Listed before the guardian's pipe is closed below, so the guardian cannot miss it.
-        plan.groups.set(plan.slot, libc::getpid());
+        plan.groups.set(plan.slot, getpid());
         check(libc::syscall(libc::SYS_setpgid, 0, 0, shared.key))?;
-        sys::set_option(libc::PR_SET_PDEATHSIG, libc::SIGKILL as _)?;
+        set_parent_process_death_signal(Some(Signal::KILL))?;
         check(libc::chdir(plan.folder.as_ptr()))?;
         if let Some(ruleset) = plan.ruleset {
             check(libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0))?;

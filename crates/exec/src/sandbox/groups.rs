@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::{io, ptr};
 
 use libc::pid_t;
+use rustix::process::Pid;
 
 type Slots = [AtomicI32; 256];
 
@@ -36,20 +37,20 @@ impl Groups {
         self.slots().iter().position(take).ok_or_else(|| io::Error::other("too many live targets"))
     }
 
-    pub fn set(&self, slot: usize, group: pid_t) {
-        self.slots()[slot].store(group, SeqCst);
+    pub fn set(&self, slot: usize, group: Pid) {
+        self.slots()[slot].store(group.as_raw_pid(), SeqCst);
     }
 
     /// The group in a slot, if one was started.
-    pub fn get(&self, slot: usize) -> Option<pid_t> {
-        Some(self.slots()[slot].load(SeqCst)).filter(|&group| group > 0)
+    pub fn get(&self, slot: usize) -> Option<Pid> {
+        Pid::from_raw(self.slots()[slot].load(SeqCst).max(FREE))
     }
 
     pub fn release(&self, slot: usize) {
-        self.set(slot, FREE);
+        self.slots()[slot].store(FREE, SeqCst);
     }
 
-    pub fn live(&self) -> impl Iterator<Item = pid_t> {
+    pub fn live(&self) -> impl Iterator<Item = Pid> {
         (0..self.slots().len()).filter_map(|slot| self.get(slot))
     }
 

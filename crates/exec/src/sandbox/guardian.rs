@@ -1,9 +1,14 @@
 //! A process that outlives Slalom just long enough to kill its targets and remove their folder.
 
-use std::io::{self, PipeWriter};
-use std::os::fd::{AsRawFd, RawFd};
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::thread;
 use std::time::Duration;
-use std::{ptr, thread};
+
+use rustix::io::retry_on_intr;
+use rustix::process::{
+    Pid, Signal, WaitOptions, kill_process, kill_process_group, setpgid, waitpid,
+};
 
 use super::groups::Groups;
 use super::scratch::Scratch;
@@ -11,7 +16,7 @@ use super::sys;
 
 /// The guardian acts when the pipe that this holds is closed by Slalom's death.
 pub struct Guardian {
-    id: libc::pid_t,
+    id: Pid,
     _lifeline: PipeWriter,
 }
 
@@ -20,40 +25,35 @@ impl Guardian {
         let (watched, lifeline) = io::pipe()?;
         let id = sys::with_signals_blocked(|| {
             // SAFETY: the child takes no lock, allocates nothing and never returns.
-            match unsafe { libc::fork() } {
-                0 => guard(watched.as_raw_fd(), groups, scratch),
-                result => sys::check(result),
-            }
+            let id = sys::check(unsafe { libc::fork() })?;
+            io::Result::Ok(Pid::from_raw(id).unwrap_or_else(|| guard(&watched, groups, scratch)))
         })?;
         let guardian = Guardian { id, _lifeline: lifeline };
         // In a group of its own, it survives the killing of Slalom's.
-        // SAFETY: the call takes no pointers.
-        sys::check(unsafe { libc::setpgid(id, id) })?;
+        setpgid(Some(id), Some(id))?;
         Ok(guardian)
     }
 }
 
 impl Drop for Guardian {
     fn drop(&mut self) {
-        // SAFETY: the guardian is a child that has not been reaped, so the id is still its own.
-        unsafe { libc::kill(self.id, libc::SIGKILL) };
-        // SAFETY: the status may be null.
-        let _ = sys::retry(|| sys::check(unsafe { libc::waitpid(self.id, ptr::null_mut(), 0) }));
+        let _ = kill_process(self.id, Signal::KILL);
+        let _ = retry_on_intr(|| waitpid(Some(self.id), WaitOptions::empty()));
     }
 }
 
-fn guard(watched: RawFd, groups: &Groups, scratch: &Scratch) -> ! {
-    // SAFETY: this new process uses no inherited descriptor but `watched`, and the pointers are to
-    // a C string and to one byte.
-    unsafe {
-        // Another name, so that killing Slalom by name spares it.
-        libc::prctl(libc::PR_SET_NAME, c"sandbox-guard".as_ptr());
-        libc::dup2(watched, 0);
+fn guard(watched: &PipeReader, groups: &Groups, scratch: &Scratch) -> ! {
+    // Another name, so that killing Slalom by name spares it.
+    let _ = rustix::thread::set_name(c"sandbox-guard");
+    // SAFETY: this new process uses no inherited descriptor but `watched`, which becomes its 0.
+    let watched = unsafe {
+        libc::dup2(watched.as_raw_fd(), 0);
         sys::close_from(1);
-        let _ = sys::retry(|| sys::check(libc::read(0, [0u8].as_mut_ptr().cast(), 1)));
-        for group in groups.live() {
-            libc::killpg(group, libc::SIGKILL);
-        }
+        BorrowedFd::borrow_raw(0)
+    };
+    let _ = retry_on_intr(|| rustix::io::read(watched, &mut [0u8]));
+    for group in groups.live() {
+        let _ = kill_process_group(group, Signal::KILL);
     }
     // A dying target may still finish the call that makes a file.
     for _ in 0..100 {

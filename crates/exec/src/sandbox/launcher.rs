@@ -74,7 +74,7 @@ fn restrict_thread(policy: Policy) -> Result<Option<OwnedFd>, SandboxError> {
     // Some containers refuse this. Targets still run there, at addresses that vary.
     // SAFETY: the call takes no pointers.
     unsafe { libc::personality(libc::ADDR_NO_RANDOMIZE as _) };
-    let no_new_privileges = sys::set_option(libc::PR_SET_NO_NEW_PRIVS, 1);
+    let no_new_privileges = rustix::thread::set_no_new_privs(true).map_err(io::Error::from);
     let Some(abi) = policy.landlock else {
         let listener = policy.filter(true).install_with_listener().ok();
         if listener.is_none() {
@@ -90,8 +90,7 @@ fn restrict_thread(policy: Policy) -> Result<Option<OwnedFd>, SandboxError> {
     let installed = match policy.filter(true).install_with_listener() {
         // A process can have one supervisor only, and some container managers are that one.
         Err(error) if error.raw_os_error() == Some(libc::EBUSY) => {
-            // SAFETY: the call takes no arguments.
-            if unsafe { libc::getuid() } == 0 || !abi.covers_signals() {
+            if rustix::process::getuid().is_root() || !abi.covers_signals() {
                 let reason = "another program already supervises Slalom's system calls, which \
                               works only for a user other than root, on Linux 6.12 or later";
                 return Err(failed(reason, error));

@@ -1,10 +1,9 @@
 //! The caps on what a target may use.
 
-use std::{io, mem};
+use std::io;
 
-use libc::{__rlimit_resource_t as Resource, rlimit};
-
-use super::sys;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::system::sysinfo;
 
 /// Processes and threads that may be alive in one jail.
 pub const TASKS: usize = 256;
@@ -22,41 +21,26 @@ pub struct Limits([(Resource, u64); 6]);
 
 impl Limits {
     /// No cap is above Slalom's own. If nothing is `supervised`, `RLIMIT_NPROC` caps the tasks.
-    pub fn new(memory: u64, supervised: bool) -> io::Result<Limits> {
-        let tasks = if supervised { u64::MAX } else { tasks_on_the_machine()? + TASKS as u64 };
-        let mut caps = [
-            (libc::RLIMIT_AS, memory.saturating_add(HEADROOM)),
-            (libc::RLIMIT_STACK, STACK),
-            (libc::RLIMIT_FSIZE, FILE_SIZE),
-            (libc::RLIMIT_NOFILE, OPEN_FILES),
-            (libc::RLIMIT_CORE, CORE_SIZE),
-            (libc::RLIMIT_NPROC, tasks),
+    pub fn new(memory: u64, supervised: bool) -> Limits {
+        // That limit counts all of the user's tasks, which are no more than the machine's.
+        let tasks = if supervised { u64::MAX } else { u64::from(sysinfo().procs) + TASKS as u64 };
+        let caps = [
+            (Resource::As, memory.saturating_add(HEADROOM)),
+            (Resource::Stack, STACK),
+            (Resource::Fsize, FILE_SIZE),
+            (Resource::Nofile, OPEN_FILES),
+            (Resource::Core, CORE_SIZE),
+            (Resource::Nproc, tasks),
         ];
-        for (resource, cap) in &mut caps {
-            let mut own = rlimit { rlim_cur: 0, rlim_max: 0 };
-            // SAFETY: `own` is valid for writing.
-            sys::check(unsafe { libc::getrlimit(*resource, &mut own) })?;
-            *cap = own.rlim_max.min(*cap);
-        }
-        Ok(Limits(caps))
+        let own = |resource| getrlimit(resource).maximum.unwrap_or(u64::MAX);
+        Limits(caps.map(|(resource, cap)| (resource, cap.min(own(resource)))))
     }
 
     /// Caps the calling process for good. Safe to use after a fork.
     pub fn apply(&self) -> io::Result<()> {
         for (resource, cap) in self.0 {
-            let limit = rlimit { rlim_cur: cap, rlim_max: cap };
-            // SAFETY: `limit` is valid for reading.
-            sys::check(unsafe { libc::setrlimit(resource, &limit) })?;
+            setrlimit(resource, Rlimit { current: Some(cap), maximum: Some(cap) })?;
         }
         Ok(())
     }
-}
-
-/// `RLIMIT_NPROC` counts all of the user's tasks, of which there are at most this many.
-fn tasks_on_the_machine() -> io::Result<u64> {
-    // SAFETY: the structure is plain numbers.
-    let mut info: libc::sysinfo = unsafe { mem::zeroed() };
-    // SAFETY: `info` is valid for writing.
-    sys::check(unsafe { libc::sysinfo(&mut info) })?;
-    Ok(info.procs.into())
 }

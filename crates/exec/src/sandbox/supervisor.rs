@@ -9,12 +9,16 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
-use std::{fs, mem, ptr};
+use std::{fs, mem};
 
 use libc::{pid_t, seccomp_notif, seccomp_notif_resp};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, waitpid};
 use syscalls::{x86, x86_64};
 
 use super::groups::Groups;
+use super::process::ANY_KIND;
 use super::{attributes, bpf, limits, policy, sys};
 
 /// `SECCOMP_IOCTL_NOTIF_SET_FLAGS`, and its flag to wake the supervisor on the caller's core.
@@ -60,14 +64,10 @@ impl Drop for Supervisor {
 
 /// False when there will be no more calls.
 fn wait_for_call(listener: &OwnedFd, stopped: &PipeReader) -> bool {
-    let mut watched = [listener.as_raw_fd(), stopped.as_raw_fd()].map(|fd| libc::pollfd {
-        fd,
-        events: libc::POLLIN,
-        revents: 0,
-    });
-    // SAFETY: the array has two entries.
-    let polled = sys::retry(|| sys::check(unsafe { libc::poll(watched.as_mut_ptr(), 2, -1) }));
-    polled.is_ok() && watched[0].revents & libc::POLLHUP == 0 && watched[1].revents == 0
+    let mut watched = [PollFd::new(listener, PollFlags::IN), PollFd::new(stopped, PollFlags::IN)];
+    retry_on_intr(|| poll(&mut watched, None)).is_ok()
+        && !watched[0].revents().contains(PollFlags::HUP)
+        && watched[1].revents().is_empty()
 }
 
 /// Either request fails if the caller has died meanwhile, and then there is nothing to do.
@@ -128,7 +128,7 @@ impl Checker {
 
     fn admit_task(&mut self) -> Result<(), i32> {
         if self.room == 0 {
-            let groups: Vec<pid_t> = self.groups.live().collect();
+            let groups: Vec<pid_t> = self.groups.live().map(Pid::as_raw_pid).collect();
             self.room = count_tasks(&groups).map_or(0, |live| limits::TASKS.saturating_sub(live));
         }
         self.room = self.room.checked_sub(1).ok_or(libc::EAGAIN)?;
@@ -168,6 +168,6 @@ fn count_tasks(groups: &[pid_t]) -> Option<usize> {
 
 /// Orphans become Slalom's children. Under a long-lived target, dead ones would use up the cap.
 fn reap_if_dead_orphan(id: pid_t) -> bool {
-    // SAFETY: the status may be null.
-    unsafe { libc::waitpid(id, ptr::null_mut(), libc::WNOHANG | libc::__WALL) == id }
+    let reap = |id| waitpid(Some(id), WaitOptions::NOHANG | ANY_KIND).ok().flatten();
+    Pid::from_raw(id).and_then(reap).is_some()
 }

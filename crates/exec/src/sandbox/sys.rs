@@ -2,39 +2,15 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::fd::RawFd;
 use std::ptr;
 use std::thread::{self, JoinHandle};
+
+use rustix::thread::{CapabilitySet, CapabilitySets};
 
 /// Turns the C convention of -1 and `errno` into a `Result`.
 pub fn check<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
     if result == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(result) }
-}
-
-/// Repeats `call` while signals interrupt it.
-pub fn retry<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    loop {
-        match call() {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => return result,
-        }
-    }
-}
-
-/// Takes the result of a call that makes a descriptor.
-///
-/// # Safety
-/// `result` is -1 or a descriptor that nothing else owns.
-pub unsafe fn own(result: RawFd) -> io::Result<OwnedFd> {
-    // SAFETY: the caller's promise.
-    check(result).map(|descriptor| unsafe { OwnedFd::from_raw_fd(descriptor) })
-}
-
-/// Calls `prctl` with an option whose only argument is a number.
-pub fn set_option(option: libc::c_int, value: libc::c_ulong) -> io::Result<()> {
-    let unused: libc::c_ulong = 0;
-    // SAFETY: the options used take no pointers.
-    check(unsafe { libc::prctl(option, value, unused, unused, unused) }).map(drop)
 }
 
 /// Closes every descriptor from `first` on.
@@ -79,12 +55,10 @@ pub fn spawn_thread(
 pub fn drop_capabilities() -> io::Result<()> {
     // If root keeps its bounding set, `execve` turns address randomisation back on. Other users
     // may not drop it, and need not.
-    for capability in 0..64 {
-        let _ = set_option(libc::PR_CAPBSET_DROP, capability);
+    for capability in (0..64).map(|bit| CapabilitySet::from_bits_retain(1 << bit)) {
+        let _ = rustix::thread::remove_capability_from_bounding_set(capability);
     }
-    const VERSION_3: u32 = 0x2008_0522;
-    let (mut this_thread, none) = ([VERSION_3, 0], [0u32; 6]);
-    // SAFETY: the arrays have the layouts of the header and of the two halves of the sets.
-    check(unsafe { libc::syscall(libc::SYS_capset, this_thread.as_mut_ptr(), none.as_ptr()) })
-        .map(drop)
+    let none = CapabilitySet::empty();
+    let sets = CapabilitySets { effective: none, permitted: none, inheritable: none };
+    Ok(rustix::thread::set_capabilities(None, sets)?)
 }

@@ -1,27 +1,21 @@
 //! The ways in which a solver's process fails.
 
-use std::{fmt, io};
+use std::io;
 
-/// Why the solver gave no answer.
-#[derive(Debug)]
+/// Why the solver gave no answer. The text goes on from its name.
+#[derive(Debug, thiserror::Error)]
 pub enum Fault {
+    #[error("was interrupted")]
     Interrupted,
+    #[error("cannot be started ({0})")]
     CannotStart(io::Error),
     /// It did not answer even the first, trivial query in time.
+    #[error("does not answer")]
     Silent,
+    #[error("does not answer")]
     Late,
+    #[error("ends before it has answered")]
     Died,
+    #[error("gives answers that make no sense")]
     Nonsense,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Interrupted => f.write_str("was interrupted"),
-            Self::CannotStart(error) => write!(f, "cannot be started ({error})"),
-            Self::Silent | Self::Late => f.write_str("does not answer"),
-            Self::Died => f.write_str("ends before it has answered"),
-            Self::Nonsense => f.write_str("gives answers that make no sense"),
-        }
-    }
 }

@@ -122,46 +122,24 @@ impl Smt {
         steps: &mut u64,
     ) -> Result<Answer, Fault> {
         let (start, mut counted) = (Instant::now(), 0);
-        let answer = self.exchange(query, terms, style, &mut counted);
+        let session = self.session.take().map(Ok).unwrap_or_else(|| {
+            counted += START_STEPS;
+            let started = Session::start(&self.program, self.meter, &self.stop);
+            started.inspect_err(|_| self.program.try_other_arguments())
+        });
+        let time = Duration::from_nanos(query.effort.0.saturating_mul(self.step_time));
+        let answer = session.and_then(|mut session| {
+            let asked = session.ask(query, terms, style, time);
+            let (answer, cost) = asked.inspect_err(|_| counted += query.effort.0)?;
+            counted += cost;
+            (self.has_answered, self.session) = (true, Some(session));
+            Ok(answer)
+        });
         *steps += match self.meter {
             Meter::Time => start.elapsed().as_nanos() as u64 / self.step_time,
             Meter::Resources => counted,
         };
         answer
-    }
-
-    fn exchange(
-        &mut self,
-        query: &Query<'_>,
-        terms: &Terms,
-        style: Style,
-        steps: &mut u64,
-    ) -> Result<Answer, Fault> {
-        let mut session = match self.session.take() {
-            Some(session) => session,
-            None => {
-                *steps += START_STEPS;
-                let started = Session::start(&self.program, self.meter, &self.stop);
-                started.inspect_err(|_| self.program.try_other_arguments())?
-            }
-        };
-        match session.ask(
-            query,
-            terms,
-            style,
-            Duration::from_nanos(query.effort.0.saturating_mul(self.step_time)),
-        ) {
-            Ok((answer, cost)) => {
-                *steps += cost;
-                self.has_answered = true;
-                self.session = Some(session);
-                Ok(answer)
-            }
-            Err(fault) => {
-                *steps += query.effort.0;
-                Err(fault)
-            }
-        }
     }
 }
 

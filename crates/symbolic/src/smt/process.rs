@@ -1,7 +1,7 @@
 //! The solver's process: text in and text out, never past a deadline.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -9,14 +9,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
+
 use crate::smt::Program;
 use crate::smt::fault::Fault;
 use crate::smt::reply::{Reader, Reply};
 
 /// The solver's address space.
 const MEMORY_BYTES: u64 = 3 << 30;
-/// How often a wait looks at the stop flag, in milliseconds.
-const POLL: u128 = 20;
+/// How often a wait looks at the stop flag, in nanoseconds.
+const POLL: u128 = 20_000_000;
 
 /// A running solver. Dropping it kills its process group.
 pub struct Process {
@@ -38,10 +41,10 @@ impl Process {
         // SAFETY: the closure makes only system calls, on values of its own.
         unsafe {
             command.pre_exec(|| {
-                let limit = |bytes| libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
-                libc::setrlimit(libc::RLIMIT_AS, &limit(MEMORY_BYTES));
-                libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                let limit = |bytes| Rlimit { current: Some(bytes), maximum: Some(bytes) };
+                let _ = process::setrlimit(Resource::As, limit(MEMORY_BYTES));
+                let _ = process::setrlimit(Resource::Core, limit(0));
+                let _ = process::set_parent_process_death_signal(Some(Signal::KILL));
                 Ok(())
             });
         }
@@ -54,7 +57,7 @@ impl Process {
         let mut buffer = [0; 1 << 14];
         loop {
             if let Some(reply) = self.reader.next()? {
-                match reply.word() {
+                match reply.first().map(String::as_str) {
                     // What a solver says to an option that it lacks, and to any command if it is chatty.
                     Some("unsupported" | "success") => continue,
                     _ if unsent.is_empty() => return Ok(reply),
@@ -75,10 +78,9 @@ impl Process {
             return Err(Fault::Interrupted);
         }
         let left = deadline.checked_duration_since(Instant::now()).ok_or(Fault::Late)?;
-        let events = libc::POLLIN | if to_write { libc::POLLOUT } else { 0 };
-        let mut ready = libc::pollfd { fd: self.socket.as_raw_fd(), events, revents: 0 };
-        // SAFETY: the list is one live entry.
-        unsafe { libc::poll(&mut ready, 1, (left.as_millis() + 1).min(POLL) as i32) };
+        let events = if to_write { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
+        let time = Timespec { tv_sec: 0, tv_nsec: left.as_nanos().min(POLL) as _ };
+        let _ = poll(&mut [PollFd::new(&self.socket, events)], Some(&time));
         Ok(())
     }
 }
@@ -96,13 +98,11 @@ fn moved(result: io::Result<usize>) -> Result<usize, Fault> {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let group = -(self.child.id() as libc::pid_t);
-        // SAFETY: the child has not been waited for, so the id is still that of its group.
-        unsafe { libc::kill(group, libc::SIGKILL) };
+        let group = Pid::from_child(&self.child);
+        let _ = process::kill_process_group(group, Signal::KILL);
         let _ = self.child.kill();
         let _ = self.child.wait();
         // A wrapper script's children come to this process, which reaps orphans.
-        // SAFETY: a null status is allowed, and only children in that group are waited for.
-        while unsafe { libc::waitpid(group, std::ptr::null_mut(), 0) } > 0 {}
+        while process::waitpgid(group, WaitOptions::empty()).is_ok() {}
     }
 }

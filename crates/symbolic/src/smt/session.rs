@@ -14,7 +14,7 @@ use slalom_model::solver::{Answer, Constraint, Query};
 
 use crate::smt::fault::Fault;
 use crate::smt::process::Process;
-use crate::smt::reply::Reply;
+use crate::smt::reply::values;
 use crate::smt::terms::{Key, Terms, free_cone};
 use crate::smt::{Meter, Program, text};
 
@@ -53,7 +53,6 @@ pub struct Session {
     names: FxHashMap<Key, usize>,
     /// Whether the solver is set up for bit-vectors, and holds those terms and nothing else.
     is_reusable: bool,
-
     resources: u64,
 }
 
@@ -66,12 +65,10 @@ impl Session {
             Err(Fault::Late) => Err(Fault::Silent),
             reply => reply,
         };
-        let is_sound = say(GREETING)?.word() == Some("sat")
-            && values(&say("(get-value (x))\n")?) == Some(vec![2]);
-        if !is_sound {
+        if say(GREETING)? != ["sat"] || values(&say("(get-value (x))\n")?) != [2] {
             return Err(Fault::Nonsense);
         }
-        let is_z3 = say("(get-info :name)\n")?.value().and_then(Reply::word) == Some("Z3");
+        let is_z3 = say("(get-info :name)\n")? == [":name", "Z3"];
         let (terms, names) = Default::default();
         Ok(Self { process, meter, is_z3, terms, names, is_reusable: false, resources: 0 })
     }
@@ -112,7 +109,7 @@ impl Session {
             Instant::now() + if self.meter == Meter::Time { time } else { time * PATIENCE };
         let verdict = self.process.exchange(&commands, deadline)?;
         let deadline = deadline + SLACK;
-        let answer = match verdict.word() {
+        let answer = match verdict.first().map(String::as_str) {
             Some("sat") => self.model(query, terms, deadline)?,
             Some("unsat") if style == Style::Alone => {
                 Answer::Conflict((0..literals.len()).collect())
@@ -120,7 +117,7 @@ impl Session {
             Some("unsat") => self.conflict(&literals, deadline)?,
             Some("unknown" | "timeout") => Answer::Unknown,
             // A limit that strikes in the middle of a command shows as an error.
-            _ if is_error(&verdict) => return Err(Fault::Late),
+            Some("error") => return Err(Fault::Late),
             _ => return Err(Fault::Nonsense),
         };
         let work = match self.work(deadline)? {
@@ -235,8 +232,7 @@ impl Session {
         }
         let reply =
             self.process.exchange("(set-option :rlimit 0)(get-info :rlimit)\n", deadline)?;
-        let count =
-            reply.value().and_then(|count| count.word()?.parse().ok()).ok_or(Fault::Nonsense)?;
+        let count = reply.get(1).and_then(|count| count.parse().ok()).ok_or(Fault::Nonsense)?;
         let before = std::mem::replace(&mut self.resources, count);
         Ok(count.checked_sub(before).unwrap_or(count).saturating_mul(RESOURCE_STEPS))
     }
@@ -257,18 +253,18 @@ impl Session {
         if inputs.is_empty() {
             return Ok(Answer::Values(Vec::new()));
         }
-        let reply = self.process.exchange(&(command + "))\n"), deadline)?;
-        let bits =
-            values(&reply).filter(|bits| bits.len() == inputs.len()).ok_or(Fault::Nonsense)?;
+        let bits = values(&self.process.exchange(&(command + "))\n"), deadline)?);
+        if bits.len() != inputs.len() {
+            return Err(Fault::Nonsense);
+        }
         Ok(Answer::Values(inputs.into_iter().zip(bits).collect()))
     }
 
     fn conflict(&mut self, literals: &[String], deadline: Instant) -> Result<Answer, Fault> {
         let reply = self.process.exchange("(get-unsat-assumptions)\n", deadline)?;
         let places: FxHashMap<_, _> = literals.iter().map(String::as_str).zip(0..).collect();
-        let place = |name: &Reply| places.get(name.word()?).copied();
         let indices: Option<Vec<_>> =
-            reply.list().and_then(|names| names.iter().map(place).collect());
+            reply.iter().map(|name| places.get(&**name).copied()).collect();
         // A solver that names no assumptions has still said that all of them conflict.
         let mut indices =
             indices.filter(|all| !all.is_empty()).unwrap_or_else(|| (0..literals.len()).collect());
@@ -276,13 +272,4 @@ impl Session {
         indices.dedup();
         Ok(Answer::Conflict(indices))
     }
-}
-
-/// The bits in the reply to `get-value`.
-fn values(reply: &Reply) -> Option<Vec<u128>> {
-    reply.list()?.iter().map(|pair| pair.value()?.bits()).collect()
-}
-
-fn is_error(reply: &Reply) -> bool {
-    reply.list().and_then(|items| items.first()?.word()) == Some("error")
 }

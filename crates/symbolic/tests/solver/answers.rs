@@ -33,7 +33,7 @@ fn check(name: &str, sheet: &mut Sheet, inputs: &[NodeId], results: &[NodeId]) {
         });
         expected.push(node.value);
     }
-    let (answer, _) = sheet.solve(&mut solver(name, Meter::Time), &constraints, AMPLE);
+    let (answer, _) = sheet.solve(&mut solver(name, Meter::Resources), &constraints, AMPLE);
     assert_eq!(answer, Answer::Values((0..).zip(expected).collect()), "{name}");
 }
 

@@ -62,7 +62,7 @@ fn a_solver_that_keeps_failing_rests_and_is_then_asked_again() {
         format!("{GREET}; [ -e \"$0.ran\" ] && exit; touch \"$0.ran\"; read -r _; echo unknown");
     for body in ["exit 1", &answer_once] {
         let dir = tempfile::tempdir().unwrap();
-        let mut solver = solver(script(dir.path(), body), Meter::Time);
+        let mut solver = solver(script(dir.path(), body), Meter::Resources);
         assert!((0..100).all(|value| ask(&mut solver, value) == Answer::Unknown));
         let starts = fs::read_to_string(dir.path().join("ids")).unwrap().lines().count();
         assert!((2..16).contains(&starts), "{starts}");

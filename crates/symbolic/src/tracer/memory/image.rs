@@ -4,9 +4,7 @@ use std::error::Error;
 use std::ops::Range;
 use std::path::Path;
 
-use elf::ElfBytes;
-use elf::abi::PT_LOAD;
-use elf::endian::LittleEndian;
+use object::{Object, ObjectSegment};
 
 /// The most bytes of a segment that are read from the running program.
 const MAX_UPDATED: u64 = 32 << 20;
@@ -21,11 +19,10 @@ pub struct Image {
 impl Image {
     pub fn read(path: &Path) -> Result<Self, Box<dyn Error>> {
         let bytes = std::fs::read(path)?;
-        let file = ElfBytes::<LittleEndian>::minimal_parse(&bytes)?;
         let mut segments = Vec::new();
-        for header in file.segments().into_iter().flatten().filter(|one| one.p_type == PT_LOAD) {
-            let addresses = header.p_vaddr..header.p_vaddr.saturating_add(header.p_memsz);
-            segments.push((addresses, file.segment_data(&header)?.to_vec()));
+        for segment in object::File::parse(&bytes[..])?.segments() {
+            let addresses = segment.address()..segment.address().saturating_add(segment.size());
+            segments.push((addresses, segment.data()?.to_vec()));
         }
         Ok(Self { segments })
     }
