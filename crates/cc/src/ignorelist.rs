@@ -117,3 +117,42 @@ fn excluded_names(ir: &str) -> Vec<String> {
     // A function's attributes are in a comment on the line before it.
     ir.lines().zip(ir.lines().skip(1)).filter_map(entry).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The entries that stand for `list` in a source `own.c`, which includes `shared.h`.
+    fn entries(list: &str, switch: &str) -> Vec<String> {
+        let folder = tempfile::tempdir().expect("a folder");
+        let write = |name: &str, text: &str| {
+            let path = folder.path().join(name);
+            fs::write(&path, text).map(|()| path).expect("a file")
+        };
+        write("shared.h", "int shared(int x) { return x; }");
+        let source =
+            write("own.c", "#include \"shared.h\"\nint table[2];\nint own(void) { return 1; }");
+        let flags = [format!("{switch}={}", write("list", list).display()).into()];
+        let new = ignorelist_flags(&source, &flags, DataModel::Lp64, folder.path()).expect("lists");
+        let path = new[0].to_str().and_then(|flag| flag.strip_prefix("-fsanitize-ignorelist="));
+        let text = fs::read_to_string(path.expect("a flag")).expect("a list");
+        let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
+        lines.sort();
+        lines.dedup();
+        lines
+    }
+
+    #[test]
+    fn entries_for_files_become_entries_for_their_names() {
+        let entries = |list| entries(list, "-fsanitize-ignorelist");
+        assert_eq!(entries("src:*/own.c"), ["fun:own", "global:table"]);
+        assert_eq!(entries("mainfile:*/own.c"), ["fun:own", "fun:shared", "global:table"]);
+        assert_eq!(entries("[null]\nsrc:*/other.c\nfun:o*"), ["[null]", "fun:o*"]);
+    }
+
+    #[test]
+    fn a_list_of_regular_expressions_stays_one() {
+        let list = format!("{VERSION_MARK}\nsrc:*/(shared|other).h");
+        assert_eq!(entries(&list, "-fsanitize-blacklist"), [VERSION_MARK, "fun:shared"]);
+    }
+}

@@ -20,7 +20,7 @@ use crate::flags;
 pub const SECTION: &str = ".note.slalom";
 /// The owner of the notes. With its zero it needs no padding.
 const OWNER: &[u8; 8] = b"Slalom.\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The most bytes in one source with its headers, or in one object.
 pub const MAX_BYTES: u64 = 256 << 20;
 
@@ -29,8 +29,6 @@ pub enum Record {
     Unit(Unit),
     Object(Object),
     Link(Link),
-    /// A sanitizer ignore list of the unit before it. [`decode`] moves it into that.
-    Ignorelist(Packed),
 }
 
 /// One C source.
@@ -48,8 +46,7 @@ pub struct Unit {
     /// The source, with its headers and the command line's macros written into it. Where
     /// sanitizers change it, it has each version in an arm of an `#if`.
     pub text: Packed,
-    /// Its sanitizer ignore lists. Each is a record of its own, so that units need no new format.
-    #[serde(skip)]
+    /// Its sanitizer ignore lists.
     pub ignorelists: Vec<Packed>,
 }
 
@@ -82,7 +79,7 @@ pub struct Link {
 }
 
 /// Compressed bytes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Packed(Vec<u8>);
 
 impl Packed {
@@ -110,7 +107,7 @@ pub fn checksum(bytes: &[u8]) -> u32 {
 /// The content of a section with these records.
 pub fn encode(records: &[Record]) -> io::Result<Vec<u8>> {
     let mut section = Vec::new();
-    let mut add = |record: &Record| {
+    for record in records {
         let body = postcard::to_stdvec(record).map_err(io::Error::other)?;
         let length = u32::try_from(body.len() + 4).map_err(io::Error::other)?;
         section.extend([OWNER.len() as u32, length, VERSION].map(u32::to_le_bytes).as_flattened());
@@ -118,13 +115,6 @@ pub fn encode(records: &[Record]) -> io::Result<Vec<u8>> {
         section.extend(checksum(&body).to_le_bytes());
         section.extend(body);
         section.resize(section.len().next_multiple_of(4), 0);
-        io::Result::Ok(())
-    };
-    for record in records {
-        add(record)?;
-        if let Record::Unit(unit) = record {
-            unit.ignorelists.iter().try_for_each(|list| add(&Record::Ignorelist(list.clone())))?;
-        }
     }
     Ok(section)
 }
@@ -147,10 +137,7 @@ pub fn decode(section: &[u8]) -> Result<Vec<Record>, &'static str> {
         if !is_allowed(&record) {
             return Err("it asks for a flag or a path that slalom-cc never keeps");
         }
-        match (record, records.last_mut()) {
-            (Record::Ignorelist(list), Some(Record::Unit(unit))) => unit.ignorelists.push(list),
-            (record, _) => records.push(record),
-        }
+        records.push(record);
     }
     Ok(records)
 }
@@ -164,7 +151,7 @@ fn is_allowed(record: &Record) -> bool {
     let is_absolute = |path: &OsString| path.as_encoded_bytes().starts_with(b"/");
     match record {
         Record::Unit(unit) => unit.flags.iter().all(|flag| flags::is_kept(flag)),
-        Record::Object(_) | Record::Ignorelist(_) => true,
+        Record::Object(_) => true,
         Record::Link(link) => {
             link.archives.iter().all(|(path, _)| is_absolute(path))
                 && link.shared.iter().all(|(_, path)| is_absolute(path))

@@ -240,7 +240,6 @@ impl Project {
                     self.add_symbols(&unit.symbols, scope);
                     self.units.push((scope, unit));
                 }
-                Record::Ignorelist(_) => return Err(damaged(path, "a source in it is missing")),
                 Record::Object(object) => {
                     let bytes = object.bytes.unpack();
                     let bytes = bytes.ok_or_else(|| damaged(path, "an object in it is damaged"))?;
