@@ -43,7 +43,7 @@ pub fn definition(units: &[Unit], name: &str) -> Result<Found, Error> {
                 let warning = namesake(&index, &units[number + 1..], function, name);
                 let function = read::function(function);
                 return Ok(Found { unit: number, function, entries, warning });
-            } else if function.is_definition() && !is_in_system_header(function) {
+            } else if function.is_definition() && !function.is_in_system_header() {
                 defined.insert(found);
             }
         }
@@ -80,10 +80,6 @@ fn namesake(index: &Index<'_>, others: &[Unit], chosen: Entity<'_>, name: &str) 
             )
         })
     })
-}
-
-fn is_in_system_header(entity: Entity<'_>) -> bool {
-    entity.get_location().is_some_and(|place| place.is_in_system_header())
 }
 
 fn parse<'a>(index: &'a Index<'_>, unit: &Unit) -> Result<TranslationUnit<'a>, Error> {

@@ -31,6 +31,20 @@ pub fn command(name: &str) -> Command {
     Command::new(bundled(name).unwrap_or_else(|| name.into()))
 }
 
+/// Whether a file is one of the system's headers, or of the bundle's copies of them.
+pub fn is_system_file(file: &str) -> bool {
+    let folders = ["/usr/include", "/usr/lib"].map(Path::new).into_iter();
+    folders.chain(bundle()).any(|folder| Path::new(file).starts_with(folder))
+}
+
+/// Whether the user wrote a function, which is not so in a system header, in `slalom.h` or among a
+/// harness's helpers.
+pub fn is_users(file: &str, function: &str) -> bool {
+    !is_system_file(file)
+        && !Path::new(file).ends_with("slalom.h")
+        && !function.starts_with("slalom_")
+}
+
 /// The flags that lead libclang to the bundle's headers.
 pub fn libclang_flags() -> Vec<OsString> {
     let Some(root) = bundle() else { return Vec::new() };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use slalom_model::{Cost, Encoding, ExecError, Fuel, Value, ValueType};
+use slalom_model::{Cost, Encoding, ExecError, Fuel, Number, Value, ValueType, bytes_of};
 
 use crate::decode::blocks;
 use crate::{Bug, Case, Reproducer, Trial};
@@ -20,7 +20,8 @@ pub fn minimise(
     let Shrinker { case: mut smaller, reproducer, .. } = best;
     if smaller.bug.is_cut_short() && smaller.values != case.values {
         // So far it has only been seen to run for a while.
-        let trial = reproducer.confirm(&bytes_of(&smaller.values), Encoding::Bytes)?;
+        let trial =
+            reproducer.confirm(&bytes_of(smaller.values.iter().copied()), Encoding::Bytes)?;
         let Some(bug) = same_bug(&trial, &case.bug) else { return Ok(()) };
         smaller.bug = bug.clone();
     }
@@ -74,10 +75,9 @@ impl Shrinker<'_> {
         if self.reproducer.spent() >= self.deadline {
             return Err(Halt::Spent);
         }
-        let trial = self
-            .reproducer
-            .retry(&self.case.bug, &bytes_of(values), self.steps)
-            .map_err(Halt::Error)?;
+        let bytes = bytes_of(values.iter().copied());
+        let trial =
+            self.reproducer.retry(&self.case.bug, &bytes, self.steps).map_err(Halt::Error)?;
         let bug_count =
             trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
         let Some(bug) = same_bug(&trial, &self.case.bug).cloned() else { return Ok(false) };
@@ -126,9 +126,9 @@ impl Shrinker<'_> {
         }
         let guesses = match value.ty {
             ValueType::Untyped => vec![0, b'A'.into()],
-            ValueType::F32 | ValueType::F64 => {
-                [0.0, 1.0, real(value).round()].map(|real| from_real(value.ty, real)).to_vec()
-            }
+            ValueType::F32 | ValueType::F64 => [0.0, 1.0, real(value).round()]
+                .map(|real| Number::Float(real).bits_as(value.ty))
+                .to_vec(),
             _ => vec![0, 1],
         };
         for bits in guesses {
@@ -179,12 +179,6 @@ fn same_bug<'a>(trial: &'a Trial, wanted: &Bug) -> Option<&'a Bug> {
     same.find(|bug| is_as_good(bug) || bug.precision() > wanted.precision())
 }
 
-fn bytes_of(values: &[Value]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    values.iter().for_each(|value| value.encode(&mut bytes));
-    bytes
-}
-
 /// The powers of two up to `length`, largest first.
 fn halvings(length: usize) -> impl Iterator<Item = usize> {
     (0..length.checked_ilog2().map_or(0, |most| most + 1)).rev().map(|power| 1 << power)
@@ -203,14 +197,7 @@ fn without(values: &[Value], piece: &Range<usize>) -> Vec<Value> {
 }
 
 fn real(value: Value) -> f64 {
-    match value.ty {
-        ValueType::F32 => f32::from_bits(value.bits as u32).into(),
-        _ => f64::from_bits(value.bits as u64),
-    }
-}
-
-fn from_real(ty: ValueType, real: f64) -> u128 {
-    if ty == ValueType::F32 { (real as f32).to_bits().into() } else { real.to_bits().into() }
+    Number::from_bits(value.ty, value.bits).as_f64()
 }
 
 fn magnitude(value: Value) -> u128 {

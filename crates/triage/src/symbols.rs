@@ -19,17 +19,8 @@ pub struct Place {
 impl Place {
     /// Whether the user wrote it, as opposed to the makers of a system header or of `slalom.h`.
     pub fn is_users(&self) -> bool {
-        let file = &self.frame.file;
-        !is_system_file(file)
-            && !Path::new(file).ends_with("slalom.h")
-            && !self.frame.function.starts_with("slalom_")
+        slalom_tools::is_users(&self.frame.file, &self.frame.function)
     }
-}
-
-/// Whether a file is one of the system's headers, or of the copies that come with Slalom.
-pub fn is_system_file(file: &str) -> bool {
-    let folders = ["/usr/include", "/usr/lib"].map(Path::new).into_iter();
-    folders.chain(slalom_tools::bundle()).any(|folder| Path::new(file).starts_with(folder))
 }
 
 /// The debugging information of one binary.

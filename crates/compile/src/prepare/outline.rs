@@ -1,7 +1,5 @@
 //! What is kept of a function for the coverage of lines, even if its code is dropped.
 
-use std::path::Path;
-
 use super::original_name;
 use crate::ir::{Opcode, Value};
 
@@ -19,10 +17,8 @@ impl Outline {
     /// There is none for a function of a system header, of `slalom.h` or of a harness's helpers.
     pub fn without_lines(function: Value) -> Option<Self> {
         let (name, file, line) = (original_name(function), function.file(), function.line().1);
-        let is_foreign = ["/usr/include/", "/usr/lib/"].iter().any(|start| file.starts_with(start))
-            || Path::new(&file).ends_with("slalom.h")
-            || name.starts_with("slalom_");
-        (line != 0 && !is_foreign).then_some(Self { name, file, line, lines: Vec::new() })
+        let is_own = line != 0 && slalom_tools::is_users(&file, &name);
+        is_own.then_some(Self { name, file, line, lines: Vec::new() })
     }
 
     pub fn of(function: Value) -> Option<Self> {

@@ -11,9 +11,9 @@ use clang::source::SourceLocation;
 use clang::{
     Clang, Entity, EntityKind, EntityVisitResult, EvaluationResult, Index, Linkage, TypeKind,
 };
+use slalom_tools::is_system_file;
 
 use super::tree::{Callee, Function, Kind, Node, Operation, Position, Type};
-use crate::symbols::is_system_file;
 
 /// The library's functions that end the process with a signal, and are not declared `noreturn`.
 const SIGNALLERS: [&str; 3] = ["raise", "kill", "__builtin_debugtrap"];

@@ -6,10 +6,10 @@
 use std::path::PathBuf;
 
 use clang::{Entity, EntityKind};
+use slalom_tools::is_system_file;
 
 use super::{Reader, number, position, without_casts};
 use crate::grouping::tree::{CAST, Operand, Operation, Spelling};
-use crate::symbols::is_system_file;
 
 const UNDEFINABLE: [&str; 7] = ["+", "-", "*", "/", "%", "<<", ">>"];
 /// How deeply an operand's arithmetic is followed.
