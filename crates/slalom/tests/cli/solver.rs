@@ -77,8 +77,9 @@ fn a_puzzle_of_small_numbers_is_solved_though_the_solver_is_broken() {
     desk.slalom(0, &search).has("the error is reached");
     assert_eq!(desk.summary()["analyses"]["solver"]["finds"], 1);
 
-    // With six numbers there is no solution.
-    desk.write("p.c", desk.read("p.c").replace("16", "12").replace("8", "6"));
+    // No solution has two numbers in one place, so that is left to the broken solver.
+    let impossible = "if (place[0] == place[15]) reach_error();";
+    desk.write("p.c", desk.read("p.c").replace("reach_error();", impossible));
     desk.slalom(0, &search).has("the executions are used up").has("the solver ./fake");
 }
 
