@@ -37,6 +37,11 @@ impl Chance {
         rng.random_ratio(self.0, self.1)
     }
 
+    /// The chance with this many more ways to miss.
+    pub fn fading(&self, misses: u32) -> Self {
+        Self(self.0, self.1 + misses)
+    }
+
     /// How often it hits in a row, up to `most`.
     pub fn streak(&self, most: u32, rng: &mut SmallRng) -> u32 {
         (0..most).take_while(|_| self.hits(rng)).count() as u32
@@ -105,6 +110,8 @@ pub(crate) const GUESS_HINT: Chance = Chance(1, 3);
 pub(crate) const GUESS_PRINTABLE: Chance = Chance(4, 13);
 /// That a guess which passes the guards is used, though it is not in the range that was drawn.
 pub(crate) const KEEP_GUESS: Chance = Chance(1, 3);
+/// That the first value of a kept run becomes its read site's example. Later values are less likely to.
+pub(crate) const NEW_EXAMPLE: Chance = Chance(1, 4);
 /// How many different values a read has in a table of domains, for mutants and for long runs.
 pub(crate) const TABLE_VARIETY: Weighted<usize> = Weighted(&[(2, 1), (3, 1), (16, 3)]);
 pub(crate) const LONG_RUN_VARIETY: Weighted<usize> = Weighted(&[(1, 2), (2, 1), (16, 1)]);

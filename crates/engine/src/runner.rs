@@ -269,3 +269,57 @@ impl<'a> Runner<'a> {
         &mut self.obstacles
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use slalom_model::Predicate::Equal;
+    use slalom_model::Test;
+    use slalom_model::ValueType::U8;
+    use slalom_model::search::{Activation, HostError, Stop, StopReason};
+
+    use super::*;
+    use crate::report::Progress;
+    use crate::script::{Main, Script, compare, config, program, read};
+
+    /// A host that counts tests.
+    struct Tests(usize);
+
+    impl Host for Tests {
+        fn keep(&mut self, _: &Test) -> Result<(), HostError> {
+            self.0 += 1;
+            Ok(())
+        }
+
+        fn has_time_for(&self, _: usize) -> bool {
+            true
+        }
+
+        fn record(&mut self, _: &Activation) -> Result<(), HostError> {
+            Ok(())
+        }
+
+        fn poll(&mut self, _: &Progress) -> Pace {
+            Pace::Search
+        }
+    }
+
+    const MAIN: Main = |m| m.read(0).and_then(|x| m.compare(1, x, 7)).map(drop);
+
+    #[test]
+    fn a_batch_ends_with_the_budget_and_is_booked_under_its_stage() {
+        let program = program([read(U8), compare(Equal), compare(Equal)]);
+        let config = Config { strategy: Strategy::Full, ..config(10) };
+        let (mut fast, mut replay) = (Script::new(&program, MAIN), Script::new(&program, MAIN));
+        let (mut host, services) = (Tests(0), Services::default());
+        let mut runner =
+            Runner::new(&program, &config, &mut fast, &mut replay, &mut host, services);
+        runner.replay_seeds([]).unwrap();
+        let mut batch = runner.batch(100);
+        (0..20).for_each(|byte| _ = batch.push(&[byte], Tail::Stop));
+        let result = runner.take_turn(Part::Walks, Cost(0), |runner| runner.run(&batch, |_, _| {}));
+        assert!(matches!(result, Err(Stop::Because(StopReason::Executions))));
+        assert!(runner.has_seen(Outcome::new(1, true)));
+        let account = runner.into_report(StopReason::Executions).accounts[&Part::Walks];
+        assert_eq!((account.executions, account.finds, host.0, fast.runs), (10, 2, 2, 10));
+    }
+}

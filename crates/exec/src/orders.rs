@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use slalom_model::{Batch, Domains, Encoding, ExecError, Literal, Tail};
+use slalom_model::{Batch, Domains, Encoding, ExecError, Fuel, Literal, Tail};
 
 use crate::protocol::{DOMAINS, INPUTS, MAX_REQUESTS, Order, REQUEST_SIZE, REQUESTS, Report, SIZE};
 use crate::shared::Shared;
@@ -15,7 +15,7 @@ const SLICE_BYTES: usize = 128 << 10;
 const MAX_INPUT: usize = SIZE - INPUTS - (64 << 10);
 const READER_SIZE: usize = size_of::<[slalom_model::Range; Domains::CHOICES]>();
 /// Work without events may take as many steps as events may, within these bounds.
-const EXTRA_STEPS: Range<u64> = 1 << 22..1 << 31;
+const EXTRA_FUEL: Range<Fuel> = Fuel(1 << 22)..Fuel(1 << 31);
 
 /// The inputs of a batch that the target has been given.
 #[derive(Clone, Debug)]
@@ -75,12 +75,12 @@ impl Orders {
 
 fn write_settings(shared: &Shared, batch: &Batch) {
     let limits = &batch.limits;
-    let extra_steps = limits.steps.0.clamp(EXTRA_STEPS.start, EXTRA_STEPS.end);
+    let extra_steps = limits.steps.clamp(EXTRA_FUEL.start, EXTRA_FUEL.end);
     shared.set_order(Order::Literals, (batch.encoding == Encoding::Literals).into());
     shared.set_order(Order::UsedStack, batch.used_stack.into());
     shared.set_order(Order::MaxDepth, limits.stack_depth);
     shared.set_order(Order::MaxInput, limits.input_bytes);
-    shared.set_order(Order::MaxExtraSteps, extra_steps as u32);
+    shared.set_order(Order::MaxExtraSteps, extra_steps.0 as u32);
     shared.set_wide_order(Order::MaxSteps, batch.step_limit().0.0.min(i64::MAX as u64));
     shared.set_wide_order(Order::MaxMemory, limits.memory);
     shared.set_wide_order(Order::MaxTime, limits.time.as_nanos().min(1 << 60) as u64);

@@ -24,8 +24,8 @@ use crate::shared::Shared;
 use crate::usage::Caps;
 use crate::watchdog::{Turn, Watchdog};
 
-/// What it costs to notice a blocked run and to start the binary again, in steps.
-const STUCK_STEPS: u64 = 10 * protocol::DIRTY_STEPS;
+/// What it costs to notice a blocked run and to start the binary again.
+const STUCK_COST: Cost = Cost(10 * protocol::DIRTY_COST.0);
 /// About what an event takes, end to end.
 const NANOSECONDS_A_STEP: u128 = 4;
 /// How a run is said to have ended when it wrote over the runtime's memory.
@@ -262,17 +262,17 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
     let (termination, extra_cost) = match turn {
         Turn::Died(status)
         | Turn::Paused(Pause::WorkerGone(status) | Pause::OrphansLeft(status)) => {
-            (protocol::death(status), protocol::DIRTY_STEPS)
+            (protocol::death(status), protocol::DIRTY_COST)
         }
-        Turn::Stuck => (Termination::Limit(Limit::Time), STUCK_STEPS),
+        Turn::Stuck => (Termination::Limit(Limit::Time), STUCK_COST),
         Turn::TimedOut => {
             let steps = (time.as_nanos() / NANOSECONDS_A_STEP).min(u32::MAX.into());
-            (Termination::Limit(Limit::Time), STUCK_STEPS + steps as u64)
+            (Termination::Limit(Limit::Time), STUCK_COST + Cost(steps as u64))
         }
-        Turn::Exceeded(limit) => (Termination::Limit(limit), 50 * STUCK_STEPS),
-        Turn::Corrupt | Turn::Paused(_) => (WILD_WRITE, STUCK_STEPS),
+        Turn::Exceeded(limit) => (Termination::Limit(limit), STUCK_COST * 50),
+        Turn::Corrupt | Turn::Paused(_) => (WILD_WRITE, STUCK_COST),
     };
-    Ending { extra_cost: Cost(extra_cost), is_dirty: true, ..termination.into() }
+    Ending { extra_cost, is_dirty: true, ..termination.into() }
 }
 
 impl Executor for Target {

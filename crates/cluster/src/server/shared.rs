@@ -31,7 +31,7 @@ pub trait ServerHost: Sync {
     fn start_replay(&self, stop: Arc<AtomicBool>) -> Result<Target, ExecError>;
 
     /// The formula build, as a worker's search takes it. Making it is given up once `stop` is raised.
-    fn tracing(&self, stop: &AtomicBool) -> Result<Vec<u8>, ExecError>;
+    fn formula_build(&self, stop: &AtomicBool) -> Result<Vec<u8>, ExecError>;
 
     /// Whether the deadline or a signal has come.
     fn is_stopped(&self) -> bool;
@@ -125,7 +125,7 @@ impl<'a> Server<'a> {
     /// The message with the formula build, which is made when it is first asked for.
     pub(super) fn tracer(&self) -> Bytes {
         let make = || {
-            let built = self.host.tracing(&self.is_closing).ok();
+            let built = self.host.formula_build(&self.is_closing).ok();
             let tracer = built.map(Into::into);
             encode_or(&ToWorker::Tracer(tracer), &ToWorker::Tracer(None))
         };

@@ -70,7 +70,7 @@ impl ServerHost for Shared<'_> {
         Target::start(self.builds.binary(Variant::REPLAY)?, self.builds.program(), &options)
     }
 
-    fn tracing(&self, stop: &AtomicBool) -> Result<Vec<u8>, ExecError> {
+    fn formula_build(&self, stop: &AtomicBool) -> Result<Vec<u8>, ExecError> {
         let FormulaBuild { binary, script } = self.builds.formula(stop)?;
         let binary = fs::read(binary).map_err(|error| ExecError::Fault(error.to_string()))?;
         Ok(protocol::encode(&(binary, script)).into())

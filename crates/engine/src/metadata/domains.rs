@@ -12,10 +12,13 @@ use slalom_model::{Clock, Cost, Domains, Event, Program, Range, SiteKind, ValueT
 use crate::corpus::Entry;
 use crate::feature::Feature;
 use crate::knobs::{
-    GUESS_HINT, InRange, KEEP_GUESS, TABLE_DOUBTFUL, TABLE_FROM_ENTRY, TABLE_VARIETY,
+    GUESS_HINT, InRange, KEEP_GUESS, NEW_EXAMPLE, TABLE_DOUBTFUL, TABLE_FROM_ENTRY, TABLE_VARIETY,
     TABLE_WHOLE_RANGE,
 };
 use crate::values::{Constants, from_ordinal, log_uniform, operand, ordinal, ordinals, remember};
+
+/// A later read is no better example than one that there is, since it takes long to come to.
+const EXAMPLE_EVENTS: u32 = 20_000;
 
 /// The most ranges, and hints, that one reader keeps.
 const KEPT: usize = 64;
@@ -114,7 +117,7 @@ impl Readers {
                 self.reached.push(field.reader);
             }
             if reader.example.is_none()
-                || (field.event < 20_000 && rng.random_ratio(1, 4 + index as u32))
+                || (field.event < EXAMPLE_EVENTS && NEW_EXAMPLE.fading(index as u32).hits(rng))
             {
                 reader.example = Some((feature, index));
             }

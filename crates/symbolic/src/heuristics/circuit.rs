@@ -1,6 +1,7 @@
 //! Evaluates a part of a formula on other inputs, which is much cheaper than asking a solver.
 
 use rustc_hash::FxHashMap;
+use slalom_model::Cost;
 use slalom_model::formula::{Formula, NodeId, Op, Sort};
 use slalom_model::solver::Constraint;
 
@@ -9,8 +10,8 @@ pub(super) type Bit = (NodeId, u8);
 /// The index and the new bits of some values.
 pub(super) type Values = Vec<(u32, u128)>;
 
-/// What evaluating one node costs, in steps.
-const NODE_STEPS: u64 = 10;
+/// What evaluating one node costs.
+const NODE_COST: Cost = Cost(10);
 
 /// The nodes that some roots are computed from, and their values in the last evaluation.
 pub(super) struct Circuit<'a> {
@@ -33,8 +34,8 @@ impl<'a> Circuit<'a> {
     }
 
     /// What one evaluation costs.
-    pub fn steps(&self) -> u64 {
-        NODE_STEPS * self.nodes.len() as u64
+    pub fn cost(&self) -> Cost {
+        NODE_COST * self.nodes.len() as u64
     }
 
     /// The nodes that are inputs, the latest first.

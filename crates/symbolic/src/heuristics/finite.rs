@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use rand::Rng;
 use rand::rngs::SmallRng;
+use slalom_model::Cost;
 use slalom_model::solver::Query;
 
 use self::constraints::{Choices, Problem};
@@ -33,11 +34,11 @@ enum End {
     Hopeless,
 }
 
-/// Values that meet all constraints, if their values have few choices. `steps` grows by the cost, of about
+/// Values that meet all constraints, if their values have few choices. `spent` grows by the cost, of about
 /// `effort` at most.
-pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, steps: &mut u64) -> Option<Values> {
+pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, spent: &mut Cost) -> Option<Values> {
     let Query { formula, constraints, is_free, .. } = *query;
-    let mut problem = Problem::new(formula, is_free, 2 * query.effort.0);
+    let mut problem = Problem::new(formula, is_free, query.effort * 2);
     let values = problem.read(constraints).and_then(|start| {
         for (round, order) in (0..).flat_map(|round| ORDERS.map(|order| (round, order))) {
             match search(&mut problem, start.clone(), round, order, rng) {
@@ -48,7 +49,7 @@ pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, steps: &mut u64) -> O
         }
         None
     });
-    *steps += problem.steps;
+    *spent += problem.spent;
     values
 }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use rand::rngs::SmallRng;
 use rustc_hash::FxHashSet;
+use slalom_model::Cost;
 use slalom_model::formula::{Formula, NodeId, Op, Relation};
 use slalom_model::solver::Query;
 
@@ -14,11 +15,10 @@ use super::circuit::{Circuit, Values, bits_of};
 /// Narrower equations are no trouble to a solver.
 const LEAST_WIDTH: u8 = 8;
 
-/// The values that make an equality hold, if undoing its computation finds some. `steps` grows by
+/// The values that make an equality hold, if undoing its computation finds some. `spent` grows by
 /// the cost, of about `effort` at most.
-pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, steps: &mut u64) -> Option<Values> {
-    let (formula, equality, effort) =
-        (query.formula, query.constraints.last()?.node, query.effort.0);
+pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, spent: &mut Cost) -> Option<Values> {
+    let (formula, equality, effort) = (query.formula, query.constraints.last()?.node, query.effort);
     let Op::Compare(Relation::Equal, left, right) = formula.nodes[equality as usize].op else {
         return None;
     };
@@ -31,11 +31,11 @@ pub(super) fn solve(query: &Query<'_>, _: &mut SmallRng, steps: &mut u64) -> Opt
     let mut counts = vec![inputs.len(), 8, 4, 1];
     counts.retain(|&count| count <= inputs.len().min(16));
     counts.dedup();
-    let deadline = *steps + effort;
+    let deadline = *spent + effort;
     counts.into_iter().find_map(|count| {
-        *steps += circuit.steps();
+        *spent += circuit.cost();
         let difference = |circuit: &Circuit<'_>| circuit.value(left) ^ circuit.value(right);
-        undo(formula, equality, &difference, &inputs[..count], deadline, steps)
+        undo(formula, equality, &difference, &inputs[..count], deadline, spent)
     })
 }
 
@@ -44,14 +44,14 @@ pub(super) fn preimage(
     formula: &Formula,
     node: NodeId,
     bits: u128,
-    effort: u64,
-    steps: &mut u64,
+    effort: Cost,
+    spent: &mut Cost,
 ) -> Option<Values> {
     if let Some(index) = formula.input(node) {
         return Some(vec![(index as u32, bits)]);
     }
     let inputs = Circuit::new(formula, &[node]).inputs();
-    undo(formula, node, &|circuit| circuit.value(node) ^ bits, &inputs, *steps + effort, steps)
+    undo(formula, node, &|circuit| circuit.value(node) ^ bits, &inputs, *spent + effort, spent)
 }
 
 /// Changes `inputs` so that `difference`, which looks at `root` or its operands, is zero.
@@ -63,8 +63,8 @@ fn undo(
     root: NodeId,
     difference: &dyn Fn(&Circuit<'_>) -> u128,
     inputs: &[NodeId],
-    deadline: u64,
-    steps: &mut u64,
+    deadline: Cost,
+    spent: &mut Cost,
 ) -> Option<Values> {
     let mut moved: FxHashSet<_> = inputs.iter().copied().collect();
     for node in formula.cone(&[root]) {
@@ -77,8 +77,8 @@ fn undo(
         let (nodes, ends) = stretch(formula, top, &moved);
         let bits: Vec<_> = bits_of(formula, &ends).take(u128::BITS as usize).collect();
         let mut circuit = Circuit::of(formula, nodes);
-        *steps += 2 * (bits.len() as u64 + 4) * circuit.steps();
-        if *steps > deadline {
+        *spent += circuit.cost() * (2 * (bits.len() as u64 + 4));
+        if *spent > deadline {
             return None;
         }
         let mut function = |toggled| {

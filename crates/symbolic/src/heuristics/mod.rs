@@ -15,7 +15,7 @@ use slalom_model::{Cost, ExecError};
 use self::circuit::Values;
 
 /// Looks for values that meet a query, and adds what that costs to the last argument.
-type Method = fn(&Query<'_>, &mut SmallRng, &mut u64) -> Option<Values>;
+type Method = fn(&Query<'_>, &mut SmallRng, &mut Cost) -> Option<Values>;
 
 /// The methods, in the order in which they are tried.
 const METHODS: [(Part, Method); 3] = [
@@ -31,9 +31,9 @@ struct Heuristic {
 
 impl Solver for Heuristic {
     fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, Cost), ExecError> {
-        let mut steps = 0;
-        let values = (self.method)(query, &mut self.rng, &mut steps);
-        Ok((values.map_or(Answer::Unknown, Answer::Values), Cost(steps)))
+        let mut spent = Cost(0);
+        let values = (self.method)(query, &mut self.rng, &mut spent);
+        Ok((values.map_or(Answer::Unknown, Answer::Values), spent))
     }
 }
 

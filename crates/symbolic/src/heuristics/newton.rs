@@ -69,13 +69,13 @@ struct System<'a> {
     circuit: Circuit<'a>,
     variables: Vec<Variable>,
     atoms: Vec<Atom>,
-    steps: u64,
+    spent: Cost,
 }
 
-/// Values that meet all constraints, if moving the floats that come from input finds some. `steps` grows by the
+/// Values that meet all constraints, if moving the floats that come from input finds some. `spent` grows by the
 /// cost, of about `effort` at most.
-pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, steps: &mut u64) -> Option<Values> {
-    let Query { formula, constraints, effort: Cost(effort), .. } = *query;
+pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, spent: &mut Cost) -> Option<Values> {
+    let Query { formula, constraints, effort, .. } = *query;
     let (&goal, kept) = constraints.split_last()?;
     let mut atoms = Vec::new();
     add_atoms(formula, goal, &mut atoms);
@@ -92,14 +92,14 @@ pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, steps: &mut u64) -> O
         .filter_map(|node| Variable::of(formula, node))
         .collect();
     variables.truncate(VARIABLES);
-    let mut system = System { formula, steps: circuit.steps(), circuit, variables, atoms };
+    let mut system = System { formula, spent: circuit.cost(), circuit, variables, atoms };
 
     let traced: Vec<_> = system.variables.iter().map(|one| system.number(one.float)).collect();
     let mut point = traced.clone();
     let mut is_solved = false;
     for _ in (0..STARTS).take_while(|_| !traced.is_empty()) {
         is_solved = system.descend(point, constraints, rng, effort);
-        if is_solved || system.steps > effort {
+        if is_solved || system.spent > effort {
             break;
         }
         let range: f64 = if system.variables[0].rounding.is_some() { 30.0 } else { 12.0 };
@@ -113,9 +113,9 @@ pub(super) fn solve(query: &Query<'_>, rng: &mut SmallRng, steps: &mut u64) -> O
         };
         point = traced.iter().map(&mut moved).collect();
     }
-    *steps += system.steps;
+    *spent += system.spent;
     let values = |one: &Variable| {
-        preimage(formula, one.source, system.circuit.value(one.source), effort, steps)
+        preimage(formula, one.source, system.circuit.value(one.source), effort, spent)
     };
     is_solved.then(|| system.variables.iter().filter_map(values).flatten().collect())
 }
@@ -171,7 +171,7 @@ impl System<'_> {
             self.circuit.set(variable.source, variable.bits(self.formula, number));
         }
         self.circuit.evaluate();
-        self.steps += 4 * self.circuit.steps();
+        self.spent += self.circuit.cost() * 4;
         self.atoms
             .iter()
             .map(|atom| self.number(atom.sides[0]) - self.number(atom.sides[1]))
@@ -184,7 +184,7 @@ impl System<'_> {
         mut point: Vec<f64>,
         constraints: &[Constraint],
         rng: &mut SmallRng,
-        effort: u64,
+        effort: Cost,
     ) -> bool {
         // The atoms that have been broken, the latest first. Those that hold now are kept as they are.
         let mut active: Vec<usize> = Vec::new();
@@ -197,7 +197,7 @@ impl System<'_> {
                 .filter(|&at| !self.circuit.meets(&self.atoms[at].constraint))
                 .collect();
             if broken.is_empty()
-                || self.steps > effort
+                || self.spent > effort
                 || broken.iter().any(|&at| !gaps[at].is_finite())
             {
                 break;

@@ -29,15 +29,15 @@ use self::terms::Terms;
 
 /// The least and the most that a step of the search is taken to last, in nanoseconds.
 const STEP_TIMES: (u64, u64) = (4, 40);
-/// What starting the child costs, and what looking at one node does, in steps.
-const START_STEPS: u64 = 5_000_000;
-const NODE_STEPS: u64 = 10;
+/// What starting the child costs, and what looking at one node does.
+const START_COST: Cost = Cost(5_000_000);
+const NODE_COST: Cost = Cost(10);
 /// The least that telling a solver one entry of a table costs.
-const ENTRY_STEPS: u64 = 1_000;
+const ENTRY_COST: Cost = Cost(1_000);
 /// The most entries that are told, whatever the effort.
 const MAX_ENTRIES: u64 = 1 << 17;
 /// The most effort for an incremental query. One that needs more is hard, and is put by itself.
-const EASY_STEPS: u64 = 8_000_000;
+const EASY_COST: Cost = Cost(8_000_000);
 /// After this many faults in a row, the solver rests until the search is `REST` times as old. A
 /// sound one too can overrun, or run out of memory, on queries that are too big.
 const MAX_FAULTS: u32 = 6;
@@ -61,7 +61,7 @@ pub struct Smt {
     faults: u32,
     last_fault: Option<Fault>,
     /// The search's clock before which it is not asked.
-    rests_until: u64,
+    rests_until: Cost,
 }
 
 impl Smt {
@@ -79,7 +79,7 @@ impl Smt {
             has_answered: false,
             faults: 0,
             last_fault: None,
-            rests_until: 0,
+            rests_until: Cost(0),
         }
     }
 
@@ -96,47 +96,47 @@ impl Smt {
         &mut self,
         query: &Query<'_>,
         terms: &Terms,
-        steps: &mut u64,
+        spent: &mut Cost,
     ) -> Result<Answer, Fault> {
         let size = terms.nodes.len();
         if !terms.has_floats && self.hard_size.is_none_or(|hard| size < hard / 2) {
-            let easy = Query { effort: Cost(query.effort.0.min(EASY_STEPS)), ..*query };
-            match self.ask(&easy, terms, Style::Incremental, steps) {
+            let easy = Query { effort: query.effort.min(EASY_COST), ..*query };
+            match self.ask(&easy, terms, Style::Incremental, spent) {
                 Ok(Answer::Unknown) => {}
                 Err(Fault::Late | Fault::Died) if self.has_answered => {}
                 answer => return answer,
             }
         }
-        let before = *steps;
-        let answer = self.ask(query, terms, Style::Alone, steps);
-        self.hard_size = (!terms.has_floats && *steps - before > EASY_STEPS / 4).then_some(size);
+        let before = *spent;
+        let answer = self.ask(query, terms, Style::Alone, spent);
+        self.hard_size = (!terms.has_floats && *spent - before > EASY_COST / 4).then_some(size);
         answer
     }
 
-    /// Asks the child. `steps` grows by what that costs.
+    /// Asks the child. `spent` grows by what that costs.
     fn ask(
         &mut self,
         query: &Query<'_>,
         terms: &Terms,
         style: Style,
-        steps: &mut u64,
+        spent: &mut Cost,
     ) -> Result<Answer, Fault> {
-        let (start, mut counted) = (Instant::now(), 0);
+        let (start, mut counted) = (Instant::now(), Cost(0));
         let session = self.session.take().map(Ok).unwrap_or_else(|| {
-            counted += START_STEPS;
+            counted += START_COST;
             let started = Session::start(&self.program, self.meter, &self.stop);
             started.inspect_err(|_| self.program.try_other_arguments())
         });
         let time = Duration::from_nanos(query.effort.0.saturating_mul(self.step_time));
         let answer = session.and_then(|mut session| {
             let asked = session.ask(query, terms, style, time);
-            let (answer, cost) = asked.inspect_err(|_| counted += query.effort.0)?;
+            let (answer, cost) = asked.inspect_err(|_| counted += query.effort)?;
             counted += cost;
             (self.has_answered, self.session) = (true, Some(session));
             Ok(answer)
         });
-        *steps += match self.meter {
-            Meter::Time => start.elapsed().as_nanos() as u64 / self.step_time,
+        *spent += match self.meter {
+            Meter::Time => Cost(start.elapsed().as_nanos() as u64 / self.step_time),
             Meter::Resources => counted,
         };
         answer
@@ -145,7 +145,7 @@ impl Smt {
 
 impl Solver for Smt {
     fn solve(&mut self, query: &Query<'_>) -> Result<(Answer, Cost), ExecError> {
-        if query.clock.age().0 < self.rests_until {
+        if query.clock.age() < self.rests_until {
             return Ok((Answer::Unknown, Cost(0)));
         }
         if let (Meter::Time, Some(average)) = (
@@ -155,16 +155,16 @@ impl Solver for Smt {
             self.step_time = average.clamp(STEP_TIMES.0, STEP_TIMES.1);
         }
         let terms = Terms::of(query);
-        let mut steps = NODE_STEPS * terms.nodes.len() as u64;
-        let answer = match self.cache.get(&terms.constraints, query.effort.0) {
+        let mut spent = NODE_COST * terms.nodes.len() as u64;
+        let answer = match self.cache.get(&terms.constraints, query.effort) {
             Some(answer) => answer,
-            None if terms.entries > MAX_ENTRIES.min(query.effort.0 / ENTRY_STEPS) => {
+            None if terms.entries > MAX_ENTRIES.min(query.effort.count_of(ENTRY_COST) as u64) => {
                 Answer::Unknown
             }
-            None => match self.ask_in_turn(query, &terms, &mut steps) {
+            None => match self.ask_in_turn(query, &terms, &mut spent) {
                 Ok(answer) => {
                     (self.faults, self.last_fault) = (0, None);
-                    self.cache.insert(&terms.constraints, query.effort.0, &answer);
+                    self.cache.insert(&terms.constraints, query.effort, &answer);
                     answer
                 }
                 Err(Fault::Interrupted) => return Err(ExecError::Interrupted),
@@ -173,17 +173,16 @@ impl Solver for Smt {
                     let only_hangs = matches!(fault, Fault::Late) && !self.has_answered;
                     self.faults += if only_hangs { 2 } else { 1 };
                     if self.faults >= MAX_FAULTS {
-                        self.rests_until =
-                            query.clock.age().0.saturating_add(steps).saturating_mul(REST);
+                        self.rests_until = (query.clock.age() + spent) * REST;
                     }
                     if self.has_answered {
-                        self.cache.insert(&terms.constraints, query.effort.0, &Answer::Unknown);
+                        self.cache.insert(&terms.constraints, query.effort, &Answer::Unknown);
                     }
                     self.last_fault = Some(fault);
                     Answer::Unknown
                 }
             },
         };
-        Ok((answer, Cost(steps)))
+        Ok((answer, spent))
     }
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
+use slalom_model::Cost;
 use slalom_model::formula::{NodeId, Op, Sort};
 use slalom_model::solver::{Answer, Constraint, Query};
 
@@ -26,10 +27,10 @@ const START_TIME: Duration = Duration::from_secs(1);
 const SLACK: Duration = Duration::from_millis(100);
 /// Under [`Meter::Resources`] the clock is only a guard against hangs, and is this much slower.
 const PATIENCE: u32 = 20;
-/// What a query, a new term and a unit of the solver's own count cost, in steps.
-const QUERY_STEPS: u64 = 100_000;
-const TERM_STEPS: u64 = 10_000;
-const RESOURCE_STEPS: u64 = 50;
+/// What a query, a new term and a unit of the solver's own count cost.
+const QUERY_COST: Cost = Cost(100_000);
+const TERM_COST: Cost = Cost(10_000);
+const RESOURCE_COST: Cost = Cost(50);
 /// The solver must give a value to every term, so it starts afresh when most are of no use.
 const SPARE_TERMS: usize = 300;
 /// On a query with more nodes, z3's full preprocessing takes longer than the search that it spares.
@@ -81,7 +82,7 @@ impl Session {
         terms: &Terms,
         style: Style,
         time: Duration,
-    ) -> Result<(Answer, u64), Fault> {
+    ) -> Result<(Answer, Cost), Fault> {
         let mut commands = String::new();
         if !self.is_reusable
             || style == Style::Alone
@@ -91,7 +92,7 @@ impl Session {
         }
         let known = self.terms.len();
         let literals = self.literals(&mut commands, query, terms);
-        self.limit(&mut commands, query.effort.0, time);
+        self.limit(&mut commands, query.effort, time);
         if style == Style::Alone {
             let is_circuit = self.is_z3 && !terms.has_floats && terms.nodes.len() > CIRCUIT_NODES;
             let check = if is_circuit {
@@ -121,15 +122,15 @@ impl Session {
             _ => return Err(Fault::Nonsense),
         };
         let work = match self.work(deadline)? {
-            _ if answer == Answer::Unknown => query.effort.0,
-            work => work.min(query.effort.0),
+            _ if answer == Answer::Unknown => query.effort,
+            work => work.min(query.effort),
         };
 
         Ok((
             answer,
-            QUERY_STEPS
-                + TERM_STEPS / 10 * terms.entries
-                + TERM_STEPS * (self.terms.len() - known) as u64
+            QUERY_COST
+                + TERM_COST / 10 * terms.entries
+                + TERM_COST * (self.terms.len() - known) as u64
                 + work,
         ))
     }
@@ -212,8 +213,8 @@ impl Session {
             write!(commands, "(assert {bindings}(and true {facts}){})", ")".repeat(nodes.len()));
     }
 
-    fn limit(&self, commands: &mut String, effort: u64, time: Duration) {
-        let resources = (effort / RESOURCE_STEPS).clamp(1, u32::MAX.into());
+    fn limit(&self, commands: &mut String, effort: Cost, time: Duration) {
+        let resources = (effort.count_of(RESOURCE_COST) as u64).clamp(1, u32::MAX.into());
         let _ = match (self.is_z3, self.meter) {
             (true, Meter::Time) => {
                 write!(commands, "(set-option :timeout {})", time.as_millis() + 1)
@@ -225,16 +226,16 @@ impl Session {
         };
     }
 
-    /// What the last query took by the solver's own count, in steps, if that is wanted and known.
-    fn work(&mut self, deadline: Instant) -> Result<u64, Fault> {
+    /// What the last query took by the solver's own count, if that is wanted and known.
+    fn work(&mut self, deadline: Instant) -> Result<Cost, Fault> {
         if !self.is_z3 || self.meter == Meter::Time {
-            return Ok(0);
+            return Ok(Cost(0));
         }
         let reply =
             self.process.exchange("(set-option :rlimit 0)(get-info :rlimit)\n", deadline)?;
         let count = reply.get(1).and_then(|count| count.parse().ok()).ok_or(Fault::Nonsense)?;
         let before = std::mem::replace(&mut self.resources, count);
-        Ok(count.checked_sub(before).unwrap_or(count).saturating_mul(RESOURCE_STEPS))
+        Ok(RESOURCE_COST * count.checked_sub(before).unwrap_or(count))
     }
 
     fn model(

@@ -1,6 +1,7 @@
 //! Constraints as rules over variables with few choices, and what follows from each choice.
 
 use rustc_hash::FxHashMap;
+use slalom_model::Cost;
 use slalom_model::formula::{Formula, NodeId, Sort};
 use slalom_model::solver::Constraint;
 
@@ -18,9 +19,9 @@ const REACH: u128 = 128;
 /// A rule narrows a variable once the others have at most this many combinations. One of two
 /// variables waits for a single one, since most of those only say that the two differ.
 const COMBINATIONS: u64 = 128;
-/// What evaluating one node costs, in steps, and what looking at a rule does.
-const NODE_STEPS: u64 = 2;
-const RULE_STEPS: u64 = 2;
+/// What evaluating one node costs, and what looking at a rule does.
+const NODE_COST: Cost = Cost(2);
+const RULE_COST: Cost = Cost(2);
 
 struct Variable {
     node: NodeId,
@@ -54,14 +55,14 @@ pub(super) struct Problem<'a> {
     /// Each node's bits in the last evaluation.
     bits: Vec<u128>,
     scratch: Scratch,
-    pub steps: u64,
-    effort: u64,
+    pub spent: Cost,
+    effort: Cost,
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(formula: &'a Formula, is_free: &'a [bool], effort: u64) -> Self {
+    pub fn new(formula: &'a Formula, is_free: &'a [bool], effort: Cost) -> Self {
         let (variables, rules, bits, scratch) = Default::default();
-        Self { formula, is_free, variables, rules, bits, scratch, steps: 0, effort }
+        Self { formula, is_free, variables, rules, bits, scratch, spent: Cost(0), effort }
     }
 
     /// Takes the constraints, and returns the choices that they leave. `None` if they are too
@@ -76,7 +77,7 @@ impl<'a> Problem<'a> {
             self.add_rule(constraint, &mut numbers)?;
         }
         self.bits = self.formula.nodes.iter().map(|node| node.value).collect();
-        self.steps += self.bits.len() as u64;
+        self.spent += Cost(self.bits.len() as u64);
         let choices = (0..self.variables.len()).map(|variable| self.list_choices(variable));
         let mut choices = choices.collect::<Option<Vec<_>>>()?;
         self.propagate(&mut choices, 0..self.variables.len()).then_some(choices)
@@ -99,7 +100,7 @@ impl<'a> Problem<'a> {
             }
             seen += 1;
         }
-        self.steps += 8 * nodes.len() as u64;
+        self.spent += Cost(8 * nodes.len() as u64);
         nodes.sort_unstable();
         let inputs: Vec<_> =
             nodes.extract_if(.., |node| self.formula.input(*node).is_some()).collect();
@@ -142,7 +143,7 @@ impl<'a> Problem<'a> {
             let bits = self.formula.evaluate(node, |operand| self.bits[operand as usize]);
             self.bits[node as usize] = bits;
         }
-        self.steps += RULE_STEPS + NODE_STEPS * nodes.len() as u64;
+        self.spent += RULE_COST + NODE_COST * nodes.len() as u64;
         self.bits[constraint.node as usize] == u128::from(constraint.holds)
     }
 
@@ -154,7 +155,7 @@ impl<'a> Problem<'a> {
         changed: impl IntoIterator<Item = usize>,
     ) -> bool {
         let mut pending = Vec::from_iter(changed);
-        self.steps += 2 * choices.len() as u64;
+        self.spent += Cost(2 * choices.len() as u64);
         while let Some(changed) = pending.pop() {
             for index in 0..self.variables[changed].rules.len() {
                 let rule = self.variables[changed].rules[index];
@@ -176,7 +177,7 @@ impl<'a> Problem<'a> {
     /// enough to try them all. Returns whether any is.
     fn narrow(&mut self, rule: usize, choices: &mut [Choices], pending: &mut Vec<usize>) -> bool {
         let variables = &self.rules[rule].variables;
-        self.steps += RULE_STEPS * variables.len() as u64;
+        self.spent += RULE_COST * variables.len() as u64;
         let sizes = variables.iter().map(|&variable| u64::from(choices[variable].count_ones()));
         let (all, most) =
             sizes.fold((1u64, 1), |(all, most), size| (all.saturating_mul(size), size.max(most)));
@@ -203,7 +204,7 @@ impl<'a> Problem<'a> {
                     }
                 }
             }
-            self.steps += variables.len() as u64;
+            self.spent += Cost(variables.len() as u64);
             let Some(next) = untried.iter().position(|set| !set.is_power_of_two()) else { break };
             untried[next] &= untried[next] - 1;
             (0..next).for_each(|place| untried[place] = choices[variables[place]]);
@@ -220,7 +221,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.steps > self.effort
+        self.spent > self.effort
     }
 
     /// The choice that a variable had in the traced run, if that is one.

@@ -23,10 +23,10 @@ use crate::tracer::memory::{Image, Memory, span};
 use crate::tracer::terms::{Term, Terms};
 
 /// The bounds on one formula: its nodes and table entries, the bytes of memory in its picture,
-/// and the work in steps.
+/// and the work.
 const MAX_NODES: usize = 500_000;
 const MAX_MEMORY: u64 = 8 << 20;
-const MAX_STEPS: u64 = 250_000_000;
+const MAX_COST: Cost = Cost(250_000_000);
 
 /// Why a step of the script was not completed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,7 +138,7 @@ pub fn formula(
         nodes: Vec::new(),
         tables: Vec::new(),
         is_constant_table: Vec::new(),
-        cost: Cost(follower.cost()),
+        cost: follower.cost(),
         conditions: follower.conditions,
         events,
         termination,
@@ -173,13 +173,13 @@ impl Follower<'_> {
 
     fn check_bounds(&self) -> Result<(), Stop> {
         let is_too_large = self.terms.size() > MAX_NODES || self.memory.size() > MAX_MEMORY;
-        let is_too_long = self.cost() > MAX_STEPS || self.stop.load(Ordering::Relaxed);
+        let is_too_long = self.cost() > MAX_COST || self.stop.load(Ordering::Relaxed);
         if is_too_large || is_too_long { Err(Stop::Lost) } else { Ok(()) }
     }
 
-    /// The work so far, in steps.
-    fn cost(&self) -> u64 {
-        12 * self.steps_done + 4 * self.memory.work + 100 * self.terms.size() as u64
+    /// The work so far.
+    fn cost(&self) -> Cost {
+        Cost(12 * self.steps_done + 4 * self.memory.work + 100 * self.terms.size() as u64)
     }
 
     fn get(&self, operand: Operand) -> Term {
