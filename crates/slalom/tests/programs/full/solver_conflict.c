@@ -1,6 +1,6 @@
 // The value that the hash must have is right on one path only, and the branches test the hashed
 // input. On the other paths the solver finds a conflict, which names the branches to change.
-// executions: 400000
+// executions: 1000000
 // needs: solver
 // seeds: 1
 #include <stdint.h>
