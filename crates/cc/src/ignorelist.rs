@@ -6,6 +6,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use slalom_model::DataModel;
@@ -38,10 +39,11 @@ pub fn ignorelist_flags(
     lists.iter().map(|list| save(list.as_bytes(), folder)).collect()
 }
 
-/// Writes a list to a new file in `folder`, and gives the flag that names it.
+/// Writes a list to `folder`, and gives the flag that names it. The same list gets the same name,
+/// so that the cache of builds knows the flag again.
 pub fn save(list: &[u8], folder: &Path) -> Result<OsString, Error> {
-    let file = NamedTempFile::with_prefix_in("ignorelist", folder)?;
-    let (_, path) = file.keep().map_err(|error| error.error)?;
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(list);
+    let path = folder.join(format!("ignorelist-{hash:016x}"));
     fs::write(&path, list)?;
     Ok(flag(&path))
 }

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::process::Command;
 
 use slalom_model::{DataModel, Kind};
 
+use crate::cache::TEMPORARY;
 use crate::process::{CLANG, Job};
 use crate::{Error, Options, Replay, Source, sanitizers};
 
@@ -97,47 +97,51 @@ pub fn operand(path: &Path) -> PathBuf {
     }
 }
 
-/// Compiles every source, on the cores that are available. The first error is the one returned.
-pub fn compile_all(options: &Options, replay: Replay, dir: &Path) -> Result<Vec<Vec<u8>>, Error> {
-    let (sources, next) = (&options.sources, AtomicUsize::new(0));
-    let results: Vec<_> = sources.iter().map(|_| OnceLock::new()).collect();
-    let work = || {
-        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        for number in numbers.take_while(|&number| number < sources.len()) {
-            let output = dir.join(format!("source{number}.bc"));
-            let compile = || compile(options, &sources[number], replay, &output);
-            if results[number].get_or_init(compile).is_err() {
-                next.store(sources.len(), Ordering::Relaxed);
-            }
-        }
-    };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| {
-        for _ in 1..cores.min(sources.len()) {
-            // If a thread cannot start, the others do its share.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-        }
-        work();
-    });
-    results.into_iter().filter_map(OnceLock::into_inner).collect()
-}
-
-fn compile(
+/// Compiles a source to `output`. It can also write a Make `rule` with all the files that it reads.
+pub fn compile(
     options: &Options,
     source: &Source,
     replay: Replay,
     output: &Path,
+    rule: Option<&Path>,
 ) -> Result<Vec<u8>, Error> {
     let Source { path: source, flags } = source;
-    let mut command = slalom_tools::command(CLANG);
-    command.args(dialect(options.kind));
     // If the source cannot be read, clang says so.
     let bytes = std::fs::read(source).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
-    let own = EXPANDED.split_whitespace().filter(|name| defines(&text, name));
-    command.args(own.map(|name| format!("-fno-builtin-{name}")));
+    let defined = EXPANDED.split_whitespace().filter(|name| defines(&text, name));
+    let mut own: Vec<OsString> =
+        defined.map(|name| format!("-fno-builtin-{name}").into()).collect();
     if source.extension().is_some_and(|extension| extension == "i") {
-        command.args(["-Ulinux", "-Uunix", "-Ui386"]);
+        own.extend(["-Ulinux", "-Uunix", "-Ui386"].map(Into::into));
+    }
+    let mut command = command(options, &[&own, &flags[..]].concat(), replay);
+    if let Some(rule) = rule {
+        let words = ["-sys-header-deps", "-MT", "unit", "-dependency-file"].map(Path::new);
+        command.args(words.into_iter().chain([rule]).flat_map(|word| ["-Xclang".as_ref(), word]));
+    }
+    command.arg("-o").arg(operand(output)).args(["-x", "c"]).arg(operand(source));
+
+    let finished = Job::spawn(command)?.wait(&options.stop, None)?;
+    let lacks = |header: &str| finished.message.contains(&format!("'{header}' file not found"));
+    if ["bits/libc-header-start.h", "gnu/stubs-32.h", "asm/errno.h", "stdio.h"]
+        .into_iter()
+        .any(lacks)
+    {
+        return Err(missing_library(options.data_model));
+    }
+    finished.check(CLANG)?;
+    std::fs::read(output)
+        .map_err(|_| Error::Compile("clang wrote no bitcode; check its flags".into()))
+}
+
+/// The command for a source that has these `flags` of its own. It lacks the source and the output.
+pub fn command(options: &Options, flags: &[OsString], replay: Replay) -> Command {
+    let mut command = slalom_tools::command(CLANG);
+    command.args(dialect(options.kind));
+    if let Some(temporary) = options.temporary() {
+        let words = ["-ffile-prefix-map=".as_ref(), temporary.as_os_str(), "=".as_ref()];
+        command.arg(OsString::from_iter(words.into_iter().chain([TEMPORARY.as_ref()])));
     }
     let checks = replay.sanitizers;
     command.args(checks.compiler_flags());
@@ -153,20 +157,8 @@ fn compile(
     command.args(if replay.standalone { &["-g"][..] } else { &lines });
     // Keeping the order of each value's uses costs a sixth of the time.
     command.args(["-Xclang", "-no-emit-llvm-uselists"]);
-    command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"]).arg(operand(output));
-    command.args(["-x", "c"]).arg(operand(source));
-
-    let finished = Job::spawn(command)?.wait(&options.stop, None)?;
-    let lacks = |header: &str| finished.message.contains(&format!("'{header}' file not found"));
-    if ["bits/libc-header-start.h", "gnu/stubs-32.h", "asm/errno.h", "stdio.h"]
-        .into_iter()
-        .any(lacks)
-    {
-        return Err(missing_library(options.data_model));
-    }
-    finished.check(CLANG)?;
-    std::fs::read(output)
-        .map_err(|_| Error::Compile("clang wrote no bitcode; check its flags".into()))
+    command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm"]);
+    command
 }
 
 /// The error for a machine that cannot build C programs in this data model.

@@ -25,26 +25,31 @@ pub fn scratch_in(dir: &Path) -> Result<TempDir, Error> {
     tempfile::Builder::new().prefix("build").tempdir_in(dir).map_err(in_dir)
 }
 
-/// Links compiled sources, and hands their module to `work`.
-pub fn with_bitcode<T: Send>(
-    options: &Options,
-    bitcodes: &[Vec<u8>],
-    work: impl FnOnce(&Module) -> Result<T, Error> + Send,
+/// Does `work` on a thread that can use LLVM. Forks end with that thread.
+pub fn with_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    let load_and_work = || {
-        let _alone = USING_LLVM.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut module = Module::new();
-        for bitcode in bitcodes {
-            module.add_bitcode(bitcode)?;
-            options.check_stop()?;
-        }
-        work(&module)
-    };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let result = thread.spawn_scoped(scope, load_and_work)?.join();
+        let result = thread.spawn_scoped(scope, work)?.join();
         result.unwrap_or_else(|_| Err(Error::Fault("the build panicked".to_owned())))
     })
+}
+
+/// Links compiled sources, and hands their module to `work`. Other builds wait meanwhile, so it
+/// should start its forks and not wait for them.
+pub fn with_module<T>(
+    options: &Options,
+    bitcodes: &[Vec<u8>],
+    work: impl FnOnce(&Module) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let _alone = USING_LLVM.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut module = Module::new();
+    for bitcode in bitcodes {
+        options.check_stop()?;
+        module.add_bitcode(bitcode)?;
+    }
+    work(&module)
 }
 
 /// Generates an object file in a fork.

@@ -24,10 +24,17 @@ pub fn is_task(sources: &[Source], flags: &[OsString], dir: &Path, stop: &Atomic
         |source: &&Source| fs::read(&source.path).is_ok_and(|bytes| words(&bytes).any(is_telling));
     // If clang fails or is interrupted, so is the build, which says why.
     let code = |source| preprocess(source, flags, dir, stop).unwrap_or_default();
-    let code: Vec<u8> = sources.iter().filter(is_likely).flat_map(code).collect();
-    words(&code).any(|word| GOALS.contains(&word))
-        && words(&code).any(|word| word.starts_with(TASK_PREFIX))
-        && words(&code).all(|word| word != FUZZER_ENTRY)
+    let (mut has_goal, mut has_function) = (false, false);
+    for code in sources.iter().filter(is_likely).map(code) {
+        for word in words(&code) {
+            if word == FUZZER_ENTRY {
+                return false;
+            }
+            has_goal |= GOALS.contains(&word);
+            has_function |= word.starts_with(TASK_PREFIX);
+        }
+    }
+    has_goal && has_function
 }
 
 fn words(code: &[u8]) -> impl Iterator<Item = &str> {

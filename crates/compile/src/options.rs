@@ -1,7 +1,7 @@
 //! What is to be built.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use slalom_model::{DataModel, Kind, Stream};
 
 use crate::Error;
+use crate::cache::Cache;
 
 /// One file of a program.
 #[derive(Clone, Debug)]
@@ -26,7 +27,7 @@ impl From<PathBuf> for Source {
 }
 
 /// What to build.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     /// The program's files.
     pub sources: Vec<Source>,
@@ -40,11 +41,48 @@ pub struct Options {
     pub clang_flags: Vec<OsString>,
     /// The run's whole budget, which decides whether optimisation pays.
     pub time: Duration,
+    /// Whether the builds must be the same whatever the cache holds, and on any number of cores.
+    pub is_repeatable: bool,
+    /// Where bitcode and executables are kept for later runs.
+    pub cache: Option<Cache>,
+    /// The folder of generated sources and headers, whose name differs from run to run.
+    pub temporary: Option<PathBuf>,
+    /// Is told how many sources have their bitcode, and how many there are.
+    pub progress: Arc<dyn Fn(usize, usize) + Send + Sync>,
     /// When this is raised, the build kills its children and returns [`Error::Interrupted`].
     pub stop: Arc<AtomicBool>,
 }
 
+impl Default for Options {
+    /// No sources, no time and no cache.
+    fn default() -> Self {
+        Self {
+            sources: Vec::new(),
+            kind: Kind::default(),
+            streams: Streams::default(),
+            data_model: DataModel::Lp64,
+            clang_flags: Vec::new(),
+            time: Duration::ZERO,
+            is_repeatable: false,
+            cache: None,
+            temporary: None,
+            progress: Arc::new(|_, _| {}),
+            stop: Arc::default(),
+        }
+    }
+}
+
 impl Options {
+    /// The temporary folder, if clang can be given a lasting name for it.
+    pub(crate) fn temporary(&self) -> Option<&Path> {
+        self.temporary.as_deref().filter(|dir| !dir.as_os_str().as_encoded_bytes().contains(&b'='))
+    }
+
+    /// The cache, unless the build will have paths that are of no use to a later run.
+    pub(crate) fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref().filter(|_| self.temporary() == self.temporary.as_deref())
+    }
+
     pub(crate) fn check_stop(&self) -> Result<(), Error> {
         if self.stop.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }

@@ -1,21 +1,23 @@
-//! The steps of a build, in order.
+//! The steps of a build in order, and the further builds that a search can ask for.
 
-use std::path::{Path, PathBuf};
+use std::fmt;
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::thread::available_parallelism;
 
 use slalom_model::Program;
 
-use crate::codegen::{finish_generating, generate, scratch_in, with_bitcode};
-use crate::link::Linker;
-use crate::plan::Plan;
-use crate::{Error, FormulaRecipe, Options, Replay, Variant, clang, emit, prepare};
+use crate::cache::TEMPORARY;
+use crate::codegen::scratch_in;
+use crate::targets::{self, Effort, Size, Table};
+use crate::units::Units;
+use crate::{Error, FormulaBuild, Options, Replay, Variant, formula};
 
 /// The part of a run's time that optimising may be expected to take.
 const OPTIMISING_SHARE: f64 = 0.1;
-/// Optimising that overruns its share this many times, and `LEAST_PATIENCE`, is given up.
-const OVERRUN: u32 = 3;
-const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+/// The same for a further build, if it can have a core beside the search's.
+const SPARE_CORE_SHARE: f64 = 0.5;
 
 /// A finished build.
 #[derive(Debug)]
@@ -26,9 +28,19 @@ pub struct Build {
     pub warnings: Vec<String>,
     /// What had to be defined, beside the usual input functions.
     pub stand_ins: Vec<slalom_model::StandIn>,
-    /// How to make the formula build, if that is ever needed.
-    pub formula: FormulaRecipe,
+    /// How many of the sources were compiled, and not taken from the cache.
+    pub compiled: usize,
+    /// How to make further builds, if they are ever needed.
+    pub recipe: Recipe,
     binaries: Vec<(Variant, PathBuf)>,
+}
+
+/// All that is needed to make further builds with the sites of a first one. It is cheap to clone.
+#[derive(Clone)]
+pub struct Recipe {
+    units: Units,
+    size: Size,
+    effort: Effort,
 }
 
 impl Build {
@@ -44,53 +56,82 @@ pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Buil
     let alone = variants.iter().find(|variant| !variant.has_sites());
     let replay = alone.map_or_else(Replay::default, |variant| variant.replay());
     replay.sanitizers.check(options.data_model)?;
-    let folder = scratch_in(dir)?;
-    let scratch = folder.path();
-    let bitcodes: Arc<[_]> = clang::compile_all(options, replay, scratch)?.into();
-    with_bitcode(options, &bitcodes, |module| {
-        let linker = Linker::new(options, replay.sanitizers, scratch)?;
-        let prepared = prepare::module(module, &linker, options, replay)?;
-        options.check_stop()?;
-        let plan = alone.is_none().then(|| Plan::new(module, &prepared));
+    let dir = &path::absolute(dir)?;
+    let units = Units::new(options, replay, scratch_in(dir)?.path())?;
 
-        let allowance = options.time.mul_f64(OPTIMISING_SHARE);
-        let is_quick = plan.as_ref().is_some_and(|plan| emit::estimate(plan) <= allowance);
-        let optimises = |variant| variant == Variant::Events && is_quick;
-        let deadline = Instant::now().checked_add((allowance * OVERRUN).max(LEAST_PATIENCE));
-        let object = |variant: Variant| scratch.join(variant.name()).with_extension("o");
-        let start = |variant, optimise| {
-            generate(&object(variant), || match &plan {
-                Some(plan) => emit::object(module, &prepared, plan, variant, optimise),
-                None => emit::object_without_sites(module, &prepared, replay),
-            })
-        };
-        // The slowest comes last, so that the others are linked meanwhile.
-        let mut variants = variants.to_vec();
-        variants.sort_by_key(|&variant| variant == Variant::Events);
-        let jobs = variants.into_iter().map(|one| Ok((one, start(one, optimises(one))?)));
-        let jobs = jobs.collect::<Result<Vec<_>, Error>>()?;
-
-        let (mut links, mut binaries) = (Vec::new(), Vec::new());
-        for (variant, job) in jobs {
-            if !optimises(variant) {
-                finish_generating(job, options, None)?;
-            } else if let Err(error) = finish_generating(job, options, deadline) {
-                if cfg!(debug_assertions) && error.to_string().contains("invalid IR") {
-                    return Err(error);
-                }
-                finish_generating(start(variant, false)?, options, None)?;
-            }
-            let binary = std::path::absolute(dir.join(variant.name()))?;
-            links.push(linker.start(&[object(variant)], &binary)?);
-            binaries.push((variant, binary));
+    let effort =
+        Effort { allowance: options.time.mul_f64(OPTIMISING_SHARE), takes_unoptimised: true };
+    let (mut cached, mut missing) = (None, Vec::new());
+    for &variant in variants {
+        match targets::restore(&units, variant, effort, dir) {
+            Some(table) => cached = Some(table),
+            None => missing.push(variant),
         }
-        links.into_iter().try_for_each(|link| linker.finish(link))?;
-        let instructions = plan.iter().flat_map(|plan| &plan.functions).map(|one| one.size).sum();
-        let prepare::Prepared { kind, entry, warnings, stand_ins, .. } = prepared;
-        let unplanned = || Program { kind, entry, ..Program::default() }.with_reads_alone();
-        let program = plan.map_or_else(unplanned, |plan| plan.program);
-        let formula =
-            FormulaRecipe { options: options.clone(), bitcodes: bitcodes.clone(), instructions };
-        Ok(Build { program, warnings, stand_ins, formula, binaries })
-    })
+    }
+    let Table { mut program, warnings, stand_ins, size } = match cached {
+        Some(table) if missing.is_empty() => table,
+        _ => targets::make(&units, &missing, effort, dir)?,
+    };
+    if let Some(temporary) = options.temporary() {
+        for file in program.files.iter_mut().filter(|file| file.starts_with(TEMPORARY)) {
+            file.replace_range(..TEMPORARY.len(), &temporary.to_string_lossy());
+        }
+    }
+
+    let has_spare_core = available_parallelism().is_ok_and(|cores| cores.get() > 1);
+    let share =
+        if has_spare_core && !options.is_repeatable { SPARE_CORE_SHARE } else { OPTIMISING_SHARE };
+    let effort = Effort { allowance: options.time.mul_f64(share), takes_unoptimised: false };
+    let binaries = variants.iter().map(|&one| (one, targets::path(one, dir))).collect();
+    let (compiled, recipe) = (units.compiled, Recipe { units, size, effort });
+    Ok(Build { program, warnings, stand_ins, compiled, recipe, binaries })
+}
+
+impl Recipe {
+    /// The size of the program, with which the time to build it grows.
+    pub fn instructions(&self) -> usize {
+        self.size.instructions
+    }
+
+    /// Makes the formula build, and leaves its executable in `dir`.
+    pub fn formula(&self, dir: &Path) -> Result<FormulaBuild, Error> {
+        formula::build(&self.units, &path::absolute(dir)?)
+    }
+
+    /// Copies a variant with sites into `dir`, if the cache has it as [`Self::variant`] would
+    /// make it with enough time.
+    pub fn cached(&self, variant: Variant, dir: &Path) -> Option<PathBuf> {
+        let dir = path::absolute(dir).ok().filter(|_| variant.has_sites())?;
+        targets::restore(&self.units, variant, self.effort, &dir)?;
+        Some(targets::path(variant, &dir))
+    }
+
+    /// Whether the run has the time for [`Self::variant`].
+    pub fn can_afford(&self, variant: Variant) -> bool {
+        !variant.can_be_optimised() || self.size.optimises(variant, self.effort.allowance)
+    }
+
+    /// Makes a further variant in `dir`, optimised if it can be. It heeds this `stop` alone.
+    pub fn variant(
+        &self,
+        variant: Variant,
+        dir: &Path,
+        stop: Arc<AtomicBool>,
+    ) -> Result<PathBuf, Error> {
+        let (options, dir) =
+            (Options { stop, ..(*self.units.options).clone() }, path::absolute(dir)?);
+        if variant.has_sites() {
+            let units = Units { options: options.into(), ..self.units.clone() };
+            targets::make(&units, &[variant], self.effort, &dir)?;
+        } else {
+            build(&options, &[variant], &dir)?;
+        }
+        Ok(targets::path(variant, &dir))
+    }
+}
+
+impl fmt::Debug for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recipe").finish_non_exhaustive()
+    }
 }

@@ -34,10 +34,15 @@ pub struct Finished {
 
 impl Job {
     /// Starts clang.
-    pub fn spawn(mut command: Command) -> Result<Self, Error> {
+    pub fn spawn(command: Command) -> Result<Self, Error> {
+        Self::spawn_into(command, Stdio::null())
+    }
+
+    /// Starts clang with this standard output.
+    pub fn spawn_into(mut command: Command, output: Stdio) -> Result<Self, Error> {
         let (errors, writer) = io::pipe()?;
         // In a group of its own, it is spared the terminal's Ctrl-C, which would look like an error.
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(writer).process_group(0);
+        command.stdin(Stdio::null()).stdout(output).stderr(writer).process_group(0);
         match command.env("LC_ALL", "C").spawn() {
             Ok(child) => Ok(Self { id: Some(child.id() as libc::pid_t), errors }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Missing(format!(

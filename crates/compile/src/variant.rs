@@ -43,6 +43,11 @@ impl Variant {
         !self.replay().sanitizers.any() && !self.replay().standalone
     }
 
+    /// Whether it is optimised when there is time for that.
+    pub(crate) fn can_be_optimised(self) -> bool {
+        self == Self::Events
+    }
+
     /// Whether its events have contexts and operands.
     pub(crate) fn has_operands(self) -> bool {
         self == Self::Events || self.replay().operands

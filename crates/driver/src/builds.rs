@@ -6,9 +6,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use slalom_compile::{Build, FormulaBuild, Replay, Sanitizers, Variant};
+use slalom_exec::Core;
 use slalom_model::{Cost, ExecError, Limits, Program, StandIn};
 use slalom_triage::{Reproducer, Settings};
 
+use crate::later::Later;
 use crate::subject::Subject;
 use crate::{Error, Session};
 
@@ -18,25 +20,78 @@ const LONG_RUN: Duration = Duration::from_secs(3600);
 const FORMULA_COST: Cost = Cost(12_000_000);
 const FORMULA_COST_PER_INSTRUCTION: Cost = Cost(3_500);
 
+/// What a search's budget means for its builds.
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    /// The time of the whole run, which decides whether optimisation pays.
+    pub time: Option<Duration>,
+    /// Whether neither the cache nor the speed of a build may change what the search does.
+    pub is_repeatable: bool,
+}
+
 /// The binaries of one subject. All threads of a run share them.
 pub struct Builds<'a> {
     subject: &'a Subject,
     session: &'a Session,
+    pace: Pace,
+    /// The cores that the run had before its search was pinned to one.
+    cores: Vec<usize>,
     first: Build,
-    sanitized: OnceLock<Result<Vec<PathBuf>, Error>>,
+    sanitized: OnceLock<Vec<Later>>,
     formula: Mutex<Option<Result<FormulaBuild, Error>>>,
 }
 
 impl<'a> Builds<'a> {
-    /// Builds the `variants`. The `time` of the whole run decides whether optimisation pays.
+    /// Builds the `variants`.
     pub fn new(
         subject: &'a Subject,
         variants: &[Variant],
-        time: Option<Duration>,
+        pace: Pace,
         session: &'a Session,
     ) -> Result<Self, Error> {
-        let first = compile(subject, variants, time, session)?;
-        Ok(Self { subject, session, first, sanitized: OnceLock::new(), formula: Mutex::new(None) })
+        let options = slalom_compile::Options {
+            sources: subject.sources.clone(),
+            kind: subject.kind,
+            streams: subject.streams.clone(),
+            data_model: subject.data_model,
+            clang_flags: subject.clang_flags.clone(),
+            time: pace.time.unwrap_or(LONG_RUN),
+            is_repeatable: pace.is_repeatable,
+            cache: session.cache().cloned(),
+            temporary: Some(session.temporary().to_owned()),
+            progress: session.compile_progress(),
+            stop: session.stop_flag(),
+        };
+        let (variants, dir) = (variants.to_vec(), session.build_folder()?);
+        let build = move || slalom_compile::build(&options, &variants, &dir);
+        let first = session.in_background(|| false, build)?;
+        let (sanitized, formula) = Default::default();
+        Ok(Self { subject, session, pace, cores: Core::all(), first, sanitized, formula })
+    }
+
+    /// Gets a further variant while the search runs: from the cache, or else in the background.
+    /// One that can be optimised is, and is `None` if the run has no time for that.
+    pub fn later(&self, variant: Variant) -> Option<Later> {
+        let (session, recipe) = (self.session, self.first.recipe.clone());
+        let dir = match session.build_folder() {
+            Ok(dir) => dir,
+            Err(error) => return Some(Later::finished(Err(error))),
+        };
+        if let Some(binary) = recipe.cached(variant, &dir) {
+            return Some(Later::finished(Ok(binary)));
+        }
+        recipe.can_afford(variant).then(|| {
+            let cores = self.cores.clone();
+            Later::start(self.pace.is_repeatable, session, move |stop| {
+                Core::allow(&cores);
+                Ok(recipe.variant(variant, &dir, stop)?)
+            })
+        })
+    }
+
+    /// How many of the sources were compiled for the first variants, and not taken from the cache.
+    pub fn compiled(&self) -> usize {
+        self.first.compiled
     }
 
     pub fn subject(&self) -> &'a Subject {
@@ -59,22 +114,25 @@ impl<'a> Builds<'a> {
 
     /// The binary of one of the variants that [`Self::new`] was given.
     pub fn binary(&self, variant: Variant) -> Result<&Path, Error> {
-        binary(&self.first, variant)
+        let binary = self.first.binary(variant);
+        binary.ok_or_else(|| Error::Fault(format!("no {variant:?} binary was built")))
     }
 
     pub fn sanitizers(&self) -> Sanitizers {
         self.subject.sanitizers(&self.program().entry)
     }
 
-    /// The binaries of the replay build that have sanitizers.
-    pub fn sanitized(&self) -> Result<&[PathBuf], Error> {
-        let build = |sanitizers| {
-            let variant = Variant::Replay(Replay { sanitizers, ..Replay::default() });
-            let build = compile(self.subject, &[variant], None, self.session)?;
-            Ok(binary(&build, variant)?.to_owned())
-        };
-        let build_all = || self.sanitizers().builds().into_iter().map(build).collect();
-        self.sanitized.get_or_init(build_all).as_deref().map_err(Error::clone)
+    /// Starts to make the binaries of the replay build that have sanitizers, unless that is done.
+    pub fn start_sanitized(&self) -> &[Later] {
+        let start =
+            |sanitizers| self.later(Variant::Replay(Replay { sanitizers, ..Replay::default() }));
+        let start_all = || self.sanitizers().builds().into_iter().filter_map(start).collect();
+        self.sanitized.get_or_init(start_all)
+    }
+
+    /// Waits for those binaries.
+    pub fn sanitized(&self) -> Result<Vec<PathBuf>, Error> {
+        self.start_sanitized().iter().map(Later::wait).collect()
     }
 
     /// Starts the replay build's binaries for triage.
@@ -88,14 +146,14 @@ impl<'a> Builds<'a> {
         Ok(Reproducer::open(
             self.program(),
             self.binary(Variant::REPLAY)?,
-            self.sanitized()?,
+            &self.sanitized()?,
             settings,
         )?)
     }
 
     /// About what [`Self::formula`] costs.
     pub fn formula_cost(&self) -> Cost {
-        FORMULA_COST + FORMULA_COST_PER_INSTRUCTION * self.first.formula.instructions() as u64
+        FORMULA_COST + FORMULA_COST_PER_INSTRUCTION * self.first.recipe.instructions() as u64
     }
 
     /// The formula build. A caller gives up when the session stops, or its own `stop` is raised.
@@ -103,35 +161,10 @@ impl<'a> Builds<'a> {
         let mut built = self.formula.lock().unwrap_or_else(PoisonError::into_inner);
         let result = built.clone().unwrap_or_else(|| {
             let (recipe, dir) =
-                (self.first.formula.clone(), self.session.temporary().join("tracer"));
-            self.session.in_background(|| stop.load(Ordering::SeqCst), move || recipe.build(&dir))
+                (self.first.recipe.clone(), self.session.temporary().join("tracer"));
+            self.session.in_background(|| stop.load(Ordering::SeqCst), move || recipe.formula(&dir))
         });
         *built = Some(result.clone()).filter(|result| !matches!(result, Err(Error::Interrupted)));
         Ok(result?)
     }
-}
-
-fn compile(
-    subject: &Subject,
-    variants: &[Variant],
-    time: Option<Duration>,
-    session: &Session,
-) -> Result<Build, Error> {
-    let options = slalom_compile::Options {
-        sources: subject.sources.clone(),
-        kind: subject.kind,
-        streams: subject.streams.clone(),
-        data_model: subject.data_model,
-        clang_flags: subject.clang_flags.clone(),
-        time: time.unwrap_or(LONG_RUN),
-        stop: session.stop_flag(),
-    };
-    let dir = tempfile::Builder::new().prefix("build").tempdir_in(session.temporary());
-    let dir = dir.map_err(|error| Error::fault("make a temporary folder", error))?.keep();
-    let variants = variants.to_vec();
-    session.in_background(|| false, move || slalom_compile::build(&options, &variants, &dir))
-}
-
-fn binary(build: &Build, variant: Variant) -> Result<&Path, Error> {
-    build.binary(variant).ok_or_else(|| Error::Fault(format!("no {variant:?} binary was built")))
 }

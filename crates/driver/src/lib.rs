@@ -15,6 +15,7 @@ pub mod doctor;
 mod error;
 pub mod export;
 mod findings;
+mod later;
 mod monitor;
 mod notices;
 mod paths;

@@ -15,8 +15,11 @@ pub trait Monitor: Send + Sync {
         self.note(&format!("warning: {text}"));
     }
 
-    /// A run starts to build the program with this `title`.
-    fn build_started(&self, title: &str, deadline: Option<Instant>);
+    /// A command starts to build its program, with this `heading` for the user.
+    fn build_started(&self, heading: &str, deadline: Option<Instant>);
+
+    /// Takes the number of a build's sources that have been compiled, and of all of them.
+    fn compile_progress(&self, done: usize, sources: usize);
 
     /// The run starts to search a program with this many branches.
     fn search_started(&self, branches: usize);

@@ -1,4 +1,4 @@
-//! What lasts as long as one command: its clock, its temporary folder and its stop flag.
+//! What lasts as long as one command: its clock, its temporary folder, its cache and its stop flag.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,12 +8,13 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use slalom_compile::Cache;
 use slalom_exec::sandbox::TemporaryFolder;
 
 use crate::{Error, Monitor};
 
 /// How long a build gets to end its compilers once it has been told to stop.
-const BUILD_GRACE: Duration = Duration::from_millis(150);
+pub(crate) const BUILD_GRACE: Duration = Duration::from_millis(150);
 /// LLVM recurses as deeply as the program nests.
 const BUILD_STACK: usize = 256 << 20;
 
@@ -23,6 +24,8 @@ pub struct Session {
     stop: Arc<AtomicBool>,
     signal: Arc<OnceLock<i32>>,
     temporary: TemporaryFolder,
+    /// The cache of builds, or why it cannot be used.
+    cache: OnceLock<Result<Cache, String>>,
     monitor: Arc<dyn Monitor>,
 }
 
@@ -32,7 +35,29 @@ impl Session {
         let temporary = TemporaryFolder::new(parent).map_err(|error| {
             Error::fault(format!("make a folder in {} (TMPDIR)", parent.display()), error)
         })?;
-        Ok(Self { start, stop: Arc::default(), signal: Arc::default(), temporary, monitor })
+        let (stop, signal, cache) = Default::default();
+        Ok(Self { start, stop, signal, temporary, cache, monitor })
+    }
+
+    /// Lets builds use the cache in `dir`, of at most `size` bytes. They do without one that cannot
+    /// be opened.
+    pub fn open_cache(&self, dir: &Path, size: u64) {
+        let describe = |error| format!("cannot use {}: {error}", dir.display());
+        self.cache.get_or_init(|| Cache::open(dir.to_owned(), size).map_err(describe));
+    }
+
+    pub(crate) fn cache(&self) -> Option<&Cache> {
+        self.cache.get()?.as_ref().ok()
+    }
+
+    /// The folder that has all that was built so far, or why there is none.
+    pub(crate) fn cache_dir(&self) -> Result<&Path, String> {
+        let cache =
+            self.cache.get().ok_or("the cache is turned off, or has no folder")?.as_ref()?;
+        match cache.failure() {
+            Some(error) => Err(format!("cannot write to {}: {error}", cache.dir().display())),
+            None => Ok(cache.dir()),
+        }
     }
 
     /// A function that stops the session because of a signal. Any thread can call it.
@@ -81,6 +106,12 @@ impl Session {
         &*self.monitor
     }
 
+    /// A function by which a build tells the monitor how far it is.
+    pub(crate) fn compile_progress(&self) -> Arc<dyn Fn(usize, usize) + Send + Sync> {
+        let monitor = Arc::clone(&self.monitor);
+        Arc::new(move |done, sources| monitor.compile_progress(done, sources))
+    }
+
     pub(crate) fn warn(&self, warnings: impl IntoIterator<Item = impl AsRef<str>>) {
         warnings.into_iter().for_each(|warning| self.monitor.warn(warning.as_ref()));
     }
@@ -88,6 +119,12 @@ impl Session {
     /// The folder for temporary files.
     pub fn temporary(&self) -> &Path {
         self.temporary.path()
+    }
+
+    /// Makes an empty folder for a build's executables.
+    pub(crate) fn build_folder(&self) -> Result<PathBuf, Error> {
+        let dir = tempfile::Builder::new().prefix("build").tempdir_in(self.temporary());
+        Ok(dir.map_err(|error| Error::fault("make a temporary folder", error))?.keep())
     }
 
     /// Writes a file at a path below the temporary folder.

@@ -23,7 +23,21 @@ pub struct Triage<'a> {
     /// Whether the search is for coverage alone, so that crashes can wait.
     is_secondary: bool,
     unconfirmed: usize,
+    /// Set while the search is ahead of the sanitizers. It tells whether their build is due.
+    postponed: Option<Box<dyn Fn() -> bool + 'a>>,
+    /// Whether the run ended while that was so.
+    is_behind: bool,
     stop: Arc<AtomicBool>,
+}
+
+/// What triage leaves.
+#[derive(Default)]
+pub struct Triaged {
+    pub cases: Vec<Case>,
+    /// How many crashes the search ended too soon to confirm.
+    pub unconfirmed: usize,
+    /// Whether it ended before the sanitizers had caught up with its head start.
+    pub is_behind: bool,
 }
 
 enum State<'a> {
@@ -43,7 +57,39 @@ impl<'a> Triage<'a> {
     ) -> Self {
         let setup_cost = SETUP_COST + SETUP_COST_PER_SITE * program.sites.len() as u64;
         let state = State::Unstarted(Box::new(start));
-        Self { state, setup_cost, sanitizes, is_secondary, unconfirmed: 0, stop }
+        Self {
+            state,
+            setup_cost,
+            sanitizes,
+            is_secondary,
+            unconfirmed: 0,
+            postponed: None,
+            is_behind: false,
+            stop,
+        }
+    }
+
+    /// Lets the search begin, and keep its inputs for triage until that `is_due`.
+    pub fn postpone(&mut self, is_due: impl Fn() -> bool + 'a) {
+        // A start before the search costs it nothing either.
+        self.setup_cost = Cost(0);
+        self.postponed = Some(Box::new(is_due));
+    }
+
+    /// Fails as [`Self::start`] would have before the search, if that was postponed.
+    pub fn check_postponed(&mut self) -> Result<(), Error> {
+        if self.postponed.is_none() {
+            return Ok(());
+        }
+        match self.start() {
+            Err(error) if !matches!(error, Error::Interrupted) => Err(error),
+            // The sanitizers have not seen all of the tests.
+            _ if self.stop.load(Ordering::SeqCst) => {
+                self.is_behind = true;
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Starts triage, unless that has been tried.
@@ -66,8 +112,10 @@ impl<'a> Triage<'a> {
             return Err(ExecError::Interrupted);
         }
         let setup = self.setup_cost();
-        // A failure to start is reported when the search has ended.
-        let _ = self.start();
+        // Any other failure to start is reported when the search has ended.
+        if let (Err(error), Some(_)) = (self.start(), &self.postponed) {
+            return Err(error.into());
+        }
         let State::Started(store) = &mut self.state else { return Ok((T::default(), setup)) };
         let before = store.spent();
         Ok((work(store)?, setup + (store.spent() - before)))
@@ -81,20 +129,24 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// The bugs, and how many crashes the search ended too soon to confirm. It fails if triage
-    /// could not start.
-    pub fn finish(self) -> Result<(Vec<Case>, usize), Error> {
-        match self.state {
-            State::Unstarted(_) => Ok((Vec::new(), self.unconfirmed)),
-            State::Started(store) => Ok((store.into_cases(), self.unconfirmed)),
-            State::Failed(error) => Err(error),
-        }
+    /// It fails if triage could not start.
+    pub fn finish(self) -> Result<Triaged, Error> {
+        let cases = match self.state {
+            State::Unstarted(_) => Vec::new(),
+            State::Started(store) => store.into_cases(),
+            State::Failed(error) => return Err(error),
+        };
+        Ok(Triaged { cases, unconfirmed: self.unconfirmed, is_behind: self.is_behind })
     }
 }
 
 impl slalom_engine::Triage for Triage<'_> {
     fn sanitizes(&self) -> bool {
         self.sanitizes
+    }
+
+    fn is_ready(&self) -> bool {
+        self.postponed.as_ref().is_none_or(|is_due| is_due() || self.stop.load(Ordering::SeqCst))
     }
 
     fn setup_cost(&self) -> Cost {
@@ -120,7 +172,12 @@ impl slalom_engine::Triage for Triage<'_> {
             let (runs, cost) = store.screen(batch, allowance)?;
             Ok(Screened { runs, cost, findings: store.count() - before })
         };
-        Ok(self.with_store(work)?.0)
+        let screened = self.with_store(work)?.0;
+        // Only the engine's queue has no allowance, and it hands over all that has waited.
+        if allowance == Cost(u64::MAX) {
+            self.postponed = None;
+        }
+        Ok(screened)
     }
 
     fn leave_unconfirmed(&mut self, crashes: usize) {

@@ -89,7 +89,7 @@ fn schedule(runner: &mut Runner<'_>) -> Result<(), Stop> {
         let cost = runner.now() - start;
         if cost == Cost(0) {
             scheduler.skip(index);
-            idle += 1;
+            idle = if runner.awaits_sanitizers() { 0 } else { idle + 1 };
         } else {
             costs[index] += cost;
             scheduler.charge(

@@ -56,6 +56,11 @@ impl Core {
         Core { allowed, current, checked: Instant::now(), usage: None, _not_send: PhantomData }
     }
 
+    /// Lets the calling thread use these cores, though a pinned one has started it.
+    pub fn allow(cores: &[usize]) {
+        set_cores(0, cores);
+    }
+
     /// Moves the thread and its targets to an idle core if they share theirs with other work. It
     /// does nothing most of the time, so it can be called often.
     pub fn rebalance(&mut self) {

@@ -5,10 +5,10 @@ use std::env;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{campaign, client, doctor, export, replay, report, run, trace};
+use crate::commands::{build, campaign, client, doctor, export, replay, report, run, trace};
 use crate::failure::Failure;
 use crate::process::Process;
-use crate::{manual, terminal};
+use crate::{cache, manual, terminal};
 
 /// Writes tests that cover the branches of a C program.
 #[derive(Debug, Parser)]
@@ -22,6 +22,8 @@ pub struct Cli {
 enum Command {
     /// Search for tests, and write them as a Test-Comp suite
     Run(Box<run::RunArgs>),
+    /// Make every build that `slalom run` needs, and keep them in the cache
+    Build(build::BuildArgs),
     /// Run tests on an unoptimised build, and show how each ends and what they cover
     Replay(replay::ReplayArgs),
     /// Show the values that one test reads, and each comparison on its way
@@ -77,8 +79,14 @@ impl Cli {
     /// Runs the command.
     pub fn run(self, process: &Process) -> Result<(), Failure> {
         let session = &process.session;
+        if let Command::Run(_) | Command::Build(_) | Command::Replay(_) | Command::Trace(_) =
+            self.command
+        {
+            cache::open(session)?;
+        }
         match self.command {
             Command::Run(args) => run::run(*args, process),
+            Command::Build(args) => build::build(args, process),
             Command::Replay(args) => replay::replay(args, session),
             Command::Trace(args) => trace::trace(args, session),
             Command::Report(args) => report::report(&args, session),

@@ -1,6 +1,7 @@
 //! The `slalom` command: arguments, the terminal and exit codes. `slalom_driver` does the work.
 
 mod args;
+mod cache;
 mod cli;
 mod commands;
 mod failure;

@@ -1,5 +1,6 @@
 //! Builds small C programs, and checks their site tables and their runs.
 
+mod cache;
 mod failures;
 mod flow;
 mod linking;

@@ -48,7 +48,7 @@ pub fn options(dir: &Path, text: &str, data_model: DataModel) -> Options {
         data_model,
         clang_flags,
         time: AMPLE,
-        stop: Default::default(),
+        ..Default::default()
     }
 }
 

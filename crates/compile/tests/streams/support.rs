@@ -39,7 +39,7 @@ impl Built {
             data_model,
             clang_flags: Vec::new(),
             time: Duration::ZERO,
-            stop: Default::default(),
+            ..Default::default()
         };
         Ok(Self { build: build(&options, variants, dir.path())?, options, dir })
     }

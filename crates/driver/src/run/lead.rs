@@ -94,7 +94,7 @@ fn workload(plan: &Plan<'_>, builds: &Builds<'_>) -> Result<Workload, Error> {
     let read = |path: &Path| {
         fs::read(path).map_err(|error| Error::fault(format!("read {}", path.display()), error))
     };
-    let sanitized = builds.sanitized()?.iter().map(|binary| read(binary).map(Into::into));
+    let sanitized = builds.sanitized()?.into_iter().map(|binary| read(&binary).map(Into::into));
     let wants_solver = plan.solver.is_some() || plan.solver_warning.is_some();
     Ok(Workload {
         program: builds.program().clone(),

@@ -2,6 +2,7 @@
 //!
 //! Earlier results are not touched until the program has been built.
 
+pub mod build;
 mod harness;
 mod host;
 mod lead;
@@ -20,13 +21,9 @@ pub use self::options::{Budget, Inputs, Options, goal_name, read_goal};
 use self::plan::Plan;
 use crate::builds::Builds;
 use crate::findings::{Describer, Earlier, Findings};
-use crate::subject::Subject;
 use crate::summary::Summary;
 use crate::triage::Triage;
 use crate::{Error, Session, export, report, seeds};
-
-/// The most files that a run's title names.
-const TITLE_FILES: usize = 8;
 
 /// How a run ended.
 pub enum Outcome {
@@ -42,7 +39,7 @@ pub enum Outcome {
 /// Does a whole run.
 pub fn run(options: &Options, session: &Session) -> Result<Outcome, Error> {
     let (mut plan, mut subject) = Plan::new(options, session)?;
-    let metadata = plan.metadata(&subject);
+    let metadata = subject.metadata(options.goal);
 
     // `Force` locks and checks the folder, and changes no result until something is written.
     let is_new = options.opening == Opening::New;
@@ -51,9 +48,9 @@ pub fn run(options: &Options, session: &Session) -> Result<Outcome, Error> {
     let damage = warnings::damaged(&options.out, output.damaged());
     let backup = harness::save(&mut subject, &options.out, &output.extras(), session)?;
 
-    session.monitor().build_started(&title(&subject), plan.deadline);
+    session.monitor().build_started(&format!("Testing {}", subject.title()), plan.deadline);
     let variants = [Variant::Events, Variant::REPLAY];
-    let builds = Builds::new(&subject, &variants, options.budget.time_limit(), session);
+    let builds = Builds::new(&subject, &variants, plan.pace(), session);
     if builds.is_err() && output.holds_results() {
         backup.restore(&output.extras())?;
     }
@@ -96,20 +93,6 @@ pub fn run(options: &Options, session: &Session) -> Result<Outcome, Error> {
     Ok(Outcome::Saved(Box::new(summary)))
 }
 
-/// What is tested: the function, or else the files that were named.
-fn title(subject: &Subject) -> String {
-    if let Some(harness) = &subject.harness {
-        return harness.title();
-    }
-    let files = &subject.options.files;
-    let names = files.iter().take(TITLE_FILES).map(|file| file.display().to_string());
-    let names = names.collect::<Vec<_>>().join(", ");
-    match files.len().saturating_sub(TITLE_FILES) {
-        0 => names,
-        more => format!("{names} and {more} more"),
-    }
-}
-
 /// Searches, reduces the suite, and saves all but the summary. The first `resumed` seeds are the
 /// output folder's own. The result is `Interrupted` only if the search never started.
 fn search(
@@ -126,9 +109,15 @@ fn search(
     let start = || Ok(BugStore::new(builds.open_reproducer(limits)?, |case| findings.save(case)));
     let stop = plan.session.stop_flag();
     let mut triage = Triage::new(program, sanitizers.any(), plan.is_for_coverage, stop, start);
-    // The sanitized binaries are built before the search is pinned to one core.
     if sanitizers.any() {
-        triage.start()?;
+        let sanitized = builds.start_sanitized();
+        // Earlier results must outlive a build that fails.
+        match plan.head_start().filter(|_| !output.holds_results()) {
+            Some(end) => triage.postpone(move || {
+                sanitized.iter().all(|build| build.ready().is_some()) || Instant::now() >= end
+            }),
+            None => triage.start()?,
+        }
     }
     let earlier = match plan.resumes() {
         true => findings.recheck(&mut triage, sanitizers)?,
@@ -136,7 +125,9 @@ fn search(
     };
 
     let mut recorder = report::recorder(builds, &options.command_line, &options.out, plan.session);
-    let searches = lead::search(plan, builds, seeds, output, &mut recorder, &mut triage)?;
+    let searches = lead::search(plan, builds, seeds, output, &mut recorder, &mut triage);
+    triage.check_postponed()?;
+    let searches = searches?;
     let (searched, report) = (&searches.own, &searches.own.report);
 
     // An earlier test that could not be run whole may reach more than it has shown.
@@ -162,7 +153,7 @@ fn search(
     let incomplete = warnings::incomplete_triage(plan, &triaged);
     summary.is_triage_complete = incomplete.is_none();
     notes.extend(incomplete);
-    let (cases, _) = triaged.unwrap_or_default();
+    let cases = triaged.unwrap_or_default().cases;
     (summary.findings, summary.not_reproduced) = findings.finish(&cases, &earlier, &mut notes)?;
     summary.renamed = earlier.renamed;
     notes.extend(warnings::of_search(plan, program, report));

@@ -1,6 +1,7 @@
 //! A run whose options have been checked, so that a mistake shows before the build.
 
 use std::ffi::OsStr;
+use std::thread::available_parallelism;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -8,11 +9,12 @@ use slalom_cluster::net::Listener;
 use slalom_cluster::protocol;
 use slalom_engine::{Aim, Config, Part, Strategy};
 use slalom_model::{Entry, Kind};
-use slalom_output::{Metadata, Opening, Property, Purpose};
+use slalom_output::{Opening, Property, Purpose};
 use slalom_symbolic::smt;
 
 use super::options::{Options, goal_name};
 use super::record::Record;
+use crate::builds::Pace;
 use crate::subject::{Sanitize, Subject};
 use crate::summary::{StopReason, Summary, seconds};
 use crate::{Error, Session, solver};
@@ -106,13 +108,19 @@ impl<'a> Plan<'a> {
         self.options.opening == Opening::Resume
     }
 
-    pub fn metadata(&self, subject: &Subject) -> Metadata {
-        Metadata {
-            program: subject.main_file.clone(),
-            data_model: subject.data_model,
-            property: self.options.goal,
-            version: env!("CARGO_PKG_VERSION").into(),
-        }
+    pub fn pace(&self) -> Pace {
+        let budget = self.options.budget;
+        Pace { time: budget.time_limit(), is_repeatable: budget.executions.is_some() }
+    }
+
+    /// Until when the search may run ahead of the build with sanitizers. It does so only if that
+    /// build can have another core, and if nothing else needs the build first.
+    pub fn head_start(&self) -> Option<Instant> {
+        let is_alone = self.options.jobs == 1 && self.listener.is_none();
+        let has_spare_core = available_parallelism().is_ok_and(|cores| cores.get() > 1);
+        let (now, end) = (Instant::now(), self.deadline?);
+        (is_alone && has_spare_core && !self.resumes() && !self.pace().is_repeatable)
+            .then(|| now + end.saturating_duration_since(now) / 2)
     }
 
     /// The summary of a run that has not searched, and whose build ended at `built`.

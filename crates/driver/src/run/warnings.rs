@@ -6,9 +6,9 @@ use slalom_engine::Report;
 use slalom_model::{Program, SiteKind};
 use slalom_output::text::counted;
 use slalom_output::{ASIDE, AsideCounts, DAMAGED, MAX_ASIDE_BYTES, MAX_ASIDE_TESTS, Property};
-use slalom_triage::Case;
 
 use super::plan::Plan;
+use crate::triage::Triaged;
 use crate::{Error, Session};
 
 /// Why a run ended before its search.
@@ -54,10 +54,7 @@ pub fn of_search(plan: &Plan<'_>, program: &Program, report: &Report) -> Vec<Str
 }
 
 /// Why findings may be missing, if they may.
-pub fn incomplete_triage(
-    plan: &Plan<'_>,
-    triaged: &Result<(Vec<Case>, usize), Error>,
-) -> Option<String> {
+pub fn incomplete_triage(plan: &Plan<'_>, triaged: &Result<Triaged, Error>) -> Option<String> {
     let timed_out = plan.session.signal().is_none() && plan.deadline.is_some();
     let advice = match (timed_out, plan.resumes()) {
         (true, true) => "give a longer --time",
@@ -66,8 +63,12 @@ pub fn incomplete_triage(
         (false, false) => "go on with --resume",
     };
     Some(match triaged {
-        Ok((_, 0)) => return None,
-        Ok((_, unconfirmed)) => format!(
+        Ok(Triaged { is_behind: true, .. }) => format!(
+            "the run ended before the sanitizers had seen every test, so findings may be missing: \
+             {advice}"
+        ),
+        Ok(Triaged { unconfirmed: 0, .. }) => return None,
+        Ok(Triaged { unconfirmed, .. }) => format!(
             "the run ended with {} not yet confirmed, so findings may be missing: {advice}",
             counted(*unconfirmed, "crashing input"),
         ),

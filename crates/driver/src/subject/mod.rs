@@ -13,7 +13,7 @@ use slalom_cc::Project;
 use slalom_compile::{Sanitizers, Source, Streams, dialect, split_flags};
 use slalom_harness::{HEADER, Unit};
 use slalom_model::{DataModel, Entry, Kind, Stream};
-use slalom_output::Purpose;
+use slalom_output::{Metadata, Property, Purpose};
 use slalom_triage::Sources;
 
 pub use self::harness::Generated;
@@ -22,6 +22,9 @@ pub use self::options::{MAX_LENGTH, ProgramOptions};
 pub use self::sanitize::Sanitize;
 use crate::paths::is_c;
 use crate::{Error, Session};
+
+/// The most files that a title names.
+const TITLE_FILES: usize = 8;
 
 /// A program, and all that it takes to compile it.
 pub struct Subject {
@@ -128,6 +131,30 @@ impl Subject {
         flags.extend(split_flags(&self.clang_flags).0);
         flags.push(if self.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" }.into());
         Unit { path: source.path.clone(), flags }
+    }
+
+    /// What is tested: the function, or else the files that were named.
+    pub fn title(&self) -> String {
+        if let Some(harness) = &self.harness {
+            return harness.title();
+        }
+        let files = &self.options.files;
+        let names = files.iter().take(TITLE_FILES).map(|file| file.display().to_string());
+        let names = names.collect::<Vec<_>>().join(", ");
+        match files.len().saturating_sub(TITLE_FILES) {
+            0 => names,
+            more => format!("{names} and {more} more"),
+        }
+    }
+
+    /// The metadata of a suite with this goal.
+    pub fn metadata(&self, property: Property) -> Metadata {
+        Metadata {
+            program: self.main_file.clone(),
+            data_model: self.data_model,
+            property,
+            version: env!("CARGO_PKG_VERSION").into(),
+        }
     }
 
     /// The sources by which findings are grouped. Nothing is parsed until there is a finding.

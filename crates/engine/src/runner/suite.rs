@@ -135,6 +135,11 @@ impl Runner<'_> {
         self.triage.as_ref().is_some_and(|triage| triage.sanitizes())
     }
 
+    /// Whether that build is still being made.
+    pub fn awaits_sanitizers(&self) -> bool {
+        self.triage.as_ref().is_some_and(|triage| !triage.is_ready())
+    }
+
     /// The tests and seeds whose variants the sanitizers have not seen.
     pub fn unswept(&mut self) -> Option<&mut Vec<Vec<u8>>> {
         self.triage.as_mut().map(|triage| triage.unswept())

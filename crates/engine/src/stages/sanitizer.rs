@@ -56,11 +56,14 @@ impl Stage for Sanitizer {
 
     fn is_urgent(&mut self, runner: &mut Runner<'_>) -> bool {
         self.share.update(runner);
-        self.has_sweep(runner) || self.share.is_behind()
+        !runner.awaits_sanitizers() && (self.has_sweep(runner) || self.share.is_behind())
     }
 
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let (start, executions) = (runner.now(), runner.executions());
+        if runner.awaits_sanitizers() {
+            return Ok(());
+        }
         if self.has_sweep(runner) {
             self.sweep(runner)?;
             self.share.book_sweep(runner.now() - start, runner.executions() - executions);

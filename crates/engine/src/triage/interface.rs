@@ -18,6 +18,9 @@ pub trait Triage {
     /// Whether its build has sanitizers, and so sees bugs in runs that end well.
     fn sanitizes(&self) -> bool;
 
+    /// Whether it can take inputs without waiting for its build.
+    fn is_ready(&self) -> bool;
+
     /// What it will cost to look at its first input. This is 0 once it has.
     fn setup_cost(&self) -> Cost;
 

@@ -64,6 +64,10 @@ impl<'a> TriageQueue<'a> {
         self.sanitizes
     }
 
+    pub fn is_ready(&self) -> bool {
+        self.triage.is_ready()
+    }
+
     pub fn unswept(&mut self) -> &mut Vec<Vec<u8>> {
         &mut self.unswept
     }
@@ -110,6 +114,9 @@ impl<'a> TriageQueue<'a> {
             return Ok(());
         }
         self.due = now + INTERVAL;
+        if !self.is_ready() && self.novel.size() <= MAX_BYTES {
+            return Ok(());
+        }
         self.serve(executor, now, false)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use slalom_compile::{Build, Variant};
@@ -43,7 +43,7 @@ fn build(name: &str) -> [Built; 2] {
             data_model: model,
             clang_flags: Vec::new(),
             time: Duration::from_secs(60),
-            stop: Arc::default(),
+            ..Default::default()
         };
         // Statics are never dropped, so the folder goes where `cargo clean` finds it.
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();

@@ -1,5 +1,6 @@
 //! Each command turns its flags into a call of the driver, and prints the result.
 
+pub mod build;
 pub mod campaign;
 pub mod client;
 pub mod doctor;

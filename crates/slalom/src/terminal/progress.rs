@@ -21,6 +21,7 @@ const REDRAW: Duration = Duration::from_millis(200);
 /// Plain lines start this far apart, and the gap doubles up to [`LONGEST_GAP`].
 const FIRST_GAP: Duration = Duration::from_secs(5);
 const LONGEST_GAP: Duration = Duration::from_secs(300);
+const BAR_WIDTH: usize = 20;
 const ERASE_LINE: &str = "\r\x1b[K";
 
 /// A search that has begun.
@@ -37,6 +38,8 @@ struct State {
     /// There is no line until the build has begun.
     is_shown: bool,
     deadline: Option<Instant>,
+    /// How many of the sources have been compiled, and how many there are.
+    sources: (usize, usize),
     search: Option<Search>,
     team: WorkerCounts,
 }
@@ -66,8 +69,8 @@ impl Terminal {
     fn paint(&self, ended: Receiver<()>) {
         let mut gap = if self.is_live { REDRAW } else { FIRST_GAP };
         while ended.recv_timeout(gap) == Err(RecvTimeoutError::Timeout) {
-            let State { is_shown: true, deadline, search, team } = *self.state() else { continue };
-            let line = status(search, team, self.start, deadline, Instant::now());
+            let state @ State { is_shown: true, .. } = *self.state() else { continue };
+            let line = status(state, self.start, Instant::now());
             if self.is_live {
                 redraw(&line);
             } else {
@@ -95,9 +98,13 @@ impl Monitor for Terminal {
         streams::note(text);
     }
 
-    fn build_started(&self, title: &str, deadline: Option<Instant>) {
-        self.note(&format!("Testing {}", printable(title)));
+    fn build_started(&self, heading: &str, deadline: Option<Instant>) {
+        self.note(&printable(heading));
         *self.state() = State { is_shown: true, deadline, ..State::default() };
+    }
+
+    fn compile_progress(&self, done: usize, sources: usize) {
+        self.state().sources = (done, sources);
     }
 
     fn search_started(&self, total_branches: usize) {
@@ -123,19 +130,14 @@ fn redraw(line: &str) {
     let _ = io::stderr().write_all(format!("{ERASE_LINE}{line}").as_bytes());
 }
 
-fn status(
-    search: Option<Search>,
-    team: WorkerCounts,
-    start: Instant,
-    end: Option<Instant>,
-    now: Instant,
-) -> String {
-    let time = match end {
+fn status(state: State, start: Instant, now: Instant) -> String {
+    let State { deadline, sources, search, team, .. } = state;
+    let time = match deadline {
         Some(end) => format!("{} left", clock(end.saturating_duration_since(now))),
         None => clock(now - start),
     };
     let Some(Search { began, total_branches, progress }) = search else {
-        return format!("{time} | building");
+        return format!("{time} | {}", building(sources));
     };
     let executions = progress.executions.saturating_add(team.executions);
     let speed = executions as f64 / (now - began).as_secs_f64().max(1e-3);
@@ -150,6 +152,14 @@ fn status(
     };
     let (branches, speed) = (progress.branches, rounded(speed));
     format!("{time} | {branches}/{total_branches} branches | {speed}/s | {found} | {at_work}")
+}
+
+fn building((done, sources): (usize, usize)) -> String {
+    if done >= sources {
+        return "building".into();
+    }
+    let bar = "#".repeat(BAR_WIDTH * done / sources);
+    format!("compiling [{bar:BAR_WIDTH$}] {done}/{sources} files")
 }
 
 fn clock(time: Duration) -> String {
@@ -177,16 +187,24 @@ mod tests {
             ..Progress::default()
         };
         let search = Search { began: at(1), total_branches: 10, progress };
-        let alone = WorkerCounts::default();
+        let alone = State { search: Some(search), ..State::default() };
         assert_eq!(
-            status(Some(search), alone, start, Some(at(68)), at(3)),
+            status(State { deadline: Some(at(68)), ..alone }, start, at(3)),
             "1:05 left | 7/10 branches | 1.5M/s | 3 tests, 1 crash | bitshare"
         );
         let team = WorkerCounts { workers: 1, clients: 3, executions: 5_000_000 };
         assert_eq!(
-            status(Some(search), team, start, None, at(3)),
+            status(State { team, ..alone }, start, at(3)),
             "0:03 | 7/10 branches | 4.0M/s | 3 tests, 1 crash | 2 jobs, 3 clients"
         );
-        assert_eq!(status(None, alone, start, None, at(3700)), "1:01:40 | building");
+    }
+
+    #[test]
+    fn the_line_has_a_bar_until_all_sources_are_compiled() {
+        let start = Instant::now();
+        let now = start + Duration::from_secs(3700);
+        let line = |done| status(State { sources: (done, 40), ..State::default() }, start, now);
+        assert_eq!(line(11), "1:01:40 | compiling [#####               ] 11/40 files");
+        assert_eq!(line(40), "1:01:40 | building");
     }
 }

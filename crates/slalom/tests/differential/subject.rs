@@ -42,7 +42,7 @@ impl Subject {
             data_model: model,
             clang_flags: flags.split_whitespace().map(Into::into).collect(),
             time: Duration::from_secs(60),
-            stop: Default::default(),
+            ..Default::default()
         };
         let variants = [Variant::Events, Variant::REPLAY];
         let build = slalom_compile::build(&options, &variants, &desk.path("build")).unwrap();

@@ -124,7 +124,8 @@ int main(void) {
   abort();
 }",
     );
-    let mut running = desk.spawn("run p.c --sanitize address --time 100s --run-timeout 100s");
+    let mut running =
+        desk.spawn("run p.c --sanitize address --max-executions 1G --run-timeout 100s");
     wait_until("the crash is a test", || {
         let suite = "slalom-out/test-suite";
         desk.path(suite).exists() && desk.names(suite).iter().any(|name| name.starts_with("test"))

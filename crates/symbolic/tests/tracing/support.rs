@@ -68,12 +68,12 @@ impl Subject {
             data_model,
             clang_flags: Vec::new(),
             time: Duration::ZERO,
-            stop: Default::default(),
+            ..Default::default()
         };
         change(&mut options);
         let build = slalom_compile::build(&options, &[Variant::Events], dir.path());
         let build = build.unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let tracing = build.formula.build(dir.path()).expect("a formula build");
+        let tracing = build.recipe.formula(dir.path()).expect("a formula build");
         let options = slalom_exec::Options { mode: Mode::Fork, ..Default::default() };
         let binary = build.binary(Variant::Events).expect("a events build");
         Self {
