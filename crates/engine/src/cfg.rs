@@ -13,7 +13,7 @@ pub(crate) struct GoalDistances {
     starts: Vec<u32>,
     predecessors: Vec<u32>,
     distances: Vec<u32>,
-    /// The confirmed branches when the distances were computed, and when they may be again.
+    /// The open branches when the distances were computed, and when they may be again.
     branches: usize,
     due: Clock,
 }
@@ -41,15 +41,15 @@ impl GoalDistances {
 
     /// Computes the distances again if coverage has grown, but not so often that it costs.
     pub fn update(&mut self, program: &Program, aim: Aim, verifier: &Verifier<'_>, now: Clock) {
-        if verifier.progress().branches == self.branches || now < self.due {
+        if verifier.open_branches() == self.branches || now < self.due {
             return;
         }
-        self.branches = verifier.progress().branches;
+        self.branches = verifier.open_branches();
         self.due = now + Cost(500) * self.predecessors.len() as u64;
         let sought = |&outcome: &Outcome| {
             let is_error = program.site(outcome).kind == SiteKind::Error;
             verifier.lacks(outcome)
-                && (is_error || (aim == Aim::Branches && program.is_branch(outcome)))
+                && (is_error || (aim == Aim::Branches && program.needs_test(outcome)))
         };
         self.distances.fill(u32::MAX);
         let mut queue: VecDeque<_> = (0..program.outcomes() as u32)

@@ -44,7 +44,7 @@ pub(crate) struct Verifier<'a> {
     crashes_confirmed: FxHashSet<Goal>,
     /// The decisions' outcomes that no test has.
     open_goals: usize,
-    /// The branch edges, and the calls of `reach_error`, that no test has.
+    /// The branch edges and entries, and the calls of `reach_error`, that no test has.
     open_branches: usize,
     open_errors: usize,
     crashes: Vec<Crash>,
@@ -59,11 +59,10 @@ impl<'a> Verifier<'a> {
     pub fn new(program: &'a Program, replay: &'a mut dyn Executor, limits: Limits) -> Self {
         let want = |is_goal| if is_goal { Want::AnyRun } else { Want::None };
         let missing: Vec<_> = (program.sites.iter())
-            .flat_map(|site| {
-                [site.is_decision() || site.kind == SiteKind::Error, site.is_decision()]
-            })
+            .flat_map(|site| [site.is_goal(), site.is_decision()])
             .map(want)
             .collect();
+        let outcomes = (0..program.outcomes() as u32).map(Outcome);
         Self {
             program,
             replay: Replayer::new(program, replay, limits),
@@ -74,7 +73,7 @@ impl<'a> Verifier<'a> {
             crashes_proposed: FxHashSet::default(),
             crashes_confirmed: FxHashSet::default(),
             open_goals: 2 * program.sites.iter().filter(|site| site.is_decision()).count(),
-            open_branches: program.branches(),
+            open_branches: outcomes.filter(|&outcome| program.needs_test(outcome)).count(),
             open_errors: program.sites.iter().filter(|site| site.kind == SiteKind::Error).count(),
             crashes: Vec::new(),
             progress: Progress::default(),
@@ -111,6 +110,11 @@ impl<'a> Verifier<'a> {
     /// Whether tests have both directions of every decision.
     pub fn has_all_goals(&self) -> bool {
         self.open_goals == 0
+    }
+
+    /// How many branch edges and entries no test has.
+    pub fn open_branches(&self) -> usize {
+        self.open_branches
     }
 
     pub fn has_all_branches(&self) -> bool {
@@ -279,7 +283,7 @@ impl<'a> Verifier<'a> {
                         self.progress.branches += usize::from(self.program.is_branch(outcome));
                         self.progress.booleans += usize::from(site.is_boolean());
                         self.open_goals -= usize::from(site.is_decision());
-                        self.open_branches -= usize::from(self.program.is_branch(outcome));
+                        self.open_branches -= usize::from(self.program.needs_test(outcome));
                         self.open_errors -= usize::from(site.kind == SiteKind::Error);
                     }
                     self.missing[outcome.index()] = left;

@@ -150,10 +150,14 @@ pub enum SiteKind {
     },
     /// A call of `reach_error`.
     Error,
+    /// The start of code that no branch stands for: a function with no decision whose address is
+    /// taken, or a label that a computed `goto` can go to.
+    Entry,
     /// A call of `strcmp`, `memcmp`, `strstr` or one of their kin: `true` on a match. `context`
     /// is the number of leading bytes that match, and the operands are each side's next 8 bytes.
     Library,
-    /// The head of a loop that reads input. `left` is a hash of the program's state variables.
+    /// The head of a loop that reads input, where `left` is a hash of the program's state
+    /// variables, or the step of a table-driven automaton, where it is the next state.
     State,
     /// A step in a loop that has no other site.
     Tick,
@@ -181,6 +185,11 @@ impl Site {
     /// Whether the site has two directions that tests should cover.
     pub fn is_decision(&self) -> bool {
         self.is_boolean() || self.kind == SiteKind::Branch
+    }
+
+    /// Whether a test is kept for each of the site's outcomes.
+    pub fn is_goal(&self) -> bool {
+        self.is_decision() || matches!(self.kind, SiteKind::Error | SiteKind::Entry)
     }
 }
 
@@ -236,6 +245,12 @@ impl Program {
     /// Whether an outcome is a branch edge.
     pub fn is_branch(&self, outcome: Outcome) -> bool {
         self.site(outcome).branches[usize::from(outcome.direction())]
+    }
+
+    /// Whether the program is not covered until a test has this outcome.
+    pub fn needs_test(&self, outcome: Outcome) -> bool {
+        let is_entry = self.site(outcome).kind == SiteKind::Entry && !outcome.direction();
+        is_entry || self.is_branch(outcome)
     }
 
     /// The number of branch edges.

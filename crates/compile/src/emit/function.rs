@@ -181,6 +181,9 @@ impl Pass<'_> {
                 };
                 self.log.record(site, Some(instruction), &operands);
             }
+            Step::Transition(site) if self.frame.is_some() => {
+                self.log.record(site, None, &[instruction]);
+            }
             // A `longjmp` makes a loop that has no head.
             Step::SetJump(site) => {
                 self.log.check(next, self.watch_at(next));

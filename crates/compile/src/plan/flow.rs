@@ -109,7 +109,7 @@ impl Graph<'_> {
                 self.edges.push((read, read));
                 self.join(&[from, read])
             }
-            Step::Read(site) => self.outcome(from, site, false),
+            Step::Read(site) | Step::Transition(site) => self.outcome(from, site, false),
             Step::Call(callee) => self.call(from, callee),
             Step::IndirectCall => self.call(from, self.hub),
             Step::Callback => self.call_back(from),

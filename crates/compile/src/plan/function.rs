@@ -20,7 +20,7 @@ pub struct Function {
 /// What happens in one block.
 #[derive(Default)]
 pub struct Steps {
-    /// The `Error`, `Tick` and `State` sites at its start, with the locals that each one hashes.
+    /// The `Error`, `Entry`, `Tick` and `State` sites at its start, with the locals that each one hashes.
     pub opening: Vec<(SiteId, Vec<Variable>)>,
     /// Instructions of interest, in order.
     pub body: Vec<(Value, Step)>,
@@ -38,6 +38,8 @@ pub enum Step {
     /// A call that reads any number of bytes, with an event for each.
     ReadMemory(SiteId),
     Library(SiteId, Library),
+    /// A load of an automaton's next state from its table.
+    Transition(SiteId),
     /// A call of the program's function with this index.
     Call(usize),
     IndirectCall,
@@ -53,7 +55,7 @@ impl Step {
     pub fn site(self) -> Option<SiteId> {
         match self {
             Self::Decision(site) | Self::Read(site) | Self::ReadMemory(site) => Some(site),
-            Self::Library(site, _) | Self::SetJump(site) => Some(site),
+            Self::Library(site, _) | Self::Transition(site) | Self::SetJump(site) => Some(site),
             _ => None,
         }
     }

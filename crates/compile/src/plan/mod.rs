@@ -1,5 +1,6 @@
 //! Numbers a program's sites once, and says where each variant must add code.
 
+mod automata;
 mod calls;
 mod cfg;
 mod flow;
@@ -18,8 +19,8 @@ pub use function::{Function, Library, Step, Steps, Variable};
 pub use segments::may_end_run;
 use table::Table;
 
-use crate::ir::{Module, Value};
-use crate::prepare::{Prepared, ROOTS, original_name};
+use crate::ir::{Module, Opcode, Value};
+use crate::prepare::{Outline, Prepared, ROOTS, original_name};
 
 /// Everything that is known about a prepared module.
 pub struct Plan {
@@ -49,6 +50,9 @@ impl Plan {
             functions.push(function);
         }
         let calls = CallGraph::new(&functions);
+        for (index, function) in functions.iter_mut().enumerate() {
+            add_entries(function, calls.is_address_taken(index), &mut table);
+        }
         let state = state::add_sites(module, &prepared.reads, &mut functions, &calls, &mut table);
         let segment_starts = segments::add(&functions, &prepared.unreachable, &mut table);
         let mut program = table.program;
@@ -67,6 +71,21 @@ fn add_error(function: &mut Function, table: &mut Table) {
         let is_placed = function.value.instructions().any(|one| one.position().0 != 0);
         let place = if is_placed { start } else { function.value.calls().pop().unwrap_or(start) };
         function.blocks[0].opening.push((table.add(SiteKind::Error, place), Vec::new()));
+    }
+}
+
+/// Marks the code that a run can come to, or stay away from, without taking a branch.
+fn add_entries(function: &mut Function, is_address_taken: bool, table: &mut Table) {
+    let Function { cfg, blocks, .. } = function;
+    let is_silent = blocks[0].opening.is_empty() && blocks.iter().all(|block| block.exit.is_none());
+    let is_users = Outline::without_lines(function.value).is_some();
+    let jumps = |&from: &usize| cfg.blocks[from].terminator().is(Opcode::LLVMIndirectBr);
+    for (number, block) in blocks.iter_mut().enumerate().filter(|_| is_users) {
+        let is_called = number == 0 && is_address_taken && is_silent;
+        if is_called || cfg.predecessors[number].iter().any(jumps) {
+            let site = table.add(SiteKind::Entry, cfg.blocks[number].start());
+            block.opening.push((site, Vec::new()));
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use slalom_model::{Comparison, Length, Operands, Predicate, SiteId, SiteKind, ValueType};
 
+use super::automata::is_transition;
 use super::{Library, Step, Steps, Table};
 use crate::ir::{Block, IntPredicate, Opcode, RealPredicate, Value};
 use crate::prepare::{Prepared, length_bound};
@@ -50,6 +51,10 @@ impl<'a> Scanner<'a> {
         for instruction in block.instructions() {
             if let Some(step) = self.call_step(instruction, table) {
                 steps.body.push((instruction, step));
+            }
+            if is_transition(instruction) {
+                let site = table.add(SiteKind::State, instruction);
+                steps.body.push((instruction, Step::Transition(site)));
             }
             if let Some(kind) = self.boolean_kind(instruction) {
                 let site = table.add(kind, instruction);

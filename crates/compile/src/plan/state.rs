@@ -23,7 +23,7 @@ struct Uses {
     copies: Vec<Value>,
 }
 
-fn is_resize(value: Value) -> bool {
+pub(super) fn is_resize(value: Value) -> bool {
     matches!(value.opcode(), Some(Opcode::LLVMZExt | Opcode::LLVMSExt | Opcode::LLVMTrunc))
 }
 

@@ -118,3 +118,37 @@ fn only_the_librarys_own_comparisons_are_library_sites() {
                 int main(void) { return strcmp(a, \"x\") + strncasecmp(a, \"y\", 1) + memcmp(a, a + 1, 2); }";
     assert_eq!(count(text, SiteKind::Library), 2);
 }
+
+#[test]
+fn code_that_no_branch_stands_for_has_an_entry() {
+    let entries = |text: &str| count(text, SiteKind::Entry);
+    let functions = "int x; void plain(void) { x++; } void branching(void) { if (x) x++; }";
+    let through = |call: &str| entries(&format!("{functions} int main(void) {{ {call}; }}"));
+    assert_eq!(through("plain(); branching()"), 0);
+    assert_eq!(through("void (*all[])(void) = {plain, branching}; all[IN & 1]()"), 1);
+    let labels = "int main(void) { void *all[] = {&&a, &&b}; goto *all[IN & 1]; a: IN; b: IN; }";
+    assert_eq!(entries(labels), 2);
+}
+
+#[test]
+fn a_table_that_gives_its_own_next_index_is_an_automaton() {
+    let states = |body: &str| {
+        let tables =
+            "const short t[9][9] = {1}, flat[99] = {1}; struct { int row; } all, *p = &all;";
+        let text = format!("{tables} int f(int s, int c) {{ {body}; return 0; }}");
+        count(&format!("{text} int main(void) {{ return f(IN, IN); }}"), SiteKind::State)
+    };
+    for automaton in [
+        "s = t[s][c]",
+        "p->row = t[p->row][c]",
+        "int at = flat[s] + c; int next = flat[at]; s = next",
+        "return t[s][c]",
+    ] {
+        assert_eq!(states(automaton), 1, "{automaton}");
+    }
+    for other in
+        ["s = flat[s]", "s = flat[c]", "s = flat[(s ^ c) & 63] ^ s >> 8", "all.row = t[s][c]"]
+    {
+        assert_eq!(states(other), 0, "{other}");
+    }
+}

@@ -11,7 +11,9 @@ use self::contexts::ContextQueue;
 use crate::budget::hidden_cost;
 use crate::bytes::{Parent, byte_mutants, run_with_checksums};
 use crate::corpus::Entry;
-use crate::knobs::{HAVOC_ENTRY, HAVOC_FIXES_CHECKSUMS, HAVOC_WATCHES_CONTEXTS, HavocSource};
+use crate::knobs::{
+    HAVOC_ENTRY, HAVOC_FIXES_CHECKSUMS, HAVOC_WATCHES_CONTEXTS, HavocSource, STATE_ENTRY,
+};
 use crate::runner::Runner;
 use crate::stage::Stage;
 use crate::targets::TargetQueue;
@@ -40,6 +42,7 @@ impl Stage for ByteMutation {
             }
             // The input that first had an outcome has more in it than the cheapest one.
             HavocSource::Queue => runner.next_entry(&HAVOC_ENTRY, cost),
+            HavocSource::State => runner.next_entry(&STATE_ENTRY, cost),
             HavocSource::Context => self.contexts.next(runner),
             HavocSource::Rare => None,
         };

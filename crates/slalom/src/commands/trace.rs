@@ -137,6 +137,7 @@ fn describe(event: &Event, program: &Program) -> Option<String> {
         SiteKind::Branch => format!("condition is {result}"),
         SiteKind::Read { ty, .. } => format!("read {} {}", type_name(ty), event.value(program)?),
         SiteKind::Error => "reach_error is called".into(),
+        SiteKind::Entry => "is entered".into(),
         SiteKind::Library if result => "bytes match".into(),
         SiteKind::Library => format!("bytes differ at offset {}", event.context),
         SiteKind::State | SiteKind::Tick => return None,

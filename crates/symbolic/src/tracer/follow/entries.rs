@@ -65,7 +65,7 @@ impl Follower<'_> {
                 self.inputs.push(self.terms.input(index, sort_of(ty), bits_of(entry)));
             }
             Kind::Event(SiteKind::Library) => self.library_event = Some(self.log.events_read),
-            Kind::Event(SiteKind::Error | SiteKind::State | SiteKind::Tick) => {}
+            Kind::Event(SiteKind::Error | SiteKind::Entry | SiteKind::State | SiteKind::Tick) => {}
             Kind::Note(Note::Copy) => self.copy(address, entry.right, size),
             Kind::Note(Note::Result) => {
                 self.returned = self.memory.read(&mut self.terms, address, BYTE)
@@ -102,7 +102,7 @@ impl Follower<'_> {
 
     /// Passes the event of a loop that may have no other, so that it ends with the log.
     pub(super) fn tick(&mut self) -> Result<(), Stop> {
-        if let (Kind::Event(SiteKind::Tick | SiteKind::State), _) =
+        if let (Kind::Event(SiteKind::Tick | SiteKind::State | SiteKind::Entry), _) =
             self.log.peek().ok_or(Stop::Ended)?
         {
             self.log.advance();
