@@ -7,6 +7,8 @@ use crate::Sanitizers;
 pub enum Variant {
     /// For the search: whole events, zeroed locals, a private heap, and optimised if time allows.
     Events,
+    /// For random mutants: optimised at `-O2`, with counters in place of events. It judges its own runs.
+    Counters,
     /// The program as it is, which decides what an input does. It is unoptimised, and has the real
     /// allocator and line tables.
     Replay(Replay),
@@ -30,10 +32,10 @@ impl Variant {
     pub const REPLAY: Self =
         Self::Replay(Replay { operands: false, sanitizers: Sanitizers::NONE, standalone: false });
 
-    /// The options that it is compiled with. The events build has none.
+    /// The options that it is compiled with. The events and counters builds have none.
     pub(crate) fn replay(self) -> Replay {
         match self {
-            Self::Events => Replay::default(),
+            Self::Events | Self::Counters => Replay::default(),
             Self::Replay(replay) => replay,
         }
     }
@@ -56,6 +58,7 @@ impl Variant {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Events => "events",
+            Self::Counters => "counters",
             Self::Replay(replay) if replay.operands => "replay-with-operands",
             Self::Replay(_) => "replay",
         }

@@ -141,6 +141,7 @@ impl<'a> Machine<'a> {
             config: &workload.config,
             events: &events,
             replay: &replay,
+            counters: &|_| Ok(None),
             formula: &formula,
             formula_cost: workload.formula_cost,
             solver: self.solver.as_ref(),

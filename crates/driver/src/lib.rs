@@ -14,6 +14,7 @@ pub mod client;
 pub mod doctor;
 mod error;
 pub mod export;
+mod filter;
 mod findings;
 mod later;
 mod monitor;

@@ -14,6 +14,7 @@ use slalom_output::Seed;
 use slalom_symbolic::smt::{self, Meter, Smt};
 use slalom_symbolic::tracer::LazyTracer;
 
+use crate::filter::{self, LateFilter};
 use crate::notices;
 use crate::triage::Triage;
 
@@ -23,6 +24,8 @@ pub struct Setup<'a> {
     pub config: &'a Config,
     pub events: &'a Path,
     pub replay: &'a Path,
+    /// Gives the counters build, if it is ready.
+    pub counters: filter::Source<'a>,
     /// Gives the formula build when it is first needed.
     pub formula: &'a dyn Fn() -> Result<FormulaBuild, ExecError>,
     /// What that costs. Without it, the search has no tracer.
@@ -59,13 +62,16 @@ impl Setup<'_> {
     fn replay_options(&self) -> Options {
         replay_options(self.sandbox, self.config.limits.memory, self.stop.clone())
     }
+
+    fn fast_options(&self) -> Options {
+        Options { role: Role::Events, mode: self.mode, ..self.replay_options() }
+    }
 }
 
 impl<'a> Search<'a> {
     /// Starts the targets, on the core that the calling thread is pinned to.
     pub fn start(setup: Setup<'a>) -> Result<Self, ExecError> {
-        let options = Options { role: Role::Events, mode: setup.mode, ..setup.replay_options() };
-        let events = Target::start(setup.events, setup.program, &options)?;
+        let events = Target::start(setup.events, setup.program, &setup.fast_options())?;
         let mut target = Target::start(setup.replay, setup.program, &setup.replay_options())?;
         target.vary_time();
         Ok(Self { setup, events, replay: ReplayTarget { target, limited_seeds: HashSet::new() } })
@@ -86,7 +92,9 @@ impl<'a> Search<'a> {
         let meter = Meter::of_budget(config.max_executions);
         let solver = setup.solver.filter(|_| tracer.is_some());
         let mut solver = solver.map(|solver| Smt::new(solver.clone(), meter, setup.stop.clone()));
+        let mut filter = LateFilter::new(program, setup.fast_options(), setup.counters);
         let services = Services {
+            filter: Some(&mut filter),
             triage: triage.map(|triage| triage as _),
             tracer: tracer.as_mut().map(|tracer| tracer as _),
             solver: solver.as_mut().map(|solver| solver as _),
@@ -99,6 +107,7 @@ impl<'a> Search<'a> {
                 .map_err(|error| ExecError::Fault(error.to_string()))?;
 
         let mut warnings = notices::warnings([replay.target.notices(), events.notices()].concat());
+        warnings.extend(filter.warning());
         warnings.extend(tracer.and_then(LazyTracer::warning));
         warnings.extend(solver.and_then(|solver| solver.warning()));
         Ok(Searched {

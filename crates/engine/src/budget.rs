@@ -59,7 +59,14 @@ impl Budget {
 
     #[inline]
     pub fn charge_run(&mut self, run: &Run<'_>) {
-        self.charge(1, RUN + run.steps.into() + hidden_cost(run));
+        self.executions += 1;
+        self.charge_work(run);
+    }
+
+    /// Charges for a run that is not counted as an execution.
+    #[inline]
+    pub fn charge_work(&mut self, run: &Run<'_>) {
+        self.charge(0, RUN + run.steps.into() + hidden_cost(run));
     }
 
     /// Adds an activation to its part's account.

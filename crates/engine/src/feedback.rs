@@ -30,6 +30,8 @@ pub(crate) struct Feedback<'a> {
     observers: Vec<Box<dyn Observer>>,
     /// Whether the costly observers see runs too.
     is_thorough: bool,
+    /// How many runs each that is seen stands for.
+    weight: u32,
     longest_trace: usize,
 }
 
@@ -52,6 +54,7 @@ impl<'a> Feedback<'a> {
             cheapest: reads_bytes.then(|| Cheapest::new(program)),
             observers: observers.into_iter().flatten().collect(),
             is_thorough: false,
+            weight: 1,
             longest_trace: 0,
         }
     }
@@ -71,8 +74,8 @@ impl<'a> Feedback<'a> {
         let is_novel = !finds.bids.is_empty();
         let is_longest = run.events.len() > self.longest_trace;
         self.longest_trace = self.longest_trace.max(run.events.len());
-        let (program, coverage) = (self.program, &self.coverage);
-        let seen = Observation { program, batch, limits, run, coverage, is_longest };
+        let (program, coverage, weight) = (self.program, &self.coverage, self.weight);
+        let seen = Observation { program, batch, limits, run, coverage, is_longest, weight };
         for observer in &mut self.observers {
             if self.is_thorough || !observer.is_costly() {
                 observer.observe(&seen, finds);
@@ -87,6 +90,11 @@ impl<'a> Feedback<'a> {
     /// Turns the costly observers on or off.
     pub fn set_thorough(&mut self, is_thorough: bool) {
         self.is_thorough = is_thorough;
+    }
+
+    /// Says how many runs each of the next ones stands for.
+    pub fn set_weight(&mut self, weight: u32) {
+        self.weight = weight;
     }
 
     /// Whether any trace has had this outcome.

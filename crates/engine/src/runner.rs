@@ -5,6 +5,7 @@
 
 mod classic;
 mod execute;
+mod filter;
 mod formulas;
 mod suite;
 mod turns;
@@ -20,7 +21,8 @@ use slalom_model::formula::Tracer;
 use slalom_model::search::{Config, Part, Strategy};
 use slalom_model::solver::Solver;
 use slalom_model::{
-    Clock, Cost, Difference, Domains, Executor, Limit, Limits, Outcome, Program, SiteId, Tail,
+    Clock, Cost, Difference, Domains, Executor, Filter, Limit, Limits, Outcome, Program, SiteId,
+    Tail,
 };
 
 use crate::budget::Budget;
@@ -44,6 +46,8 @@ const MAX_STREAM_BYTES: u32 = 4 << 20;
 pub struct Services<'a> {
     /// Takes the inputs that may show a bug.
     pub triage: Option<&'a mut dyn Triage>,
+    /// Picks out the random mutants that are worth a trace.
+    pub filter: Option<&'a mut dyn Filter>,
     /// Records how compared values were computed.
     pub tracer: Option<&'a mut dyn Tracer>,
     /// Finds values that meet conditions of the tracer's formulas.
@@ -91,6 +95,8 @@ pub(crate) struct Runner<'a> {
     limits_hit: BTreeMap<Limit, u64>,
     /// The branches that runs of the replay build alone were the first to take.
     replay_only: Vec<Outcome>,
+    /// The inputs that the filter has run since one was sampled.
+    filtered: u32,
     read_input: bool,
     seeds_replayed: bool,
 
@@ -145,6 +151,7 @@ impl<'a> Runner<'a> {
             pace: Pace::Search,
             limits_hit: BTreeMap::new(),
             replay_only: Vec::new(),
+            filtered: 0,
             read_input: false,
             seeds_replayed: false,
             difference: Difference::default(),

@@ -10,7 +10,7 @@ use crate::mode::Mode;
 /// Which build of a program a binary is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
-    /// The events build, or the formula build.
+    /// The events build, the counters build or the formula build.
     #[default]
     Events,
     /// The replay build.

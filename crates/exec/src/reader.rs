@@ -185,6 +185,7 @@ impl Reader {
                 is_faulty: flags & protocol::RESULT_FAULTY != 0,
                 ignores_input: flags & protocol::RESULT_IGNORED_INPUT != 0,
                 is_dirty: flags & protocol::RESULT_DIRTY != 0,
+                is_novel: flags & protocol::RESULT_NOVEL != 0,
                 extra_cost: Cost(extra_cost.into()),
             };
             if self.show(ending, each).is_break() {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::{Batch, Run};
+use crate::{Batch, Clock, Cost, Run};
 
 /// Why a batch could not be run. What the target itself does is never an error.
 #[derive(Debug, thiserror::Error)]
@@ -27,3 +27,17 @@ pub trait Executor {
         each: &mut dyn FnMut(usize, &Run<'_>) -> ControlFlow<()>,
     ) -> Result<(), ExecError>;
 }
+
+/// Runs inputs on the counters build, which may be made while the search runs.
+///
+/// Its runs have no events, and all of their work is their extra cost. The build remembers what it
+/// has seen, and calls a run novel if it has a new outcome or class of hit count, has a known one at
+/// a lower price, or comes closer at a comparison that has gone only one way. It says so once, and so
+/// a batch may only be dropped after a run that has cost [`SLOW_RUN`], which no other has followed.
+pub trait Filter: Executor {
+    /// Whether it can run inputs, at this moment of the search.
+    fn is_ready(&mut self, now: Clock) -> Result<bool, ExecError>;
+}
+
+/// See [`Filter`]. It is the runtime's `DIRTY_STEPS`.
+pub const SLOW_RUN: Cost = Cost(50_000);

@@ -91,6 +91,8 @@ pub struct Ending {
     pub ignores_input: bool,
     /// Whether it did something that a reset cannot undo.
     pub is_dirty: bool,
+    /// Whether a [`Filter`](crate::Filter) has seen something new in it.
+    pub is_novel: bool,
     /// Work that left no events: memory that had to be zeroed, and calls that reset
     /// cannot undo. It depends on the input alone, so schedulers can count it.
     pub extra_cost: Cost,
@@ -105,6 +107,7 @@ impl From<Termination> for Ending {
             is_faulty: false,
             ignores_input: false,
             is_dirty: false,
+            is_novel: false,
             extra_cost: Cost(0),
         }
     }

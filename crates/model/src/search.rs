@@ -114,6 +114,8 @@ named! {
         Tokens = "tokens",
         /// Fixes the checksums and lengths that changed bytes store.
         Checksums = "checksums",
+        /// Runs random mutants of bytes on the counters build, and traces only the novel ones.
+        Filter = "filter",
         /// Tests groups of values before single ones.
         GroupTesting = "group-testing",
         /// Gives more work to the stages that pay. Without it, all get the same.

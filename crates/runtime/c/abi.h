@@ -26,7 +26,8 @@ enum slalom_flag {
   SLALOM_REPORTS_HUGE = 16,      /* a huge allocation is a fault, and does not merely fail */
   SLALOM_REPORTS_LEAKS = 32,     /* so is a block that nothing points to in the end */
   SLALOM_EXIT_HANDLERS = 64,     /* it calls `atexit` or its like */
-  SLALOM_SETUP_TAKES_INPUT = 128 /* a constructor is given the searched arguments */
+  SLALOM_SETUP_TAKES_INPUT = 128, /* a constructor is given the searched arguments */
+  SLALOM_COUNTERS = 256           /* it has no events, and judges its own runs */
 };
 
 extern const struct slalom_settings {
@@ -64,6 +65,18 @@ void __slalom_mark(uint32_t outcome);
 
 /* The replay build sets a byte here for each segment of code that it enters. */
 extern uint8_t __slalom_hits[];
+
+/* ---- The counters build ---- */
+
+/* Here __slalom_hits has a counter for each outcome, which wraps, and then a byte for each hash of
+   an automaton's state. Their number is a multiple of 64, and at most 0x60000. */
+
+/* For each site, a bound. A comparison whose distance is below it lowers it, and sets the flag. */
+extern uint64_t __slalom_distances[];
+extern uint32_t __slalom_is_closer;
+/* Each round of a loop and each recursive call takes one. The last one calls the function. */
+extern int32_t __slalom_fuel;
+_Noreturn void __slalom_out_of_fuel(void);
 
 /* ---- Calls ---- */
 

@@ -1,6 +1,6 @@
 /* The allocator's functions, and the check of the sizes that the program asks for.
 
-   The events build, and a build of a program that has its own `malloc`, export each
+   The events and counters builds, and a build of a program that has its own `malloc`, export each
    __slalom_allocator_NAME as NAME. So libc and every other library use it too. */
 
 #define EXPORTED(name) __slalom_allocator_##name
@@ -47,7 +47,7 @@ void *EXPORTED(reallocarray)(void *block, size_t count, size_t size);
 void *EXPORTED(calloc)(size_t count, size_t size) {
   if (uses_own(own_calloc)) return own_calloc(count, size);
   void *block = EXPORTED(reallocarray)(NULL, count, size);
-  if (block && own_malloc) clear(block, count * size);
+  if (block && (own_malloc || !is_zeroed(count * size))) clear(block, count * size);
   return block;
 }
 

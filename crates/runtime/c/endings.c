@@ -15,7 +15,7 @@ static void note_refusal(long call, const char *path) {
 /* Whether the sandbox may be why the program gives up now. If so, the user is told. */
 static inline bool is_excused(void) {
   bool was_refused = UNLIKELY(RUN.excused_until) && steps_taken() < RUN.excused_until;
-  if (LIKELY(!was_refused && !REPORT.hindered_children)) return false;
+  if (LIKELY(!was_refused && !REPORT.hindered_children) || IS(COUNTERS)) return false;
   add_notice(NOTICE_EXCUSED, was_refused ? RUN.refused_call : 0, "");
   return true;
 }

@@ -1,5 +1,6 @@
 /* The private heap, which is zeroed and has the same addresses in every run. It serves the whole
-   process in the events build, and holds the streams in the others.
+   process in the events and counters builds, and holds the streams in the others. The counters
+   build leaves small blocks as it finds them, since no run of it has to be repeated exactly.
 
    The inner part stays mapped, and is zeroed just ahead of its use. Large blocks, and small ones
    once the inner part is full, come from the outer part, which is mapped on demand and unmapped
@@ -103,6 +104,9 @@ static void zero_memory(char *start, size_t size) {
   clear(last, (size_t)(end - last));
 }
 
+/* Whether a new block of this size holds only zeroes. */
+static inline bool is_zeroed(size_t size) { return !IS(COUNTERS) || size >= LARGE_CHUNK; }
+
 /* What zeroing `size` bytes costs. Most pages of a large piece are never touched. */
 static inline size_t zeroing_steps(size_t size) {
   return size < LARGE_CHUNK ? size / BYTES_PER_STEP : 10 * SYSTEM_CALL_STEPS + size / (4 * PAGE);
@@ -125,7 +129,7 @@ static inline char *fresh_block(size_t chunk, size_t alignment) {
   char *block = (char *)round_up((uintptr_t)HEAP.inner_top, alignment);
   if (LIKELY(chunk < LARGE_CHUNK && block + chunk + 4 * ZEROED_AHEAD <= FIXED.heap + INNER_SIZE)) {
     HEAP.inner_top = block + chunk;
-    if (HEAP.inner_top + ZEROED_AHEAD > HEAP.inner_zeroed) {
+    if (HEAP.inner_top + ZEROED_AHEAD > HEAP.inner_zeroed && !IS(COUNTERS)) {
       char *zeroed = HEAP.inner_top + 4 * ZEROED_AHEAD;
       clear(HEAP.inner_zeroed, (size_t)(zeroed - HEAP.inner_zeroed));
       HEAP.inner_zeroed = zeroed;
@@ -142,7 +146,7 @@ static inline char *reused_block(size_t chunk, size_t alignment) {
   if (!block || (uintptr_t)block & (alignment - 1) || chunk_of(block, BLOCK_FREE) != chunk)
     return NULL;
   *list = *(char **)block;
-  zero_memory(block, chunk - WORD);
+  if (is_zeroed(chunk)) zero_memory(block, chunk - WORD);
   return block;
 }
 
@@ -168,7 +172,7 @@ static COLD void *refuse(void) {
 static inline void *allocate(size_t size, size_t alignment) {
   if (!fits(size, 0)) return refuse();
   size_t chunk = chunk_size(size);
-  charge(zeroing_steps(chunk));
+  charge(is_zeroed(chunk) ? zeroing_steps(chunk) : 2);
   lock_heap();
   char *block = reused_block(chunk, alignment);
   if (!block) block = fresh_block(chunk, alignment);

@@ -79,6 +79,10 @@ static inline __attribute__((always_inline)) struct wide take(uint32_t type, uin
   return (struct wide){filler, filler};
 }
 
+static inline void record_read(uint32_t outcome, uint32_t context, uint64_t low, uint64_t high) {
+  if (!IS(COUNTERS)) record(outcome, context, low, high);
+}
+
 uint64_t __slalom_read(uint32_t outcome, uint32_t context, uint32_t type, uint32_t reader) {
   uint32_t offset = RUN.consumed;
   uint64_t end = (uint64_t)offset + TYPE_SIZES[type], bits;
@@ -89,14 +93,14 @@ uint64_t __slalom_read(uint32_t outcome, uint32_t context, uint32_t type, uint32
     bits = take(type, reader).low;
   }
   bits = narrow(type, bits);
-  record(outcome, context, bits, 0);
+  record_read(outcome, context, bits, 0);
   return bits;
 }
 
 void __slalom_read128(uint32_t outcome, uint32_t context, uint32_t type, uint32_t reader,
                       void *to) {
   struct wide value = take(type, reader);
-  record(outcome, context, value.low, value.high);
+  record_read(outcome, context, value.low, value.high);
   memcpy(to, &value, sizeof value);
   mark_initialised(to, sizeof value);
 }
@@ -111,7 +115,7 @@ uint64_t __slalom_read_length(uint32_t outcome, uint32_t context, size_t max, ui
     length = (uint32_t)take(SLALOM_U32, reader).low;
   }
   if (length > max) length = (uint32_t)max;
-  record(outcome, context, length, 0);
+  record_read(outcome, context, length, 0);
   return length;
 }
 
@@ -121,7 +125,7 @@ static inline size_t read_plain_bytes(uint32_t outcome, uint32_t context, uint8_
                                       size_t size) {
   typedef uint64_t pair __attribute__((vector_size(16), aligned(4)));
   uint32_t offset = RUN.consumed, cursor = REPORT.cursor, limit = REPORT.limit;
-  if (offset >= RUN.plain_size || cursor >= limit) return 0;
+  if (offset >= RUN.plain_size || cursor >= limit || IS(COUNTERS)) return 0;
   size_t room = (limit - cursor + EVENT_SIZE - 1) / EVENT_SIZE;
   size_t count = least(least(size, room), RUN.plain_size - offset);
   count = least(count, PAGE - (uintptr_t)to % PAGE);
@@ -142,7 +146,13 @@ static inline size_t read_plain_bytes(uint32_t outcome, uint32_t context, uint8_
 void __slalom_read_memory(uint32_t outcome, uint32_t context, uint32_t reader, void *to,
                           size_t size) {
   uint8_t *bytes = to;
-  for (size_t done = 0; done < size;) {
+  size_t done = 0;
+  if (IS(COUNTERS) && RUN.consumed < RUN.plain_size) {
+    done = least(size, RUN.plain_size - RUN.consumed);
+    copy(to, RUN.input + RUN.consumed, done);
+    RUN.consumed += (uint32_t)done;
+  }
+  while (done < size) {
     /* The first byte in each page goes alone, so a test holds the value whose store faults. */
     bool is_alone = !done || (uintptr_t)(bytes + done) % PAGE == 0;
     size_t count = is_alone ? 0 : read_plain_bytes(outcome, context, bytes + done, size - done);

@@ -67,7 +67,13 @@ enum ending {
   END_TIME_LIMIT
 };
 
-enum { RESULT_MEMORY_REFUSED = 1, RESULT_DIRTY = 2, RESULT_FAULTY = 4, RESULT_IGNORED_INPUT = 8 };
+enum {
+  RESULT_MEMORY_REFUSED = 1,
+  RESULT_DIRTY = 2,
+  RESULT_FAULTY = 4,
+  RESULT_IGNORED_INPUT = 8,
+  RESULT_NOVEL = 16
+};
 
 struct report {
   uint32_t cursor, limit; /* __slalom_cursor and __slalom_limit */

@@ -16,7 +16,10 @@ ABSOLUTE_SYMBOL(__slalom_hits, SHARED_ADDRESS + 0x3800000);
 ABSOLUTE_SYMBOL(__slalom_context, PRIVATE_ADDRESS);
 ABSOLUTE_SYMBOL(__slalom_depth, PRIVATE_ADDRESS + 4);
 ABSOLUTE_SYMBOL(__slalom_max_depth, PRIVATE_ADDRESS + 8);
-_Static_assert(HITS_OFFSET == 0x3800000, "the symbols above");
+ABSOLUTE_SYMBOL(__slalom_is_closer, PRIVATE_ADDRESS + 12);
+ABSOLUTE_SYMBOL(__slalom_fuel, PRIVATE_ADDRESS + 16);
+ABSOLUTE_SYMBOL(__slalom_distances, SHARED_ADDRESS + 0x3880000);
+_Static_assert(HITS_OFFSET == 0x3800000 && offsetof(struct run, fuel) == 16, "the symbols above");
 
 /* Whether the program's code can run. Until then, nothing above need be mapped. */
 static bool has_started;
@@ -27,6 +30,8 @@ static bool has_started;
 #include "bytes.c"
 
 #include "log.c"
+
+#include "counters.c"
 
 #include "standalone.c"
 

@@ -24,7 +24,7 @@ static void end_setup(void) {
   if (!RUN.is_active) return;
   uint32_t plain_size = ORDERS.literals ? 0 : REQUESTS[RUN.index].size;
   RUN.plain_size = (uint32_t)least(plain_size, ORDERS.max_input);
-  RUN.max_depth = ORDERS.max_depth;
+  RUN.max_depth = ORDERS.max_depth, RUN.fuel = full_tank();
   grant_steps(REPORT.steps_left);
   __slalom_flush();
 }
@@ -45,6 +45,7 @@ static void set_up(void) {
     }
     /* With no plain bytes, every read asks whether it is the set-up's. */
     RUN.is_setting_up = true, RUN.plain_size = 0, RUN.max_depth = UINT32_MAX;
+    RUN.fuel = INT32_MAX;
     PROCESS.setup_cursor = REPORT.cursor;
     fold_setup_events();
   }

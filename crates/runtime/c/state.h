@@ -118,6 +118,8 @@ struct fixed {
 /* Set anew for each run. */
 struct run {
   uint32_t context, depth, max_depth; /* __slalom_context, __slalom_depth, __slalom_max_depth */
+  uint32_t is_closer;                 /* __slalom_is_closer */
+  int32_t fuel;                       /* __slalom_fuel */
   uint32_t batch, index;
   uint32_t consumed;   /* input bytes, filler included */
   uint32_t plain_size; /* the bytes that can be read with no further check */

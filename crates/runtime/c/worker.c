@@ -33,6 +33,7 @@ static inline void load_request(void) {
   RUN = (struct run){
       .depth = 1,
       .max_depth = ORDERS.max_depth,
+      .fuel = full_tank(),
       .batch = ORDERS.batch,
       .index = index,
       .plain_size = plain_size < max_input ? plain_size : max_input,
@@ -101,7 +102,8 @@ static _Noreturn void reset_and_go_on(void) {
   restore_memory();
   rewind_heap();
   bool is_dropped = RUN.batch != ORDERS.batch, has_used_scratch = RUN.changed & CHANGED_SCRATCH;
-  if (REPORT.finished >= ORDERS.count || log_is_full() || UNLIKELY(has_used_scratch) ||
+  bool may_be_last = IS(COUNTERS) && RUN.extra_steps >= DIRTY_STEPS;
+  if (REPORT.finished >= ORDERS.count || log_is_full() || UNLIKELY(has_used_scratch || may_be_last) ||
       (ORDERS.pause_after_run && !is_dropped) || UNLIKELY(waiting_faults() >= MAX_FAULTS / 2))
     hand_over(PAUSE_BETWEEN_RUNS, has_used_scratch);
   if (UNLIKELY(ORDERS.mode != MODE_RESET)) retire();
@@ -160,6 +162,7 @@ static _Noreturn void finish(enum ending ending, int detail) {
     finish_rarely(ending, detail);
   RUN.is_active = false;
   uint8_t flags = RUN.flags | (REPORT.is_faulty ? RESULT_FAULTY : 0);
+  if (IS(COUNTERS) && take_counters(ending)) flags |= RESULT_NOVEL;
   /* There is no telling what a child has read. */
   if (RUN.has_children || !PROCESS.is_intercepting ||
       (RUN.stream_bytes && RUN.consumed > RUN.stream_bytes))

@@ -15,7 +15,7 @@ pub struct Globals {
     pub context: Value,
     pub depth: Value,
     pub max_depth: Value,
-    log_tag: Value,
+    pub log_tag: Value,
     pub program_tag: Value,
 }
 

@@ -1,6 +1,7 @@
 //! Turns a prepared module into one variant's object file.
 
 mod alignment;
+mod counters;
 mod externals;
 mod fills;
 mod function;
@@ -30,6 +31,9 @@ pub fn object(
     variant: Variant,
     optimise: bool,
 ) -> Result<Vec<u8>, Error> {
+    if variant == Variant::Counters {
+        return counters::object(module, prepared, plan);
+    }
     let builder = Builder::new(module);
     let globals = log::Globals::new(module);
     externals::redirect(module, &[slalom_runtime::HOOK]);
@@ -47,10 +51,11 @@ pub fn object(
     for (index, function) in plan.functions.iter().enumerate() {
         if optimise {
             optimise::prepare(module, function, &globals);
+            function.value.set_option("no-builtins", "");
         }
         match variant {
-            Variant::Events => locals::zero(&builder, function.value),
             Variant::Replay(_) => watch::mark_returns(&builder, function.value),
+            _ => locals::zero(&builder, function.value, u64::MAX),
         }
         hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::log::Globals;
 use crate::Error;
-use crate::ir::{Module, Opcode};
+use crate::ir::{Module, Opcode, Value};
 use crate::plan::{Function, Plan};
 
 const PASSES: &str = "function(sroa),always-inline,function(early-cse<memssa>,simplifycfg)";
@@ -44,7 +44,6 @@ pub fn prepare(module: &Module, function: &Function, globals: &Globals) {
         }
     }
     function.value.remove_attributes(FUNCTION_PROMISES, VALUE_PROMISES);
-    function.value.set_option("no-builtins", "");
     function.value.set_option("frame-pointer", "none");
     // After a `longjmp`, a local has its latest value only if it stayed in memory.
     if function.sets_jump() {
@@ -64,6 +63,12 @@ pub fn run(module: &Module, plan: &Plan) -> Result<(), Error> {
     module.run_passes(PASSES)
 }
 
+/// Assembly may have labels, which must not be defined twice.
+pub fn can_be_inlined(function: &Function) -> bool {
+    let is_assembly = |one: Value| one.callee().is_some_and(|callee| callee.assembly().is_some());
+    !function.value.instructions().any(is_assembly) && !function.value.has_attribute("optnone")
+}
+
 fn choose_inlined(plan: &Plan) {
     let calls = &plan.calls;
     let mut inlined_size = vec![0; calls.hub + 1];
@@ -71,13 +76,7 @@ fn choose_inlined(plan: &Plan) {
         let function = &plan.functions[index];
         let size = function.size
             + calls.callees[index].iter().map(|&callee| inlined_size[callee]).sum::<usize>();
-        let is_plain = || {
-            let has_assembly = function
-                .value
-                .instructions()
-                .any(|one| one.callee().is_some_and(|callee| callee.assembly().is_some()));
-            !has_assembly && !calls.is_recursive(index) && !function.value.has_attribute("optnone")
-        };
+        let is_plain = || !calls.is_recursive(index) && can_be_inlined(function);
         if size <= SMALL && size * calls.call_sites(index) <= GROWTH && is_plain() {
             function.value.remove_attributes(&["noinline"], &[]);
             function.value.add_attribute("alwaysinline");

@@ -20,13 +20,14 @@ enum Flag {
     ReportsLeaks,
     ExitHandlers,
     SetupTakesInput,
+    Counters,
 }
 
-/// Defines the settings of a build that records this many segments, and picks its allocator.
+/// Defines the settings of a build with this many segments or counters, and picks its allocator.
 pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: usize) {
-    let replay = variant.replay();
+    let (replay, is_fast) = (variant.replay(), !matches!(variant, Variant::Replay(_)));
     let flags = [
-        (Flag::Fast, variant == Variant::Events),
+        (Flag::Fast, is_fast),
         (Flag::Sanitized, replay.sanitizers.any()),
         (Flag::Standalone, replay.standalone),
         (Flag::Task, prepared.kind == Kind::Task),
@@ -34,6 +35,7 @@ pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: 
         (Flag::ReportsLeaks, replay.sanitizers.leak),
         (Flag::ExitHandlers, AT_EXIT.iter().any(|name| module.function(name).is_some())),
         (Flag::SetupTakesInput, prepared.setup_takes_input),
+        (Flag::Counters, variant == Variant::Counters),
     ];
     let flags: u32 = flags.into_iter().map(|(flag, is_set)| u32::from(is_set) << flag as u32).sum();
     let streams: u32 = prepared.entry.0.iter().map(|&stream| 1 << stream as u32).sum();
@@ -46,7 +48,7 @@ pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: 
         words.len(),
         words.concat()
     ));
-    if variant == Variant::Events || prepared.has_own_allocator {
+    if is_fast || prepared.has_own_allocator {
         externals::export_allocator(module, prepared.has_own_allocator);
     }
 }

@@ -102,6 +102,28 @@ impl<'m> Builder<'m> {
         self.before(instruction);
     }
 
+    /// Puts a new block on the edge of a branch with this index, and goes on in it.
+    pub fn split_edge(&self, branch: Value, index: u32) {
+        let (from, to) = (branch.block(), Block(llvm!(LLVMGetSuccessor(branch.0, index))));
+        let middle = self.block_after(from);
+        llvm!(LLVMSetSuccessor(branch.0, index, middle.0));
+        // LLVM's C interface cannot change the block that a phi names, so each is made anew.
+        let phis: Vec<_> = to.instructions().take_while(|one| one.is(Opcode::LLVMPHI)).collect();
+        for old in phis {
+            let new = Value(llvm!(LLVMBuildPhi(self.before(old).raw, old.ty().0, NO_NAME)));
+            let mut unmoved = Some(middle.0);
+            for at in 0..llvm!(LLVMCountIncoming(old.0)) {
+                let block = llvm!(LLVMGetIncomingBlock(old.0, at));
+                let mut block = unmoved.take_if(|_| block == from.0).unwrap_or(block);
+                llvm!(LLVMAddIncoming(new.0, &mut old.operand(at).0, &mut block, 1));
+            }
+            old.replace_with(new);
+            old.erase();
+        }
+        self.at_end(middle).jump(to);
+        self.before(middle.terminator());
+    }
+
     /// A new local of the function that holds `instruction`. Goes on before `instruction`.
     pub fn local(&self, ty: Type, instruction: Value) -> Value {
         let first = instruction.block().function().instructions().next().unwrap_or(instruction);
@@ -129,7 +151,12 @@ impl<'m> Builder<'m> {
 
     /// An address some bytes further on.
     pub fn offset(&self, address: Value, bytes: u32) -> Value {
-        let (byte, mut index) = (self.module.int(8), self.u32(bytes).0);
+        self.index(address, self.u32(bytes))
+    }
+
+    /// The same, with a number of bytes that is computed.
+    pub fn index(&self, address: Value, bytes: Value) -> Value {
+        let (byte, mut index) = (self.module.int(8), bytes.0);
         Value(llvm!(LLVMBuildGEP2(self.raw, byte.0, address.0, &mut index, 1, NO_NAME)))
     }
 

@@ -105,7 +105,12 @@ impl Module {
     /// Runs a pipeline, written as for `opt -passes`.
     pub fn run_passes(&self, passes: &str) -> Result<(), Error> {
         let machine = self.machine(OptimizationLevel::Less)?;
-        let result = self.inner.run_passes(passes, &machine, PassBuilderOptions::create());
+        // These make much code, and little of it is faster once it is instrumented.
+        let options = PassBuilderOptions::create();
+        options.set_loop_unrolling(false);
+        options.set_loop_vectorization(false);
+        options.set_loop_interleaving(false);
+        let result = self.inner.run_passes(passes, &machine, options);
         result.map_err(|message| Error::Fault(message.to_string()))?;
         self.check()
     }

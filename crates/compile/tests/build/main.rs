@@ -1,6 +1,7 @@
 //! Builds small C programs, and checks their site tables and their runs.
 
 mod cache;
+mod counters;
 mod failures;
 mod flow;
 mod linking;

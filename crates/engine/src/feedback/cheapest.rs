@@ -44,7 +44,7 @@ impl Observer for Cheapest {
         for (&outcome, &class) in coverage.touched().iter().zip(coverage.classes()) {
             let feature = Feature::counted(Domain::Cheapest, outcome, class.into());
             let slot = &mut self.0[feature.number as usize];
-            slot.runs = slot.runs.saturating_add(1);
+            slot.runs = slot.runs.saturating_add(seen.weight);
             if price <= slot.bar.wrapping_sub(1) {
                 slot.bar = price - price / 16;
                 finds.bids.push(Find::whole(feature, run.events.len()).priced(price));

@@ -15,6 +15,8 @@ pub(super) struct Observation<'r> {
     pub coverage: &'r Coverage,
     /// Whether its trace is longer than any before.
     pub is_longest: bool,
+    /// How many runs it stands for, as one of a sample.
+    pub weight: u32,
 }
 
 /// A kind of feedback. It sees up to a million runs a second, so it should itself leave out the

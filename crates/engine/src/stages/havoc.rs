@@ -20,6 +20,8 @@ use crate::targets::TargetQueue;
 
 /// The events of one turn, if its runs are as long as their parent's.
 const TURN_EVENTS: usize = 100_000;
+/// What a turn on the counters build costs.
+const FILTERED_TURN: Cost = Cost(400_000);
 
 #[derive(Default)]
 pub(super) struct ByteMutation {
@@ -50,13 +52,18 @@ impl Stage for ByteMutation {
         let Some(parent) = Parent::trace(runner, &entry.input.bytes, entry.length)? else {
             return Ok(());
         };
-        if source == HavocSource::Context || HAVOC_WATCHES_CONTEXTS.hits(rng) {
-            runner.observe_thoroughly();
-        }
-        let batch =
-            byte_mutants(runner, &parent, (TURN_EVENTS / (parent.events.len() + 100)).max(8));
+        let count = (TURN_EVENTS / (parent.events.len() + 100)).max(8);
+        let is_thorough = source == HavocSource::Context || HAVOC_WATCHES_CONTEXTS.hits(rng);
         let checksums =
             if HAVOC_FIXES_CHECKSUMS.hits(rng) { parent.checksums.as_slice() } else { &[] };
+        // Calling contexts and broken checksums show only in events.
+        if is_thorough {
+            runner.observe_thoroughly();
+        } else if checksums.is_empty() && runner.has_filter()? {
+            return runner
+                .run_filtered(FILTERED_TURN, |runner| byte_mutants(runner, &parent, count));
+        }
+        let batch = byte_mutants(runner, &parent, count);
         // Slow runs end the turn early.
         let mut allowance = Cost::of_events(4 * (TURN_EVENTS + 8 * parent.events.len()));
         run_with_checksums(runner, &batch, checksums, |_, _, run| {

@@ -131,6 +131,23 @@ fn the_error_goal_stops_at_the_error() {
 }
 
 #[test]
+fn a_program_is_not_covered_while_a_function_that_it_can_call_has_not_run() {
+    for (mask, reason) in [(1, "covered"), (0, "executions")] {
+        let desk = Desk::with(&format!(
+            "int __VERIFIER_nondet_int(void); void reach_error(void);
+            static int one(void) {{ return 1; }}
+            static int two(void) {{ return 2; }}
+            int main(void) {{
+              int (*all[])(void) = {{one, two}}, x = __VERIFIER_nondet_int();
+              return x > 5 ? all[x & {mask}]() : 0;
+            }}"
+        ));
+        desk.slalom(0, "run p.c --max-executions 3000");
+        assert_eq!(desk.summary()["stop_reason"], reason);
+    }
+}
+
+#[test]
 fn a_program_without_input_is_not_called_covered() {
     let desk = Desk::with("int main(void) { for (int i = 0; i < 3; i++) {} return 0; }\n");
     let printed = desk.slalom(0, "run p.c --max-executions 100");

@@ -40,7 +40,11 @@ fn assert_agreement(subject: &Subject, inputs: &[Vec<u8>]) -> BTreeSet<i32> {
     assert_eq!(stderr, plain_stderr);
 
     let expected: Vec<_> = plain.iter().map(|output| output.status.code().unwrap()).collect();
-    for (variant, mode) in [(Variant::REPLAY, Mode::Fork), (Variant::Events, Mode::Spawn)] {
+    for (variant, mode) in [
+        (Variant::REPLAY, Mode::Fork),
+        (Variant::Events, Mode::Spawn),
+        (Variant::Counters, Mode::Reset),
+    ] {
         let runs = run(&mut subject.start(variant, mode), inputs);
         let statuses: Vec<_> = runs.iter().map(|run| status(run.ending)).collect();
         assert_eq!(statuses, expected, "{variant:?}");

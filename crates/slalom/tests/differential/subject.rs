@@ -44,13 +44,13 @@ impl Subject {
             time: Duration::from_secs(60),
             ..Default::default()
         };
-        let variants = [Variant::Events, Variant::REPLAY];
+        let variants = [Variant::Events, Variant::Counters, Variant::REPLAY];
         let build = slalom_compile::build(&options, &variants, &desk.path("build")).unwrap();
         Self { desk, flags: flags.to_owned(), model, build }
     }
 
     pub fn start(&self, variant: Variant, mode: Mode) -> Target {
-        let role = if variant == Variant::Events { Role::Events } else { Role::Replay };
+        let role = if variant == Variant::REPLAY { Role::Replay } else { Role::Events };
         let options = slalom_exec::Options { role, mode, ..Default::default() };
         Target::start(self.build.binary(variant).unwrap(), &self.build.program, &options).unwrap()
     }
