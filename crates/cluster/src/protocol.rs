@@ -14,7 +14,7 @@ use slalom_model::{Cost, Fuel, Goal, Program, Termination, Test};
 use crate::net::Protocol;
 
 /// Raise this with any change to the types that messages hold, or to a target's shared memory.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 /// The largest message to a server has room for the largest input.
 pub(crate) const TO_SERVER: usize = 40 << 20;
 /// The largest to a worker has room for the builds of a very large program.
@@ -71,6 +71,8 @@ pub enum ToWorker {
     Share(Share),
     /// The formula build, if the program has one.
     Tracer(Option<ByteBuf>),
+    /// The counters build, once the server has it.
+    Counters(ByteBuf),
     /// The oldest unanswered find or suspect is safe with the server.
     Ack,
     /// The worker is of no use to this run, for this reason.

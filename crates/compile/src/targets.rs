@@ -16,6 +16,8 @@ use crate::{Error, Variant, binaries, emit, prepare};
 /// Optimising that overruns its allowance this many times, and `LEAST_PATIENCE`, is given up.
 const OVERRUN: u32 = 3;
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+/// The counters build takes this many times as long as the optimised events build.
+const COUNTERS_FACTOR: u32 = 2;
 
 /// What is learnt about a program as it is built.
 #[derive(Serialize, Deserialize)]
@@ -37,7 +39,8 @@ pub struct Size {
 impl Size {
     /// Whether a variant is optimised when that may take `allowance`.
     pub fn optimises(self, variant: Variant, allowance: Duration) -> bool {
-        variant.can_be_optimised() && self.optimising <= allowance
+        let factor = if variant == Variant::Counters { COUNTERS_FACTOR } else { 1 };
+        variant.can_be_optimised() && self.optimising * factor <= allowance
     }
 }
 

@@ -47,7 +47,7 @@ impl Variant {
 
     /// Whether it is optimised when there is time for that.
     pub(crate) fn can_be_optimised(self) -> bool {
-        self == Self::Events
+        matches!(self, Self::Events | Self::Counters)
     }
 
     /// Whether its events have contexts and operands.

@@ -1,4 +1,4 @@
-//! The builds of a subject. Those with sanitizers and the formula build are made on first use.
+//! The builds of a subject. All but the first are made when they are first needed.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use slalom_compile::{Build, FormulaBuild, Replay, Sanitizers, Variant};
 use slalom_exec::Core;
-use slalom_model::{Cost, ExecError, Limits, Program, StandIn};
+use slalom_model::{Clock, Cost, ExecError, Limits, Program, StandIn};
 use slalom_triage::{Reproducer, Settings};
 
 use crate::later::Later;
@@ -19,6 +19,8 @@ const LONG_RUN: Duration = Duration::from_secs(3600);
 /// What the formula build costs: for any program, and for each of its instructions.
 const FORMULA_COST: Cost = Cost(12_000_000);
 const FORMULA_COST_PER_INSTRUCTION: Cost = Cost(3_500);
+/// The counters build costs this many times as much.
+const COUNTERS_FACTOR: u64 = 8;
 
 /// What a search's budget means for its builds.
 #[derive(Clone, Copy, Default)]
@@ -38,6 +40,7 @@ pub struct Builds<'a> {
     cores: Vec<usize>,
     first: Build,
     sanitized: OnceLock<Vec<Later>>,
+    counters: OnceLock<Option<Later>>,
     formula: Mutex<Option<Result<FormulaBuild, Error>>>,
 }
 
@@ -65,8 +68,8 @@ impl<'a> Builds<'a> {
         let (variants, dir) = (variants.to_vec(), session.build_folder()?);
         let build = move || slalom_compile::build(&options, &variants, &dir);
         let first = session.in_background(|| false, build)?;
-        let (sanitized, formula) = Default::default();
-        Ok(Self { subject, session, pace, cores: Core::all(), first, sanitized, formula })
+        let (sanitized, counters, formula) = Default::default();
+        Ok(Self { subject, session, pace, cores: Core::all(), first, sanitized, counters, formula })
     }
 
     /// Gets a further variant while the search runs: from the cache, or else in the background.
@@ -133,6 +136,26 @@ impl<'a> Builds<'a> {
     /// Waits for those binaries.
     pub fn sanitized(&self) -> Result<Vec<PathBuf>, Error> {
         self.start_sanitized().iter().map(Later::wait).collect()
+    }
+
+    /// Starts to make the counters build, if the program reads bytes and there is time for it.
+    pub fn start_counters(&self) -> Option<&Later> {
+        let reads_bytes = !self.program().lengths.is_empty();
+        self.counters.get_or_init(|| reads_bytes.then(|| self.later(Variant::Counters))?).as_ref()
+    }
+
+    /// The counters build, if it is ready. A search that has to wait for it first does as much
+    /// work as the build costs, so that a short one is not held up.
+    pub fn counters(&self, now: Clock) -> Result<Option<PathBuf>, ExecError> {
+        if self.pace.is_repeatable && now.age() < self.formula_cost() * COUNTERS_FACTOR {
+            return Ok(None);
+        }
+        Ok(self.start_counters().and_then(Later::ready).transpose()?)
+    }
+
+    /// The counters build, if the search has got it.
+    pub fn finished_counters(&self) -> Option<&PathBuf> {
+        self.counters.get()?.as_ref()?.binary()
     }
 
     /// Starts the replay build's binaries for triage.

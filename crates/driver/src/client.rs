@@ -118,7 +118,8 @@ impl<'a> Machine<'a> {
 
     /// Searches the builds that the server has sent.
     fn search(&self, assignment: Assignment<'_>) -> Result<Report, ExecError> {
-        let Assignment { workload, host, team, fetch_tracer, report_bug, stop } = assignment;
+        let Assignment { workload, host, team, fetch_tracer, take_counters, report_bug, stop } =
+            assignment;
         let (program, sandbox) = (&workload.program, self.sandbox);
         let folder = tempfile::tempdir_in(self.session.temporary())
             .map_err(|error| Error::fault("start to work", error))?;
@@ -136,12 +137,14 @@ impl<'a> Machine<'a> {
                 })?;
             Ok(FormulaBuild { binary: unpack("formula", &binary)?, script })
         };
+        let counters =
+            |_| Ok(take_counters().map(|binary| unpack("counters", &binary)).transpose()?);
         let search = Search::start(Setup {
             program,
             config: &workload.config,
             events: &events,
             replay: &replay,
-            counters: &|_| Ok(None),
+            counters: &counters,
             formula: &formula,
             formula_cost: workload.formula_cost,
             solver: self.solver.as_ref(),

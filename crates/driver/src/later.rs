@@ -54,6 +54,11 @@ impl Later {
         if self.is_repeatable { Some(self.wait()) } else { self.result.get().cloned() }
     }
 
+    /// The executable, if it is there.
+    pub fn binary(&self) -> Option<&PathBuf> {
+        self.result.get()?.as_ref().ok()
+    }
+
     /// Waits for the result, or until the session stops.
     pub fn wait(&self) -> Result<PathBuf, Error> {
         self.wait_unless(|| self.ended.load(Ordering::SeqCst)).unwrap_or(Err(Error::Interrupted))

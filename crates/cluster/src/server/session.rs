@@ -33,6 +33,7 @@ struct Session<'s> {
     connection: &'s Connection,
     record: WorkerRecord,
     has_tracer: bool,
+    has_counters: bool,
     /// When the worker will have waited for all that it has cost.
     busy_until: Instant,
 }
@@ -55,6 +56,7 @@ pub(super) fn serve(
         connection,
         record: WorkerRecord::default(),
         has_tracer: false,
+        has_counters: false,
         busy_until: earlier.unwrap_or_else(Instant::now),
     };
     let error = session.receive_all().err();
@@ -108,6 +110,12 @@ impl Session<'_> {
             ToServer::Report(report) => {
                 self.record.executions = self.record.executions.saturating_add(report.executions);
                 self.server.update(|state| state.add_report(report));
+                if !self.has_counters
+                    && let Some(counters) = self.server.counters()
+                {
+                    self.has_counters = true;
+                    let _ = self.connection.send(counters);
+                }
                 Ok(MESSAGE_COST)
             }
             ToServer::Failed(reason) => Err(reason.chars().take(MAX_ERROR).collect()),

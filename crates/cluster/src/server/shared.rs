@@ -33,6 +33,9 @@ pub trait ServerHost: Sync {
     /// The formula build, as a worker's search takes it. Making it is given up once `stop` is raised.
     fn formula_build(&self, stop: &AtomicBool) -> Result<Vec<u8>, ExecError>;
 
+    /// The counters build, if it has been made.
+    fn counters(&self) -> Option<Vec<u8>>;
+
     /// Whether the deadline or a signal has come.
     fn is_stopped(&self) -> bool;
 
@@ -130,6 +133,12 @@ impl<'a> Server<'a> {
             encode_or(&ToWorker::Tracer(tracer), &ToWorker::Tracer(None))
         };
         self.tracer.get_or_init(make).clone()
+    }
+
+    /// The message with the counters build, if that has been made and can be sent.
+    pub(super) fn counters(&self) -> Option<Bytes> {
+        let message = protocol::encode(&ToWorker::Counters(self.host.counters()?.into()));
+        (message.len() <= TO_WORKER).then_some(message)
     }
 
     /// Runs a find on the replay build. Gives the test that it is, and the time that its run took.

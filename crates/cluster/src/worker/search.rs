@@ -25,6 +25,8 @@ pub struct Assignment<'a> {
     pub team: &'a mut dyn Team,
     /// Asks for the formula build, and waits for it.
     pub fetch_tracer: &'a dyn Fn() -> Result<Vec<u8>, ExecError>,
+    /// Gives the counters build once, when it has come.
+    pub take_counters: &'a dyn Fn() -> Option<Vec<u8>>,
     /// Sends an input that shows a bug.
     pub report_bug: &'a dyn Fn(Vec<u8>),
     /// Raised when the search is to end.
@@ -63,6 +65,7 @@ pub(super) fn run(
         host: &mut host,
         team: &mut Others { session, inbox, tally: &tally, outcomes: workload.program.outcomes() },
         fetch_tracer,
+        take_counters: &|| inbox.counters.try_recv().ok(),
         report_bug: &|input| session.send_until_acknowledged(&ToServer::Suspect(input.into())),
         stop: session.stop_flag(),
     })?;

@@ -35,11 +35,13 @@ pub(super) enum Ending {
 pub(super) struct Inbox {
     pub messages: Receiver<ToWorker>,
     pub tracer: Receiver<ToWorker>,
+    pub counters: Receiver<Vec<u8>>,
 }
 
 pub(super) struct InboxSender {
     messages: Sender<ToWorker>,
     tracer: Sender<ToWorker>,
+    counters: Sender<Vec<u8>>,
 }
 
 pub(super) struct Session<'a> {
@@ -67,7 +69,7 @@ impl<'a> Session<'a> {
         connection: &'a Connection,
         unacknowledged: &'a Unacknowledged,
     ) -> (Self, InboxSender, Inbox) {
-        let (messages, tracer) = (mpsc::channel(), mpsc::channel());
+        let (messages, tracer, counters) = (mpsc::channel(), mpsc::channel(), mpsc::channel());
         let session = Self {
             connection,
             unacknowledged,
@@ -76,8 +78,8 @@ impl<'a> Session<'a> {
             ending: OnceLock::new(),
             is_closed: AtomicBool::new(false),
         };
-        let sender = InboxSender { messages: messages.0, tracer: tracer.0 };
-        (session, sender, Inbox { messages: messages.1, tracer: tracer.1 })
+        let sender = InboxSender { messages: messages.0, tracer: tracer.0, counters: counters.0 };
+        (session, sender, Inbox { messages: messages.1, tracer: tracer.1, counters: counters.1 })
     }
 
     pub fn closer(&self) -> Closer<'_, 'a> {
@@ -125,6 +127,7 @@ impl<'a> Session<'a> {
                 Some(ToWorker::Ack) => drop(self.unacknowledged.lock().pop_front()),
                 Some(ToWorker::Share(share)) => *self.share.lock() = share,
                 Some(tracer @ ToWorker::Tracer(_)) => drop(inbox.tracer.send(tracer)),
+                Some(ToWorker::Counters(build)) => drop(inbox.counters.send(build.into_vec())),
                 Some(other) => drop(inbox.messages.send(other)),
             }
         };

@@ -8,6 +8,7 @@ use slalom_output::{Opening, Output, Property, Purpose};
 
 use super::harness;
 use crate::builds::{Builds, Pace};
+use crate::later::Later;
 use crate::subject::{ProgramOptions, Subject};
 use crate::{Error, Session};
 
@@ -59,12 +60,17 @@ fn build_all(subject: &Subject, session: &Session) -> Result<Built, Error> {
     let variants = [Variant::Events, Variant::REPLAY];
     let builds = Builds::new(subject, &variants, Pace::default(), session)?;
     builds.start_sanitized();
+    let counters = builds.start_counters();
     let mut warnings = builds.warnings().to_vec();
     warnings.extend(subject.harness.iter().flat_map(|harness| harness.warnings()));
-    // A search can do without this one.
+    // A search can do without these two.
     if let Err(error) = builds.formula(&AtomicBool::new(false)) {
         session.check_signal()?;
         warnings.push(format!("the build for the solver failed: {error}"));
+    }
+    if let Some(Err(error)) = counters.map(Later::wait) {
+        session.check_signal()?;
+        warnings.push(format!("the counters build failed: {error}"));
     }
     builds.sanitized()?;
 

@@ -76,6 +76,10 @@ impl ServerHost for Shared<'_> {
         Ok(protocol::encode(&(binary, script)).into())
     }
 
+    fn counters(&self) -> Option<Vec<u8>> {
+        fs::read(self.builds.finished_counters()?).ok()
+    }
+
     fn is_stopped(&self) -> bool {
         self.plan.session.is_stopped()
     }

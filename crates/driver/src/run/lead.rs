@@ -44,11 +44,13 @@ pub fn search(
     let mut own_search = |config: &Config, core, server, team: Option<&mut dyn Team>| {
         let stop = session.stop_flag();
         let formula = || builds.formula(&stop);
+        let counters = |now| builds.counters(now);
         let search = Search::start(Setup {
             program: builds.program(),
             config,
             events: builds.binary(Variant::Events)?,
             replay: builds.binary(Variant::REPLAY)?,
+            counters: &counters,
             formula: &formula,
             formula_cost: Some(builds.formula_cost()),
             solver: plan.solver.as_ref(),
