@@ -21,7 +21,7 @@ use crate::targets::TargetQueue;
 /// The events of one turn, if its runs are as long as their parent's.
 const TURN_EVENTS: usize = 100_000;
 /// What a turn on the counters build costs.
-const FILTERED_TURN: Cost = Cost(400_000);
+const FILTERED_TURN: Cost = Cost(1_000_000);
 
 #[derive(Default)]
 pub(super) struct ByteMutation {
