@@ -126,7 +126,7 @@ fn code_that_no_branch_stands_for_has_an_entry() {
     let through = |call: &str| entries(&format!("{functions} int main(void) {{ {call}; }}"));
     assert_eq!(through("plain(); branching()"), 0);
     assert_eq!(through("void (*all[])(void) = {plain, branching}; all[IN & 1]()"), 1);
-    let labels = "int main(void) { void *all[] = {&&a, &&b}; goto *all[IN & 1]; a: IN; b: IN; }";
+    let labels = "int main() { void *to[] = {&&a, &&b}; if (IN) goto *to[IN]; a: IN; b: IN; }";
     assert_eq!(entries(labels), 2);
 }
 
