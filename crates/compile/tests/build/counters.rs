@@ -15,18 +15,19 @@ fn endings(text: &str, inputs: &[i32]) -> Vec<Vec<Ending>> {
     let mut all = Vec::new();
     for model in MODELS {
         let built = Built::with(text, &[Variant::Counters], |options| options.data_model = model);
-        let built = built.unwrap();
+        let built = built.expect("a build");
         for mode in [Mode::Reset, Mode::Fork] {
             let options = slalom_exec::Options { mode, ..Default::default() };
-            let binary = built.build.binary(Variant::Counters).unwrap();
-            let mut target = Target::start(binary, &built.build.program, &options).unwrap();
+            let binary = built.build.binary(Variant::Counters).expect("the variant");
+            let mut target =
+                Target::start(binary, &built.build.program, &options).expect("a target");
             let mut endings = Vec::new();
             let result = target.run(&batch, &mut |_, run| {
                 assert!(run.events.is_empty());
                 endings.push(run.ending);
                 ControlFlow::Continue(())
             });
-            result.unwrap();
+            result.expect("a batch");
             all.push(endings);
         }
     }
