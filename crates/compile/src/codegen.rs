@@ -15,6 +15,8 @@ use crate::{Error, Options};
 
 /// LLVM and the walks over graphs recurse as deeply as the program nests.
 const STACK_BYTES: usize = 512 << 20;
+/// Each link walks all of the module that it adds to, so sources are linked in groups of this many.
+const GROUP: usize = 32;
 
 /// A fork must not find one of LLVM's process-wide locks held by another build's thread.
 static USING_LLVM: Mutex<()> = Mutex::new(());
@@ -45,9 +47,9 @@ pub fn with_module<T>(
 ) -> Result<T, Error> {
     let _alone = USING_LLVM.lock().unwrap_or_else(PoisonError::into_inner);
     let mut module = Module::new();
-    for bitcode in bitcodes {
+    for group in bitcodes.chunks(GROUP) {
         options.check_stop()?;
-        module.add_bitcode(bitcode)?;
+        module.add_bitcodes(group)?;
     }
     work(&module)
 }

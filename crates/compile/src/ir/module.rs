@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_void};
+use std::mem::ManuallyDrop;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
@@ -71,8 +72,25 @@ impl Module {
         if errors.is_empty() { Ok(()) } else { Err(Error::Compile(errors.trim_end().to_owned())) }
     }
 
-    /// Links in the bitcode of one source.
-    pub fn add_bitcode(&mut self, bitcode: &[u8]) -> Result<(), Error> {
+    /// Links the bitcode of some sources with each other, and then into this module.
+    pub fn add_bitcodes(&mut self, bitcodes: &[Vec<u8>]) -> Result<(), Error> {
+        let mut group: Option<inkwell::module::Module<'static>> = None;
+        for bitcode in bitcodes {
+            let parsed = self.parse(bitcode)?;
+            match &group {
+                Some(group) => self.link(group, parsed)?,
+                None => group = Some(parsed),
+            }
+        }
+        match group {
+            Some(group) if self.inner.get_triple().as_str().is_empty() => self.inner = group,
+            Some(group) => self.link(&self.inner, group)?,
+            None => {}
+        }
+        self.check()
+    }
+
+    fn parse(&self, bitcode: &[u8]) -> Result<inkwell::module::Module<'static>, Error> {
         let (start, mut parsed) = (bitcode.as_ptr().cast(), std::ptr::null_mut());
         let buffer =
             llvm!(LLVMCreateMemoryBufferWithMemoryRange(start, bitcode.len(), c"".as_ptr(), 0));
@@ -82,12 +100,18 @@ impl Module {
             let cause = self.errors.take();
             return Err(Error::Compile(format!("clang gave no bitcode; check its flags\n{cause}")));
         }
-        if self.inner.get_triple().as_str().is_empty() {
-            // SAFETY: nothing else owns the module that was just parsed in this context.
-            self.inner = unsafe { inkwell::module::Module::new(parsed) };
-        } else {
-            llvm!(LLVMLinkModules2(self.raw(), parsed));
-        }
+        // SAFETY: nothing else owns the module that was just parsed in this context.
+        Ok(unsafe { inkwell::module::Module::new(parsed) })
+    }
+
+    fn link(
+        &self,
+        into: &inkwell::module::Module<'static>,
+        other: inkwell::module::Module<'static>,
+    ) -> Result<(), Error> {
+        // The call destroys it.
+        let other = ManuallyDrop::new(other);
+        llvm!(LLVMLinkModules2(into.as_mut_ptr(), other.as_mut_ptr()));
         self.check()
     }
 

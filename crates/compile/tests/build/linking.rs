@@ -132,3 +132,23 @@ fn a_standalone_build_reads_a_test_file() {
         assert!(output.status.success());
     }
 }
+
+#[test]
+fn weak_common_and_static_names_hold_across_many_sources() {
+    let dir = scratch();
+    let add = |options: &mut slalom_compile::Options| {
+        for number in 0..34 {
+            let linkage = if number == 33 { "" } else { "__attribute__((weak))" };
+            let text = format!(
+                "int sum; static int own = {number}; {linkage} int last(void) {{ return own; }}
+                 __attribute__((constructor)) static void add(void) {{ sum += own % 2; }}"
+            );
+            let path = dir.path().join(format!("{number}.c"));
+            std::fs::write(&path, text).expect("a source");
+            options.sources.push(path.into());
+        }
+    };
+    let text = "int sum, last(void); int main(void) { exit(sum + last()); }";
+    let built = Built::with(text, &[Variant::REPLAY], add).expect("a build");
+    assert_eq!(built.run(Variant::REPLAY, &[]).termination, Exited(17 + 33));
+}
