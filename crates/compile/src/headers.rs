@@ -14,14 +14,23 @@ use crate::cache::{Files, Inputs};
 
 /// Text with one of these can mean something else in each build.
 const CHANGING: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed"];
-const TEST: &str = "__has_include";
+const TEST: &[u8] = b"__has_include";
 
-/// The names that a text tests for with `__has_include`. It is `None` if they cannot be told.
-type Tested = Option<Arc<[OsString]>>;
+/// How a text uses `__has_include`, or a macro that stands for it.
+#[derive(Default)]
+struct Uses {
+    /// The headers that it tests for.
+    names: Vec<OsString>,
+    /// The macros that it makes stand for the test too.
+    aliases: Vec<Vec<u8>>,
+}
+
+/// Those of each file and word, if they can be told.
+type Known = FxHashMap<(PathBuf, Vec<u8>), Option<Arc<Uses>>>;
 
 /// Looks at each file of a build once.
 #[derive(Default)]
-pub struct Headers(Mutex<FxHashMap<PathBuf, Tested>>);
+pub struct Headers(Mutex<Known>);
 
 impl Headers {
     /// The inputs of a unit that has this Make `rule` from clang, this `search` path, and `flags`
@@ -31,9 +40,8 @@ impl Headers {
         let search: Vec<_> = search.iter().map(|folder| plain(folder)).collect();
         // `-include` looks in the working folder first, and `#include "..."` beside its own file.
         let mut folders = BTreeSet::from_iter(search.iter().cloned().chain([PathBuf::new()]));
-        let mut names = BTreeSet::from_iter(tested(flags)?.iter().cloned());
+        let mut names = self.tested(&files, flags)?;
         for file in &files {
-            names.extend(self.tested_in(file)?.iter().cloned());
             let file = plain(file);
             let spellings = search.iter().filter_map(|folder| file.strip_prefix(folder).ok());
             names.extend(spellings.map(OsString::from));
@@ -46,9 +54,23 @@ impl Headers {
         })
     }
 
-    fn tested_in(&self, file: &Path) -> Tested {
+    /// The names that a unit's files and flags test for, if they can be told.
+    fn tested(&self, files: &[PathBuf], flags: &[u8]) -> Option<BTreeSet<OsString>> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(file.to_owned()).or_insert_with(|| tested(&Files::read(file)?)).clone()
+        let (mut names, mut seen, mut words) =
+            (BTreeSet::new(), BTreeSet::new(), vec![TEST.to_vec()]);
+        while let Some(word) = words.pop() {
+            let in_file = |file: &PathBuf| {
+                let read = || uses(&Files::read(file)?, &word).map(Arc::new);
+                known.entry((file.clone(), word.clone())).or_insert_with(read).clone()
+            };
+            for found in files.iter().map(in_file).chain([uses(flags, &word).map(Arc::new)]) {
+                let Uses { names: more, aliases } = &*found?;
+                names.extend(more.iter().cloned());
+                words.extend(aliases.iter().filter(|&alias| seen.insert(alias.clone())).cloned());
+            }
+        }
+        Some(names)
     }
 }
 
@@ -81,32 +103,61 @@ fn prerequisites(rule: &[u8]) -> Option<Vec<PathBuf>> {
 }
 
 /// Comments and parts that are left out count too, which can only cost a compilation.
-fn tested(text: &[u8]) -> Tested {
+fn uses(text: &[u8], word: &[u8]) -> Option<Uses> {
     if CHANGING.iter().any(|word| memmem::find(text, word.as_bytes()).is_some()) {
         return None;
     }
-    let mut names = Vec::new();
-    for place in memmem::find_iter(text, TEST) {
-        let after = &text[place + TEST.len()..];
-        let after = without_blanks(after.strip_prefix(b"_next").unwrap_or(after));
-        let before = line_before(text, place);
-        let definition = before.trim_ascii().strip_prefix(b"#").map(without_blanks);
-        let definition = definition.and_then(|directive| directive.strip_prefix(b"define"));
-        match (definition, after.strip_prefix(b"(").map(without_blanks)) {
+    let mut uses = Uses::default();
+    for place in memmem::find_iter(text, word) {
+        let (whole, after) = split_word(&text[place..]);
+        let is_word = whole == word || whole.strip_suffix(b"_next") == Some(word);
+        if !is_word || text[..place].last().is_some_and(is_in_word) {
+            continue;
+        }
+        let before = without_blanks(line_before(text, place));
+        let directive =
+            before.strip_prefix(b"#").or(before.strip_prefix(b"%:")).map(without_blanks);
+        let definition = directive.and_then(|directive| directive.strip_prefix(b"define"));
+        let definition = definition.map(|definition| split_word(without_blanks(definition)));
+        match (definition, operand(after)) {
             // It is defined for other compilers, or is only asked about.
-            (Some([]), _) | (None, None) => {}
-            (_, Some([open @ (b'<' | b'"'), rest @ ..])) => {
+            (Some(([], [])), _) | (None, None) => {}
+            // In a macro, a name between brackets may have parameters in it.
+            (None, Some([open @ b'<', rest @ ..])) | (_, Some([open @ b'"', rest @ ..])) => {
                 let end = memchr(if *open == b'<' { b'>' } else { b'"' }, rest)?;
-                // In a macro, a name between brackets may have parameters in it.
-                if definition.is_some() && *open == b'<' {
-                    return None;
-                }
-                names.push(OsString::from_vec(rest[..end].to_vec()));
+                uses.names.push(OsString::from_vec(rest[..end].to_vec()));
             }
+            (Some((alias @ [_, ..], _)), None) => uses.aliases.push(alias.to_vec()),
+            (Some((alias @ [_, ..], [b'(', parameters @ ..])), Some(operand))
+                if lone_word(operand).is_some_and(|word| lone_word(parameters) == Some(word)) =>
+            {
+                uses.aliases.push(alias.to_vec());
+            }
+            // Only a directive can have the test, though a comment may have broken its line.
+            _ if directive.is_none() && memmem::find(before, b"*/").is_none() => {}
             _ => return None,
         }
     }
-    Some(names.into())
+    Some(uses)
+}
+
+/// The text after an opening bracket, if it starts with one.
+fn operand(text: &[u8]) -> Option<&[u8]> {
+    without_blanks(text).strip_prefix(b"(").map(without_blanks)
+}
+
+/// The word that text starts with, if a closing bracket follows it.
+fn lone_word(text: &[u8]) -> Option<&[u8]> {
+    let (word, rest) = split_word(without_blanks(text));
+    without_blanks(rest).starts_with(b")").then_some(word)
+}
+
+fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|byte| is_in_word(byte)).count())
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_$".contains(byte) || !byte.is_ascii()
 }
 
 /// What comes before a place in its line, which may have been continued with backslashes.
@@ -149,17 +200,22 @@ mod tests {
 
     #[test]
     fn only_names_that_are_written_out_can_be_told() {
-        let names = |text: &str| tested(text.as_bytes()).map(|names| names.join(" ".as_ref()));
+        let tested = |text: &str| Headers::default().tested(&[], text.as_bytes());
+        let names = |text: &str| tested(text).map(|names| Vec::from_iter(names).join(" ".as_ref()));
         let usual = "#ifndef __has_include\n# define __has_include(x) 0\n#endif\n\
                      /* The __has_include argument. */\n\
                      #if defined(__has_include) && __has_include (<a/b.h>) || \\\n\
                      __has_include_next/**/( \"c.h\")\n";
         assert_eq!(names(usual).unwrap(), "a/b.h c.h");
+        let aliases = "#define A \\\n __has_include\n#define B(x) A(x)\n#define C(x) 0\n\
+                       /* Not as\n * A(x). */\n#if A(<a.h>) || B(<b.h>) || AB(x) || C(<c.h>)\n";
+        assert_eq!(names(aliases).unwrap(), "a.h b.h");
         for text in [
             "#if __has_include(NAME)",
-            "#define HAS(x) __has_include(x)",
+            "#if /* a\n */ __has_include(NAME)",
+            "#define HAS(x, y) __has_include(y)",
             "#define HAS(x) __has_include(<x.h>)",
-            "#define HAS \\\n __has_include\n",
+            "#define HAS __has_include\n#if HAS(NAME)",
             "char *day = __DATE__;",
             "char *changed = __TIMESTAMP__;",
         ] {

@@ -112,7 +112,7 @@ impl Shared<'_> {
         }
         let rule = output.with_extension("rule");
         let bitcode = clang::compile(options, source, replay, &output, Some(&rule))?;
-        let own = source.flags.iter().map(|flag| flag.to_string_lossy());
+        let own = source.flags.iter().map(|flag| flag.to_string_lossy().replacen("-D", "", 1));
         let macros = own.fold(compiler.macros.clone(), |all, flag| all + "\n#define " + &flag);
         let inputs =
             |rule: Vec<u8>| self.headers.inputs(&rule, &compiler.search, macros.as_bytes());

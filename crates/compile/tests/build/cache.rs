@@ -109,11 +109,14 @@ fn a_header_that_comes_to_hide_another_is_compiled() {
 
 #[test]
 fn a_header_that_was_only_tested_for_is_noticed() {
-    for (test, compiled) in [("__has_include(\"new.h\")", 0), ("__has_include(NAME)", 1)] {
+    for (test, compiled) in
+        [("__has_include(\"new.h\")", 0), ("HAS(\"new.h\")", 0), ("HAS(NAME)", 1)]
+    {
         let text = format!(
             "#define NAME \"new.h\"\n#if {test}\n#define VALUE 2\n#else\n#define VALUE 1\n#endif{MAIN}"
         );
-        let project = Project::new(&text, "");
+        let project = Project::new(&text, "-include $/has.h");
+        project.write("has.h", "#define HAS(name) __has_include(name)");
         project.expect(1, 1);
         project.expect(1, compiled);
         let header = project.write("new.h", "");
