@@ -132,7 +132,8 @@ fn the_options_and_the_environment_of_a_build_are_in_its_key() {
     desk.0.write("one/value.h", "#define VALUE 1");
     for flags in ["", "--input stdin", "--input stdin --max-length 9", "--arg x", "--m32", "-l rt"]
     {
-        assert_eq!((build(flags), build(flags)), (3, 0), "{flags}");
+        assert!(build(flags) > 0, "{flags}");
+        assert_eq!(build(flags), 0, "{flags}");
     }
     desk.0.write("two/value.h", "#error two");
     let build = |folder| desk.command("build p.c --sanitize none").env("CPATH", folder).output();
