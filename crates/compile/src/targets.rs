@@ -95,6 +95,7 @@ pub fn make(
         let Started { table, can_keep, jobs } =
             start(units, &linker, variants, Some(effort.allowance), &object)?;
         let deadline = Instant::now().checked_add((effort.allowance * OVERRUN).max(LEAST_PATIENCE));
+        let deadline = deadline.filter(|_| effort.takes_unoptimised);
         let mut links = Vec::new();
         for (variant, mut is_optimised, job) in jobs {
             if let Err(error) = finish_generating(job, options, deadline.filter(|_| is_optimised)) {

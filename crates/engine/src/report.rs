@@ -77,6 +77,8 @@ pub struct Report {
     pub seeds_replayed: bool,
     /// Branch edges that the events build reached and no fresh process did.
     pub unconfirmed_branches: usize,
+    /// The sites of kind `Entry` that no test has.
+    pub unreached_entries: Vec<SiteId>,
     /// Whether one input was seen to take different paths in two fresh processes.
     pub nondeterministic: bool,
     /// The decisions that went only one way.

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use slalom_model::{
-    Encoding, ExecError, Executor, Fuel, Goal, Limit, Limits, Outcome, Program, Run, SiteKind,
-    Termination, Test, bytes_of,
+    Encoding, ExecError, Executor, Fuel, Goal, Limit, Limits, Outcome, Program, Run, SiteId,
+    SiteKind, Termination, Test, bytes_of,
 };
 
 use self::candidate::{Candidate, Want};
@@ -100,6 +100,13 @@ impl<'a> Verifier<'a> {
         let failed =
             outcomes.filter(|&outcome| self.failures[outcome.index()] > 0 && self.lacks(outcome));
         failed.filter(|&outcome| self.program.is_branch(outcome)).count()
+    }
+
+    /// The sites of kind `Entry` that no test has.
+    pub fn unreached_entries(&self) -> Vec<SiteId> {
+        let entries =
+            (0..).zip(&self.program.sites).filter(|(_, site)| site.kind == SiteKind::Entry);
+        entries.map(|(id, _)| id).filter(|&id| self.lacks(Outcome::new(id, false))).collect()
     }
 
     /// The counts of what the tests have.

@@ -32,8 +32,9 @@ pub trait Executor {
 ///
 /// Its runs have no events, and all of their work is their extra cost. The build remembers what it
 /// has seen, and calls a run novel if it has a new outcome or class of hit count, has a known one at
-/// a lower price, or comes closer at a comparison that has gone only one way. It says so once, and so
-/// a batch may only be dropped after a run that has cost [`SLOW_RUN`], which no other has followed.
+/// a lower price, comes closer at a comparison that has gone only one way, or may hang. It says so
+/// once, and so a batch may only be dropped after a run that has cost [`SLOW_RUN`], which no other
+/// has followed.
 pub trait Filter: Executor {
     /// Whether it can run inputs, at this moment of the search.
     fn is_ready(&mut self, now: Clock) -> Result<bool, ExecError>;

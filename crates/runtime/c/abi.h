@@ -74,9 +74,10 @@ extern uint8_t __slalom_hits[];
 /* For each site, a bound. A comparison whose distance is below it lowers it, and sets the flag. */
 extern uint64_t __slalom_distances[];
 extern uint32_t __slalom_is_closer;
-/* Each round of a loop and each recursive call takes one. The last one calls the function. */
+/* Each round of a loop and each recursive call takes one. The place that takes the last one
+   calls the function with a number of its own. */
 extern int32_t __slalom_fuel;
-_Noreturn void __slalom_out_of_fuel(void);
+_Noreturn void __slalom_out_of_fuel(uint32_t place);
 
 /* ---- Calls ---- */
 

@@ -6,12 +6,14 @@
 #include <emmintrin.h>
 
 /* One class for each count up to 8, and one for each doubling after that, as in the engine. */
-enum { CLASSES = 13, BLOCK = 64 };
+enum { CLASSES = 13, BLOCK = 64, STOP_SLOTS = 1 << 15 };
 static const uint8_t CLASS_OF[256] = {
     0, 0, 1, 2, 3, 4, 5, 6, 7, [9 ... 15] = 8, [16 ... 31] = 9, [32 ... 63] = 10,
     [64 ... 127] = 11, [128 ... 255] = 12};
 
 #define HITS ((uint8_t *)SHARED(HITS_OFFSET))
+/* For each place that burns fuel, how many runs have run out there. */
+#define STOPS ((uint32_t *)SHARED(HITS_OFFSET + 0x60000))
 #define DISTANCES ((uint64_t *)SHARED(HITS_OFFSET + 0x80000))
 /* For each class and counter, the highest cheapness of a run that had it, or 0. */
 #define CHEAPEST ((uint8_t *)SHARED(HITS_OFFSET + 0x200000))
@@ -23,7 +25,13 @@ static inline int32_t full_tank(void) {
   return ORDERS.max_steps < INT32_MAX ? (int32_t)ORDERS.max_steps : INT32_MAX;
 }
 
-_Noreturn void __slalom_out_of_fuel(void) { finish(END_STEP_LIMIT, 0); }
+/* Such a run may hang, and its counters need not show that. Most would have ended soon, so a place
+   that has stopped many is only sampled. */
+_Noreturn void __slalom_out_of_fuel(uint32_t place) {
+  uint32_t stops = STOPS[place % STOP_SLOTS]++;
+  if (stops < 64 || stops % 16 == 0) RUN.flags |= RESULT_NOVEL;
+  finish(END_STEP_LIMIT, 0);
+}
 
 /* From 255 down, in eight steps for each doubling of the price. */
 static inline uint8_t cheapness_of(uint64_t price) {

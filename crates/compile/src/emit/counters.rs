@@ -3,6 +3,8 @@
 //! They are added before the code is optimised, so they tell apart all that the source does. The
 //! runtime's `abi.h` describes them, and its `counters.c` reads them.
 
+use std::cell::Cell;
+
 use slalom_model::{Comparison, Operands, Outcome, Predicate, SiteId, SiteKind};
 
 use super::log::Globals;
@@ -17,8 +19,6 @@ use crate::{Error, Variant};
 const MAX_COUNTERS: usize = 0x6_0000;
 /// The bits of a hash of an automaton's state.
 const STATE_BITS: u64 = 12;
-/// A larger local is not zeroed. The optimiser could not split it, and so assumes nothing of it.
-const ZEROED_BYTES: u64 = 128;
 
 /// Instruments the module in place, and generates its code.
 pub fn object(module: &Module, prepared: &Prepared, plan: &Plan) -> Result<Vec<u8>, Error> {
@@ -38,7 +38,9 @@ pub fn object(module: &Module, prepared: &Prepared, plan: &Plan) -> Result<Vec<u
         variable.set_hidden();
         variable
     };
-    module.declare(OUT_OF_FUEL, module.void().function(&[])).add_attribute("noreturn");
+    module
+        .declare(OUT_OF_FUEL, module.void().function(&[module.int(32)]))
+        .add_attribute("noreturn");
     let counters = Counters {
         builder,
         prepared,
@@ -49,13 +51,14 @@ pub fn object(module: &Module, prepared: &Prepared, plan: &Plan) -> Result<Vec<u
         fuel: variable("__slalom_fuel", module.int(32)),
         first_state: outcomes as u32,
         tag: globals.log_tag,
+        loops: Cell::new(0),
     };
     for (index, function) in plan.functions.iter().enumerate() {
         optimise::prepare(module, function, &globals);
         if optimise::can_be_inlined(function) {
             function.value.remove_attributes(&["noinline"], &[]);
         }
-        locals::zero(builder, function.value, ZEROED_BYTES);
+        locals::zero(builder, function.value);
         hardware::pin(builder, function.value, true);
         counters.count_edges(function);
         counters.instrument(function, plan.calls.is_recursive(index));
@@ -82,6 +85,8 @@ struct Counters<'a> {
     first_state: u32,
     /// Tells the optimiser that these are not the program's memory.
     tag: Value,
+    /// How many places burn fuel so far.
+    loops: Cell<u32>,
 }
 
 impl Counters<'_> {
@@ -184,7 +189,8 @@ impl Counters<'_> {
         let left = builder.with(LLVMSub, self.load(int, self.fuel), 1);
         self.store(left, self.fuel);
         let is_spent = builder.compare(IntPredicate::LLVMIntSLT, left, int.zero());
-        builder.rarely(is_spent, place, || _ = builder.run(OUT_OF_FUEL, &[]));
+        let number = builder.u32(self.loops.replace(self.loops.get() + 1));
+        builder.rarely(is_spent, place, || _ = builder.run(OUT_OF_FUEL, &[number]));
     }
 
     /// Has a comparison of numbers lower its bound when it comes closer. The bound of one that has

@@ -7,8 +7,8 @@ const INLINE_BYTES: u64 = 512;
 /// A local above this size could reach past the stack's guard, so the runtime is asked first.
 const CHECKED_BYTES: u64 = 16 << 10;
 
-/// Zeroes each local of a function that has up to `most` bytes, where it is made.
-pub fn zero(builder: &Builder, function: Value, most: u64) {
+/// Zeroes each local of a function where it is made.
+pub fn zero(builder: &Builder, function: Value) {
     let Some(entry) = function.blocks().next() else { return };
     let start = entry.start();
     let fixed = entry.instructions().take_while(|&one| one != start).count();
@@ -25,11 +25,7 @@ pub fn zero(builder: &Builder, function: Value, most: u64) {
                 builder.run("__slalom_reserve_stack", &[size]);
                 builder.take(local);
             }
-            if bytes <= most {
-                builder.run("__slalom_zero", &[local, size]);
-            }
-        } else if bytes > most {
-            continue;
+            builder.run("__slalom_zero", &[local, size]);
         } else if !ty.is_scalar() || count != Some(1) {
             builder.clear(local, bytes);
         } else if !holds_parameter(local) {

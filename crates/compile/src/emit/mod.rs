@@ -55,7 +55,7 @@ pub fn object(
         }
         match variant {
             Variant::Replay(_) => watch::mark_returns(&builder, function.value),
-            _ => locals::zero(&builder, function.value, u64::MAX),
+            _ => locals::zero(&builder, function.value),
         }
         hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);

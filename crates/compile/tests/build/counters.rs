@@ -75,6 +75,12 @@ fn each_state_of_an_automaton_is_novel_once() {
 }
 
 #[test]
+fn a_run_that_may_hang_is_novel_whatever_its_counters_are() {
+    let text = "int main(void) { for (int x = IN; x;) {} }";
+    assert_novel(text, &[(0, true), (0, false), (1, true), (2, true), (3, true)]);
+}
+
+#[test]
 fn loops_and_recursion_run_out_of_fuel_and_calloc_gives_zeroes() {
     let text = "void *malloc(__SIZE_TYPE__), *calloc(__SIZE_TYPE__, __SIZE_TYPE__), free(void *);
         int twice(int n) { return n ? twice(n - 1) + twice(n - 1) : 1; }

@@ -43,6 +43,16 @@ pub fn of_search(plan: &Plan<'_>, program: &Program, report: &Report) -> Vec<Str
             counted(report.unconfirmed_branches, "branch")
         ));
     }
+    if let Some(&first) = report.unreached_entries.first()
+        && report.progress.branches == program.branches()
+    {
+        warnings.push(format!(
+            "no test runs the code at {}, which is reached through a pointer and by no branch; the \
+             program has {} like that",
+            program.position(first),
+            counted(report.unreached_entries.len(), "place")
+        ));
+    }
     if !report.seeds_replayed && (plan.resumes() || !options.inputs.seeds.is_empty()) {
         warnings.push(
             "the run ended before it had replayed every existing test, so the coverage leaves \

@@ -43,7 +43,7 @@ impl Runner<'_> {
                 let (ending, request) = (run.ending, batch.get(index));
                 let is_suspect = ending.is_faulty
                     || ending.termination.is_crash()
-                    || ending.termination == Termination::Limit(Limit::Time);
+                    || matches!(ending.termination, Termination::Limit(Limit::Time | Limit::Steps));
                 self.filtered = (self.filtered + 1) % SAMPLE;
                 match (ending.is_novel || is_suspect, self.filtered) {
                     (true, _) => _ = novel.push(request.bytes, request.tail),

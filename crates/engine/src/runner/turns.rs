@@ -121,6 +121,7 @@ impl Runner<'_> {
             read_input: self.read_input,
             seeds_replayed: self.seeds_replayed,
             unconfirmed_branches: verifier.unconfirmed_branches(),
+            unreached_entries: verifier.unreached_entries(),
             nondeterministic: verifier.is_nondeterministic(),
             obstacles: self.obstacles.list(|outcome| verifier.lacks(outcome)),
             limits_hit: self.limits_hit,

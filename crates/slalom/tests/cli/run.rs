@@ -142,8 +142,9 @@ fn a_program_is_not_covered_while_a_function_that_it_can_call_has_not_run() {
               return x > 5 ? all[x & {mask}]() : 0;
             }}"
         ));
-        desk.slalom(0, "run p.c --max-executions 3000");
+        let printed = desk.slalom(0, "run p.c --max-executions 3000");
         assert_eq!(desk.summary()["stop_reason"], reason);
+        assert_eq!(printed.stderr.contains("no test runs the code at p.c:3:"), mask == 0);
     }
 }
 

@@ -43,7 +43,7 @@ pub fn script(module: &Module, plan: &Plan) -> (Script, LateNotes) {
     };
     let mut routines = Vec::new();
     for (index, function) in plan.functions.iter().enumerate() {
-        locals::zero(&builder, function.value, u64::MAX);
+        locals::zero(&builder, function.value);
         let is_entered = function.is_root
             || plan.calls.is_address_taken(index)
             || !function.value.calls().into_iter().all(|call| calls::fits(call, function.value));
