@@ -304,7 +304,8 @@ impl Replay {
 fn keep_binary(path: &Path, subject: &Subject, session: &Session) -> Result<(), Error> {
     let variant =
         Variant::Replay(slalom_compile::Replay { standalone: true, ..Default::default() });
-    let binary = fs::read(Builds::new(subject, &[variant], Pace::default(), session)?.binary(variant)?);
+    let binary =
+        fs::read(Builds::new(subject, &[variant], Pace::default(), session)?.binary(variant)?);
     let binary = binary.map_err(|error| Error::fault("read the binary", error))?;
     replace("--keep-binary", path, b"\x7fELF", &binary, 0o777)
 }
