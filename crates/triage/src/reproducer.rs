@@ -215,7 +215,9 @@ impl Reproducer {
 }
 
 fn thorough(request: Request<'_>, limits: Limits) -> Batch {
-    let mut batch = Batch::new(Limits { trace: 0, ..limits });
+    // Each byte of a stream is a step, and a run that ends while they are read shows nothing.
+    let steps = limits.steps.max(Fuel::of_events(2 * request.bytes.len()));
+    let mut batch = Batch::new(Limits { trace: 0, steps, ..limits });
     (batch.detail, batch.past_trace) = (Detail::Thorough, true);
     batch.push(request.bytes, without_domains(request.tail));
     batch
