@@ -27,12 +27,12 @@ from common import Task
 STAGES = [
     *("domains", "hints", "library", "descent", "walks", "mutation", "indirect"),
     *("counters", "saturation", "raised-limits", "plain", "solver"),
-    *("havoc", "replacement", "fields"),
+    *("havoc", "replacement", "fields", "grammar", "sizes", "nesting"),
 ]
 FEEDBACK = ["closeness", "hit-counts", "states", "paths", "group-testing", "scheduler"]
 NEEDS = {
     **dict.fromkeys(["finite-domain", "inverse", "newton"], "solver"),
-    **dict.fromkeys(["tokens", "checksums", "contexts"], "havoc"),
+    **dict.fromkeys(["tokens", "checksums", "contexts", "windows", "filter"], "havoc"),
 }
 """The analysis that has to have run for a part to matter, where that is not the part itself."""
 GROUPS = [

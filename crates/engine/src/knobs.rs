@@ -186,6 +186,9 @@ pub(crate) const REPEAT_TO_FILL: Chance = Chance(1, 8);
 pub(crate) const BORROW_ALL: Chance = Chance(1, 3);
 /// That a splice takes the donor's end, and not its start.
 pub(crate) const SPLICE_END: Chance = Chance(2, 3);
+/// That a turn at a long input works on a window of it, and that it looks for a new one.
+pub(crate) const USE_WINDOW: Chance = Chance(3, 4);
+pub(crate) const NEW_WINDOW: Chance = Chance(1, 8);
 
 choices! {
     /// One edit of bytes.
@@ -193,8 +196,9 @@ choices! {
         FlipBit = 4, SetByte = 5, AddToNumber = 2, SetNumber = 2, TextNumber = 2, Remove = 4,
         Insert = 4, Run = 1, Copy = 3, Repeat = 2, Token = 3, Operand = 4, Borrow = 3, Splice = 2,
     }
-    /// Which edits a turn uses: those that move no byte, a random half, or all.
-    EditSet { InPlace = 1, Half = 2, All = 2 }
+    /// Which edits a turn uses: those that move no byte, a random half, or all. Those that mostly
+    /// move bytes are for inputs with size fields.
+    EditSet { InPlace = 1, Half = 2, All = 2, Resizing = 0 }
     /// What new bytes take the place of: nothing, a stretch of any length, or as many as they are.
     Placement { Insert = 4, Replace = 1, Overwrite = 3 }
     /// The byte that a run repeats.
@@ -209,6 +213,26 @@ choices! {
     Character { Constant = 4, Printable = 2, Any = 2 }
     /// A number from the dictionary.
     KnownNumber { Constant = 3, Small = 1, PowerOfTwo = 1, PowerOfTen = 1, Boundary = 2 }
+}
+
+// Text.
+
+/// That a turn of `grammar` starts from a kept input as it is, and not from a template.
+pub(crate) const GRAMMAR_FROM_CORPUS: Chance = Chance(1, 2);
+/// How many edits one of its mutants has.
+pub(crate) const GRAMMAR_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 4), (3, 2), (5, 1)]);
+/// That a template is extended once more, and that this is by a whole one in front of it.
+pub(crate) const EXTEND_AGAIN: Chance = Chance(2, 5);
+pub(crate) const EXTEND_IN_FRONT: Chance = Chance(2, 3);
+
+choices! {
+    /// One edit of tokens.
+    TokenEdit {
+        Extend = 4, FillGap = 1, Nest = 4, Splice = 3, Substitute = 3, Continue = 2,
+        ReplaceWord = 2, Replace = 2, Insert = 3, Remove = 1, Repeat = 1,
+    }
+    /// Where a token comes from: the dictionary, the distinct ones of templates, or any template.
+    TokenSource { Dictionary = 2, Distinct = 3, Common = 2 }
 }
 
 // Inputs for the sanitizers.

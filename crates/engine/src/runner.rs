@@ -32,7 +32,7 @@ use crate::feature::{Domain, Finds};
 use crate::feedback::Feedback;
 use crate::host::{Host, Pace};
 use crate::knobs::Weighted;
-use crate::metadata::{Checksums, Dictionary, Obstacles, Readers};
+use crate::metadata::{Checksums, Dictionary, Obstacles, Readers, Windows};
 use crate::team::{Share, Team};
 use crate::triage::{Triage, TriageQueue};
 use crate::values::InputKind;
@@ -82,6 +82,7 @@ pub(crate) struct Runner<'a> {
     readers: Readers,
     dictionary: Dictionary,
     checksums: Checksums,
+    windows: Windows,
     obstacles: Obstacles,
 
     /// What is running, the site and outcome that its turn works on, and what its stage has had before.
@@ -142,6 +143,7 @@ impl<'a> Runner<'a> {
             readers: Readers::new(program, config),
             dictionary: Dictionary::new(program, config),
             checksums: Checksums::new(config.has(Part::Checksums)),
+            windows: Windows::default(),
             obstacles: Obstacles::default(),
             part: None,
             focus: None,
@@ -270,6 +272,10 @@ impl<'a> Runner<'a> {
 
     pub fn checksums_mut(&mut self) -> &mut Checksums {
         &mut self.checksums
+    }
+
+    pub fn windows_mut(&mut self) -> &mut Windows {
+        &mut self.windows
     }
 
     pub fn obstacles_mut(&mut self) -> &mut Obstacles {

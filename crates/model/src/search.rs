@@ -80,6 +80,12 @@ named! {
         Replacement = "replacement",
         /// Descent on the numbers that are inferred among bytes, and on their length.
         Fields = "fields",
+        /// Learns the pieces of a text format, and recombines them.
+        Grammar = "grammar",
+        /// Repeats a piece of an input until the program refuses it or the stack is full.
+        Nesting = "nesting",
+        /// Mutation of bytes that keeps size and offset fields true.
+        Sizes = "sizes",
         /// Flips earlier comparisons for the sake of a later one.
         Indirect = "indirect",
         /// Repeats or removes loop iterations to meet a count.
@@ -116,6 +122,8 @@ named! {
         Checksums = "checksums",
         /// Runs random mutants of bytes on the counters build, and traces only the novel ones.
         Filter = "filter",
+        /// Mutates long inputs where their bytes make a difference.
+        Windows = "windows",
         /// Tests groups of values before single ones.
         GroupTesting = "group-testing",
         /// Gives more work to the stages that pay. Without it, all get the same.

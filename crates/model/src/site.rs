@@ -155,6 +155,7 @@ pub enum SiteKind {
     Entry,
     /// A call of `strcmp`, `memcmp`, `strstr` or one of their kin: `true` on a match. `context`
     /// is the number of leading bytes that match, and the operands are each side's next 8 bytes.
+    /// Wide strings count as their UTF-8.
     Library,
     /// The head of a loop that reads input, where `left` is a hash of the program's state
     /// variables, or the step of a table-driven automaton, where it is the next state.
@@ -212,6 +213,8 @@ pub struct Program {
     pub lengths: Vec<Length>,
     /// The string constants that may be keywords or magic numbers, without their closing zeros.
     pub words: Vec<Vec<u8>>,
+    /// The longer ones, which may be samples of the text that the program reads.
+    pub texts: Vec<Vec<u8>>,
     /// Every function of the user's, whether or not it can be reached.
     pub functions: Vec<Function>,
     /// The statements of those functions. No run enters those of one that cannot be reached.

@@ -156,7 +156,8 @@ enum slalom_library {
   SLALOM_MEMCMP,      /* memcmp, bcmp */
   SLALOM_STRNCMP,     /* strcmp has the size SIZE_MAX */
   SLALOM_STRNCASECMP, /* strcasecmp too */
-  SLALOM_STRSTR       /* the best match of `right` anywhere in `left` */
+  SLALOM_STRSTR,      /* the best match of `right` anywhere in `left` */
+  SLALOM_WIDE         /* added to one of the others, for its form with wide characters */
 };
 
 /* Called before the libc call itself. Records the site's event; `outcome` has direction 0. */

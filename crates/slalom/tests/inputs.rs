@@ -98,3 +98,45 @@ fn temporary_files_are_made_in_the_scratch_folder() {
         assert_eq!(desk.summary()["findings"].as_array().unwrap().len(), 1, "{}", printed.stdout);
     }
 }
+
+#[test]
+fn a_long_seed_is_mutated_where_the_program_looks() {
+    let desk = Desk::with(
+        "#include <stdlib.h>
+        int LLVMFuzzerTestOneInput(const unsigned char *data, unsigned long size) {
+          if (size == 20000 && (data[13721] << 16 | data[13722] << 8 | data[13723]) == 0x91d37a) abort();
+          return 0;
+        }",
+    );
+    desk.write("long", vec![b'.'; 20_000]);
+    let findings = |flags: &str| {
+        let flags = format!(
+            "--sanitize none --solver none --disable fields,descent,indirect,grammar {flags}"
+        );
+        slalom(
+            &desk,
+            &format!("run p.c --seeds long --seed 1 --max-executions 30000 --force {flags}"),
+            0,
+        );
+        desk.summary()["findings"].as_array().unwrap().len()
+    };
+    assert_eq!([findings(""), findings("--disable windows")], [1, 0]);
+}
+
+#[test]
+fn nesting_without_a_limit_overflows_the_stack_if_inputs_may_be_long() {
+    let desk = Desk::with(
+        "static const char *at, *end;
+        static int negations(void) {
+          if (end - at < 2 || at[0] != '!' || at[1] != ' ') return 0;
+          at += 2;
+          return negations() + 1;
+        }
+        int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+          at = data, end = data + size;
+          return negations() < 0;
+        }",
+    );
+    slalom(&desk, "run p.c --sanitize none --seed 1 --max-length 1M --max-executions 30000", 0);
+    assert_eq!(desk.summary()["findings"][0]["kind"], "stack-overflow");
+}

@@ -59,6 +59,7 @@ impl Plan {
         program.kind = prepared.kind;
         program.entry = prepared.entry.clone();
         program.words = words::find(module);
+        program.texts = words::texts(module);
         program.flow = flow::edges(module, &program, &functions, &calls);
         Self { program, functions, calls, state, segment_starts }
     }

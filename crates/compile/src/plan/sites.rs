@@ -155,6 +155,12 @@ fn library(name: &str, call: Value) -> Option<Library> {
         "strncasecmp" => (2, true),
         "strcasecmp" => (2, false),
         "strstr" => (3, false),
+        "wmemcmp" => (4, true),
+        "wcsncmp" => (5, true),
+        "wcscmp" => (5, false),
+        "wcsncasecmp" => (6, true),
+        "wcscasecmp" => (6, false),
+        "wcsstr" => (7, false),
         _ => return None,
     };
     let fits = call.arguments().count() == 2 + usize::from(is_bounded)

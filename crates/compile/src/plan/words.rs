@@ -5,23 +5,46 @@ use crate::prepare::original_name;
 
 /// The lengths of a word.
 const LENGTHS: std::ops::RangeInclusive<usize> = 2..=40;
+/// The lengths of a text.
+const TEXT_LENGTHS: std::ops::RangeInclusive<usize> = 11..=400;
 
 /// The short arrays of bytes in a module, but for messages, formats and the names in assertions,
 /// and what its calls of `scanf` and `getopt` accept.
 pub fn find(module: &Module) -> Vec<Vec<u8>> {
-    let arrays = module.variables().into_iter().filter_map(|variable| {
-        let is_function_name = variable.name().starts_with("__");
-        let mut bytes = variable.initializer().filter(|_| !is_function_name)?.bytes()?;
-        bytes.truncate(bytes.iter().rposition(|&byte| byte != 0)? + 1);
-        Some(bytes)
-    });
-    let is_prose = |word: &[u8]| word.len() > 10 && word.iter().any(|byte| b" %".contains(byte));
     let mut words: Vec<_> =
-        arrays.filter(|word| LENGTHS.contains(&word.len()) && !is_prose(word)).collect();
+        arrays(module).filter(|word| LENGTHS.contains(&word.len()) && !is_prose(word)).collect();
     words.extend(accepted(module).into_iter().filter(|word| word.len() >= *LENGTHS.start()));
     words.sort_unstable();
     words.dedup();
     words
+}
+
+/// The strings of several words, with a value in the place of each conversion. A program that reads
+/// a language often holds samples of it, and its messages name the keywords.
+pub fn texts(module: &Module) -> Vec<Vec<u8>> {
+    let is_text = |text: &Vec<u8>| {
+        let is_printable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        TEXT_LENGTHS.contains(&text.len()) && is_prose(text) && text.iter().all(is_printable)
+    };
+    let mut texts: Vec<_> =
+        arrays(module).filter(is_text).filter_map(|text| of_format(&text).pop()).collect();
+    texts.sort_unstable();
+    texts.dedup();
+    texts
+}
+
+/// The arrays of bytes in a module, without their closing zeros.
+fn arrays(module: &Module) -> impl Iterator<Item = Vec<u8>> {
+    module.variables().into_iter().filter_map(|variable| {
+        let is_function_name = variable.name().starts_with("__");
+        let mut bytes = variable.initializer().filter(|_| !is_function_name)?.bytes()?;
+        bytes.truncate(bytes.iter().rposition(|&byte| byte != 0)? + 1);
+        Some(bytes)
+    })
+}
+
+fn is_prose(text: &[u8]) -> bool {
+    text.len() > 10 && text.iter().any(|byte| b" %".contains(byte))
 }
 
 /// What the library looks for on the program's behalf, with comparisons that cannot be seen.
@@ -87,7 +110,7 @@ fn of_format(format: &[u8]) -> Vec<Vec<u8>> {
             }
             Some(conversion) => {
                 sample.extend(is_adjacent.then_some(b' '));
-                sample.push(if conversion == b's' { b'a' } else { b'1' });
+                sample.push(if b"aAdeEfFgGiopuxX".contains(&conversion) { b'1' } else { b'a' });
             }
         }
         start = sample.len();

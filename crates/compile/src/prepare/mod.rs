@@ -2,6 +2,7 @@
 
 mod arguments;
 mod entry;
+mod halves;
 mod hint;
 mod ifuncs;
 mod missing;
@@ -98,6 +99,9 @@ pub fn module(
     let mut stand_ins = reads::unusual(module);
     let reads = reads::lower(&builder);
     let cases = if is_planned { switches::lower(&builder) } else { Cases::default() };
+    if is_planned {
+        halves::compare_high(&builder);
+    }
     let (mut warnings, missing) = missing::define(&builder, linker, kind)?;
     warnings.extend(hint);
     stand_ins.extend(missing);

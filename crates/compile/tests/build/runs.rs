@@ -95,8 +95,35 @@ fn wide_integers_are_read_and_compared_by_the_half_that_decides() {
                 int main(void) { return __VERIFIER_nondet_int128() == 9; }";
     let built = Built::new(text, DataModel::Lp64);
     for (input, expected) in [([4, 0, 0, 0], (4, 9)), ([4, 0, 6, 0], (6, 0))] {
-        let event = built.events(&built.run(Variant::Events, &input), is_compare)[0];
-        assert_eq!((event.left, event.right), expected);
+        let events = built.events(&built.run(Variant::Events, &input), is_compare);
+        assert_eq!((events[0].left, events[0].right), (input[2] as u64, 0));
+        assert_eq!((events[1].left, events[1].right), expected);
+    }
+}
+
+#[test]
+fn wide_strings_are_shown_as_utf_8() {
+    let text = r#"#include <wchar.h>
+        wchar_t word[] = L"a\u00df\u20acZ";
+        int main(void) {
+          return wcscmp(word, L"a\u00dfxy") + wcsncasecmp(word, L"A\u00df\u20acz!", 4)
+            + wmemcmp(word, L"b", 2) + !wcsstr(word, L"\u20acY");
+        }"#;
+    let packed = |text: &str| text.bytes().rev().fold(0, |all, byte| all << 8 | u64::from(byte));
+    let expected =
+        [(false, 3, "€Z", "xy"), (true, 7, "", ""), (false, 0, "aß", "b"), (false, 3, "Z", "Y")];
+    for model in MODELS {
+        let built = Built::new(text, model);
+        let events =
+            built.events(&built.run(Variant::Events, &[]), |kind| kind == SiteKind::Library);
+        let events: Vec<_> = events
+            .iter()
+            .map(|it| (it.outcome.direction(), it.context, it.left, it.right))
+            .collect();
+        assert_eq!(
+            events,
+            expected.map(|(is_match, at, left, right)| (is_match, at, packed(left), packed(right)))
+        );
     }
 }
 

@@ -200,5 +200,6 @@ fn the_words_hold_what_scanf_and_getopt_accept() {
         for word in wanted.split('|') {
             assert!(built.build.program.words.contains(&word.into()), "{word:?}");
         }
+        assert!(built.build.program.texts.contains(&b"width=1 height=1".to_vec()));
     }
 }

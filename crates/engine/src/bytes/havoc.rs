@@ -9,6 +9,7 @@ use slalom_model::Batch;
 
 use super::operands::Operand;
 use super::parent::Parent;
+use super::sizes::SizeField;
 use crate::corpus::Corpus;
 use crate::knobs::{
     BORROW_ALL, ByteEdit, EditSet, GROWTH_DOUBLES, HAVOC_DEPTH, NUMBER_IS_LENGTH, NUMBER_WIDTH,
@@ -26,18 +27,40 @@ const MAX_BATCH_BYTES: usize = 8 << 20;
 
 /// A batch of up to `count` mutants of one of a parent's spans.
 pub(crate) fn mutants(runner: &Runner<'_>, parent: &Parent, count: usize) -> Batch {
+    let span = parent.choose_span(usize::MAX, &mut runner.rng()).unwrap_or(0);
+    sized_mutants(runner, parent, span, &[], count)
+}
+
+/// The same for a span with size `fields`, which follow the bytes that are inserted and removed.
+pub(crate) fn sized_mutants(
+    runner: &Runner<'_>,
+    parent: &Parent,
+    span: usize,
+    fields: &[SizeField],
+    count: usize,
+) -> Batch {
     let (input, rng) = (&parent.input, &mut runner.rng());
-    let span = parent.choose_span(usize::MAX, rng).unwrap_or(0);
-    let (content, place) = (input.content(span), &input.spans[span]);
+    let (whole, place) = (input.content(span), &input.spans[span]);
+    let window = if fields.is_empty() { parent.window(span) } else { 0..whole.len() };
+    let (content, outside) = (&whole[window.clone()], whole.len() - window.len());
     // Inputs start short. The older the search, the further a mutant may grow.
     let doublings = (runner.now().age().0 >> 16).max(1).ilog2() + 1;
     let growth = GROWTH << GROWTH_DOUBLES.streak(doublings.min(20), rng);
-    let room = place.room().min(content.len() + content.len() / 4 + growth);
+    let room = place.room().saturating_sub(outside).min(content.len() + content.len() / 4 + growth);
     let mut batch = parent.batch(runner, room.saturating_sub(content.len()));
     let operands = Operand::draw(runner, &parent.events[place.next_event..], rng);
-    let mut havoc = Havoc::new(runner, &operands, room, rng);
+    let (mut havoc, mut joined) =
+        (Havoc::new(runner, &operands, room, !fields.is_empty(), rng), Vec::new());
     while batch.len() < count && batch.size() <= MAX_BATCH_BYTES {
-        batch.push_with(runner.fill(), |to| input.write(span, havoc.mutant(content), to));
+        let mut mutant = havoc.mutant(content, fields);
+        if outside > 0 {
+            joined.clear();
+            [&whole[..window.start], mutant, &whole[window.end..]]
+                .into_iter()
+                .for_each(|part| joined.extend_from_slice(part));
+            mutant = &joined;
+        }
+        batch.push_with(runner.fill(), |to| input.write(span, mutant, to));
     }
     batch
 }
@@ -53,6 +76,8 @@ struct Havoc<'a> {
     depth: u32,
     room: usize,
     content: Vec<u8>,
+    /// The size fields that are still true in it.
+    fields: Vec<SizeField>,
     scratch: Vec<u8>,
 }
 
@@ -62,26 +87,32 @@ impl<'a> Havoc<'a> {
         runner: &'a Runner<'_>,
         operands: &'a [Operand],
         room: usize,
+        resizes: bool,
         rng: &'a mut SmallRng,
     ) -> Self {
-        let set = EditSet::pick(rng);
+        let set = if resizes { EditSet::Resizing } else { EditSet::pick(rng) };
         let chosen = ByteEdit::WEIGHTS.0.iter().filter(|&&(edit, _)| match set {
             EditSet::InPlace => {
                 matches!(edit, ByteEdit::FlipBit | ByteEdit::SetByte | ByteEdit::AddToNumber)
             }
             EditSet::Half => edit == ByteEdit::SetByte || rng.random(),
             EditSet::All => true,
+            EditSet::Resizing => !matches!(
+                edit,
+                ByteEdit::FlipBit | ByteEdit::AddToNumber | ByteEdit::TextNumber | ByteEdit::Splice
+            ),
         });
         let edits =
             chosen.flat_map(|&(edit, weight)| std::iter::repeat_n(edit, weight as usize)).collect();
         let (corpus, dictionary, depth) =
             (runner.corpus(), runner.dictionary(), HAVOC_DEPTH.pick(rng));
-        let (content, scratch) = Default::default();
-        Self { corpus, dictionary, rng, operands, edits, depth, room, content, scratch }
+        let (content, fields, scratch) = Default::default();
+        Self { corpus, dictionary, rng, operands, edits, depth, room, content, fields, scratch }
     }
 
-    /// A mutant of `original`.
-    fn mutant(&mut self, original: &[u8]) -> &[u8] {
+    /// A mutant of `original`, which has these size `fields`.
+    fn mutant(&mut self, original: &[u8], fields: &[SizeField]) -> &[u8] {
+        fields.clone_into(&mut self.fields);
         self.content.clear();
         self.content.extend_from_slice(original);
         let mut left = 1 + log_uniform(self.depth, self.rng);
@@ -166,7 +197,9 @@ impl<'a> Havoc<'a> {
     }
 
     fn put_at(&mut self, range: Range<usize>) -> Option<()> {
-        replace(&mut self.content, range, &self.scratch);
+        replace(&mut self.content, range.clone(), &self.scratch);
+        let (content, length) = (&mut self.content, self.scratch.len());
+        self.fields.retain_mut(|field| field.follow(content, &range, length).is_some());
         self.scratch.clear();
         Some(())
     }

@@ -1,12 +1,14 @@
 //! The input that mutants are made from, and runs of those in which checksums are put right.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use rand::Rng;
 use rand::rngs::SmallRng;
-use slalom_model::search::Stop;
-use slalom_model::{Batch, Event, Input, Run, Trace};
+use slalom_model::search::{Part, Stop};
+use slalom_model::{Batch, Cost, Event, Input, Run, Trace};
 
+use crate::budget::hidden_cost;
+use crate::knobs::{NEW_WINDOW, USE_WINDOW};
 use crate::metadata::Checksum;
 use crate::runner::Runner;
 
@@ -15,6 +17,13 @@ const FIXES: usize = 6;
 /// The events that any run is allowed, and those that each new byte adds.
 const LEAST_EVENTS: usize = 40_000;
 const EVENTS_PER_BYTE: usize = 64;
+/// The events of one batch of mutants, if its runs are as long as their parent's.
+const BATCH_EVENTS: usize = 200_000;
+/// What the mutants of one turn may cost.
+const TURN: Cost = Cost(1_000_000);
+/// A span with more bytes than this is long, and a window in it has about this many.
+const LONG: usize = 4096;
+const WINDOW: usize = 32;
 
 /// An input with bytes, and its run.
 pub(crate) struct Parent {
@@ -22,6 +31,8 @@ pub(crate) struct Parent {
     pub events: Vec<Event>,
     /// The checksums that the run gets past, which its mutants should too.
     pub checksums: Vec<Checksum>,
+    /// A long span, and the few bytes in it to work on, unless that is all of them.
+    window: Option<(usize, Range<usize>)>,
 }
 
 impl Parent {
@@ -33,7 +44,59 @@ impl Parent {
     ) -> Result<Option<Self>, Stop> {
         let Trace { input, events, .. } = runner.trace(input, room(length, input.len()))?;
         let checksums = runner.checksums_mut().kept_by(&events);
-        Ok((!input.spans.is_empty()).then_some(Self { input, events, checksums }))
+        let mut parent = Self { input, events, checksums, window: None };
+        parent.window = parent.choose_window(runner)?;
+        Ok((!parent.input.spans.is_empty()).then_some(parent))
+    }
+
+    /// The bytes of a span to work on.
+    pub fn window(&self, span: usize) -> Range<usize> {
+        let window = self.window.clone().filter(|window| window.0 == span);
+        window.map_or(0..self.input.content(span).len(), |window| window.1)
+    }
+
+    /// A window in the longest span: one that has mattered before, or now and then a new one.
+    fn choose_window(
+        &self,
+        runner: &mut Runner<'_>,
+    ) -> Result<Option<(usize, Range<usize>)>, Stop> {
+        let lengths = self.input.spans.iter().map(|span| span.range.len()).zip(0..);
+        let is_on = runner.config().has(Part::Windows);
+        let Some((length, span)) = lengths.max().filter(|longest| is_on && longest.0 > LONG) else {
+            return Ok(None);
+        };
+        let rng = &mut runner.rng();
+        if !USE_WINDOW.hits(rng) {
+            return Ok(None);
+        }
+        let known = runner.windows_mut().any(span, length, rng).filter(|_| !NEW_WINDOW.hits(rng));
+        let start = match known {
+            Some(start) => start,
+            None => self.bisect(runner, span)?,
+        };
+        if known.is_none() {
+            runner.windows_mut().learn(span, start, length, rng);
+        }
+        Ok(Some((span, start..length.min(start + WINDOW))))
+    }
+
+    /// The start of some window in a span whose bytes make a difference to the run, if any do.
+    fn bisect(&self, runner: &mut Runner<'_>, span: usize) -> Result<usize, Stop> {
+        let (place, rng) = (&self.input.spans[span], &mut runner.rng());
+        let mut range = place.range.clone();
+        while range.len() > WINDOW {
+            let middle = range.start + range.len() / 2;
+            let mut halves = [range.start..middle, middle..range.end];
+            halves.rotate_left(rng.random_range(0..2));
+            let (mut batch, mut matters) = (self.batch(runner, 0), false);
+            let changed = &mut batch.push(&self.input.bytes, runner.fill())[halves[0].clone()];
+            changed.iter_mut().for_each(|byte| *byte ^= rng.random::<u8>() | 1);
+            runner.run(&batch, |_, run| {
+                matters = run.events.get(place.next_event..) != self.events.get(place.next_event..);
+            })?;
+            range = halves[usize::from(!matters)].clone();
+        }
+        Ok(range.start - place.range.start)
     }
 
     /// One of the spans that are read before an event. Long ones are chosen more often.
@@ -68,6 +131,25 @@ impl Parent {
 /// The events to allow an input like one whose run has this `length`, with `growth` more bytes.
 fn room(length: usize, growth: usize) -> usize {
     LEAST_EVENTS + 4 * length + EVENTS_PER_BYTE * growth
+}
+
+/// Spends a turn on a parent's mutants, of which `batch` makes about as many as it is told.
+pub(crate) fn run_mutants(
+    runner: &mut Runner<'_>,
+    parent: &Parent,
+    mut batch: impl FnMut(&Runner<'_>, usize) -> Batch,
+) -> Result<(), Stop> {
+    let count = (BATCH_EVENTS / (parent.events.len() + 100)).max(16);
+    // A broken checksum shows only in events.
+    if parent.checksums.is_empty() && runner.has_filter()? {
+        return runner.run_filtered(TURN, |runner| batch(runner, count));
+    }
+    let (batch, mut left) =
+        (batch(runner, count), TURN + Cost::of_events(16 * parent.events.len()));
+    run_with_checksums(runner, &batch, &parent.checksums, |_, _, run| {
+        left = left - run.steps.into() - hidden_cost(run);
+        if left == Cost(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })
 }
 
 /// Runs a batch. An input that breaks one of the `checksums` is fixed and run again. `each` is shown

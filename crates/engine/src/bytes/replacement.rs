@@ -9,6 +9,7 @@ use slalom_model::{Event, Outcome, Predicate, Program, SiteKind};
 use super::keywords::{sequels, sides, text};
 use super::parent::{Parent, run_with_checksums};
 use super::taint::{Change, Taint, filler, operand_bits};
+use super::wide;
 use crate::metadata::Checksum;
 use crate::numbers::{Form, Stored, filled, low, replace, signed, word_around};
 use crate::runner::Runner;
@@ -29,6 +30,9 @@ struct Attempt {
     index: usize,
     /// The side that the input is on, and the text that should match now, if it is text.
     word: Option<(bool, Range<usize>)>,
+    /// The same for text that was written as wide characters: the side, how much of the other matches
+    /// now, and where the next character goes.
+    wide: Option<(bool, u32, usize)>,
     /// What the comparison is, if the attempt makes its sides agree.
     checksum: Option<Checksum>,
 }
@@ -68,6 +72,7 @@ impl<'a> Replacements<'a> {
             let others = changes.iter().filter(|change| !moves(change)).count();
             if is_library && !event.outcome.direction() {
                 self.match_text(changes, is_left, others);
+                self.match_wide(&own, is_left);
             } else if let Some(bits) = operand_bits(self.program, event) {
                 let stored = own.iter().filter(|_| own.len() <= STORED_BYTES);
                 stored.for_each(|change| self.meet(change, &own, (is_left, bits), others));
@@ -181,6 +186,31 @@ impl<'a> Replacements<'a> {
         }
     }
 
+    /// The same where the bytes hold wide characters. `own` are the changes that move this side.
+    fn match_wide(&mut self, own: &[Change], is_left: bool) -> Option<()> {
+        let index = own.first()?.index;
+        let (event, content) = (&self.parent.events[index], self.content);
+        let (seen, other) = sides(event, is_left);
+        let at = own.iter().find(|change| change.now.context >= event.context)?.position;
+        let with = wide::starts_with(&content[at..], seen).then(|| wide::characters(other))?;
+        let attempt = self.add(index, at..content.len().min(at + with.len()), &with)?;
+        attempt.wide = Some((is_left, event.context + shown(other), at + with.len()));
+        Some(())
+    }
+
+    /// Adds the attempt at the next wide characters, if the last ones have matched.
+    fn follow_wide(&mut self, attempt: &Attempt, events: &[Event]) -> Option<()> {
+        let (is_left, matched, at) = attempt.wide?;
+        let outcome = self.parent.events[attempt.index].outcome;
+        let event = events.iter().find(|it| it.outcome == outcome && it.context == matched)?;
+        let other = sides(event, is_left).1;
+        let (mut content, with) = (attempt.content.clone(), wide::characters(other));
+        replace(&mut content, at..attempt.content.len().min(at + with.len()), &with);
+        let wide = (other != 0).then_some((is_left, matched + shown(other), at + with.len()));
+        self.attempts.push(Attempt { content, wide, ..attempt.clone() });
+        Some(())
+    }
+
     fn checksum(&self, broken: Outcome, is_left: bool, stored: Stored) -> Checksum {
         let after = self.content.len() - stored.range.end;
         Checksum { broken, is_left, span: self.span, stored, after }
@@ -194,7 +224,7 @@ impl<'a> Replacements<'a> {
         }
         let mut content = self.content.to_vec();
         replace(&mut content, range, with);
-        self.attempts.push(Attempt { content, index, word: None, checksum: None });
+        self.attempts.push(Attempt { content, index, word: None, wide: None, checksum: None });
         self.attempts.last_mut()
     }
 
@@ -222,7 +252,9 @@ impl<'a> Replacements<'a> {
                         .filter(|checksum| outcome == Some(checksum.broken.opposite())),
                 );
                 let near = index.saturating_sub(NEAR)..run.events.len().min(index + NEAR);
-                self.follow(attempt, run.events.get(near).unwrap_or_default());
+                let near = run.events.get(near).unwrap_or_default();
+                self.follow(attempt, near);
+                self.follow_wide(attempt, near);
                 ControlFlow::Continue(())
             })?;
         }
@@ -258,4 +290,9 @@ impl<'a> Replacements<'a> {
             }
         }
     }
+}
+
+/// How many bytes an operand of a library comparison has, without the zeros at its end.
+fn shown(operand: u64) -> u32 {
+    8 - operand.leading_zeros() / 8
 }

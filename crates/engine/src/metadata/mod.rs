@@ -4,8 +4,10 @@ mod checksums;
 mod dictionary;
 mod domains;
 mod obstacles;
+mod windows;
 
 pub(crate) use self::checksums::{Checksum, Checksums};
 pub(crate) use self::dictionary::Dictionary;
 pub(crate) use self::domains::Readers;
 pub(crate) use self::obstacles::Obstacles;
+pub(crate) use self::windows::Windows;

@@ -69,6 +69,11 @@ impl Runner<'_> {
         Ok(self.verifier.replay_on_used_stack(bytes, Fuel::of_events(events))?)
     }
 
+    /// Has triage look at an input that is too dear for the events build.
+    pub fn suspect(&mut self, input: &[u8]) {
+        self.triage.iter_mut().for_each(|triage| triage.see_suspect(input));
+    }
+
     /// Gives a test to the host.
     pub fn keep(&mut self, test: &Test) -> Result<(), Stop> {
         self.host.keep(test).map_err(|error| Stop::Error(SearchError::Host(error)))?;

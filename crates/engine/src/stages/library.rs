@@ -5,8 +5,9 @@ use std::rc::Rc;
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 use slalom_model::search::{Halt, Stop};
-use slalom_model::{Event, Outcome, SiteKind};
+use slalom_model::{Batch, Event, Outcome, SiteKind};
 
+use crate::bytes::wide_variants;
 use crate::descent::{Objective, answer, dependencies};
 use crate::runner::Runner;
 use crate::stage::{Stage, work_on_target};
@@ -85,6 +86,19 @@ fn match_all(runner: &mut Runner<'_>, mut objective: Objective) -> Result<(), Ha
 
 /// Makes the next bytes match. Returns the objective on the input that matches the most.
 fn match_more(runner: &mut Runner<'_>, objective: &Objective) -> Result<Option<Objective>, Halt> {
+    let has_bytes = objective.fields().iter().any(|field| field.ty.size() == 1);
+    for is_narrow in [has_bytes, !has_bytes] {
+        let batch =
+            if is_narrow { as_bytes(runner, objective)? } else { as_values(runner, objective) };
+        if let Some(closer) = closest(runner, objective, &batch)? {
+            return Ok(Some(closer));
+        }
+    }
+    Ok(None)
+}
+
+/// Inputs that have either side's next bytes where they had the other's.
+fn as_bytes(runner: &mut Runner<'_>, objective: &Objective) -> Result<Batch, Halt> {
     let event = objective.event();
     let (left, right) = (event.left.to_le_bytes(), event.right.to_le_bytes());
     let end = objective.fields().last().map_or(0, |field| field.range().end);
@@ -116,7 +130,29 @@ fn match_more(runner: &mut Runner<'_>, objective: &Objective) -> Result<Option<O
             input[at..].iter_mut().zip(&other[..length]).for_each(|(to, &from)| *to = from);
         }
     }
-    let measurements = objective.evaluate(runner, &batch, false)?;
+    Ok(batch)
+}
+
+/// Inputs that have either side's next characters in values of a wider type.
+fn as_values(runner: &Runner<'_>, objective: &Objective) -> Batch {
+    let (event, mut batch) = (objective.event(), objective.batch(runner));
+    let places = (2 * PLACES).min(objective.room() / 8);
+    for side in [event.left, event.right] {
+        let (input, rng) = (&objective.trace.input, &mut runner.rng());
+        for variant in wide_variants(input, objective.fields(), side, places, rng) {
+            batch.push(&variant, runner.fill());
+        }
+    }
+    batch
+}
+
+/// The objective on the input of a batch that matches the most, if that is more than before.
+fn closest(
+    runner: &mut Runner<'_>,
+    objective: &Objective,
+    batch: &Batch,
+) -> Result<Option<Objective>, Halt> {
+    let measurements = objective.evaluate(runner, batch, false)?;
     let closer = measurements
         .iter()
         .enumerate()

@@ -4,16 +4,19 @@ mod counters;
 mod descent;
 mod domains;
 mod fields;
+mod grammar;
 mod havoc;
 mod hints;
 mod indirect;
 mod library;
 mod mutation;
+mod nesting;
 mod plain;
 mod raised_limits;
 mod replacement;
 mod sanitizer;
 mod saturation;
+mod sizes;
 mod solver;
 mod walks;
 
@@ -45,6 +48,9 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Havoc, new::<havoc::ByteMutation>(), [0.0, 8.0, 20.0]),
         row(Part::Replacement, new::<replacement::Replacement>(), [0.0, 1.5, 3.0]),
         row(Part::Fields, new::<fields::Fields>(), [0.0, 1.0, 2.0]),
+        row(Part::Grammar, new::<grammar::Grammar>(), [0.0, 2.0, 10.0]),
+        row(Part::Sizes, new::<sizes::Sizes>(), [0.0, 1.0, 4.0]),
+        row(Part::Nesting, new::<nesting::Nesting>(), [0.0, 0.5, 1.0]),
         row(Part::Library, new::<library::Library>(), [1.0, 0.5, 0.2]),
         row(Part::Descent, new::<descent::Descent>(), [2.0, 2.0, 0.3]),
         row(Part::Walks, new::<walks::Walks>(), [3.0, 2.0, 0.0]),

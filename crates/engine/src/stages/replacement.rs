@@ -28,8 +28,11 @@ impl Stage for Replacement {
 fn replace_operands(runner: &mut Runner<'_>, parent: &Parent) -> Result<(), Stop> {
     let span = parent.choose_span(usize::MAX, &mut runner.rng()).unwrap_or(0);
     let (content, length) = (parent.input.content(span), parent.events.len() + 100);
-    let positions =
-        some_positions(content.len(), (MEASURING_EVENTS / length).max(16), &mut runner.rng());
+    let window = parent.window(span);
+    let least = if window.len() < content.len() { window.len() } else { 16 };
+    let most = (MEASURING_EVENTS / length).max(least);
+    let mut positions = some_positions(window.len(), most, &mut runner.rng());
+    positions.iter_mut().for_each(|position| *position += window.start);
     let taint = Taint::measure(runner, parent, span, &positions)?;
     let rng = &mut runner.rng();
     for stretch in taint.matched.chunk_by(|a, b| a + 1 == *b) {

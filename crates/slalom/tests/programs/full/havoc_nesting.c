@@ -2,6 +2,7 @@
 //
 // executions: 120000
 // needs: havoc
+// without: nesting grammar sizes
 
 #include <stdint.h>
 #include <stdlib.h>
