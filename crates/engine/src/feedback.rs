@@ -92,6 +92,10 @@ impl<'a> Feedback<'a> {
         self.is_thorough = is_thorough;
     }
 
+    pub fn is_thorough(&self) -> bool {
+        self.is_thorough
+    }
+
     /// Says how many runs each of the next ones stands for.
     pub fn set_weight(&mut self, weight: u32) {
         self.weight = weight;

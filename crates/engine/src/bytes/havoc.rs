@@ -22,6 +22,8 @@ use crate::values::log_uniform;
 
 /// The bytes that a mutant may gain in any turn. Each doubling of that is less likely.
 const GROWTH: usize = 16;
+/// The most other inputs that one batch takes bytes from. Looking one up misses the cache.
+const DONORS: usize = 32;
 /// The input bytes of one batch.
 const MAX_BATCH_BYTES: usize = 8 << 20;
 
@@ -78,6 +80,7 @@ struct Havoc<'a> {
     content: Vec<u8>,
     /// The size fields that are still true in it.
     fields: Vec<SizeField>,
+    donors: Vec<&'a [u8]>,
     scratch: Vec<u8>,
 }
 
@@ -106,8 +109,20 @@ impl<'a> Havoc<'a> {
             chosen.flat_map(|&(edit, weight)| std::iter::repeat_n(edit, weight as usize)).collect();
         let (corpus, dictionary, depth) =
             (runner.corpus(), runner.dictionary(), HAVOC_DEPTH.pick(rng));
-        let (content, fields, scratch) = Default::default();
-        Self { corpus, dictionary, rng, operands, edits, depth, room, content, fields, scratch }
+        let (content, fields, donors, scratch) = Default::default();
+        Self {
+            corpus,
+            dictionary,
+            rng,
+            operands,
+            edits,
+            depth,
+            room,
+            content,
+            fields,
+            donors,
+            scratch,
+        }
     }
 
     /// A mutant of `original`, which has these size `fields`.
@@ -336,8 +351,12 @@ impl<'a> Havoc<'a> {
     }
 
     fn donor(&mut self) -> Option<&'a [u8]> {
+        if let Some(known) = self.donors.get(self.rng.random_range(0..DONORS)) {
+            return Some(known);
+        }
         let donor = self.corpus.donor(self.rng)?;
-        Some(&donor.bytes[donor.spans.choose(self.rng)?.range.clone()])
+        self.donors.push(&donor.bytes[donor.spans.choose(self.rng)?.range.clone()]);
+        self.donors.last().copied()
     }
 
     /// Takes some or all of another input.

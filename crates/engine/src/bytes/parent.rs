@@ -18,7 +18,7 @@ const FIXES: usize = 6;
 const LEAST_EVENTS: usize = 40_000;
 const EVENTS_PER_BYTE: usize = 64;
 /// The events of one batch of mutants, if its runs are as long as their parent's.
-const BATCH_EVENTS: usize = 200_000;
+const BATCH_EVENTS: usize = 100_000;
 /// What the mutants of one turn may cost.
 const TURN: Cost = Cost(1_000_000);
 /// A span with more bytes than this is long, and a window in it has about this many.
@@ -139,7 +139,7 @@ pub(crate) fn run_mutants(
     parent: &Parent,
     mut batch: impl FnMut(&Runner<'_>, usize) -> Batch,
 ) -> Result<(), Stop> {
-    let count = (BATCH_EVENTS / (parent.events.len() + 100)).max(16);
+    let count = (BATCH_EVENTS / (parent.events.len() + 100)).max(8);
     // A broken checksum shows only in events.
     if parent.checksums.is_empty() && runner.has_filter()? {
         return runner.run_filtered(TURN, |runner| batch(runner, count));

@@ -6,6 +6,7 @@ use slalom_model::search::{Part, Stop};
 use slalom_model::{Batch, Cost, Limit, SLOW_RUN, Termination};
 
 use super::Runner;
+use crate::feedback::Feedback;
 
 /// One of this many other inputs is traced too. That tells how rare each feature is, and shows the
 /// feedback some of what counters cannot.
@@ -14,9 +15,15 @@ const SAMPLE: u32 = 128;
 const EVENTS_PER_ROUND: usize = 4;
 
 impl Runner<'_> {
-    /// Whether the counters build is there.
+    /// Whether the counters build is there, and this turn's feedback can do without events.
     pub fn has_filter(&mut self) -> Result<bool, Stop> {
-        match self.services.filter.as_mut().filter(|_| self.config.has(Part::Filter)) {
+        let is_thorough = self.feedback.as_ref().is_some_and(Feedback::is_thorough);
+        match self
+            .services
+            .filter
+            .as_mut()
+            .filter(|_| self.config.has(Part::Filter) && !is_thorough)
+        {
             Some(filter) => Ok(filter.is_ready(self.budget.now())?),
             None => Ok(false),
         }

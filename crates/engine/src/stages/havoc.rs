@@ -2,14 +2,11 @@
 
 mod contexts;
 
-use std::ops::ControlFlow;
-
 use slalom_model::Cost;
 use slalom_model::search::Stop;
 
 use self::contexts::ContextQueue;
-use crate::budget::hidden_cost;
-use crate::bytes::{Parent, byte_mutants, run_with_checksums};
+use crate::bytes::{Parent, byte_mutants, run_mutants};
 use crate::corpus::Entry;
 use crate::knobs::{
     HAVOC_ENTRY, HAVOC_FIXES_CHECKSUMS, HAVOC_WATCHES_CONTEXTS, HavocSource, STATE_ENTRY,
@@ -18,10 +15,8 @@ use crate::runner::Runner;
 use crate::stage::Stage;
 use crate::targets::TargetQueue;
 
-/// The events of one turn, if its runs are as long as their parent's.
+/// What a turn counts for in a queue, beside its input's length.
 const TURN_EVENTS: usize = 100_000;
-/// What a turn on the counters build costs.
-const FILTERED_TURN: Cost = Cost(1_000_000);
 
 #[derive(Default)]
 pub(super) struct ByteMutation {
@@ -49,26 +44,15 @@ impl Stage for ByteMutation {
             HavocSource::Rare => None,
         };
         let Some(entry) = entry.or_else(|| runner.next_rare()) else { return Ok(()) };
-        let Some(parent) = Parent::trace(runner, &entry.input.bytes, entry.length)? else {
+        let Some(mut parent) = Parent::trace(runner, &entry.input.bytes, entry.length)? else {
             return Ok(());
         };
-        let count = (TURN_EVENTS / (parent.events.len() + 100)).max(8);
-        let is_thorough = source == HavocSource::Context || HAVOC_WATCHES_CONTEXTS.hits(rng);
-        let checksums =
-            if HAVOC_FIXES_CHECKSUMS.hits(rng) { parent.checksums.as_slice() } else { &[] };
-        // Calling contexts and broken checksums show only in events.
-        if is_thorough {
+        if source == HavocSource::Context || HAVOC_WATCHES_CONTEXTS.hits(rng) {
             runner.observe_thoroughly();
-        } else if checksums.is_empty() && runner.has_filter()? {
-            return runner
-                .run_filtered(FILTERED_TURN, |runner| byte_mutants(runner, &parent, count));
         }
-        let batch = byte_mutants(runner, &parent, count);
-        // Slow runs end the turn early.
-        let mut allowance = Cost::of_events(4 * (TURN_EVENTS + 8 * parent.events.len()));
-        run_with_checksums(runner, &batch, checksums, |_, _, run| {
-            allowance = allowance - run.steps.into() - hidden_cost(run);
-            if allowance == Cost(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })
+        if !HAVOC_FIXES_CHECKSUMS.hits(rng) {
+            parent.checksums.clear();
+        }
+        run_mutants(runner, &parent, |runner, count| byte_mutants(runner, &parent, count))
     }
 }
