@@ -133,7 +133,7 @@ fn contexts_tell_call_sites_apart_and_stay_few_under_recursion() {
                 int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
                 int main(void) { leaf(1); leaf(2); pointer(3); pointer(4); fib(12); }";
     let built = Built::new(text, DataModel::Lp64);
-    let events = built.run(Variant::Events, &[]).events;
+    let events = built.events(&built.run(Variant::Events, &[]), |kind| kind != SiteKind::Entry);
     let contexts = |events: &[slalom_model::Event]| {
         events.iter().map(|one| one.context).collect::<HashSet<_>>().len()
     };

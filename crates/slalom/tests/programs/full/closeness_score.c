@@ -1,6 +1,6 @@
-// Only a total says how many of twelve values are right.
+// Only a total says how many of 24 values are right.
 //
-// executions: 18000
+// executions: 55000
 // needs: closeness
 
 #include <stdlib.h>
@@ -10,7 +10,7 @@ void reach_error(void) { abort(); }
 
 int main(void) {
   int score = 0;
-  for (int i = 0; i < 12; i++) score += __VERIFIER_nondet_uchar() % 16 == (i * 5 + 2) % 9;
-  if (score == 12) reach_error();
+  for (int i = 0; i < 24; i++) score += __VERIFIER_nondet_uchar() % 16 == (i * 5 + 2) % 9;
+  if (score == 24) reach_error();
   return 0;
 }

@@ -1,8 +1,8 @@
 // An automaton whose moves are in a table. No branch or count tells one state from another.
 //
-// executions: 1000000
+// executions: 3000000
 // needs: states
-// seeds: 2
+// seeds: 1
 
 #include <stddef.h>
 #include <stdint.h>
@@ -10,10 +10,10 @@
 
 void reach_error(void) { abort(); }
 
-enum { LETTERS = 256, ACCEPT = 4 };
+enum { LETTERS = 256, ACCEPT = 6 };
 static const short moves[(ACCEPT + 1) * LETTERS] = {
-    [0 * LETTERS + 0x8f] = 3, [3 * LETTERS + 0xd1] = 1, [1 * LETTERS + 0x1c] = 2,
-    [2 * LETTERS + 0xa6] = ACCEPT};
+    [0 * LETTERS + 0x8f] = 4, [4 * LETTERS + 0xd1] = 2, [2 * LETTERS + 0x1c] = 5,
+    [5 * LETTERS + 0xa6] = 1, [1 * LETTERS + 0xf3] = 3, [3 * LETTERS + 0x9b] = ACCEPT};
 static const char accepts[ACCEPT + 1] = {[ACCEPT] = 1};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

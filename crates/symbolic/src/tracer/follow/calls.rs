@@ -1,6 +1,7 @@
 //! The stack of the program's calls.
 
 use slalom_compile::script::{Call, Note, Operand, Step};
+use slalom_model::SiteKind;
 use slalom_model::formula::Sort;
 
 use super::{Follower, Frame, Stop};
@@ -46,6 +47,9 @@ impl Follower<'_> {
             self.set(result, Term::truth(false));
         }
         let arguments: Vec<_> = call.arguments.iter().map(|&one| self.get(one)).collect();
+        if let Some((Kind::Event(SiteKind::Entry), _)) = self.log.peek() {
+            self.log.advance();
+        }
         match self.log.peek() {
             Some((Kind::Note(Note::Enter), entry)) => return self.call(entry.left, call),
             _ => self.hand_over(&arguments, true),
