@@ -9,13 +9,16 @@ A run's value is the share of the branches that it covers, or with `--goal error
 the error. Each program is first searched with every part, once for each seed. A configuration then
 gets the first seed on each program where one of its parts has run, and the other seeds too unless
 all those runs agree. Runs are kept in WORK/runs.jsonl as they end, and none is made twice.
+The programs of `--commands` are built beforehand, with `slalom build`.
 """
 
 import argparse
 import json
 import math
+import os
 import shlex
 import statistics
+import subprocess
 import sys
 import threading
 from dataclasses import asdict, dataclass
@@ -87,7 +90,7 @@ class Runs:
 
     def search(self, task: Task, disabled: str, seed: int, executions: int | None) -> Run:
         options = self.options
-        home = common.fresh(task.home(options.work) / f"{disabled or 'all'}-{seed}")
+        home = common.fresh(task.home(options.work))
         flags = [f"--seed={seed}", "--sanitize=none", "--jobs=1"]
         flags += [f"--disable={part}" for part in disabled.split(",") if part]
         flags += [f"--max-executions={executions}"] if executions else []
@@ -110,6 +113,15 @@ class Runs:
         common.fresh(home).rmdir()
         analyses = list(summary["analyses"])
         return Run(task.name, disabled, seed, 100 * value, summary["executions"], needed, analyses)
+
+
+def build(options: argparse.Namespace, task: Task) -> None:
+    """Fills the cache, from the folder that the program's runs start in."""
+    command = [options.slalom, "build", task.path, "--sanitize=none", *options.arguments[task]]
+    home = common.fresh(task.home(options.work))
+    done = subprocess.run(command, cwd=home, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{task.name} does not build:\n{done.stderr}")
 
 
 def values(runs: Runs, task: Task, disabled: str) -> list[float] | None:
@@ -146,6 +158,8 @@ def main() -> int:
     commands = [shlex.split(line) for line in lines]
     options.arguments = {Task(Path(first), Path(first).stem): rest for first, *rest in commands}
     tasks, runs = list(options.arguments) or options.tasks, Runs(options)
+    os.environ["XDG_CACHE_HOME"] = str(options.work / "cache")
+    list(common.on_cores(lambda task: build(options, task), options.arguments, options.jobs))
 
     def measure(disabled: str) -> list[list[float] | None]:
         return list(common.on_cores(lambda t: values(runs, t, disabled), tasks, options.jobs))
