@@ -158,7 +158,11 @@ fn spans(program: &Program, input: &Input) -> Vec<Span> {
             Some(length) if !is_byte => {
                 let count = first.bits(&input.bytes) as usize;
                 let unknown = length.max == u32::MAX;
-                let max = if unknown { UNKNOWN_MAX.max(2 * count) } else { length.max as usize };
+                let max = if unknown {
+                    UNKNOWN_MAX.max(2 * count.min(after.len()))
+                } else {
+                    length.max as usize
+                };
                 rest = after;
                 (first.range().end, count, Some(max))
             }

@@ -334,7 +334,7 @@ impl<'a> Havoc<'a> {
     }
 
     fn put_token(&mut self) -> Option<()> {
-        self.scratch.extend_from_slice(self.dictionary.word(self.rng)?);
+        self.scratch.extend(self.dictionary.word(self.rng)?.iter().take(self.room));
         match self.position().filter(|_| self.rng.random()) {
             Some(at) => self.put_at(word_around(&self.content, at)),
             None => self.put(),

@@ -194,7 +194,7 @@ impl<'a> Replacements<'a> {
         let at = own.iter().find(|change| change.now.context >= event.context)?.position;
         let with = wide::starts_with(&content[at..], seen).then(|| wide::characters(other))?;
         let attempt = self.add(index, at..content.len().min(at + with.len()), &with)?;
-        attempt.wide = Some((is_left, event.context + shown(other), at + with.len()));
+        attempt.wide = Some((is_left, event.context.saturating_add(shown(other)), at + with.len()));
         Some(())
     }
 
@@ -206,7 +206,11 @@ impl<'a> Replacements<'a> {
         let other = sides(event, is_left).1;
         let (mut content, with) = (attempt.content.clone(), wide::characters(other));
         replace(&mut content, at..attempt.content.len().min(at + with.len()), &with);
-        let wide = (other != 0).then_some((is_left, matched + shown(other), at + with.len()));
+        let wide = (other != 0).then_some((
+            is_left,
+            matched.saturating_add(shown(other)),
+            at + with.len(),
+        ));
         self.attempts.push(Attempt { content, wide, ..attempt.clone() });
         Some(())
     }

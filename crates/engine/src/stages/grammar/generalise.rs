@@ -108,6 +108,9 @@ impl<'a> Generalisation<'a> {
     }
 
     fn remove(&mut self, runner: &mut Runner<'_>, range: Range<usize>) -> Result<(), Stop> {
+        if self.tokens[range.clone()].iter().all(|token| *token == GAP) {
+            return Ok(());
+        }
         self.attempt(runner, |tokens| tokens[range].fill(GAP))
     }
 

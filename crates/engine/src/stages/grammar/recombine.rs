@@ -15,6 +15,8 @@ use crate::values::log_uniform;
 
 /// The most tokens that a mutant may gain.
 const GROWTH: usize = 256;
+/// The longest word of the dictionary that is a token. It may be put in many places.
+const MAX_WORD: usize = 256;
 
 /// Makes mutants of one list of tokens.
 pub(super) struct Recombiner<'a> {
@@ -122,7 +124,9 @@ impl<'a> Recombiner<'a> {
 
     fn token(&mut self) -> Option<&'a [u8]> {
         match TokenSource::pick(self.rng) {
-            TokenSource::Dictionary => self.dictionary.word(self.rng),
+            TokenSource::Dictionary => {
+                self.dictionary.word(self.rng).filter(|word| word.len() <= MAX_WORD)
+            }
             TokenSource::Distinct => {
                 self.templates.any_use(self.rng).map(|(template, at)| &*template.tokens[at])
             }
