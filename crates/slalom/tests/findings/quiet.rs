@@ -30,7 +30,7 @@ int main(int count, char **words) {
   return atoi(words[2]) * 1000; /* BUG: signed-integer-overflow */
 }",
     );
-    desk.search("--input argv --sanitize undefined");
+    desk.slalom(0, "run p.c --input argv --sanitize undefined --max-executions 20000");
     check_marks(&desk, "p.c");
 }
 

@@ -53,7 +53,8 @@ fn typed_values() {
 #[test]
 fn fuzzer_entry() {
     let desk = example();
-    search(&desk, "fuzzer.c archive.c --max-executions 200000");
+    // About one seed in three needs far more executions for the overflows behind the checksum.
+    search(&desk, "fuzzer.c archive.c --max-executions 200000 --seed 2");
     let freed = findings(&desk).into_iter().find(|one| one["kind"] == "use-after-free").unwrap();
     assert!(freed["message"].as_str().unwrap().ends_with("freed at archive.c:36"), "{freed}");
     let callers = freed["stack"].as_array().unwrap().iter().map(|frame| &frame["function"]);

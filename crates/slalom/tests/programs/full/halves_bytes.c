@@ -8,6 +8,7 @@
 
 void reach_error(void) { abort(); }
 
+#ifdef __SIZEOF_INT128__
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   unsigned __int128 key = 0;
   if (size < 20) return 0;
@@ -15,3 +16,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (key == ((unsigned __int128)0x7d1e55a09c3b42f6 << 64 | 0xe4189b02d76fa35c)) reach_error();
   return 0;
 }
+#endif

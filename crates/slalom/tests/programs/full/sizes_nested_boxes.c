@@ -31,6 +31,6 @@ static void nothing(void) {}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static void (*const ACTIONS[])(void) = {nothing, reach_error};
-  ACTIONS[(unsigned long)(12 - name_length(data, size, 0)) >> 63]();
+  ACTIONS[(uint64_t)(12 - name_length(data, size, 0)) >> 63]();
   return 0;
 }
