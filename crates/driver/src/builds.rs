@@ -24,7 +24,7 @@ const COUNTERS_FACTOR: u64 = 8;
 
 /// What a search's budget means for its builds.
 #[derive(Clone, Copy, Default)]
-pub struct Pace {
+pub struct Timing {
     /// The time of the whole run, which decides whether optimisation pays.
     pub time: Option<Duration>,
     /// Whether neither the cache nor the speed of a build may change what the search does.
@@ -35,7 +35,7 @@ pub struct Pace {
 pub struct Builds<'a> {
     subject: &'a Subject,
     session: &'a Session,
-    pace: Pace,
+    timing: Timing,
     /// The cores that the run had before its search was pinned to one.
     cores: Vec<usize>,
     first: Build,
@@ -49,7 +49,7 @@ impl<'a> Builds<'a> {
     pub fn new(
         subject: &'a Subject,
         variants: &[Variant],
-        pace: Pace,
+        timing: Timing,
         session: &'a Session,
     ) -> Result<Self, Error> {
         let options = slalom_compile::Options {
@@ -58,8 +58,8 @@ impl<'a> Builds<'a> {
             streams: subject.streams.clone(),
             data_model: subject.data_model,
             clang_flags: subject.clang_flags.clone(),
-            time: pace.time.unwrap_or(LONG_RUN),
-            is_repeatable: pace.is_repeatable,
+            time: timing.time.unwrap_or(LONG_RUN),
+            is_repeatable: timing.is_repeatable,
             cache: session.cache().cloned(),
             temporary: Some(session.temporary().to_owned()),
             progress: session.compile_progress(),
@@ -69,7 +69,16 @@ impl<'a> Builds<'a> {
         let build = move || slalom_compile::build(&options, &variants, &dir);
         let first = session.in_background(|| false, build)?;
         let (sanitized, counters, formula) = Default::default();
-        Ok(Self { subject, session, pace, cores: Core::all(), first, sanitized, counters, formula })
+        Ok(Self {
+            subject,
+            session,
+            timing,
+            cores: Core::all(),
+            first,
+            sanitized,
+            counters,
+            formula,
+        })
     }
 
     /// Gets a further variant while the search runs: from the cache, or else in the background.
@@ -85,7 +94,7 @@ impl<'a> Builds<'a> {
         }
         recipe.can_afford(variant).then(|| {
             let cores = self.cores.clone();
-            Later::start(self.pace.is_repeatable, session, move |stop| {
+            Later::start(self.timing.is_repeatable, session, move |stop| {
                 Core::allow(&cores);
                 Ok(recipe.variant(variant, &dir, stop)?)
             })
@@ -147,7 +156,7 @@ impl<'a> Builds<'a> {
     /// The counters build, if it is ready. A search that has to wait for it first does as much
     /// work as the build costs, so that a short one is not held up.
     pub fn counters(&self, now: Clock) -> Result<Option<PathBuf>, ExecError> {
-        if self.pace.is_repeatable && now.age() < self.formula_cost() * COUNTERS_FACTOR {
+        if self.timing.is_repeatable && now.age() < self.formula_cost() * COUNTERS_FACTOR {
             return Ok(None);
         }
         Ok(self.start_counters().and_then(Later::ready).transpose()?)

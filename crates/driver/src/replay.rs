@@ -14,7 +14,7 @@ use slalom_output::text::counted;
 use slalom_output::{FORMAT_VERSION, Purpose, SUITE, Seed};
 use slalom_triage::Finding;
 
-use crate::builds::{Builds, Pace};
+use crate::builds::{Builds, Timing};
 use crate::findings::Describer;
 pub use crate::findings::{MAX_INPUT_BYTES, replay_limits};
 use crate::paths::replace;
@@ -97,7 +97,7 @@ pub fn replay<E: From<Error>>(
     if let Some(binary) = &options.keep_binary {
         keep_binary(binary, &subject, session)?;
     }
-    let builds = Builds::new(&subject, &[Variant::REPLAY], Pace::default(), session)?;
+    let builds = Builds::new(&subject, &[Variant::REPLAY], Timing::default(), session)?;
     let (mut runner, inputs) = TestRunner::new(&builds, Variant::REPLAY, options, session)?;
     let (program, limits) = (builds.program(), options.limits);
     let describer = Describer { options: &options.program, entry: &program.entry, limits };
@@ -171,7 +171,7 @@ pub fn trace<T>(
 ) -> Result<T, Error> {
     let subject = subject(options, session)?;
     let variant = Variant::Replay(slalom_compile::Replay { operands: true, ..Default::default() });
-    let builds = Builds::new(&subject, &[variant], Pace::default(), session)?;
+    let builds = Builds::new(&subject, &[variant], Timing::default(), session)?;
     let (mut runner, inputs) = TestRunner::new(&builds, variant, options, session)?;
     let [input] = &inputs[..] else {
         let (name, tests) = (options.tests.display(), counted(inputs.len(), "test"));
@@ -305,7 +305,7 @@ fn keep_binary(path: &Path, subject: &Subject, session: &Session) -> Result<(), 
     let variant =
         Variant::Replay(slalom_compile::Replay { standalone: true, ..Default::default() });
     let binary =
-        fs::read(Builds::new(subject, &[variant], Pace::default(), session)?.binary(variant)?);
+        fs::read(Builds::new(subject, &[variant], Timing::default(), session)?.binary(variant)?);
     let binary = binary.map_err(|error| Error::fault("read the binary", error))?;
     replace("--keep-binary", path, b"\x7fELF", &binary, 0o777)
 }

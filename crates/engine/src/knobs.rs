@@ -73,7 +73,6 @@ pub(crate) const ANY_ENTRY: Weighted<Domain> =
     Weighted(&[(Domain::Outcome, 2), (Domain::HitCount, 1), (Domain::State, 1), (Domain::Path, 1)]);
 pub(crate) const HAVOC_ENTRY: Weighted<Domain> =
     Weighted(&[(Domain::Outcome, 3), (Domain::HitCount, 1), (Domain::State, 1), (Domain::Path, 1)]);
-pub(crate) const STATE_ENTRY: Weighted<Domain> = Weighted(&[(Domain::State, 1)]);
 pub(crate) const MUTATION_ENTRY: Weighted<Domain> =
     Weighted(&[(Domain::Outcome, 6), (Domain::HitCount, 2), (Domain::State, 2), (Domain::Path, 2)]);
 pub(crate) const WALK_ENTRY: Weighted<Domain> =
@@ -90,9 +89,9 @@ pub(crate) const CONTEXT_CLOSEST: Chance = Chance(1, 3);
 pub(crate) const MUTATE_TARGET: Chance = Chance(1, 3);
 
 choices! {
-    /// Where havoc takes its input from: a target, the corpus's queues, a state, a calling
-    /// context, or a rare feature.
-    HavocSource { Target = 2, Queue = 2, State = 2, Context = 4, Rare = 6 }
+    /// Where havoc takes its input from: a target, the corpus's queues, a calling context, or a
+    /// rare feature.
+    HavocSource { Target = 2, Queue = 3, Context = 4, Rare = 7 }
     /// Which features compete for a turn at rare ones: all, or those of the latest or any outcomes.
     RareAmong { Features = 1, LatestOutcomes = 2, Outcomes = 2 }
     /// Which visit of a target's site a later turn at it works on.

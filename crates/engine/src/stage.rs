@@ -9,7 +9,6 @@ use crate::budget::hidden_cost;
 use crate::descent::{Objective, answer};
 use crate::runner::Runner;
 use crate::targets::Target;
-use crate::values::InputKind;
 
 /// One way of making inputs.
 pub(crate) trait Stage {
@@ -56,11 +55,6 @@ pub(crate) fn run_in_bulk(
     planned: usize,
 ) -> Result<(), Stop> {
     let mut allowance = Cost::of_events(8 * planned);
-    // The counters build knows nothing of the paths and states between typed reads.
-    if runner.input_kind() == InputKind::Bytes && runner.has_filter()? {
-        let mut batch = batch.clone();
-        return runner.run_filtered(allowance, |_| std::mem::take(&mut batch));
-    }
     runner.run_until(batch, &[], |_, run, _| {
         allowance = allowance - hidden_cost(run);
         if allowance == Cost(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -78,6 +78,7 @@ fn write_settings(shared: &Shared, batch: &Batch) {
     let extra_steps = limits.steps.clamp(EXTRA_FUEL.start, EXTRA_FUEL.end);
     shared.set_order(Order::Literals, (batch.encoding == Encoding::Literals).into());
     shared.set_order(Order::UsedStack, batch.used_stack.into());
+    shared.set_order(Order::ListsHits, batch.lists_hits.into());
     shared.set_order(Order::MaxDepth, limits.stack_depth);
     shared.set_order(Order::MaxInput, limits.input_bytes);
     shared.set_order(Order::MaxExtraSteps, extra_steps.0 as u32);

@@ -1,6 +1,6 @@
 //! The layout of shared memory: the twin of the runtime's `protocol.h`, which describes it.
 
-use slalom_model::{Cause, Cost, Limit, Termination};
+use slalom_model::{Cause, Limit, Termination};
 
 /// The most inputs that the target is given at once.
 pub const MAX_REQUESTS: usize = 2048;
@@ -32,8 +32,6 @@ pub const SIZE: usize = 0x1000_0000;
 /// The descriptor by which a target holds the shared file.
 pub const HELD_SHARED: &str = "252";
 
-/// What the runtime charges for a dirty run.
-pub const DIRTY_COST: Cost = Cost(50_000);
 pub const RESULT_MEMORY_REFUSED: u8 = 1;
 pub const RESULT_DIRTY: u8 = 2;
 pub const RESULT_FAULTY: u8 = 4;
@@ -86,6 +84,7 @@ pub enum Order {
     SetupRepeats,
     Interrupt,
     IdleCount,
+    ListsHits,
 }
 
 /// Why the target is sent a signal.

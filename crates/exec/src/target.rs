@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use slalom_model::{
-    Batch, Cost, Detail, Ending, ExecError, Executor, Kind, Limit, Program, Termination,
+    Batch, Cost, Detail, Ending, ExecError, Executor, Kind, Limit, Program, SLOW_RUN, Termination,
 };
 
 use crate::mode::{Choice, Mode, ModeSelector};
@@ -25,7 +25,7 @@ use crate::usage::Caps;
 use crate::watchdog::{Turn, Watchdog};
 
 /// What it costs to notice a blocked run and to start the binary again.
-const STUCK_COST: Cost = Cost(10 * protocol::DIRTY_COST.0);
+const STUCK_COST: Cost = Cost(10 * SLOW_RUN.0);
 /// About what an event takes, end to end.
 const NANOSECONDS_A_STEP: u128 = 4;
 /// How a run is said to have ended when it wrote over the runtime's memory.
@@ -262,7 +262,7 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
     let (termination, extra_cost) = match turn {
         Turn::Died(status)
         | Turn::Paused(Pause::WorkerGone(status) | Pause::OrphansLeft(status)) => {
-            (protocol::death(status), protocol::DIRTY_COST)
+            (protocol::death(status), SLOW_RUN)
         }
         Turn::Stuck => (Termination::Limit(Limit::Time), STUCK_COST),
         Turn::TimedOut => {

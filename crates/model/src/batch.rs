@@ -85,6 +85,9 @@ pub struct Batch {
     pub past_trace: bool,
     /// Whether a run finds the top of its stack used, as the loader leaves it in a plain build.
     pub used_stack: bool,
+    /// Whether the counters build gives an event for each outcome that a run has had, whose left
+    /// operand is the hit count modulo 256.
+    pub lists_hits: bool,
     /// Which faults the replay build is to describe.
     pub detail: Detail,
     /// How the inputs are encoded.

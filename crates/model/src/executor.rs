@@ -30,7 +30,7 @@ pub trait Executor {
 
 /// Runs inputs on the counters build, which may be made while the search runs.
 ///
-/// Its runs have no events, and all of their work is their extra cost. The build remembers what it
+/// Its runs have no trace, and all of their work is their extra cost. The build remembers what it
 /// has seen, and calls a run novel if it has a new outcome or class of hit count, has a known one at
 /// a lower price, comes closer at a comparison that has gone only one way, or may hang. It says so
 /// once, and so a batch may only be dropped after a run that has cost [`SLOW_RUN`], which no other
@@ -40,5 +40,5 @@ pub trait Filter: Executor {
     fn is_ready(&mut self, now: Clock) -> Result<bool, ExecError>;
 }
 
-/// See [`Filter`]. It is the runtime's `DIRTY_STEPS`.
+/// What a run costs that takes its process with it. It is the runtime's `DIRTY_STEPS`.
 pub const SLOW_RUN: Cost = Cost(50_000);

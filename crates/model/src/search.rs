@@ -86,6 +86,8 @@ named! {
         Nesting = "nesting",
         /// Mutation of bytes that keeps size and offset fields true.
         Sizes = "sizes",
+        /// Tries every next byte in each new state of an automaton.
+        Transitions = "transitions",
         /// Flips earlier comparisons for the sake of a later one.
         Indirect = "indirect",
         /// Repeats or removes loop iterations to meet a count.

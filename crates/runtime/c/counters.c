@@ -63,7 +63,7 @@ static bool take_counters(enum ending ending) {
   /* A run that did not end well gives way to any that does. */
   uint8_t cheapness = ending < END_ABORTED ? cheapness_of(price) : 1;
   bool is_novel = RUN.is_closer;
-  uint32_t work = 0;
+  uint32_t work = 0, listed = ORDERS.lists_hits ? most_outcomes() : 0;
   for (uint32_t first = 0; first < count; first += BLOCK) {
     __m128i *block = (__m128i *)(HITS + first);
     if (LIKELY(zero_bytes(block[0] | block[1] | block[2] | block[3]) == 0xffff)) continue;
@@ -73,13 +73,14 @@ static bool take_counters(enum ending ending) {
       uint32_t counter = first + (uint32_t)__builtin_ctzll(taken), hits = HITS[counter];
       uint8_t *best = &CHEAPEST[CLASS_OF[hits] * count + counter];
       work += hits + 4;
+      if (UNLIKELY(counter < listed)) record(counter, 0, hits, 0);
       if (LIKELY(cheapness <= *best)) continue;
       if (!*best) note_new_class(counter);
       *best = cheapness, is_novel = true;
     }
     block[0] = block[1] = block[2] = block[3] = _mm_setzero_si128();
   }
-  /* An edge takes a quarter of the time that an event does. */
-  RUN.extra_steps += work / 4 + rounds / 2 + count / 256 + RUN.consumed / BYTES_PER_STEP;
+  /* An edge takes an eighth of the time that an event does. */
+  RUN.extra_steps += work / 8 + rounds / 4 + count / 512 + RUN.consumed / BYTES_PER_STEP;
   return is_novel;
 }

@@ -130,7 +130,7 @@ struct orders {
   uint32_t setup_repeats; /* 1 to make the set-up part of every run */
   uint32_t interrupt;
   uint32_t idle_count; /* raised whenever all are asleep and some wait for the clock */
-  uint32_t unused;
+  uint32_t lists_hits; /* 1 for an event with the count of each outcome, in the counters build */
 };
 
 struct request {

@@ -33,11 +33,7 @@ pub fn object(module: &Module, prepared: &Prepared, plan: &Plan) -> Result<Vec<u
     externals::redirect(module, &[slalom_runtime::HOOK]);
     settings::define(module, prepared, Variant::Counters, count);
     module.strip_debug_info();
-    let variable = |name, ty| {
-        let variable = module.add_variable(name, ty);
-        variable.set_hidden();
-        variable
-    };
+    let variable = |name, ty| module.add_hidden_variable(name, ty);
     module
         .declare(OUT_OF_FUEL, module.void().function(&[module.int(32)]))
         .add_attribute("noreturn");

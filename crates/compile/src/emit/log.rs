@@ -22,9 +22,7 @@ pub struct Globals {
 impl Globals {
     pub fn new(module: &Module) -> Self {
         let variable = |name: &str, bits| {
-            let variable = module.add_variable(&format!("__slalom_{name}"), module.int(bits));
-            variable.set_hidden();
-            variable
+            module.add_hidden_variable(&format!("__slalom_{name}"), module.int(bits))
         };
         let (root, offset) = (module.node(&[module.string("slalom")]), module.int(64).zero());
         let tag = |name| {

@@ -42,8 +42,7 @@ pub fn object(
     if variant == Variant::Events {
         module.strip_debug_info();
     }
-    let hits = module.add_variable("__slalom_hits", module.int(8));
-    hits.set_hidden();
+    let hits = module.add_hidden_variable("__slalom_hits", module.int(8));
     for (index, &start) in (0..).zip(segments) {
         builder.before(start).store(module.int(8).constant(1), builder.offset(hits, index));
     }

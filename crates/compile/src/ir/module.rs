@@ -214,6 +214,13 @@ impl Module {
         variable
     }
 
+    /// Declares a variable that is in the same executable, so that its address is a constant.
+    pub fn add_hidden_variable(&self, name: &str, ty: Type) -> Value {
+        let variable = self.add_variable(name, ty);
+        variable.set_hidden();
+        variable
+    }
+
     /// The assembly that stands outside any function.
     pub fn assembly(&self) -> String {
         text(|length| llvm!(LLVMGetModuleInlineAsm(self.raw(), length)))

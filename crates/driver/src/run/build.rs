@@ -7,7 +7,7 @@ use slalom_compile::Variant;
 use slalom_output::{Opening, Output, Property, Purpose};
 
 use super::harness;
-use crate::builds::{Builds, Pace};
+use crate::builds::{Builds, Timing};
 use crate::later::Later;
 use crate::subject::{ProgramOptions, Subject};
 use crate::{Error, Session};
@@ -58,7 +58,7 @@ pub fn build(options: &Options, session: &Session) -> Result<Built, Error> {
 fn build_all(subject: &Subject, session: &Session) -> Result<Built, Error> {
     session.monitor().build_started(&format!("Building {}", subject.title()), None);
     let variants = [Variant::Events, Variant::REPLAY];
-    let builds = Builds::new(subject, &variants, Pace::default(), session)?;
+    let builds = Builds::new(subject, &variants, Timing::default(), session)?;
     builds.start_sanitized();
     let counters = builds.start_counters();
     let mut warnings = builds.warnings().to_vec();

@@ -50,7 +50,7 @@ pub fn run(options: &Options, session: &Session) -> Result<Outcome, Error> {
 
     session.monitor().build_started(&format!("Testing {}", subject.title()), plan.deadline);
     let variants = [Variant::Events, Variant::REPLAY];
-    let builds = Builds::new(&subject, &variants, plan.pace(), session);
+    let builds = Builds::new(&subject, &variants, plan.timing(), session);
     if builds.is_err() && output.holds_results() {
         backup.restore(&output.extras())?;
     }

@@ -14,7 +14,7 @@ use slalom_symbolic::smt;
 
 use super::options::{Options, goal_name};
 use super::record::Record;
-use crate::builds::Pace;
+use crate::builds::Timing;
 use crate::subject::{Sanitize, Subject};
 use crate::summary::{StopReason, Summary, seconds};
 use crate::{Error, Session, solver};
@@ -108,9 +108,9 @@ impl<'a> Plan<'a> {
         self.options.opening == Opening::Resume
     }
 
-    pub fn pace(&self) -> Pace {
+    pub fn timing(&self) -> Timing {
         let budget = self.options.budget;
-        Pace { time: budget.time_limit(), is_repeatable: budget.executions.is_some() }
+        Timing { time: budget.time_limit(), is_repeatable: budget.executions.is_some() }
     }
 
     /// Until when the search may run ahead of the build with sanitizers. It does so only if that
@@ -119,7 +119,7 @@ impl<'a> Plan<'a> {
         let is_alone = self.options.jobs == 1 && self.listener.is_none();
         let has_spare_core = available_parallelism().is_ok_and(|cores| cores.get() > 1);
         let (now, end) = (Instant::now(), self.deadline?);
-        (is_alone && has_spare_core && !self.resumes() && !self.pace().is_repeatable)
+        (is_alone && has_spare_core && !self.resumes() && !self.timing().is_repeatable)
             .then(|| now + end.saturating_duration_since(now) / 2)
     }
 

@@ -1,9 +1,9 @@
 //! The means of searching untyped bytes, which several stages share.
 
-mod backoff;
 mod havoc;
 mod hits;
 mod keywords;
+mod learning;
 mod operands;
 mod parent;
 mod replacement;
@@ -13,10 +13,10 @@ pub(crate) mod tokens;
 mod view;
 mod wide;
 
-pub(crate) use self::backoff::Backoff;
 pub(crate) use self::havoc::{mutants as byte_mutants, sized_mutants};
-pub(crate) use self::hits::Hits;
-pub(crate) use self::parent::{Parent, run_mutants, run_with_checksums};
+pub(crate) use self::hits::{HitCounter, Hits};
+pub(crate) use self::learning::Learning;
+pub(crate) use self::parent::{Parent, run_batch, run_mutants};
 pub(crate) use self::replacement::Replacements;
 pub(crate) use self::sizes::SizeField;
 pub(crate) use self::taint::{Taint, some_positions};

@@ -113,6 +113,11 @@ impl Parent {
         runner.batch(room(self.events.len(), growth))
     }
 
+    /// Whether its variants can go through the counters build. A broken checksum shows only in events.
+    pub fn can_filter(&self, runner: &mut Runner<'_>) -> Result<bool, Stop> {
+        Ok(self.checksums.is_empty() && runner.has_filter()?)
+    }
+
     /// The same variants, with the checksums that they break fixed. That takes runs, if there are any.
     pub fn fix_checksums(&self, runner: &mut Runner<'_>, batch: Batch) -> Result<Batch, Stop> {
         if self.checksums.is_empty() {
@@ -140,8 +145,7 @@ pub(crate) fn run_mutants(
     mut batch: impl FnMut(&Runner<'_>, usize) -> Batch,
 ) -> Result<(), Stop> {
     let count = (BATCH_EVENTS / (parent.events.len() + 100)).max(8);
-    // A broken checksum shows only in events.
-    if parent.checksums.is_empty() && runner.has_filter()? {
+    if parent.can_filter(runner)? {
         return runner.run_filtered(TURN, |runner| batch(runner, count));
     }
     let (batch, mut left) =
@@ -150,6 +154,18 @@ pub(crate) fn run_mutants(
         left = left - run.steps.into() - hidden_cost(run);
         if left == Cost(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })
+}
+
+/// Runs all of a batch of a parent's variants, for their feedback alone.
+pub(crate) fn run_batch(
+    runner: &mut Runner<'_>,
+    parent: &Parent,
+    batch: &Batch,
+) -> Result<(), Stop> {
+    if !batch.is_empty() && parent.can_filter(runner)? {
+        return runner.run_on_counters(batch, |_, _| {});
+    }
+    run_with_checksums(runner, batch, &parent.checksums, |_, _, _| ControlFlow::Continue(()))
 }
 
 /// Runs a batch. An input that breaks one of the `checksums` is fixed and run again. `each` is shown

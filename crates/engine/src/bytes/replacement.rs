@@ -4,10 +4,10 @@ use std::ops::{ControlFlow, Range};
 
 use rustc_hash::FxHashSet;
 use slalom_model::search::Stop;
-use slalom_model::{Event, Outcome, Predicate, Program, SiteKind};
+use slalom_model::{Batch, Event, Outcome, Predicate, Program, SiteKind};
 
 use super::keywords::{sequels, sides, text};
-use super::parent::{Parent, run_with_checksums};
+use super::parent::{Parent, run_batch, run_with_checksums};
 use super::taint::{Change, Taint, filler, operand_bits};
 use super::wide;
 use crate::metadata::Checksum;
@@ -235,16 +235,16 @@ impl<'a> Replacements<'a> {
     /// Runs the attempts, and goes on with those that have matched the start of a keyword.
     pub fn run(mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let (original, mut checksums) = (&self.parent.input, Vec::new());
+        let needs_events =
+            |it: &Attempt| it.word.is_some() || it.wide.is_some() || it.checksum.is_some();
+        let plain: Vec<_> = self.attempts.extract_if(.., |it| !needs_events(it)).collect();
+        run_batch(runner, self.parent, &self.batch(runner, &plain))?;
         for _ in 0..ROUNDS {
             let attempts = std::mem::take(&mut self.attempts);
-            let Some(longest) = attempts.iter().map(|attempt| attempt.content.len()).max() else {
+            if attempts.is_empty() {
                 break;
-            };
-            let mut batch = self.parent.batch(runner, longest.saturating_sub(self.content.len()));
-            for attempt in &attempts {
-                batch
-                    .push_with(runner.fill(), |to| original.write(self.span, &attempt.content, to));
             }
+            let batch = self.batch(runner, &attempts);
             run_with_checksums(runner, &batch, &self.parent.checksums, |input, bytes, run| {
                 let attempt = &attempts[input];
                 let index = (attempt.index + bytes.len()).saturating_sub(original.bytes.len());
@@ -266,6 +266,15 @@ impl<'a> Replacements<'a> {
         let rng = &mut runner.rng();
         self.keywords.iter().for_each(|word| runner.dictionary_mut().learn_keyword(word, rng));
         Ok(())
+    }
+
+    fn batch(&self, runner: &Runner<'_>, attempts: &[Attempt]) -> Batch {
+        let longest = attempts.iter().map(|attempt| attempt.content.len()).max().unwrap_or(0);
+        let mut batch = self.parent.batch(runner, longest.saturating_sub(self.content.len()));
+        for Attempt { content, .. } in attempts {
+            batch.push_with(runner.fill(), |to| self.parent.input.write(self.span, content, to));
+        }
+        batch
     }
 
     /// Adds the attempts at the rest of each keyword whose start an attempt has matched.

@@ -7,20 +7,18 @@ mod recombine;
 mod templates;
 
 use rand::Rng;
+use slalom_model::Outcome;
 use slalom_model::search::Stop;
-use slalom_model::{Cost, Outcome};
 
 use self::encoding::Encoding;
 use self::generalise::generalise;
 use self::recombine::Recombiner;
 use self::templates::Templates;
-use crate::bytes::{Backoff, Parent, run_mutants, tokens};
+use crate::bytes::{Learning, Parent, run_mutants, tokens};
 use crate::knobs::GRAMMAR_FROM_CORPUS;
 use crate::runner::Runner;
 use crate::stage::Stage;
 
-/// Learning takes at most one part in this many of the stage's work.
-const LEARNING_PARTS: u64 = 3;
 /// How many templates compete for a turn.
 const RIVALS: usize = 4;
 /// The longest input that is taken for text.
@@ -35,26 +33,24 @@ pub(super) struct Grammar {
     templates: Templates,
     /// For each outcome, whether an input that has it was generalised.
     is_learnt: Vec<bool>,
-    learning_cost: Cost,
-    /// How many of those inputs were text.
-    text: Backoff,
+    learning: Learning,
     /// How many of the program's texts were tried as inputs.
     tried: usize,
 }
 
 impl Stage for Grammar {
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
-        if !self.text.allows_turn(&mut runner.rng()) {
+        if !self.learning.allows_turn(runner) {
             return Ok(());
         }
-        let may_learn = self.learning_cost * LEARNING_PARTS <= runner.stage_cost();
+        let may_learn = self.learning.is_due(runner);
         let start = runner.now();
         while (may_learn || self.templates.all.is_empty())
             && let Some(outcome) = self.next_outcome(runner)
         {
             self.learn(runner, outcome)?;
             if runner.now() > start {
-                self.learning_cost += runner.now() - start;
+                self.learning.cost += runner.now() - start;
                 return Ok(());
             }
         }
@@ -87,7 +83,7 @@ impl Grammar {
         needed.sort_unstable();
         let Some(parent) = parent.filter(|_| !needed.is_empty()) else { return Ok(()) };
         let span = parent.choose_span(usize::MAX, &mut runner.rng()).unwrap_or(0);
-        let template = generalise(runner, &parent, span, &needed, &mut self.text)?;
+        let template = generalise(runner, &parent, span, &needed, &mut self.learning)?;
         template.into_iter().for_each(|template| self.templates.add(template));
         Ok(())
     }

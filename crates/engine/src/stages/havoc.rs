@@ -8,9 +8,7 @@ use slalom_model::search::Stop;
 use self::contexts::ContextQueue;
 use crate::bytes::{Parent, byte_mutants, run_mutants};
 use crate::corpus::Entry;
-use crate::knobs::{
-    HAVOC_ENTRY, HAVOC_FIXES_CHECKSUMS, HAVOC_WATCHES_CONTEXTS, HavocSource, STATE_ENTRY,
-};
+use crate::knobs::{HAVOC_ENTRY, HAVOC_FIXES_CHECKSUMS, HAVOC_WATCHES_CONTEXTS, HavocSource};
 use crate::runner::Runner;
 use crate::stage::Stage;
 use crate::targets::TargetQueue;
@@ -39,7 +37,6 @@ impl Stage for ByteMutation {
             }
             // The input that first had an outcome has more in it than the cheapest one.
             HavocSource::Queue => runner.next_entry(&HAVOC_ENTRY, cost),
-            HavocSource::State => runner.next_entry(&STATE_ENTRY, cost),
             HavocSource::Context => self.contexts.next(runner),
             HavocSource::Rare => None,
         };

@@ -18,6 +18,7 @@ mod sanitizer;
 mod saturation;
 mod sizes;
 mod solver;
+mod transitions;
 mod walks;
 
 use slalom_model::search::Part;
@@ -51,6 +52,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Grammar, new::<grammar::Grammar>(), [0.0, 2.0, 10.0]),
         row(Part::Sizes, new::<sizes::Sizes>(), [0.0, 1.0, 4.0]),
         row(Part::Nesting, new::<nesting::Nesting>(), [0.0, 0.5, 1.0]),
+        row(Part::Transitions, new::<transitions::Transitions>(), [0.0, 0.5, 1.0]),
         row(Part::Library, new::<library::Library>(), [1.0, 0.5, 0.2]),
         row(Part::Descent, new::<descent::Descent>(), [2.0, 2.0, 0.3]),
         row(Part::Walks, new::<walks::Walks>(), [3.0, 2.0, 0.0]),

@@ -2,18 +2,15 @@
 
 mod infer;
 
-use slalom_model::Cost;
 use slalom_model::search::Stop;
 
 use self::infer::infer;
-use crate::bytes::{Backoff, Parent, SizeField, run_mutants, sized_mutants};
+use crate::bytes::{Learning, Parent, SizeField, run_mutants, sized_mutants};
 use crate::corpus::Entry;
 use crate::runner::Runner;
 use crate::stage::Stage;
 use crate::values::{log_uniform, remember};
 
-/// Inference takes at most one part in this many of the stage's work.
-const INFERENCE_PARTS: u64 = 3;
 /// The most inputs whose fields are remembered, and the longest that is looked at.
 const KEPT: usize = 256;
 const MAX_BYTES: usize = 64 << 10;
@@ -31,20 +28,18 @@ struct Layout {
 pub(super) struct Sizes {
     /// The latest come last.
     layouts: Vec<Layout>,
-    inference_cost: Cost,
-    /// How many of the inputs that were looked at had fields.
-    found: Backoff,
+    learning: Learning,
 }
 
 impl Stage for Sizes {
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
-        if !self.found.allows_turn(&mut runner.rng()) {
+        if !self.learning.allows_turn(runner) {
             return Ok(());
         }
         let start = runner.now();
-        if self.layouts.is_empty() || self.inference_cost * INFERENCE_PARTS <= runner.stage_cost() {
+        if self.layouts.is_empty() || self.learning.is_due(runner) {
             self.learn(runner)?;
-            self.inference_cost += runner.now() - start;
+            self.learning.cost += runner.now() - start;
         }
         let (rng, count) = (&mut runner.rng(), self.layouts.len());
         if count == 0 || runner.now() > start {
@@ -67,7 +62,7 @@ impl Sizes {
         let span = parent.choose_span(usize::MAX, rng).unwrap_or(0);
         let fields = infer(runner, &parent, span)?;
         if parent.input.content(span).len() >= TELLING_BYTES {
-            self.found.note(!fields.is_empty());
+            self.learning.note(!fields.is_empty());
         }
         if !fields.is_empty() {
             remember(&mut self.layouts, KEPT, Layout { entry, span, fields }, rng);

@@ -34,9 +34,9 @@ pub fn value(builder: &Builder, value: Value) {
     let (module, ty) = (builder.module, value.ty());
     let size = module.size_of(ty);
     if !ty.is_scalar() || size > 8 {
-        let slot =
-            module.variable(SLOT).unwrap_or_else(|| module.add_variable(SLOT, module.int(8)));
-        slot.set_hidden();
+        let slot = module
+            .variable(SLOT)
+            .unwrap_or_else(|| module.add_hidden_variable(SLOT, module.int(8)));
         builder.store(value, slot);
         builder.run("__slalom_note_stored", &[]);
         return;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use slalom_model::Outcome;
 use slalom_model::search::Stop;
-use slalom_model::{Event, Outcome};
 
 use super::encoding::Encoding;
 use super::templates::{GAP, Template};
-use crate::bytes::{Backoff, Hits, Parent, tokens};
+use crate::bytes::{HitCounter, Hits, Learning, Parent, tokens};
 use crate::runner::Runner;
 
 /// The events for one input, and the least and the most runs that it gets whatever they take.
@@ -27,31 +27,36 @@ pub(super) const NAME: &[u8] = b"a";
 pub(super) const NUMBER: &[u8] = b"1";
 
 /// The template of one of a parent's spans that keeps the `needed` outcomes, if it is text.
-/// `backoff` is told whether it is text.
+/// `learning` is told whether it is text.
 pub(super) fn generalise(
     runner: &mut Runner<'_>,
     parent: &Parent,
     span: usize,
     needed: &[Outcome],
-    backoff: &mut Backoff,
+    learning: &mut Learning,
 ) -> Result<Option<Template>, Stop> {
     let encoding = Encoding::of(parent.input.content(span));
     let text = encoding.decode(parent.input.content(span));
     // Bytes that no outcome needs may be anything, so this test is a mild one.
     if text.len() >= TELLING_BYTES && 2 * printable(&text) < text.len() {
-        backoff.note(false);
+        learning.note(false);
         return Ok(None);
     }
     let tokens = tokens::split(&text);
     let runs = (EVENTS / (parent.events.len() + 1)).clamp(RUNS[0], RUNS[1]);
-    let mut work = Generalisation { parent, span, encoding, needed, tokens, runs };
+    let (counter, hits) = HitCounter::new(runner, parent)?;
+    let counted: Vec<_> = needed.iter().copied().filter(|&it| hits.count(it) > 0).collect();
+    if counted.is_empty() {
+        return Ok(None);
+    }
+    let mut work = Generalisation { counter, span, encoding, needed: &counted, tokens, runs };
     work.remove_stretches(runner)?;
     work.rename(runner)?;
     work.tokens.dedup_by(|a, b| *a == GAP && *b == GAP);
     let bytes = work.tokens.concat();
     let is_text = 4 * printable(&bytes) > 3 * bytes.len();
     if bytes.len() > 1 {
-        backoff.note(is_text);
+        learning.note(is_text);
     }
     // What is long only by repeating itself would slow down mutants, and teach nothing.
     let distinct = work.tokens.iter().collect::<FxHashSet<_>>().len();
@@ -59,11 +64,7 @@ pub(super) fn generalise(
         return Ok(None);
     }
     for encoding in Encoding::ALL.into_iter().filter(|&other| other != encoding) {
-        Generalisation { encoding, tokens: Vec::new(), ..work }.run(
-            runner,
-            &work.tokens,
-            |_| (),
-        )?;
+        Generalisation { encoding, tokens: Vec::new(), ..work }.run(runner, &work.tokens)?;
     }
     Ok(Some(Template {
         separator: work.separator(runner)?,
@@ -81,7 +82,7 @@ fn printable(bytes: &[u8]) -> usize {
 }
 
 struct Generalisation<'a> {
-    parent: &'a Parent,
+    counter: HitCounter<'a>,
     span: usize,
     encoding: Encoding,
     needed: &'a [Outcome],
@@ -142,13 +143,8 @@ impl<'a> Generalisation<'a> {
         change(&mut changed);
         if changed != self.tokens {
             self.runs -= 1;
-            let is_kept = self.run(runner, &changed, |events| {
-                let mut found = vec![false; self.needed.len()];
-                let indices = events.iter().map(|event| self.needed.binary_search(&event.outcome));
-                indices.flatten().for_each(|index| found[index] = true);
-                !found.contains(&false)
-            })?;
-            if is_kept {
+            let hits = self.run(runner, &changed)?;
+            if self.needed.iter().all(|&outcome| hits.count(outcome) > 0) {
                 self.tokens = changed;
             }
         }
@@ -158,8 +154,7 @@ impl<'a> Generalisation<'a> {
     /// The separator with which a second copy makes the program do most of its work again, if that
     /// is a good part of it. A program that refuses the first copy does not look at the second.
     fn separator(&self, runner: &mut Runner<'_>) -> Result<Option<&'static [u8]>, Stop> {
-        let program = runner.program();
-        let mut hits = |tokens: &[&[u8]]| self.run(runner, tokens, |all| Hits::of(program, all));
+        let mut hits = |tokens: &[&[u8]]| self.run(runner, tokens);
         let (empty, once) = (hits(&[])?, hits(&self.tokens)?);
         let own = once.beyond(&empty, 1);
         let (mut best, mut most) = (None, own.len() / 2);
@@ -176,19 +171,11 @@ impl<'a> Generalisation<'a> {
     fn input(&self, tokens: &[&[u8]]) -> Vec<u8> {
         let (mut text, mut input) = (Vec::new(), Vec::new());
         tokens::join(tokens, &mut text);
-        self.parent.input.write(self.span, &self.encoding.encode(&text), &mut input);
+        self.counter.parent.input.write(self.span, &self.encoding.encode(&text), &mut input);
         input
     }
 
-    fn run<T: Default>(
-        &self,
-        runner: &mut Runner<'_>,
-        tokens: &[&[u8]],
-        read: impl Fn(&[Event]) -> T,
-    ) -> Result<T, Stop> {
-        let (mut batch, mut result) = (self.parent.batch(runner, 0), T::default());
-        batch.push(&self.input(tokens), runner.fill());
-        runner.run(&batch, |_, run| result = read(run.events))?;
-        Ok(result)
+    fn run(&self, runner: &mut Runner<'_>, tokens: &[&[u8]]) -> Result<Hits, Stop> {
+        self.counter.of_input(runner, &self.input(tokens))
     }
 }

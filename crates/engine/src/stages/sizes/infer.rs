@@ -2,7 +2,6 @@
 //! right place brings them back.
 
 use std::cmp::Reverse;
-use std::ops::ControlFlow;
 
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
@@ -10,7 +9,7 @@ use rustc_hash::FxHashSet;
 use slalom_model::search::Stop;
 use slalom_model::{Outcome, SiteKind};
 
-use crate::bytes::{Hits, Parent, SizeField, run_with_checksums};
+use crate::bytes::{HitCounter, Hits, Parent, SizeField};
 use crate::numbers::{Form, Stored, replace};
 use crate::runner::Runner;
 
@@ -38,7 +37,7 @@ pub(super) fn infer(
     if content.len() + STEP > parent.input.spans[span].room() {
         return Ok(fields);
     }
-    let before = Hits::of(runner.program(), &parent.events);
+    let (counter, before) = HitCounter::new(runner, parent)?;
     let runs = (EVENTS / (parent.events.len() + 1)).clamp(RUNS[0], RUNS[1]);
     let deadline = runner.executions() + runs as u64;
     for candidate in candidates(runner, parent, span, &mut runner.rng()) {
@@ -51,11 +50,11 @@ pub(super) fn infer(
         if fields.iter().any(overlaps) || candidate.add(&mut raised, STEP as isize).is_none() {
             continue;
         }
-        let after = &hits(runner, parent, span, &[raised.clone()])?[0];
+        let after = &hits(runner, counter, span, &[raised.clone()])?[0];
         let lost: Vec<_> =
             before.beyond(after, 1).into_iter().map(|it| (it, before.count(it))).collect();
         if lost.len() >= LEAST_LOSS {
-            fields.extend(locate(runner, parent, span, (candidate, &raised), &fields, &lost)?);
+            fields.extend(locate(runner, counter, span, (candidate, &raised), &fields, &lost)?);
         }
     }
     Ok(fields)
@@ -113,7 +112,7 @@ fn candidates(
 /// when it was `raised`. The `known` fields follow the insertion.
 fn locate(
     runner: &mut Runner<'_>,
-    parent: &Parent,
+    counter: HitCounter<'_>,
     span: usize,
     (field, raised): (SizeField, &[u8]),
     known: &[SizeField],
@@ -131,7 +130,7 @@ fn locate(
         }
         content
     });
-    let runs = hits(runner, parent, span, &variants.collect::<Vec<_>>())?;
+    let runs = hits(runner, counter, span, &variants.collect::<Vec<_>>())?;
     let restored =
         |hits: &Hits| lost.iter().filter(|&&(outcome, count)| hits.count(outcome) >= count).count();
     let most = runs.iter().map(restored).max().unwrap_or(0).max(lost.len() / 2 + 1);
@@ -146,19 +145,13 @@ fn locate(
 /// What the parent's run is like with each of some contents.
 fn hits(
     runner: &mut Runner<'_>,
-    parent: &Parent,
+    counter: HitCounter<'_>,
     span: usize,
     contents: &[Vec<u8>],
 ) -> Result<Vec<Hits>, Stop> {
-    let (program, mut batch) = (runner.program(), parent.batch(runner, STEP));
-    let mut all = Vec::new();
+    let mut batch = counter.parent.batch(runner, STEP);
     for content in contents {
-        batch.push_with(runner.fill(), |to| parent.input.write(span, content, to));
-        all.push(Hits::default());
+        batch.push_with(runner.fill(), |to| counter.parent.input.write(span, content, to));
     }
-    run_with_checksums(runner, &batch, &parent.checksums, |index, _, run| {
-        all[index] = Hits::of(program, run.events);
-        ControlFlow::Continue(())
-    })?;
-    Ok(all)
+    counter.of_batch(runner, batch)
 }

@@ -1,6 +1,6 @@
 // An automaton whose moves are in a table. No branch or count tells one state from another.
 //
-// executions: 3000000
+// executions: 100000
 // needs: states
 // seeds: 1
 
