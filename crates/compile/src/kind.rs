@@ -1,4 +1,4 @@
-//! Tells a task of Test-Comp from real code.
+//! Tells a task of Test-Comp from real code, and a program from a library.
 
 use std::ffi::OsString;
 use std::fs;
@@ -15,26 +15,41 @@ const GOALS: [&str; 2] = ["reach_error", "__VERIFIER_error"];
 const TASK_PREFIX: &str = "__VERIFIER_";
 const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
 
-/// Whether sources that came without a task file are a task: their code names its goal and one of
-/// the competition's functions, and has no fuzzer entry. Temporary files go into `dir`.
-pub fn is_task(sources: &[Source], flags: &[OsString], dir: &Path, stop: &AtomicBool) -> bool {
+/// What some sources are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Their code names a task's goal and one of the competition's functions, and no fuzzer entry.
+    Task,
+    /// They may have a way in.
+    Program,
+    /// They name neither `main` nor a fuzzer entry.
+    Library,
+}
+
+/// The shape of sources that came without a task file. Temporary files go into `dir`.
+pub fn shape(sources: &[Source], flags: &[OsString], dir: &Path, stop: &AtomicBool) -> Shape {
     // Only the main source is worth a look at its headers.
     let is_telling = |word: &str| word == "main" || word == FUZZER_ENTRY || GOALS.contains(&word);
     let is_likely =
         |source: &&Source| fs::read(&source.path).is_ok_and(|bytes| words(&bytes).any(is_telling));
     // If clang fails or is interrupted, so is the build, which says why.
     let code = |source| preprocess(source, flags, dir, stop).unwrap_or_default();
-    let (mut has_goal, mut has_function) = (false, false);
+    let (mut has_goal, mut has_function, mut has_main) = (false, false, false);
     for code in sources.iter().filter(is_likely).map(code) {
         for word in words(&code) {
             if word == FUZZER_ENTRY {
-                return false;
+                return Shape::Program;
             }
+            has_main |= word == "main";
             has_goal |= GOALS.contains(&word);
             has_function |= word.starts_with(TASK_PREFIX);
         }
     }
-    has_goal && has_function
+    match (has_goal && has_function, has_main) {
+        (true, _) => Shape::Task,
+        (_, true) => Shape::Program,
+        _ => Shape::Library,
+    }
 }
 
 fn words(code: &[u8]) -> impl Iterator<Item = &str> {

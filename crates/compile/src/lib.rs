@@ -31,7 +31,7 @@ pub use crate::cache::Cache;
 pub use crate::clang::{dialect, split_flags};
 pub use crate::error::Error;
 pub use crate::formula::FormulaBuild;
-pub use crate::kind::is_task;
+pub use crate::kind::{Shape, shape};
 pub use crate::options::{Options, Source, Streams};
 pub use crate::pipeline::{Build, Recipe, build};
 pub use crate::process::CLANG;

@@ -164,8 +164,13 @@ impl<'a> Machine<'a> {
         let (limits, sources) = (workload.config.limits, Sources::default());
         let settings = Settings { limits, sandbox, sources, stop: stop.clone() };
         let report = |case: &Case| report_bug(bytes_of(case.values.iter().copied()));
-        let start =
-            || Ok(BugStore::new(Reproducer::open(program, &replay, &sanitized, settings)?, report));
+        let start = || {
+            Ok(BugStore::new(
+                Reproducer::open(program, &replay, &sanitized, settings)?,
+                None,
+                report,
+            ))
+        };
         let mut triage = (!sanitized.is_empty() || program.kind != Kind::Task)
             .then(|| Triage::new(program, !sanitized.is_empty(), false, stop, start));
         triage.as_mut().map(Triage::start).transpose()?;

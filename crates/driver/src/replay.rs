@@ -12,7 +12,7 @@ use slalom_model::{
 };
 use slalom_output::text::counted;
 use slalom_output::{FORMAT_VERSION, Purpose, SUITE, Seed};
-use slalom_triage::Finding;
+use slalom_triage::{Case, Finding};
 
 use crate::builds::{Builds, Timing};
 use crate::findings::Describer;
@@ -100,7 +100,7 @@ pub fn replay<E: From<Error>>(
     let builds = Builds::new(&subject, &[Variant::REPLAY], Timing::default(), session)?;
     let (mut runner, inputs) = TestRunner::new(&builds, Variant::REPLAY, options, session)?;
     let (program, limits) = (builds.program(), options.limits);
-    let describer = Describer { options: &options.program, entry: &program.entry, limits };
+    let describer = Describer::new(&builds, limits);
     let mut reached = vec![false; program.outcomes()];
     let (mut reproducer, mut tests, mut findings) = (None, Vec::new(), Vec::<Finding>::new());
     for input in &inputs {
@@ -124,7 +124,12 @@ pub fn replay<E: From<Error>>(
             let file = result.file.as_ref().unwrap_or(&options.tests);
             for bug in &trial.bugs {
                 if findings.iter().all(|finding| finding.id != bug.id) {
-                    findings.push(describer.finding(bug, &trial.values, input.name.clone(), file));
+                    let case = Case {
+                        bug: bug.clone(),
+                        values: trial.values.clone(),
+                        notes: trial.notes.clone(),
+                    };
+                    findings.push(describer.finding(&case, input.name.clone(), file));
                 }
                 result.findings.push(bug.id.clone());
             }

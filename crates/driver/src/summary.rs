@@ -14,7 +14,7 @@ use slalom_model::{Entry, Goal, Kind, Limit, Outcome, Program, SiteKind, Termina
 use slalom_output::{AsideCounts, FORMAT_VERSION, Output, SUITE};
 pub use slalom_triage::Finding;
 
-pub use crate::findings::Renamed;
+pub use crate::findings::{Precondition, Renamed};
 use crate::paths::is_c;
 use crate::search::Searched;
 
@@ -41,6 +41,9 @@ pub struct Summary {
     pub findings: Vec<Finding>,
     pub not_reproduced: Vec<Finding>,
     pub renamed: Vec<Renamed>,
+    /// Missing unless the tests are sequences of calls.
+    pub functions: Option<Functions>,
+    pub preconditions: Vec<Precondition>,
     input: Entry,
     pub limits_hit: BTreeMap<Limit, u64>,
     analyses: BTreeMap<Part, Account>,
@@ -88,6 +91,20 @@ pub struct Coverage {
 pub struct Share {
     pub covered: usize,
     pub total: usize,
+}
+
+/// The functions of a library that were to be tested.
+#[derive(Serialize)]
+pub struct Functions {
+    pub total: usize,
+    pub never_succeeded: Vec<Uncalled>,
+}
+
+/// A function of which no test has a call that succeeds.
+#[derive(Serialize)]
+pub struct Uncalled {
+    pub name: String,
+    pub reason: String,
 }
 
 /// One way in which the program crashes.

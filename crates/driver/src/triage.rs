@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use slalom_engine::{Screened, Triage as _, Urgency};
 use slalom_model::{Batch, Cost, ExecError, Program, Termination};
-use slalom_triage::{Bug, BugStore, Case};
+use slalom_triage::{Bug, BugStore, Case, Precondition};
 
 use crate::Error;
 
@@ -34,6 +34,7 @@ pub struct Triage<'a> {
 #[derive(Default)]
 pub struct Triaged {
     pub cases: Vec<Case>,
+    pub preconditions: Vec<Precondition>,
     /// How many crashes the search ended too soon to confirm.
     pub unconfirmed: usize,
     /// Whether it ended before the sanitizers had caught up with its head start.
@@ -131,12 +132,17 @@ impl<'a> Triage<'a> {
 
     /// It fails if triage could not start.
     pub fn finish(self) -> Result<Triaged, Error> {
-        let cases = match self.state {
-            State::Unstarted(_) => Vec::new(),
-            State::Started(store) => store.into_cases(),
+        let (preconditions, cases) = match self.state {
+            State::Unstarted(_) => Default::default(),
+            State::Started(store) => (store.preconditions().to_vec(), store.into_cases()),
             State::Failed(error) => return Err(error),
         };
-        Ok(Triaged { cases, unconfirmed: self.unconfirmed, is_behind: self.is_behind })
+        Ok(Triaged {
+            cases,
+            preconditions,
+            unconfirmed: self.unconfirmed,
+            is_behind: self.is_behind,
+        })
     }
 }
 
@@ -178,6 +184,10 @@ impl slalom_engine::Triage for Triage<'_> {
             self.postponed = None;
         }
         Ok(screened)
+    }
+
+    fn is_misuse(&mut self, input: &[u8]) -> Result<bool, ExecError> {
+        Ok(self.with_store(|store| store.is_misuse(input))?.0)
     }
 
     fn leave_unconfirmed(&mut self, crashes: usize) {

@@ -234,6 +234,22 @@ choices! {
     TokenSource { Dictionary = 2, Distinct = 3, Common = 2 }
 }
 
+// Sequences of calls.
+
+/// That a turn starts from an input with a rare feature, and that it draws new arguments.
+pub(crate) const CALLS_FROM_RARE: Chance = Chance(2, 3);
+pub(crate) const DRAW_CALLS: Chance = Chance(1, 8);
+/// How many edits one mutant has.
+pub(crate) const CALL_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 3), (3, 2), (6, 1)]);
+
+choices! {
+    /// One edit of a sequence. The last two take calls from another.
+    CallEdit {
+        Append = 6, Insert = 6, Remove = 1, Repeat = 1, Replace = 2, Vary = 4, Continue = 2,
+        Prepend = 2,
+    }
+}
+
 // Inputs for the sanitizers.
 
 /// That the sanitizer stage starts from an input whose checksums it has repaired.

@@ -96,6 +96,10 @@ impl<'a> Verifier<'a> {
 
     /// The branch edges that the events build reached and the replay build did not.
     pub fn unconfirmed_branches(&self) -> usize {
+        // Of a library's branches, those are the ones that only a misuse has taken.
+        if !self.program.calls.is_empty() {
+            return 0;
+        }
         let outcomes = (0..self.failures.len() as u32).map(Outcome);
         let failed =
             outcomes.filter(|&outcome| self.failures[outcome.index()] > 0 && self.lacks(outcome));
@@ -150,6 +154,10 @@ impl<'a> Verifier<'a> {
     #[inline]
     pub fn observe(&mut self, run: &Run<'_>, traced: impl Iterator<Item = Outcome>) -> bool {
         let termination = run.ending.termination;
+        // A sequence of calls that does not end well may be a misuse. That is for triage to say.
+        if !self.program.calls.is_empty() && termination != Termination::Returned {
+            return false;
+        }
         let left = Want::left_by(termination);
         let new_crash =
             termination.is_crash() && self.crashes_proposed.insert((termination, run.last));
@@ -189,6 +197,8 @@ impl<'a> Verifier<'a> {
         }
         values.extend_from_slice(run.later_values);
         values.truncate(MAX_VALUES);
+        // Only the end of a sequence destroys its objects.
+        let needed = if self.program.calls.is_empty() { needed } else { values.len() };
         self.has_observed = true;
         self.candidates.push(Candidate {
             values,
@@ -225,12 +235,19 @@ impl<'a> Verifier<'a> {
                 self.nondeterministic =
                     self.replay.run(&bytes, Encoding::Bytes, steps, false)?.1 != path;
             }
-            tests.extend(self.accept(&test).then_some(test));
+            let is_whole =
+                self.program.calls.is_empty() || test.termination == Termination::Returned;
+            tests.extend((is_whole && self.accept(&test)).then_some(test));
         }
+        self.settle(candidate, executions);
+        Ok(())
+    }
+
+    /// Ends the work on a candidate. Those of its outcomes that no test has are wanted again later.
+    pub fn settle(&mut self, candidate: &Candidate, executions: u64) {
         for &outcome in &candidate.outcomes {
             self.close(outcome, Want::left_by(candidate.termination), executions);
         }
-        Ok(())
     }
 
     /// Drops a candidate untried. Other runs may propose its outcomes.

@@ -79,6 +79,9 @@ fn write_settings(shared: &Shared, batch: &Batch) {
     shared.set_order(Order::Literals, (batch.encoding == Encoding::Literals).into());
     shared.set_order(Order::UsedStack, batch.used_stack.into());
     shared.set_order(Order::ListsHits, batch.lists_hits.into());
+    shared.set_order(Order::RepairedBlock, batch.repair.block);
+    shared.set_order(Order::RepairRoom, batch.repair.room);
+    shared.set_order(Order::RepairsNulls, batch.repair.has_no_nulls.into());
     shared.set_order(Order::MaxDepth, limits.stack_depth);
     shared.set_order(Order::MaxInput, limits.input_bytes);
     shared.set_order(Order::MaxExtraSteps, extra_steps.0 as u32);

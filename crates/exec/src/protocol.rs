@@ -85,6 +85,9 @@ pub enum Order {
     Interrupt,
     IdleCount,
     ListsHits,
+    RepairedBlock,
+    RepairRoom,
+    RepairsNulls,
 }
 
 /// Why the target is sent a signal.

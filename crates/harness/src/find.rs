@@ -1,101 +1,133 @@
-//! Finds the source that defines a function.
+//! Parses the sources, and finds the functions that the user has asked for.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use clang::diagnostic::Severity;
-use clang::{Clang, Entity, EntityKind, Index, TranslationUnit};
+use clang::{Entity, EntityKind, Index, Linkage, TranslationUnit, Unsaved};
+use glob::Pattern;
 
-use crate::types::Function;
-use crate::{ENTRIES, Error, Unit, read};
+use crate::code::Code;
+use crate::error::Error;
+use crate::request::{ENTRIES, Unit};
 
 /// How many similar names an error lists.
 const LISTED: usize = 8;
+/// The name under which a harness's includes are parsed. No folder has files beside it.
+const INCLUDES: &str = "/dev/null/includes.c";
 
-pub struct Found {
-    pub unit: usize,
-    pub function: Function,
-    /// The entries that the unit declares.
-    pub entries: Vec<&'static str>,
-    /// Says which is meant, if another unit has its own function of that name.
-    pub warning: Option<String>,
-}
-
-/// Looks for the first of `units` that defines the function.
-pub fn definition(units: &[Unit], name: &str) -> Result<Found, Error> {
-    let clang = Clang::new().map_err(Error::Missing)?;
-    let index = Index::new(&clang, false, false);
-    // The others can have it only from a header or a macro, so they come last.
-    let mut order: Vec<_> = units.iter().enumerate().collect();
-    order.sort_by_cached_key(|(_, unit)| !mentions(unit, name));
-    let (mut defined, mut is_declared) = (BTreeSet::new(), false);
-    for (number, unit) in order {
-        let parsed = parse(&index, unit)?;
-        let mut functions = parsed.get_entity().get_children();
-        functions.retain(|one| one.get_kind() == EntityKind::FunctionDecl);
-        for &function in &functions {
-            let found = function.get_name().unwrap_or_default();
-            is_declared |= found == name;
-            if function.is_definition() && found == name {
-                let names: Vec<_> = functions.iter().filter_map(Entity::get_name).collect();
-                let mut entries = ENTRIES.to_vec();
-                entries.retain(|&entry| entry != name && names.iter().any(|one| one == entry));
-                let warning = namesake(&index, &units[number + 1..], function, name);
-                let function = read::function(function);
-                return Ok(Found { unit: number, function, entries, warning });
-            } else if function.is_definition() && !function.is_in_system_header() {
-                defined.insert(found);
-            }
-        }
-    }
-    Err(match is_declared {
-        true => Error::OnlyDeclared(name.to_owned()),
-        false => Error::Unknown { name: name.to_owned(), advice: advice(name, defined) },
-    })
-}
-
-fn mentions(unit: &Unit, name: &str) -> bool {
-    fs::read(&unit.path).is_ok_and(|text| String::from_utf8_lossy(&text).contains(name))
-}
-
-/// A warning if one of `others` defines another function with the name of `chosen`.
-fn namesake(index: &Index<'_>, others: &[Unit], chosen: Entity<'_>, name: &str) -> Option<String> {
-    let place = |function: Entity<'_>| {
-        let (file, line, _) = function.get_location()?.get_presumed_location();
-        Some((fs::canonicalize(&file).unwrap_or(file.clone().into()), line, file))
-    };
-    let (path, line, file) = place(chosen)?;
-    others.iter().filter(|unit| mentions(unit, name)).find_map(|unit| {
-        let parsed = parse(index, unit).ok()?;
-        let function = parsed.get_entity().get_children().into_iter().find(|one| {
-            one.get_kind() == EntityKind::FunctionDecl
-                && one.is_definition()
-                && one.get_name().is_some_and(|found| found == name)
-        })?;
-        let (other_path, other_line, other_file) = place(function)?;
-        (other_path != path || other_line != line).then(|| {
-            format!(
-                "`{name}` is the one at {file}:{line}; to test the one at \
-                 {other_file}:{other_line}, name its file first"
-            )
-        })
-    })
-}
-
-fn parse<'a>(index: &'a Index<'_>, unit: &Unit) -> Result<TranslationUnit<'a>, Error> {
-    let name = unit.path.display();
+pub fn parse<'a>(index: &'a Index<'_>, unit: &Unit) -> Result<TranslationUnit<'a>, Error> {
     let path = unit.path.to_str().ok_or_else(|| Error::Name(unit.path.clone()))?;
     let path = if path.starts_with(['-', '@']) { format!("./{path}") } else { path.to_owned() };
+    parse_with(index, &path, &unit.flags, &[]).map_err(Error::Compile)
+}
+
+/// Parses some files as a harness that includes them would see them.
+pub fn parse_together<'a>(
+    index: &'a Index<'_>,
+    files: &[&Path],
+    flags: &[OsString],
+) -> Result<TranslationUnit<'a>, String> {
+    let mut text =
+        String::from_iter(ENTRIES.map(|name| format!("#define {name} original_{name}\n")));
+    for file in files {
+        let path = std::path::absolute(file).map_err(|error| error.to_string())?;
+        text += &format!("#include \"{}\"\n", path.display());
+    }
+    parse_with(index, INCLUDES, flags, &[Unsaved::new(INCLUDES, text)])
+}
+
+fn parse_with<'a>(
+    index: &'a Index<'_>,
+    path: &str,
+    flags: &[OsString],
+    unsaved: &[Unsaved],
+) -> Result<TranslationUnit<'a>, String> {
     let bundle = slalom_tools::libclang_flags();
-    let flags = bundle.iter().chain(&unit.flags).map(|flag| flag.to_string_lossy().into_owned());
+    let flags = bundle.iter().chain(flags).map(|flag| flag.to_string_lossy().into_owned());
     let flags: Vec<_> = flags.chain(["-x".into(), "c".into()]).collect();
-    let parsed = index.parser(path).arguments(&flags).parse();
+    let mut parser = index.parser(path);
     let parsed =
-        parsed.map_err(|_| Error::Compile(format!("clang cannot read {name}; check its flags")))?;
+        parser.arguments(&flags).unsaved(unsaved).detailed_preprocessing_record(true).parse();
+    let parsed = parsed.map_err(|_| format!("clang cannot read {path}; check its flags"))?;
     let errors =
         parsed.get_diagnostics().into_iter().filter(|one| one.get_severity() >= Severity::Error);
     let errors: Vec<_> = errors.map(|one| one.to_string()).collect();
-    if errors.is_empty() { Ok(parsed) } else { Err(Error::Compile(errors.join("\n"))) }
+    if errors.is_empty() { Ok(parsed) } else { Err(errors.join("\n")) }
+}
+
+/// The declarations and definitions of functions at the top of a unit, outside system headers.
+pub fn functions(root: Entity<'_>) -> impl Iterator<Item = (String, Entity<'_>)> {
+    let own = root
+        .get_children()
+        .into_iter()
+        .filter(|it| it.get_kind() == EntityKind::FunctionDecl && !it.is_in_system_header());
+    own.filter_map(|entity| Some((entity.get_name()?, entity)))
+}
+
+/// The file that something is written in, as the compiler was told, and its line.
+pub fn place(entity: Entity<'_>) -> (PathBuf, u32) {
+    let (file, line, _) =
+        entity.get_location().map(|it| it.get_presumed_location()).unwrap_or_default();
+    (file.into(), line)
+}
+
+pub fn is_external(entity: Entity<'_>) -> bool {
+    entity.get_linkage() == Some(Linkage::External)
+}
+
+pub fn is_pattern(name: &str) -> bool {
+    name.contains(['*', '?'])
+}
+
+pub fn matches(pattern: &str, name: &str) -> bool {
+    Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name))
+}
+
+/// The functions that a name or a pattern means. A pattern takes no static one, and no entry.
+pub fn named<'c>(
+    code: &'c Code<'_>,
+    roots: &[Entity<'_>],
+    pattern: &str,
+) -> Result<Vec<&'c str>, Error> {
+    let is_meant = |name: &str, entity| match is_pattern(pattern) {
+        true => matches(pattern, name) && is_external(entity) && !ENTRIES.contains(&name),
+        false => name == pattern,
+    };
+    let found: Vec<_> =
+        code.all().filter(|(name, it)| is_meant(name, it.entity)).map(|it| it.0).collect();
+    if !found.is_empty() {
+        return Ok(found);
+    }
+    let is_declared = roots.iter().flat_map(|root| root.get_children()).any(|it| {
+        it.get_kind() == EntityKind::FunctionDecl && it.get_name().as_deref() == Some(pattern)
+    });
+    Err(match is_declared {
+        true => Error::OnlyDeclared(pattern.to_owned()),
+        false => Error::Unknown {
+            name: pattern.to_owned(),
+            advice: advice(pattern, code.all().map(|it| it.0.to_owned()).collect()),
+        },
+    })
+}
+
+/// A warning if another unit defines another function with the name of `chosen`.
+pub fn namesake(roots: &[Entity<'_>], chosen: Entity<'_>, name: &str) -> Option<String> {
+    let real = |entity| {
+        let (file, line) = place(entity);
+        (fs::canonicalize(&file).unwrap_or(file), line)
+    };
+    let mut all = roots.iter().flat_map(|&root| functions(root));
+    let (_, other) =
+        all.find(|(own, it)| own == name && it.is_definition() && real(*it) != real(chosen))?;
+    let ((file, line), (other_file, other_line)) = (place(chosen), place(other));
+    Some(format!(
+        "`{name}` is the one at {}:{line}; to test the one at {}:{other_line}, name its file first",
+        file.display(),
+        other_file.display()
+    ))
 }
 
 /// Names the functions that the user may have meant.

@@ -1,10 +1,12 @@
 //! Decides which parameters, or members, belong together: a pointer and its length above all.
 
+mod formulas;
 mod pairs;
 mod signs;
 
 pub use self::signs::is_length_pointer;
 use self::signs::{is_index, is_number, is_plural};
+use crate::formula::Formula;
 use crate::names;
 use crate::types::{Extent, Kind, Slot};
 
@@ -20,15 +22,25 @@ pub enum Scope {
 pub struct Group {
     pub block: usize,
     pub size: usize,
-    /// Another integer that `size` is multiplied by.
-    pub side: Option<usize>,
+    /// Whether `size` counts bytes, whatever it is called.
+    pub is_exact: bool,
     /// Further pointers to as many elements.
     pub others: Vec<usize>,
+}
+
+/// A pointer to as many elements as several integers make.
+pub struct Computed {
+    pub block: usize,
+    pub formula: Formula,
+    /// Whether that is only meant to be enough.
+    pub is_guess: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Alone,
+    /// It needs no guess.
+    Given,
     InGroup,
     /// A count or a position in this block or array.
     Within(usize),
@@ -44,18 +56,23 @@ pub struct Layout<'a> {
     scope: Scope,
     pub roles: Vec<Role>,
     pub groups: Vec<Group>,
+    pub computed: Vec<Computed>,
 }
 
 impl<'a> Layout<'a> {
     /// Goes from the surest signs to the weakest.
     pub fn new(slots: &'a [Slot], scope: Scope) -> Self {
-        let roles = vec![Role::Alone; slots.len()];
-        let mut layout = Self { slots, scope, roles, groups: Vec::new() };
+        let role = |slot: &Slot| if slot.given.is_some() { Role::Given } else { Role::Alone };
+        let roles = slots.iter().map(role).collect();
+        let mut layout = Self { slots, scope, roles, groups: Vec::new(), computed: Vec::new() };
+        layout.follow_contracts();
         layout.pair_stated();
         layout.pair_ends();
         layout.pair(|block, size| names::is_named_after(&slots[size].name, &slots[block].name));
         layout.pair_sides();
+        layout.pair_in_order();
         layout.pair_by_place();
+        layout.add_offsets();
         layout.prefer_capacities();
         layout.share();
         layout.bound_indexes();
@@ -82,7 +99,8 @@ impl<'a> Layout<'a> {
             let Slot { ty, uses, name, .. } = &self.slots[index];
             ty.element().is_some_and(|element| match element.kind {
                 Kind::Callback(_) | Kind::File | Kind::Unknown(_) => false,
-                _ if uses.as_path => false,
+                Kind::Opaque(_) | Kind::Jump => false,
+                _ if uses.as_path || self.slots[index].stated.is_some() => false,
                 Kind::Void => !names::is_context(name),
                 _ if uses.as_single => false,
                 Kind::Struct(number) if self.scope == Scope::Members(number) => {

@@ -1,86 +1,197 @@
-//! Writes a harness for a C function, and holds `slalom.h`.
+//! Writes a harness for some C functions, prints its runs as C, and holds `slalom.h`.
 //!
-//! `find` and `read` get the function's types from libclang; `layout` decides which parameters go
-//! together; and `slots` and `values` write the C.
+//! | Modules | Job |
+//! |---|---|
+//! | `find`, `select` | Which functions are called, and which files are included |
+//! | `read`, `uses`, `code`, `macros`, `survey` | Their types, and what their bodies do |
+//! | `objects`, `layout`, `contracts` | Which parameters are objects, and which go together |
+//! | `slots`, `values`, `sequence`, `writing` | The C of a harness |
+//! | `transcript`, `print`, `library` | What one of its runs has called |
 
+mod code;
+mod contracts;
 mod error;
-mod files;
 mod find;
+mod formula;
 mod layout;
+mod library;
+mod macros;
 mod names;
+mod objects;
 mod outline;
+mod print;
 mod read;
+mod request;
+mod select;
+mod sequence;
 mod slots;
+mod survey;
+mod transcript;
 mod types;
 mod uses;
 mod values;
+mod writing;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 
+use clang::{Clang, Entity, EntityKind, Index, TranslationUnit};
+
+use crate::code::{Access, Code};
+pub use crate::contracts::{Contract, Contracts, HEADING as CONTRACTS_HEADING, Rule};
 pub use crate::error::Error;
+pub use crate::formula::Formula;
+pub use crate::library::{Integer, Library, Owner};
 pub use crate::outline::{Outline, outline};
-use crate::values::{Writer, block_of};
+pub use crate::print::Listing;
+pub use crate::request::{ENTRIES, Harness, Include, Request, Unit};
+use crate::select::View;
+pub use crate::transcript::{Block, Call, Transcript};
+pub use crate::types::Stated;
 
 /// The text of `slalom.h`.
 pub const HEADER: &str = include_str!("../include/slalom.h");
+/// The text of `slalom-calls.h`.
+pub const CALLS_HEADER: &str = include_str!("../include/slalom-calls.h");
 
-/// The functions by which a program is entered. A harness takes their place.
-pub const ENTRIES: [&str; 3] = ["main", "LLVMFuzzerTestOneInput", "LLVMFuzzerInitialize"];
+/// Writes a harness. It makes one call if that is all that it takes, and otherwise a sequence.
+pub fn generate(request: &Request<'_>) -> Result<Harness, Error> {
+    let clang = Clang::new().map_err(Error::Missing)?;
+    let index = Index::new(&clang, false, false);
+    let headers =
+        (!request.headers.is_empty()).then(|| select::of_headers(&index, request)).transpose()?;
+    let parsed = request
+        .units
+        .iter()
+        .map(|unit| find::parse(&index, unit))
+        .collect::<Result<Vec<_>, _>>()?;
+    let roots: Vec<_> = parsed.iter().map(TranslationUnit::get_entity).collect();
+    let mut code = Code::default();
+    roots.iter().enumerate().for_each(|(unit, &root)| code.add(unit, root));
+    let is_unasked = request.functions.is_empty() && request.headers.is_empty();
+    if is_unasked && ENTRIES[..2].iter().any(|name| code.get(name).is_some()) {
+        return Err(Error::HasEntry);
+    }
 
-/// A C file, and all the flags with which clang reads it.
-#[derive(Clone, Debug)]
-pub struct Unit {
-    /// The file.
-    pub path: PathBuf,
-    /// Its flags, the data model's included.
-    pub flags: Vec<OsString>,
-}
-
-/// A harness for one function.
-#[derive(Clone, Debug)]
-pub struct Harness {
-    /// Which of the units defines the function.
-    pub unit: usize,
-    /// Those of [`ENTRIES`] that the unit declares.
-    pub entries: Vec<&'static str>,
-    /// The C that follows the `#include` of that unit.
-    pub code: String,
-    /// Whether it needs the file of `--input file`.
-    pub has_file: bool,
-    /// The guesses that the user should check.
-    pub warnings: Vec<String>,
-    /// What could not be made, and why. The code has an `#error` for each.
-    pub gaps: Vec<String>,
-}
-
-/// Writes a harness for the function `name`, with buffers of up to `max_length` bytes.
-pub fn generate(units: &[Unit], name: &str, max_length: u32) -> Result<Harness, Error> {
-    let find::Found { unit, function, entries, warning } = find::definition(units, name)?;
-    let mut writer = Writer::new(&function, max_length.into(), slots::members);
-    let slots::Arguments { mut lines, passed, mut gaps } = slots::parameters(&mut writer);
-    if function.is_variadic {
-        let why = "nothing tells how many arguments must follow, or of which types";
-        gaps.push(format!("the variable arguments (...): {why}"));
-        lines.push(
-            "#error \"TODO: add the variable arguments to the call and remove this line\"".into(),
+    let mut named = Vec::new();
+    for pattern in request.functions {
+        named.extend(find::named(&code, &roots, pattern)?.into_iter().map(str::to_owned));
+    }
+    if is_unasked {
+        named.extend(
+            find::named(&code, &roots, "*")
+                .map_err(|_| Error::NoFunctions)?
+                .into_iter()
+                .map(str::to_owned),
         );
     }
-    lines.push(format!("{name}({});", passed.join(", ")));
-    lines.push("return 0;".into());
+    let view = headers.unwrap_or_else(|| {
+        select::of_functions(
+            &index,
+            request,
+            &code,
+            &roots,
+            &Vec::from_iter(named.iter().map(String::as_str)),
+        )
+    });
+    let root = match (&view.unit, &view.includes[..]) {
+        (Some(unit), _) => unit.get_entity(),
+        (None, [Include::Unit(unit), ..]) => roots[*unit],
+        (None, _) => return Err(Error::NoFunctions),
+    };
+    // A header's inline functions are there even if no source includes it.
+    code.add(usize::MAX, root);
+    let warnings = request
+        .functions
+        .iter()
+        .filter_map(|name| find::namesake(&roots, code.get(name)?.entity, name));
+    let warnings = warnings.collect();
+    let harness = choose_and_write(request, root, &code, named)?;
+    let included =
+        |it: &Include| if let Include::Unit(unit) = it { Some(roots[*unit]) } else { None };
+    let sources: Vec<_> = view.includes.iter().filter_map(included).collect();
+    let is_declared = |entry: &&str| {
+        sources.iter().any(|&it| find::functions(it).any(|(name, _)| name == *entry))
+    };
+    let View { includes, .. } = &view;
+    Ok(Harness {
+        includes: includes.clone(),
+        entries: ENTRIES
+            .into_iter()
+            .filter(|it| is_declared(it) && !request.functions.iter().any(|name| name == it))
+            .collect(),
+        externals: sources.iter().flat_map(|&root| externals(root)).collect(),
+        has_main: code.get("main").is_some(),
+        warnings: [warnings, harness.warnings.clone()].concat(),
+        ..harness
+    })
+}
 
-    let mut parts = Vec::new();
-    if function.is_inline_only {
-        parts.push(format!("extern __typeof__({name}) {name};"));
+/// The harness of the `named` functions, or of all that the headers at `root` declare.
+fn choose_and_write(
+    request: &Request<'_>,
+    root: Entity<'_>,
+    code: &Code<'_>,
+    named: Vec<String>,
+) -> Result<Harness, Error> {
+    let is_skipped = |name: &String| {
+        request.skipped.iter().any(|pattern| find::matches(pattern, name))
+            || ENTRIES.contains(&&**name) && !named.contains(name)
+    };
+    let is_public = !request.headers.is_empty();
+    let mut wanted = BTreeSet::from_iter(match is_public {
+        true => select::declared_in(root, request.headers, code)?,
+        false if request.functions.is_empty() => Vec::new(),
+        false => select::helpers(root, &Vec::from_iter(named.iter().map(String::as_str))),
+    });
+    if let Some(pattern) =
+        request.skipped.iter().find(|&it| !code.all().any(|(name, _)| find::matches(it, name)))
+    {
+        return Err(Error::Skip(pattern.clone()));
     }
-    let prototypes: Vec<_> =
-        writer.prototypes.iter().map(|head| format!("static {head};")).collect();
-    parts.extend((!prototypes.is_empty()).then(|| prototypes.join("\n")));
-    for (head, body) in writer.definitions {
-        parts.push(block_of(&format!("static {head} "), body).join("\n"));
+    let mut targets =
+        if named.is_empty() { wanted.clone() } else { named.iter().cloned().collect() };
+    wanted.extend(targets.clone());
+    wanted.retain(|name| !is_skipped(name));
+    targets.retain(|name| !is_skipped(name));
+    let mut library = survey::library(root, &wanted, code, request.contracts, is_public)?;
+    for function in &mut library.functions {
+        function.is_named = !request.functions.is_empty() && targets.contains(&function.name);
     }
-    parts.push(block_of("int main(void) ", lines).join("\n").replace("  #error", "#error"));
-    let (code, has_file) = (parts.join("\n\n") + "\n", writer.has_file);
-    let warnings = warning.into_iter().chain(writer.warnings).collect();
-    Ok(Harness { unit, entries, code, has_file, warnings, gaps })
+    if !request.functions.is_empty() {
+        let needed = select::needed(&library.functions, code);
+        library.functions.retain(|function| needed.contains(&function.name));
+    }
+    library.targets = targets;
+
+    let is_one = !is_public && matches!(request.functions, [name] if !find::is_pattern(name));
+    let target = library.functions.iter().position(|function| function.is_named).filter(|_| is_one);
+    let has_state = |name: &str| {
+        !code.globals(name, Access::READ).is_disjoint(&code.globals(name, Access::WRITTEN))
+    };
+    let stands_alone = |&target: &usize| {
+        let function = &library.functions[target];
+        library.functions.len() == 1
+            && function.objects().next().is_none()
+            && !has_state(&function.name)
+    };
+    match target.filter(|target| request.is_single || stands_alone(target)) {
+        Some(target) => Ok(writing::single(library, target, request.max_length)),
+        None => writing::sequences(library, code, request),
+    }
+}
+
+/// The functions and variables that a unit defines for other units.
+fn externals(root: Entity<'_>) -> Vec<String> {
+    let is_defined = |it: &Entity<'_>| match it.get_kind() {
+        EntityKind::FunctionDecl => it.is_definition() && !it.is_inline_function(),
+        EntityKind::VarDecl => {
+            it.is_definition() || it.get_storage_class() != Some(clang::StorageClass::Extern)
+        }
+        _ => false,
+    };
+    let own = root
+        .get_children()
+        .into_iter()
+        .filter(|it| is_defined(it) && find::is_external(*it) && !it.is_in_system_header());
+    own.filter_map(|it| it.get_name()).filter(|name| !ENTRIES.contains(&&**name)).collect()
 }

@@ -178,3 +178,107 @@ pub fn is_enumerator_count(name: &str) -> bool {
 pub fn are_opposite(link: &str, back: &str) -> bool {
     has(link, "next succ sibling") != has(back, "parent up")
 }
+
+/// Whether a function's name has one of these verbs: as a word, or a long one at the end of a word,
+/// as in `gzopen`.
+fn has_verb(name: &str, verbs: &str) -> bool {
+    let is_opposite = |start: &str| ["un", "de", "re"].iter().any(|it| start.ends_with(it));
+    words(name).iter().any(|word| {
+        verbs.split_whitespace().any(|verb| match word.strip_suffix(verb) {
+            Some(start) => start.is_empty() || (verb.len() > 3 && !is_opposite(start)),
+            None => false,
+        })
+    })
+}
+
+const MAKING: &str = "create new open alloc allocate make dup duplicate clone copy prepare parse init \
+                      initialize initialise load build compile connect construct from";
+const RELEASING: &str = "free destroy delete release close dispose unref decref dealloc deallocate";
+const ENDING: &str = "end deinit uninit cleanup unmount fini finalize finalise finish teardown \
+                      destruct terminate shutdown del done";
+
+/// Whether a function that gives an object is named as if that were new.
+pub fn makes(name: &str) -> bool {
+    has_verb(name, MAKING) && !has_verb(name, "get add append insert set")
+}
+
+/// Whether it is named as if it looked one up.
+pub fn looks_up(name: &str) -> bool {
+    has_verb(name, "get find lookup default current instance first last next at peek top")
+}
+
+/// Whether the object that it gives is named as if it no longer had to do with the others.
+pub fn separates(name: &str) -> bool {
+    has_verb(name, "detach remove pop take extract dup duplicate clone copy")
+}
+
+pub fn initialises(name: &str) -> bool {
+    has_verb(name, "init initialize initialise setup construct create new mount")
+}
+
+/// Whether it may be an initialiser, if its type has no other.
+pub fn may_initialise(name: &str) -> bool {
+    has_verb(name, "open begin load")
+}
+
+pub fn copies(name: &str) -> bool {
+    has_verb(name, "copy clone dup")
+}
+
+pub fn releases(name: &str) -> bool {
+    has_verb(name, RELEASING)
+}
+
+pub fn destroys(name: &str) -> bool {
+    releases(name) || has_verb(name, ENDING)
+}
+
+pub fn allocates(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.contains("alloc") && !name.contains("dealloc")
+}
+
+pub fn resets(name: &str) -> bool {
+    has_verb(name, "reset clear flush empty truncate rewind remove pop")
+}
+
+/// Whether it works on a part of its first object.
+pub fn takes_apart(name: &str) -> bool {
+    has_verb(name, "detach remove replace unlink delete erase")
+}
+
+/// Whether it makes something refer to an object, or counts one more reference to it.
+pub fn refers(name: &str) -> bool {
+    has(name, "ref reference borrow alias view share wrap retain incref")
+}
+
+/// Whether it is named like a call that comes before the real work.
+pub fn configures(name: &str) -> bool {
+    has_verb(name, "set init add config configure use begin start open put push feed")
+}
+
+/// Whether a callback is named as if it gave input.
+pub fn gives_input(name: &str) -> bool {
+    has_verb(name, "read reader recv receive get fill input in source fetch pull rand random")
+}
+
+pub fn is_descriptor(name: &str) -> bool {
+    has_verb(name, "fd fildes sock socket sockfd descriptor") && measured(name).is_none()
+}
+
+pub fn is_format(name: &str) -> bool {
+    has(name, "fmt format")
+}
+
+pub fn is_version(name: &str) -> bool {
+    has(name, "ver version")
+}
+
+/// The words of a function's name that say what it works on.
+pub fn subject(name: &str) -> Vec<String> {
+    let mut words = words(name);
+    words.retain(|word| {
+        !makes(word) && !destroys(word) && !initialises(word) && !word.starts_with(char::is_numeric)
+    });
+    words
+}

@@ -4,55 +4,19 @@ use std::collections::HashMap;
 
 use clang::{Entity, EntityKind, Linkage, TypeKind};
 
-use crate::files;
 use crate::types::{
-    Callback, Extent, Function, Integer, Kind, Record, Slot, Type, Uses, is_nameless,
+    Callback, Extent, Function, Integer, Kind, Record, Slot, Success, Type, is_nameless,
 };
-use crate::uses::{self, named_variable, variables_in};
-
-/// Describes a function's definition.
-pub fn function(definition: Entity<'_>) -> Function {
-    let mut reader = Reader::default();
-    let uses = uses::of(definition);
-    let declared = definition.get_arguments().unwrap_or_default().into_iter();
-    let slots = declared.enumerate().filter_map(|(index, parameter)| {
-        let name = parameter.get_name().unwrap_or_else(|| format!("argument{}", index + 1));
-        let mut slot = reader.slot(parameter, name)?;
-        slot.uses = uses.get(&parameter).copied().unwrap_or_default();
-        if slot.ty.target().is_some() {
-            files::note_uses(definition, parameter, &mut slot.uses);
-        }
-        match &mut slot.ty.kind {
-            Kind::Array(_, Extent::Variable { names, is_plain }) => {
-                let size = parameter.get_children().into_iter().rfind(Entity::is_expression);
-                *is_plain = size.and_then(named_variable).is_some();
-                *names = variables_in(parameter);
-            }
-            Kind::Callback(_) => slot.ty = pointer_to(slot.ty),
-            _ => {}
-        }
-        Some(slot)
-    });
-    let parameters = slots.collect();
-    reader.finish();
-    let has_prototype = |ty: clang::Type<'_>| ty.get_kind() == TypeKind::FunctionPrototype;
-    Function {
-        name: definition.get_name().unwrap_or_default(),
-        parameters,
-        is_variadic: definition.is_variadic() && definition.get_type().is_some_and(has_prototype),
-        is_inline_only: definition.is_inline_function()
-            && definition.get_linkage() == Some(Linkage::External),
-        records: reader.records,
-    }
-}
+use crate::uses::{named_variable, variables_in};
 
 fn pointer_to(target: Type) -> Type {
     let name = format!("__typeof__({}) *", target.name);
-    Type { name, is_const: false, kind: Kind::Pointer(Box::new(target)) }
+    Type { name, is_const: false, kind: Kind::Pointer(Box::new(target)), size: 0 }
 }
 
+/// Reads functions of one translation unit, and numbers the records that they lead to.
 #[derive(Default)]
-struct Reader<'a> {
+pub struct Reader<'a> {
     records: Vec<Record>,
     numbers: HashMap<Entity<'a>, usize>,
     /// The structs whose members are still to be read.
@@ -60,23 +24,79 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn finish(&mut self) {
+    /// Describes a function as it is declared. Its `definition` names the parameters that have no name.
+    pub fn function(
+        &mut self,
+        declaration: Entity<'a>,
+        definition: Entity<'_>,
+    ) -> Option<Function> {
+        let defined = definition.get_arguments().unwrap_or_default();
+        let mut parameters = Vec::<Slot>::new();
+        for (index, parameter) in declaration.get_arguments()?.into_iter().enumerate() {
+            let name = parameter.get_name().or_else(|| defined.get(index)?.get_name());
+            let name = name.filter(|name| parameters.iter().all(|other| other.name != *name));
+            let mut slot =
+                self.slot(parameter, name.unwrap_or_else(|| format!("argument{}", index + 1)))?;
+            match &mut slot.ty.kind {
+                Kind::Array(_, Extent::Variable { names, is_plain }) => {
+                    let size = parameter.get_children().into_iter().rfind(Entity::is_expression);
+                    *is_plain = size.and_then(named_variable).is_some();
+                    *names = variables_in(parameter);
+                }
+                Kind::Callback(_) => slot.ty = pointer_to(slot.ty),
+                _ => {}
+            }
+            parameters.push(slot);
+        }
+        let has_prototype = |ty: clang::Type<'_>| ty.get_kind() == TypeKind::FunctionPrototype;
+        Some(Function {
+            name: declaration.get_name()?,
+            parameters,
+            is_variadic: declaration.is_variadic()
+                && declaration.get_type().is_some_and(has_prototype),
+            is_inline_only: declaration.is_inline_function()
+                && declaration.is_definition()
+                && declaration.get_linkage() == Some(Linkage::External),
+            is_macro: false,
+            result: self.ty(declaration.get_result_type()?),
+            success: Success::Any,
+            gives: None,
+            destructor: None,
+            family: None,
+            members: Vec::new(),
+            after: Vec::new(),
+            is_named: false,
+        })
+    }
+
+    /// The records, by their numbers.
+    pub fn finish(mut self) -> Vec<Record> {
         while let Some((number, record)) = self.pending.pop() {
             self.records[number].members = self.members(record);
         }
+        self.records
     }
 
+    /// A union is made by a member that has a pointer, since any other would make a wild one.
+    /// Failing that, its largest member stands for all.
     fn members(&mut self, record: clang::Type<'a>) -> Vec<Slot> {
         let mut members = Vec::new();
-        for field in record.get_fields().unwrap_or_default() {
+        let mut fields = record.get_fields().unwrap_or_default();
+        if record.get_declaration().is_some_and(|it| it.get_kind() == EntityKind::UnionDecl) {
+            let rank = |field: &Entity<'_>| {
+                field.get_type().map(|ty| (has_pointer(ty), ty.get_sizeof().ok()))
+            };
+            fields = fields.into_iter().rev().max_by_key(rank).into_iter().collect();
+        }
+        for field in fields {
+            let offset = field.get_offset_of_field().unwrap_or(0) as u64;
+            let moved = |slot: Slot| Slot { offset: slot.offset + offset, ..slot };
             let ty = field.get_type().map(|ty| ty.get_canonical_type());
             let inner = ty.and_then(|ty| ty.get_declaration());
             match (ty, inner.filter(Entity::is_anonymous_record_decl)) {
-                (Some(ty), Some(inner)) if inner.get_kind() == EntityKind::StructDecl => {
-                    members.extend(self.members(ty));
-                }
-                (_, Some(_)) => members.extend(self.slot(field, "(anonymous)".into())),
-                _ => members.extend(field.get_name().and_then(|name| self.slot(field, name))),
+                (Some(ty), Some(_)) => members.extend(self.members(ty).into_iter().map(moved)),
+                _ => members
+                    .extend(field.get_name().and_then(|name| self.slot(field, name)).map(moved)),
             }
         }
         members
@@ -85,8 +105,8 @@ impl<'a> Reader<'a> {
     fn slot(&mut self, entity: Entity<'a>, name: String) -> Option<Slot> {
         let ty = entity.get_type()?;
         let width = entity.get_bit_field_width().map(|width| width as u32);
-        let written = ty.get_display_name();
-        Some(Slot { name, ty: self.ty(ty), written, width, uses: Uses::default() })
+        let key = entity.get_usr().map(|usr| usr.0).unwrap_or_default();
+        Some(Slot { width, key, ..Slot::new(name, self.ty(ty), ty.get_display_name()) })
     }
 
     fn ty(&mut self, ty: clang::Type<'a>) -> Type {
@@ -108,6 +128,7 @@ impl<'a> Reader<'a> {
                 Kind::Pointer(Box::new(target))
             }),
             _ if name.ends_with("va_list") => Some(Kind::Unknown("a list of variable arguments")),
+            _ if name.ends_with("jmp_buf") => Some(Kind::Jump),
             TypeKind::ConstantArray => {
                 array(Extent::Fixed(canonical.get_size().unwrap_or(0) as u64))
             }
@@ -118,19 +139,22 @@ impl<'a> Reader<'a> {
             TypeKind::FunctionPrototype | TypeKind::FunctionNoPrototype => self.callback(bare),
             _ => scalar(canonical, &name),
         };
-        Type { name, is_const, kind: kind.unwrap_or(Kind::Unknown("of a kind that has no input")) }
+        let kind = kind.unwrap_or(Kind::Unknown("of a kind that has no input"));
+        let has_size = !matches!(kind, Kind::Void | Kind::Callback(_));
+        let size = canonical.get_sizeof().ok().filter(|_| has_size).unwrap_or(0) as u64;
+        Type { name, is_const, kind, size }
     }
 
     fn record(&mut self, ty: clang::Type<'a>) -> Option<Kind> {
         let declaration = ty.get_declaration()?;
         Some(match declaration.get_definition() {
             _ if declaration.get_name().is_some_and(|name| name == "_IO_FILE") => Kind::File,
-            None => Kind::Unknown("opaque, with no members in this file"),
-            Some(union) if union.get_kind() == EntityKind::UnionDecl => Kind::Unknown("a union"),
+            None => Kind::Opaque(declaration.get_name()?),
             Some(definition) => {
                 Kind::Struct(*self.numbers.entry(definition).or_insert_with(|| {
                     self.pending.push((self.records.len(), ty));
-                    self.records.push(Record::default());
+                    let is_system = definition.is_in_system_header();
+                    self.records.push(Record { is_system, ..Record::default() });
                     self.records.len() - 1
                 }))
             }
@@ -138,14 +162,27 @@ impl<'a> Reader<'a> {
     }
 
     fn callback(&mut self, ty: clang::Type<'a>) -> Option<Kind> {
-        if ty.is_variadic() {
+        if ty.get_kind() == TypeKind::FunctionNoPrototype {
             return Some(Kind::Unknown("a function with no fixed parameters"));
         }
-        let parameters =
-            ty.get_argument_types()?.iter().map(|one| one.get_display_name()).collect();
+        let parameters = ty
+            .get_argument_types()?
+            .into_iter()
+            .map(|one| (self.ty(one), one.get_display_name()))
+            .collect();
         let result = self.ty(ty.get_result_type()?);
-        Some(Kind::Callback(Box::new(Callback { result, parameters })))
+        Some(Kind::Callback(Box::new(Callback {
+            result,
+            parameters,
+            is_variadic: ty.is_variadic(),
+        })))
     }
+}
+
+fn has_pointer(ty: clang::Type<'_>) -> bool {
+    let ty = ty.get_canonical_type();
+    let fields = ty.get_fields().unwrap_or_default().into_iter().filter_map(|it| it.get_type());
+    ty.get_kind() == TypeKind::Pointer || fields.chain(ty.get_element_type()).any(has_pointer)
 }
 
 /// What a `typedef`, or a tag with its keyword, stands for.

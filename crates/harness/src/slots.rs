@@ -1,15 +1,19 @@
 //! Writes the C that makes a function's arguments, or a struct's members.
 
 mod alone;
+mod given;
 mod indexes;
 mod measured;
 
 use crate::layout::{Layout, Role, Scope};
-use crate::types::{Extent, Kind, Slot, Type, declaration};
+use crate::names;
+use crate::types::{Extent, Function, Kind, Slot, Type, declaration};
 use crate::values::{Why, Writer, assignment, described, pointer_to, unused};
 
 /// The most rows, and the most columns, of a table.
 const SIDE: u64 = 16;
+/// An output of unknown length has room for this many times the longest input.
+const ROOM: u64 = 8;
 
 /// The body of `main`.
 pub struct Arguments {
@@ -21,10 +25,26 @@ pub struct Arguments {
 }
 
 /// Declares a variable for each parameter.
-pub fn parameters(writer: &mut Writer<'_>) -> Arguments {
-    let slots = &writer.function.parameters;
-    let list = List::new(writer, slots, Scope::Parameters, "", "", 0).write();
-    Arguments { lines: list.lines, passed: list.passed, gaps: list.gaps }
+pub fn parameters<'a>(writer: &mut Writer<'a>, function: &'a Function) -> Arguments {
+    let mut list =
+        List::new(writer, &function.parameters, Scope::Parameters, "", &function.name, 0);
+    list.function = Some(function);
+    let List { lines, passed, mut gaps, .. } = list.write();
+    if function.is_variadic && !function.parameters.last().is_some_and(|it| is_format(it, function))
+    {
+        let why = "nothing tells how many arguments must follow, or of which types";
+        gaps.push(format!("the variable arguments (...): {why}"));
+        let todo = "#error \"TODO: add the variable arguments to the call and remove this line\"";
+        return Arguments { lines: [lines, vec![todo.into()]].concat(), passed, gaps };
+    }
+    Arguments { lines, passed, gaps }
+}
+
+/// Whether a parameter tells a function like `printf` which further arguments it has.
+fn is_format(slot: &Slot, function: &Function) -> bool {
+    let is_named = names::is_format(&slot.name) || function.name.ends_with("printf");
+    let is_last = function.parameters.last().is_some_and(|last| last.name == slot.name);
+    function.is_variadic && is_last && is_named && slot.is_string()
 }
 
 /// Fills the zeroed struct `owner`, whose members are reached through `prefix`.
@@ -35,7 +55,7 @@ pub fn members(
     owner: &str,
     depth: usize,
 ) -> Vec<String> {
-    let slots = &writer.function.records[number].members;
+    let slots = &writer.records[number].members;
     List::new(writer, slots, Scope::Members(number), prefix, owner, depth).write().lines
 }
 
@@ -43,13 +63,16 @@ struct List<'a, 'w> {
     writer: &'w mut Writer<'a>,
     slots: &'a [Slot],
     scope: Scope,
+    /// The function, if they are its parameters.
+    function: Option<&'a Function>,
     prefix: &'w str,
+    /// The name of the function or the struct.
     owner: &'w str,
     /// How many loops this is in.
     depth: usize,
     /// The name of each slot's variable, if it needs one.
     variables: Vec<String>,
-    /// For each block that has been made, an expression for its length.
+    /// For each block that has been made, an expression for its length. A length has an empty one.
     counts: Vec<Option<String>>,
     lines: Vec<String>,
     passed: Vec<String>,
@@ -72,8 +95,7 @@ impl<'a, 'w> List<'a, 'w> {
             let is_tag = name.contains("struct ") || name.contains("enum ");
             name.split(move |letter| !is_word(letter)).filter(move |_| !is_tag)
         });
-        let mut taken: Vec<_> =
-            in_types.chain(["main", &writer.function.name]).map(str::to_owned).collect();
+        let mut taken: Vec<_> = in_types.chain(["main", owner]).map(str::to_owned).collect();
         if scope != Scope::Parameters {
             taken.extend(["p", "i", "j", "k", "items"].map(str::to_owned));
         }
@@ -86,6 +108,7 @@ impl<'a, 'w> List<'a, 'w> {
             writer,
             slots,
             scope,
+            function: None,
             prefix,
             owner,
             depth,
@@ -99,7 +122,8 @@ impl<'a, 'w> List<'a, 'w> {
 
     /// Scalars are read first, so that a change of some length does not move them.
     fn write(mut self) -> Self {
-        let Layout { roles, groups, .. } = Layout::new(self.slots, self.scope);
+        let Layout { roles, groups, computed, .. } = Layout::new(self.slots, self.scope);
+        self.given();
         let alone = (0..roles.len()).filter(|&index| roles[index] == Role::Alone);
         let (scalars, others): (Vec<_>, Vec<_>) = alone.partition(|&index| {
             matches!(self.slots[index].ty.kind, Kind::Integer(_) | Kind::Scalar(_) | Kind::Enum(_))
@@ -109,6 +133,7 @@ impl<'a, 'w> List<'a, 'w> {
         scalars.into_iter().for_each(|index| self.alone(index));
         sizes.into_iter().for_each(|index| self.set(index, Ok(format!("slalom_range(1, {SIDE})"))));
         groups.iter().for_each(|group| self.group(group));
+        computed.iter().for_each(|computed| self.computed(computed));
         for (index, role) in roles.iter().copied().enumerate() {
             match role {
                 Role::Within(block) => self.within(index, block),
@@ -119,6 +144,7 @@ impl<'a, 'w> List<'a, 'w> {
         others.into_iter().for_each(|index| self.alone(index));
         self.indexes(&roles);
         self.link_back();
+        self.leave_out();
         self
     }
 
@@ -142,7 +168,8 @@ impl<'a, 'w> List<'a, 'w> {
     }
 
     fn warn(&mut self, index: usize, text: &str) {
-        self.writer.warn(self.owner, &self.slots[index], text);
+        let owner = if self.is_member() { self.owner } else { "" };
+        self.writer.warn(owner, &self.slots[index], text);
     }
 
     /// Gives a slot its value. A member that has none stays zero, and a parameter is a gap.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use clang::{Entity, EntityKind, EntityVisitResult, TypeKind};
+use clang::{Entity, EntityKind, EntityVisitResult, EvaluationResult, TypeKind};
 
 use crate::types::Uses;
 
@@ -14,13 +14,41 @@ const STRING_READERS: &str = "strlen strcmp strcasecmp strchr strrchr strstr str
 const STRING_COPIERS: &str = "strcpy strcat";
 const BLOCK_USERS: &str = "memcpy memmove memset memcmp memchr qsort";
 
-/// The variable that an expression is, apart from casts and parentheses.
-pub fn named_variable(mut expression: Entity<'_>) -> Option<Entity<'_>> {
+/// The most bytes that a pixel or a cell is taken to have.
+pub const MAX_STRIDE: i64 = 16;
+
+/// An expression without its casts and parentheses.
+pub fn bare(mut expression: Entity<'_>) -> Entity<'_> {
     use EntityKind::*;
-    while matches!(expression.get_kind(), UnexposedExpr | ParenExpr | CStyleCastExpr) {
-        expression = expression.get_children().pop()?;
+    while matches!(expression.get_kind(), UnexposedExpr | ParenExpr | CStyleCastExpr)
+        && let Some(inner) = expression.get_children().pop()
+    {
+        expression = inner;
     }
-    (expression.get_kind() == DeclRefExpr).then(|| expression.get_reference())?
+    expression
+}
+
+/// The variable that an expression is, apart from casts and parentheses.
+pub fn named_variable(expression: Entity<'_>) -> Option<Entity<'_>> {
+    let expression = bare(expression);
+    (expression.get_kind() == EntityKind::DeclRefExpr).then(|| expression.get_reference())?
+}
+
+/// The value of an expression that is a constant integer, or NULL.
+pub fn constant(expression: Entity<'_>) -> Option<i64> {
+    match bare(expression).evaluate()? {
+        EvaluationResult::SignedInteger(value) => Some(value),
+        EvaluationResult::UnsignedInteger(value) => Some(value as i64),
+        _ => None,
+    }
+}
+
+pub fn is_sizeof(expression: Entity<'_>) -> bool {
+    bare(expression).get_kind() == EntityKind::UnaryExpr
+}
+
+pub fn is_pointer(expression: Entity<'_>) -> bool {
+    expression.get_type().is_some_and(|ty| ty.get_canonical_type().get_kind() == TypeKind::Pointer)
 }
 
 /// The names of the variables in a declaration or an expression.
@@ -38,18 +66,18 @@ pub fn variables_in(entity: Entity<'_>) -> Vec<String> {
 /// How each variable is used.
 pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
     let mut uses = HashMap::<_, Uses>::new();
-    let is_pointer = |ty: clang::Type<'_>| ty.get_canonical_type().get_kind() == TypeKind::Pointer;
     // For each variable, how many of its mentions may hand it on.
     let mut escapes = HashMap::<_, isize>::new();
     let parameters = definition.get_arguments().unwrap_or_default();
+    let (mut stride, mut subtracted) = (1, Vec::new());
     definition.visit_children(|node, _| {
         use EntityKind::{BinaryOperator, DeclRefExpr, UnaryOperator};
         if let (DeclRefExpr, Some(variable)) = (node.get_kind(), node.get_reference()) {
             *escapes.entry(variable).or_default() += 1;
         }
         let is_test = node.get_kind() == EntityKind::IfStmt;
-        let gives_scalar = matches!(node.get_kind(), UnaryOperator | BinaryOperator)
-            && !node.get_type().is_some_and(is_pointer);
+        let gives_scalar =
+            matches!(node.get_kind(), UnaryOperator | BinaryOperator) && !is_pointer(node);
         let operands = if is_test || gives_scalar { node.get_children() } else { Vec::new() };
         for operand in operands {
             let is_uncast = |variable: &Entity<'_>| variable.get_type() == operand.get_type();
@@ -57,8 +85,16 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
                 *escapes.entry(variable).or_default() -= 1;
             }
         }
-        if node.get_kind() == BinaryOperator {
+        if matches!(node.get_kind(), BinaryOperator | EntityKind::CompoundAssignOperator) {
             note_operator(node, &parameters, &mut uses);
+            match (node.get_name().as_deref(), &node.get_children()[..]) {
+                (Some("*"), operands) => {
+                    let factors = operands.iter().filter_map(|&operand| constant(operand));
+                    stride = factors.filter(|&it| it <= MAX_STRIDE).fold(stride, i64::max);
+                }
+                (Some("-" | "-="), &[_, right]) => subtracted.extend(named_variable(right)),
+                _ => {}
+            }
         }
         let (mut strings, mut arrays) = (Vec::new(), Vec::new());
         match node.get_kind() {
@@ -70,7 +106,7 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
                     strings = arguments;
                 } else if is_in(STRING_COPIERS) {
                     strings.extend(arguments.get(1));
-                } else if is_in(BLOCK_USERS) {
+                } else if is_in(BLOCK_USERS) && !arguments.last().copied().is_some_and(is_sizeof) {
                     arrays = arguments;
                 }
             }
@@ -92,10 +128,10 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
             EntityKind::BinaryOperator
             | EntityKind::CompoundAssignOperator
             | EntityKind::UnaryOperator
-                if node.get_type().is_some_and(is_pointer) =>
+                if is_pointer(node) =>
             {
                 let operands = node.get_children();
-                let steps = operands.get(1).is_none_or(|by| !by.get_type().is_some_and(is_pointer));
+                let steps = operands.get(1).is_none_or(|&by| !is_pointer(by));
                 arrays.extend(
                     operands.first().filter(|one| steps && one.get_type() == node.get_type()),
                 );
@@ -114,10 +150,14 @@ pub fn of(definition: Entity<'_>) -> HashMap<Entity<'_>, Uses> {
         let uses = uses.entry(variable).or_default();
         uses.as_single = !uses.as_array;
     }
+    for (variable, uses) in &mut uses {
+        uses.as_addend &= !subtracted.contains(variable);
+        uses.stride = if uses.as_array { stride as u64 } else { 0 };
+    }
     uses
 }
 
-/// Sets `as_bits` and `compared_with` for the parameters that are a binary operator's operands.
+/// Sets `as_bits`, `as_addend` and `compared_with` for the parameters that are a binary operator's operands.
 fn note_operator<'a>(
     node: Entity<'a>,
     parameters: &[Entity<'a>],
@@ -132,6 +172,7 @@ fn note_operator<'a>(
         let uses = uses.entry(parameters[own]).or_default();
         match (operator.as_deref(), other) {
             (Some("&"), _) => uses.as_bits = true,
+            (Some("+" | "+="), _) => uses.as_addend = true,
             (Some("<" | "<=" | ">" | ">="), Some(other @ ..64)) => uses.compared_with |= 1 << other,
             _ => {}
         }

@@ -1,10 +1,14 @@
 //! Writes the C that makes one value of a type, and the helper functions that it calls.
 
+mod callbacks;
+mod made;
+
 use std::collections::HashMap;
 
+pub use self::made::Made;
 use crate::layout::Scope;
 use crate::names;
-use crate::types::{Callback, Extent, Function, Kind, Slot, Type, declaration};
+use crate::types::{Extent, Kind, Record, Slot, Type, declaration};
 
 /// The longest string or buffer in a struct or an array.
 const INNER_BYTES: u64 = 256;
@@ -20,7 +24,11 @@ pub type Members = fn(&mut Writer<'_>, usize, &str, &str, usize) -> Vec<String>;
 
 /// Collects the helper functions of a harness, and what the user must be told about it.
 pub struct Writer<'a> {
-    pub function: &'a Function,
+    pub records: &'a [Record],
+    /// Whether the harness makes sequences of calls, and so has `slalom-calls.h`.
+    pub is_sequence: bool,
+    /// The values that functions of the harness make.
+    pub made: Vec<Made>,
     max_length: u64,
     members: Members,
     /// Each helper's name, by what it is for.
@@ -36,9 +44,16 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(function: &'a Function, max_length: u64, members: Members) -> Self {
+    pub fn new(
+        records: &'a [Record],
+        is_sequence: bool,
+        max_length: u64,
+        members: Members,
+    ) -> Self {
         Self {
-            function,
+            records,
+            is_sequence,
+            made: Vec::new(),
             max_length,
             members,
             helpers: HashMap::new(),
@@ -71,7 +86,14 @@ impl<'a> Writer<'a> {
             Kind::Enum(enumerators) => Ok(one_of(enumerators)),
             Kind::Pointer(target) => match &target.kind {
                 Kind::Void => Err("nothing tells what it points at".into()),
-                Kind::Callback(callback) => self.callback(callback, name),
+                Kind::Callback(_) => self.callback(ty, name, false),
+                Kind::Opaque(_) => {
+                    Err("what it points at is opaque, and no function here makes one".into())
+                }
+                Kind::Jump => Err("what it points at is a place to jump to".into()),
+                Kind::Struct(number) if self.records[*number].is_object => {
+                    Err("only the library can make what it points at".into())
+                }
                 Kind::File => Err("what it points at is an open file".into()),
                 Kind::Unknown(what) => Err(format!("what it points at is {what}")),
                 _ if target.is_character() => self.string(target, self.most(target, is_inner)),
@@ -96,28 +118,6 @@ impl<'a> Writer<'a> {
                 format!("{} *text = slalom_alloc((length + 1) * sizeof *text);", character.name),
                 "for (size_t i = 0; i < length; i++) text[i] = slalom_range(1, 0x10ffff);".into(),
                 "return text;".into(),
-            ])
-        })?;
-        Ok(format!("{helper}()"))
-    }
-
-    /// A `FILE` on a file in memory that holds searched bytes. The C library's functions get
-    /// names of their own, since the source may or may not have declared them.
-    pub fn open_file(&mut self) -> Result<String, Why> {
-        let head = |name: &str| format!("struct _IO_FILE *{name}(void)");
-        let helper = self.helper("open_file", "", head, |writer| {
-            Ok(vec![
-                r#"extern int slalom_memfd(const char *, unsigned) __asm__("memfd_create");"#
-                    .into(),
-                r#"extern long slalom_pwrite(int, const void *, size_t, long) __asm__("pwrite");"#
-                    .into(),
-                r#"extern struct _IO_FILE *slalom_fdopen(int, const char *) __asm__("fdopen");"#
-                    .into(),
-                "size_t size;".into(),
-                format!("void *bytes = slalom_buffer(&size, {});", writer.max_length),
-                r#"int descriptor = slalom_memfd("input", 0);"#.into(),
-                "slalom_assume(slalom_pwrite(descriptor, bytes, size, 0) == (long)size);".into(),
-                r#"return slalom_fdopen(descriptor, "r+");"#.into(),
             ])
         })?;
         Ok(format!("{helper}()"))
@@ -191,35 +191,6 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// A function that stands in for a callback, if ignoring its arguments is a fair thing to do.
-    fn callback(&mut self, callback: &Callback, name: &str) -> Result<String, Why> {
-        let body = match callback.result.kind {
-            _ if names::is_comparison(name) => {
-                return Err("it is a function that must order its arguments".into());
-            }
-            Kind::Void => vec![],
-            Kind::Integer(_) | Kind::Scalar("slalom_bool()") => {
-                vec!["return slalom_bool();".into()]
-            }
-            Kind::Scalar(_) | Kind::Enum(_) => {
-                vec![format!("return {};", self.value(&callback.result, "", true)?)]
-            }
-            _ => {
-                return Err(format!(
-                    "it is a function that must return a valid `{}`",
-                    callback.result.name
-                ));
-            }
-        };
-        let named =
-            callback.parameters.iter().zip(1..).map(|(ty, n)| declaration(ty, &format!("a{n}")));
-        let list = Some(named.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
-        let list = list.unwrap_or_else(|| "void".into());
-        let head = |name: &str| format!("{} {name}({list})", callback.result.name);
-        let purpose = format!("{name}/{}", head(""));
-        self.helper("callback", &purpose, head, |_| Ok(body))
-    }
-
     /// A condition that says whether a recursive type goes on.
     pub fn another(&mut self) -> Result<String, Why> {
         let helper = self.helper(
@@ -238,14 +209,14 @@ impl<'a> Writer<'a> {
 
     /// Whether a value of `ty` can hold or lead to the struct that `scope` is in.
     pub fn leads_back(&self, ty: &Type, scope: Scope) -> bool {
-        let mut seen = vec![false; self.function.records.len()];
+        let mut seen = vec![false; self.records.len()];
         let mut pending = vec![ty];
         while let Some(ty) = pending.pop() {
             pending.extend(ty.element());
             if let Kind::Struct(number) = ty.kind
                 && !std::mem::replace(&mut seen[number], true)
             {
-                pending.extend(self.function.records[number].members.iter().map(|one| &one.ty));
+                pending.extend(self.records[number].members.iter().map(|one| &one.ty));
             }
         }
         matches!(scope, Scope::Members(number) if seen[number])

@@ -76,6 +76,17 @@ pub struct Request<'a> {
     pub tail: Tail,
 }
 
+/// What a harness of call sequences is to do otherwise than its input says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Repair {
+    /// The number of a block among those that the run's arguments have.
+    pub block: u32,
+    /// The bytes that are added to that block.
+    pub room: u32,
+    /// Whether no pointer is left out.
+    pub has_no_nulls: bool,
+}
+
 /// Inputs to be run in order, under the same limits.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
@@ -90,6 +101,8 @@ pub struct Batch {
     pub lists_hits: bool,
     /// Which faults the replay build is to describe.
     pub detail: Detail,
+    /// How the calls are repaired.
+    pub repair: Repair,
     /// How the inputs are encoded.
     pub encoding: Encoding,
     /// What [`Tail::Draw`] draws from. Executors tell a change by the pointer.

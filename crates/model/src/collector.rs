@@ -4,6 +4,9 @@ use crate::{Ending, Event, Fuel, Outcome, Program, Run, SiteKind, Value, ValueTy
 
 /// The most values that are kept past the trace limit, whatever a target claims to have read.
 const MAX_LATER_VALUES: usize = 1 << 25;
+/// The outcome of a note, and the most that are kept.
+const NOTE: Outcome = Outcome(u32::MAX);
+const MAX_NOTES: usize = 1 << 20;
 
 /// Gathers one run's events, which may arrive in pieces, and drops those that name no site.
 #[derive(Debug)]
@@ -16,6 +19,7 @@ pub struct Collector {
     events: Vec<Event>,
     later_outcomes: Vec<(Outcome, u32)>,
     later_values: Vec<Value>,
+    notes: Vec<Event>,
     last: Option<Outcome>,
     steps: u64,
 }
@@ -34,6 +38,7 @@ impl Collector {
             events: Vec::new(),
             later_outcomes: Vec::new(),
             later_values: Vec::new(),
+            notes: Vec::new(),
             last: None,
             steps: 0,
         }
@@ -48,6 +53,7 @@ impl Collector {
         self.trace_limit = trace_limit as usize;
         self.events.clear();
         self.later_values.clear();
+        self.notes.clear();
         self.last = None;
         self.steps = 0;
     }
@@ -58,7 +64,9 @@ impl Collector {
         self.steps += events.len() as u64;
         let (start, outcomes) = (self.events.len(), self.reads.len());
         let mut highest = 0;
-        let traced = events.by_ref().take(self.trace_limit - start);
+        // Once an event has been left out of the trace, so are all that follow.
+        let room = if self.later_outcomes.is_empty() { self.trace_limit - start } else { 0 };
+        let traced = events.by_ref().take(room);
         #[allow(
             clippy::manual_inspect,
             reason = "`map` keeps the length exact, which spares a check for each event"
@@ -68,6 +76,8 @@ impl Collector {
             event
         }));
         if highest >= outcomes {
+            let notes = self.events[start..].iter().filter(|event| event.outcome == NOTE);
+            self.notes.extend(notes.take(MAX_NOTES - self.notes.len()));
             self.events.retain(|event| event.outcome.index() < outcomes);
         }
         if self.events.len() > start {
@@ -80,7 +90,10 @@ impl Collector {
 
     #[inline]
     fn add_later(&mut self, event: Event) {
-        let Some(seen) = self.seen_later.get_mut(event.outcome.index()) else { return };
+        let Some(seen) = self.seen_later.get_mut(event.outcome.index()) else {
+            let is_kept = event.outcome == NOTE && self.notes.len() < MAX_NOTES;
+            return self.notes.extend(is_kept.then_some(event));
+        };
         if !*seen {
             *seen = true;
             self.later_outcomes.push((event.outcome, self.later_values.len() as u32));
@@ -121,6 +134,7 @@ impl Collector {
             ending,
             faults: &[],
             segments: &[],
+            notes: &self.notes,
         }
     }
 }

@@ -17,6 +17,7 @@ pub mod formula;
 mod input;
 mod limits;
 mod obstacle;
+mod quoted;
 mod run;
 pub mod search;
 mod site;
@@ -26,7 +27,7 @@ mod steps;
 mod test;
 mod value;
 
-pub use batch::{Batch, Domains, Encoding, Range, Request, Tail};
+pub use batch::{Batch, Domains, Encoding, Range, Repair, Request, Tail};
 pub use code::{Function, Location, Segment};
 pub use collector::Collector;
 pub use difference::Difference;
@@ -37,6 +38,7 @@ pub use fault::{Cause, Detail, Fault};
 pub use input::{Field, Input, Number, Span, Trace, bytes_of, iteration, resized};
 pub use limits::{Limit, Limits};
 pub use obstacle::Obstacle;
+pub use quoted::Quoted;
 pub use run::{Ending, Event, Run, Termination};
 pub use site::{
     Comparison, DataModel, Kind, Operands, Outcome, Predicate, Program, Site, SiteId, SiteKind,

@@ -133,6 +133,8 @@ pub struct Run<'a> {
     pub faults: &'a [Fault],
     /// The sorted segments of code that it entered, if its build records them.
     pub segments: &'a [u32],
+    /// What a harness of call sequences says of its calls, in the replay build.
+    pub notes: &'a [Event],
 }
 
 impl Run<'_> {

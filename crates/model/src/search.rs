@@ -88,6 +88,8 @@ named! {
         Sizes = "sizes",
         /// Tries every next byte in each new state of an automaton.
         Transitions = "transitions",
+        /// Inserts, removes and splices the calls of a sequence.
+        Calls = "calls",
         /// Flips earlier comparisons for the sake of a later one.
         Indirect = "indirect",
         /// Repeats or removes loop iterations to meet a count.

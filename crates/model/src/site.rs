@@ -211,6 +211,8 @@ pub struct Program {
     pub entry: Entry,
     /// The sites that read a length.
     pub lengths: Vec<Length>,
+    /// The ids by which an input names functions, if it is a sequence of calls.
+    pub calls: Vec<u32>,
     /// The string constants that may be keywords or magic numbers, without their closing zeros.
     pub words: Vec<Vec<u8>>,
     /// The longer ones, which may be samples of the text that the program reads.

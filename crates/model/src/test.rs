@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fuel, Outcome, Termination, Value};
+use crate::{Event, Fuel, Outcome, Termination, Value};
 
 /// Something that a suite should show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -33,4 +33,7 @@ pub struct Test {
     pub returned: u8,
     /// Whether it calls `reach_error`.
     pub reaches_error: bool,
+    /// See [`Run::notes`](crate::Run::notes). Only the process that has confirmed it has them.
+    #[serde(skip)]
+    pub notes: Vec<Event>,
 }

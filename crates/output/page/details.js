@@ -154,7 +154,7 @@ function findingCard(finding) {
     element('p', finding.message),
     finding.source && !finding.place?.file.text && element('code.block', finding.source),
     finding.stack?.length > 0 && [element('h4', 'Stack'), someOf(finding.stack, 8, frame)],
-    finding.input && [element('h4', 'Input'), finding.input.split('\n').map((text) => element('code.block', text))],
+    finding.input && [element('h4', finding.calls ? 'Calls' : 'Input'), (finding.calls ?? finding.input).split('\n').map((text) => element('code.block', text))],
     finding.command && commandLine(finding.command),
   );
 }

@@ -78,6 +78,7 @@ fn data(folder: &Path) -> Value {
     let mut recorder = Recorder::new(invocation, &program, [].into_iter(), &folder.join("tmp"));
     for segments in [vec![0, 1, 3, 5, 6], vec![0, 1, 2, 3, 5, 6, 7], vec![0, 1, 3, 5, 6]] {
         let test = Test {
+            notes: Vec::new(),
             values: Vec::new(),
             goals: Vec::new(),
             segments,

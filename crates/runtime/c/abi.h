@@ -97,6 +97,8 @@ void __slalom_mark_return(void);
 /* Keeps a block that slalom.h has allocated from counting as a leak. */
 void __slalom_keep_block(void *block);
 
+/* A harness of call sequences has further functions, which calls.c defines. */
+
 /* ---- Input ---- */
 
 enum slalom_type {

@@ -16,6 +16,7 @@ OWN(posix_memalign);
 OWN(malloc_usable_size);
 
 static void map_private_memory(void);
+static inline void see_reallocation(void *block);
 
 /* A sanitizer or a library may allocate before the runtime has started, and gets the private heap.
  */
@@ -158,13 +159,14 @@ static inline bool admits(uint64_t size) {
 /* A tail call leaves no frame in the stack that a sanitizer keeps for the block. */
 #define CHECKED(name, parameters, arguments, size)  \
   void *HOOK(name) parameters {                     \
-    if (!admits(size)) return refuse_huge(size);    \
+    size_t asked = size;                            \
+    if (!admits(asked)) return refuse_huge(asked);  \
     __attribute__((musttail)) return name arguments; \
   }
 
 CHECKED(malloc, (size_t size), (size), size)
 CHECKED(calloc, (size_t count, size_t size), (count, size), product(count, size))
-CHECKED(realloc, (void *block, size_t size), (block, size), size)
+CHECKED(realloc, (void *block, size_t size), (block, size), (see_reallocation(block), size))
 CHECKED(reallocarray, (void *block, size_t count, size_t size), (block, count, size),
         product(count, size))
 CHECKED(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)

@@ -6,6 +6,8 @@
 
 /* Comes after a call that opens a file. */
 static void note_opening(const char *path, long result);
+/* Comes before a call that may change a file. */
+static void note_escape(const char *path);
 
 /* A path among a call's arguments, and the one before it if that is the descriptor of a folder. */
 struct path_argument {
@@ -161,6 +163,7 @@ static __attribute__((noinline)) long emulate_path_call(struct call call,
     long *argument = &call.arguments[paths[i].index];
     if (!try_copy_text(given, sizeof given, (const char *)*argument)) return system_call(&call);
     if (!*given) continue;
+    if (intent >= ENTERS) note_escape(given);
     if (intent == CHANGES) name_open_file(given);
     charge(2 * SYSTEM_CALL_STEPS);
     long error =

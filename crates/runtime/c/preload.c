@@ -33,6 +33,7 @@ static _Noreturn void finish(enum ending ending, int detail) {
 static void use_scratch(void) {}
 static void change_descriptor(long number) { (void)number; }
 static void note_opening(const char *path, long result) { (void)path, (void)result; }
+static void note_escape(const char *path) { (void)path; }
 
 /* The program counts as hindered until it exits with 0. */
 static void note_refusal(long call, const char *path) {

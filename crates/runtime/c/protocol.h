@@ -131,6 +131,8 @@ struct orders {
   uint32_t interrupt;
   uint32_t idle_count; /* raised whenever all are asleep and some wait for the clock */
   uint32_t lists_hits; /* 1 for an event with the count of each outcome, in the counters build */
+  /* The block of arguments with this number gets more room, and no pointer may be null. */
+  uint32_t repaired_block, repair_room, repairs_nulls, unused;
 };
 
 struct request {
@@ -193,7 +195,7 @@ struct notice {
 
 _Static_assert(sizeof(struct report) == 128 && sizeof(struct result) == 16,
                "the executor's layout");
-_Static_assert(sizeof(struct orders) == 112 && sizeof(struct request) == 24,
+_Static_assert(sizeof(struct orders) == 128 && sizeof(struct request) == 24,
                "the executor's layout");
 _Static_assert(sizeof(struct fault) == 576 && sizeof(struct notice) == 256,
                "the executor's layout");

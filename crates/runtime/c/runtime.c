@@ -59,6 +59,8 @@ static bool has_started;
 
 #include "leaks.c"
 
+#include "calls.c"
+
 #include "clock.c"
 
 #include "descriptors.c"

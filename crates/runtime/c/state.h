@@ -45,6 +45,8 @@ enum {
   MAX_MAPPINGS = 128,
   MAX_KEPT_DESCRIPTORS = 24,
   MAX_ORIGINS = 256,
+  MAX_OBJECTS = 32,
+  MAX_ARGUMENTS = 4096,
   SIGNALS = 65,
   MAX_PATH = 1024
 };
@@ -115,6 +117,24 @@ struct fixed {
   struct region regions[MAX_REGIONS];
 };
 
+/* An object of the library that a sequence of calls tests. */
+struct object {
+  char *address;
+  size_t size;               /* of the caller's block, if it is in one */
+  uint32_t type, destructor; /* the second is a function's id, or 0 */
+  uint32_t needs;            /* the set of objects that it is made or borrowed from */
+  uint8_t flags, how;        /* `how` is what the latest call does with it */
+};
+
+/* A sequence of calls. A set of objects has a bit for each of PROCESS.objects. */
+struct calls {
+  uint32_t live, picked;
+  uint32_t blocks, noted_blocks; /* how many arguments were allocated, and before this call */
+  uint8_t count, first;          /* `first` is the first object that this call has picked */
+  uint8_t closing;               /* one more than the object that is being destroyed at the end */
+  bool is_active, is_lacking, has_escaped;
+};
+
 /* Set anew for each run. */
 struct run {
   uint32_t context, depth, max_depth; /* __slalom_context, __slalom_depth, __slalom_max_depth */
@@ -150,6 +170,7 @@ struct run {
   int32_t unfreed;    /* its allocations, less its frees */
   uint32_t origins;   /* the entries that it has added to PROCESS.origins */
   uintptr_t last_place; /* see __slalom_mark_return */
+  struct calls calls;
 };
 
 struct heap {
@@ -207,6 +228,8 @@ struct process {
   int leaks_ignored;
   struct origin origins[MAX_ORIGINS];
   char stdio_buffers[3][4096];
+  struct object objects[MAX_OBJECTS];
+  struct bytes arguments[MAX_ARGUMENTS];
 
   uint32_t span_count, runs_since_protection;
   size_t span_bytes, saved_size;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use slalom_model::{Cause, Fault, Fuel, Kind, Value};
+use slalom_model::{Cause, Event, Fault, Fuel, Kind, Value};
 
 use crate::grouping::{Failure, Origin, Undefined};
 use crate::settings::Context;
@@ -62,6 +62,8 @@ pub struct Case {
     pub bug: Bug,
     /// All that the program reads.
     pub values: Vec<Value>,
+    /// What a harness of call sequences says of its calls.
+    pub notes: Vec<Event>,
 }
 
 fn lists(list: &str, kind: &str) -> bool {

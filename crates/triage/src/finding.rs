@@ -22,6 +22,9 @@ pub struct Finding {
     pub stack: Vec<Frame>,
     /// The input, as text.
     pub input: String,
+    /// The input as C, if it is a sequence of calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<String>,
     /// The input's Test-Comp file, relative to the output folder.
     pub test: String,
     /// The command that reproduces it.

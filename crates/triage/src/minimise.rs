@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use slalom_model::{Cost, Encoding, ExecError, Fuel, Number, Value, ValueType, bytes_of};
+use slalom_model::{
+    Cost, Encoding, ExecError, Fuel, Number, Repair, Request, Tail, Value, ValueType, bytes_of,
+};
 
 use crate::decode::blocks;
 use crate::{Bug, Case, Reproducer, Trial};
@@ -76,15 +78,17 @@ impl Shrinker<'_> {
             return Err(Halt::Spent);
         }
         let bytes = bytes_of(values.iter().copied());
-        let trial =
-            self.reproducer.retry(&self.case.bug, &bytes, self.steps).map_err(Halt::Error)?;
+        let request = Request { bytes: &bytes, tail: Tail::Stop };
+        let trial = self.reproducer.retry(&self.case.bug, request, self.steps, Repair::default());
+        let trial = trial.map_err(Halt::Error)?;
         let bug_count =
             trial.bugs.iter().filter(|bug| !bug.is_hang() || self.case.bug.is_hang()).count();
         let Some(bug) = same_bug(&trial, &self.case.bug).cloned() else { return Ok(false) };
         if bug_count > self.bug_count || weight(&trial.values) >= weight(&self.case.values) {
             return Ok(false);
         }
-        (self.case, self.bug_count) = (Case { bug, values: trial.values }, bug_count);
+        (self.case, self.bug_count) =
+            (Case { bug, values: trial.values, notes: trial.notes }, bug_count);
         Ok(true)
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use slalom_exec::{Mode, Options, Role, Target};
 use slalom_model::{
-    Batch, Cause, Cost, ExecError, Executor, Fault, Limit, Program, Run, Termination, Value,
+    Batch, Cause, Cost, Event, ExecError, Executor, Fault, Limit, Program, Run, Termination, Value,
 };
 
 use crate::Settings;
@@ -20,7 +20,10 @@ const NANOSECONDS_A_STEP: u128 = 4;
 /// What one run did.
 pub struct Outcome {
     pub values: Vec<Value>,
+    pub notes: Vec<Event>,
     pub faults: Vec<Fault>,
+    /// Whether anything went wrong, even if it is not among the faults.
+    pub is_faulty: bool,
     pub termination: Termination,
     /// The status of a program that has ended by itself.
     pub exit_status: Option<u8>,
@@ -94,7 +97,9 @@ impl Replayer {
             let work = run.ending.extra_cost.max(Cost(waited.min(1 << 40) as u64));
             outcomes.push(Outcome {
                 values: if with_values { run.values(program).collect() } else { Vec::new() },
+                notes: run.notes.to_vec(),
                 faults: run.faults.to_vec(),
+                is_faulty: run.ending.is_faulty || termination.is_crash(),
                 termination,
                 exit_status: match termination {
                     Termination::Returned => Some(run.ending.returned),

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use slalom_exec::Role;
 use slalom_model::{
-    Batch, Cause, Cost, Detail, Encoding, ExecError, Fuel, Limits, Program, Request, Tail, Value,
+    Batch, Cause, Cost, Detail, Encoding, Event, ExecError, Fuel, Limits, Program, Repair, Request,
+    Tail, Value,
 };
 
 use crate::bug::BRIEF_STEPS;
@@ -37,6 +38,8 @@ const PLAIN: usize = 0;
 pub struct Trial {
     /// The values that the program read.
     pub values: Vec<Value>,
+    /// What a harness of call sequences says of its calls.
+    pub notes: Vec<Event>,
     /// What went wrong, in order.
     pub bugs: Vec<Bug>,
 }
@@ -112,14 +115,30 @@ impl Reproducer {
     pub(crate) fn retry(
         &mut self,
         bug: &Bug,
-        bytes: &[u8],
+        request: Request<'_>,
         steps: Fuel,
+        repair: Repair,
     ) -> Result<Trial, ExecError> {
         let mut limits = self.brief_limits(steps, false);
         if bug.report.cause == Cause::Time && bug.report.position == (0, 0) {
             limits.time = BLOCKING_TIME.min(limits.time);
         }
-        self.examine(bug.build, &thorough(Request { bytes, tail: Tail::Stop }, limits))
+        let mut batch = thorough(request, limits);
+        batch.repair = repair;
+        self.examine(bug.build, &batch)
+    }
+
+    /// Whether the sanitizers see anything go wrong in an input. This takes no fresh process.
+    pub(crate) fn is_faulty(&mut self, bytes: &[u8]) -> Result<bool, ExecError> {
+        let mut batch = Batch::new(self.brief_limits(SPARE_STEPS, false));
+        (batch.detail, batch.past_trace) = (Detail::Sampled, true);
+        batch.push(bytes, Tail::Stop);
+        let mut outcomes = Vec::new();
+        for build in &mut self.builds[1..] {
+            outcomes.extend(build.run(&batch, false)?);
+        }
+        outcomes.iter().for_each(|outcome| self.spent += outcome.cost);
+        Ok(outcomes.iter().any(|outcome| outcome.is_faulty))
     }
 
     fn examine(&mut self, build: usize, batch: &Batch) -> Result<Trial, ExecError> {
@@ -134,7 +153,7 @@ impl Reproducer {
         let mut bugs = self.bugs_of(build, &outcome)?;
         bugs.iter_mut()
             .for_each(|bug| bug.exit_status = outcome.exit_status.filter(|_| build == PLAIN));
-        Ok(Trial { values: outcome.values, bugs: Bug::distinct(bugs) })
+        Ok(Trial { values: outcome.values, notes: outcome.notes, bugs: Bug::distinct(bugs) })
     }
 
     fn bugs_of(&mut self, build: usize, outcome: &Outcome) -> Result<Vec<Bug>, ExecError> {
@@ -149,10 +168,12 @@ impl Reproducer {
 
     /// Adds what the sanitizers see in an input to what the plain binary has shown.
     fn add_sanitizers(&mut self, plain: Trial, batch: &Batch) -> Result<Trial, ExecError> {
-        let (mut values, mut bugs) = (plain.values, Vec::new());
+        let (mut values, mut notes, mut bugs) = (plain.values, plain.notes, Vec::new());
         for build in 1..self.builds.len() {
             let trial = self.examine(build, batch)?;
-            values = std::cmp::max_by_key(values, trial.values, Vec::len);
+            if trial.values.len() >= values.len() {
+                (values, notes) = (trial.values, trial.notes);
+            }
             bugs.extend(trial.bugs);
         }
         let exit_status = plain.bugs.first().and_then(|bug| bug.exit_status);
@@ -161,7 +182,7 @@ impl Reproducer {
         let is_explained = bugs.iter().any(Bug::damages_memory);
         let is_own = |bug: &Bug| !is_explained || bug.report.cause == Cause::ChangedInput;
         bugs.extend(plain.bugs.into_iter().filter(is_own));
-        Ok(Trial { values, bugs: Bug::distinct(bugs) })
+        Ok(Trial { values, notes, bugs: Bug::distinct(bugs) })
     }
 
     /// Runs many inputs to a process, under the sanitizers, until about `allowance` steps are spent.

@@ -2,11 +2,14 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-use slalom_model::{Batch, Cost, Encoding, ExecError, Request, Tail, Value};
+use slalom_harness::Library;
+use slalom_model::{Batch, Cost, Encoding, ExecError, Request, Tail, Value, bytes_of};
 
 use crate::bug::{BRIEF_STEPS, Case};
 use crate::minimise::minimise;
+use crate::repair::{self, Precondition};
 use crate::{Bug, Reproducer, Trial};
 
 /// Minimising one of the first few findings may cost as much as this many processes.
@@ -19,14 +22,50 @@ pub struct BugStore<'a> {
     cases: Vec<Case>,
     /// For each id, the former ids of all the runs that have shown it.
     former_ids: HashMap<String, BTreeSet<String>>,
+    /// The functions, if the inputs are sequences of their calls.
+    library: Option<Arc<Library>>,
+    preconditions: Vec<Precondition>,
+    /// How often each bug has shown in a call of each function since it was found to be a misuse.
+    misuses: HashMap<(String, Option<u32>), u32>,
     /// Called when a case is added, and when it gets a better input.
     save: Box<dyn FnMut(&Case) + 'a>,
 }
 
 impl<'a> BugStore<'a> {
-    /// A store with no cases.
-    pub fn new(reproducer: Reproducer, save: impl FnMut(&Case) + 'a) -> Self {
-        Self { reproducer, cases: Vec::new(), former_ids: HashMap::new(), save: Box::new(save) }
+    /// A store with no cases. With a `library`, it keeps only the bugs that are that library's fault.
+    pub fn new(
+        reproducer: Reproducer,
+        library: Option<Arc<Library>>,
+        save: impl FnMut(&Case) + 'a,
+    ) -> Self {
+        let (cases, former_ids, preconditions, misuses) = Default::default();
+        Self {
+            reproducer,
+            cases,
+            former_ids,
+            library,
+            preconditions,
+            misuses,
+            save: Box::new(save),
+        }
+    }
+
+    /// The failures that were the caller's fault, one for each contract.
+    pub fn preconditions(&self) -> &[Precondition] {
+        &self.preconditions
+    }
+
+    /// Whether the sanitizers see something go wrong in a sequence that is not a known bug.
+    pub fn is_misuse(&mut self, bytes: &[u8]) -> Result<bool, ExecError> {
+        if !self.reproducer.is_faulty(bytes)? {
+            return Ok(false);
+        }
+        let trial =
+            self.reproducer.run_briefly(Request { bytes, tail: Tail::Stop }, BRIEF_STEPS * 8)?;
+        let ids: Vec<_> = trial.bugs.iter().map(|bug| bug.id.clone()).collect();
+        self.examine(trial, bytes)?;
+        let is_known = |id: &String| self.cases.iter().any(|case| case.bug.id == *id);
+        Ok(self.library.is_none() || !ids.iter().all(is_known))
     }
 
     /// The cases, in the order found.
@@ -58,8 +97,15 @@ impl<'a> BugStore<'a> {
 
     /// Confirms, records and minimises what the bytes of some values show.
     pub fn inspect(&mut self, bytes: &[u8]) -> Result<(), ExecError> {
-        let mut trial =
+        let trial =
             self.reproducer.run_briefly(Request { bytes, tail: Tail::Stop }, BRIEF_STEPS)?;
+        self.examine(trial, bytes)
+    }
+
+    fn examine(&mut self, mut trial: Trial, bytes: &[u8]) -> Result<(), ExecError> {
+        if trial.bugs.first().is_some_and(|bug| self.is_known_misuse(bug)) {
+            return Ok(());
+        }
         // Waiting for a hang is costly, so a run is believed to be in one that is known.
         if trial.bugs.iter().any(|bug| bug.is_cut_short() && self.is_improvement(bug, &trial)) {
             trial = self.reproducer.confirm(bytes, Encoding::Bytes)?;
@@ -81,7 +127,10 @@ impl<'a> BugStore<'a> {
                 case.bug.precision().min(3) < bug.precision().min(3)
                     || is_much_shorter(batch.get(index).bytes.len(), case)
             });
-            if is_improvement && inspected.replace(index) != Some(index) {
+            if is_improvement
+                && !self.is_known_misuse(&bug)
+                && inspected.replace(index) != Some(index)
+            {
                 let mut trial =
                     self.reproducer.run_briefly(batch.get(index), bug.steps_to_show())?;
                 trial.bugs.retain(|bug| !bug.is_cut_short());
@@ -89,6 +138,22 @@ impl<'a> BugStore<'a> {
             }
         }
         Ok((runs, cost))
+    }
+
+    /// A bug, and the call that it shows in.
+    fn key(&self, bug: &Bug) -> (String, Option<u32>) {
+        let id = |name| self.library.as_ref()?.id(name);
+        (bug.id.clone(), bug.stack.iter().rev().find_map(|frame| id(&frame.function)))
+    }
+
+    /// Whether a bug is taken for a misuse that has shown before. Other calls may come to the same
+    /// place rightly, so it is judged again now and then.
+    fn is_known_misuse(&mut self, bug: &Bug) -> bool {
+        let key = self.key(bug);
+        self.misuses.get_mut(&key).is_some_and(|count| {
+            *count += 1;
+            !count.is_power_of_two() || count.ilog2() % 2 == 1
+        })
     }
 
     fn note_former_ids(&mut self, bug: &Bug) {
@@ -115,7 +180,8 @@ impl<'a> BugStore<'a> {
             if !self.is_improvement(bug, &trial) {
                 continue;
             }
-            let case = Case { bug: bug.clone(), values: trial.values.clone() };
+            let case =
+                Case { bug: bug.clone(), values: trial.values.clone(), notes: trial.notes.clone() };
             (self.save)(&case);
             let earlier = self.cases.iter().position(|other| other.bug.id == bug.id);
             changed.push(earlier.unwrap_or(self.cases.len()));
@@ -127,16 +193,54 @@ impl<'a> BugStore<'a> {
         changed
     }
 
-    fn record_and_minimise(&mut self, trial: Trial) -> Result<(), ExecError> {
-        let bug_count = trial.bugs.len();
+    /// Leaves of a sequence's trial its first new bug, with the calls that matter, if that is the
+    /// library's fault. What follows a misuse means nothing.
+    fn judge(&mut self, library: &Library, trial: Trial) -> Result<Trial, ExecError> {
+        let Some(bug) = trial.bugs.iter().find(|bug| self.is_improvement(bug, &trial)).cloned()
+        else {
+            return Ok(Trial::default());
+        };
+        let (key, case) = (self.key(&bug), Case { bug, values: trial.values, notes: trial.notes });
+        match repair::judge(&mut self.reproducer, library, &case)? {
+            // So far the shorter sequence has only been seen to run for a while.
+            Some((Case { bug, values, .. }, None)) if bug.is_cut_short() => {
+                let mut trial =
+                    self.reproducer.confirm(&bytes_of(values.into_iter()), Encoding::Bytes)?;
+                trial.bugs.retain(|other| other.id == bug.id);
+                return Ok(trial);
+            }
+            Some((Case { bug, values, notes }, None)) => {
+                return Ok(Trial { values, notes, bugs: vec![bug] });
+            }
+            Some((case, Some(contract)))
+                if self.preconditions.iter().all(|it| it.contract != contract) =>
+            {
+                self.preconditions.push(Precondition { contract, case })
+            }
+            _ => {}
+        }
+        self.misuses.entry(key).or_insert(1);
+        Ok(Trial::default())
+    }
+
+    fn record_and_minimise(&mut self, mut trial: Trial) -> Result<(), ExecError> {
+        let (bug_count, library) = (trial.bugs.len(), self.library.clone());
+        if let Some(library) = &library {
+            trial = self.judge(library, trial)?;
+        }
         for index in self.record(trial) {
             let processes = PROCESSES * FIRST_FEW as u64
                 / (3 * index.saturating_sub(FIRST_FEW) + FIRST_FEW) as u64;
             let case = &mut self.cases[index];
             let budget = self.reproducer.process_cost(&case.bug) * processes;
-            let before = case.values.clone();
+            let before = case.clone();
             let result = minimise(&mut self.reproducer, case, bug_count, budget);
-            if case.values != before {
+            if let Some(library) = library.as_ref().filter(|_| case.values != before.values)
+                && !repair::still_holds(&mut self.reproducer, library, case).unwrap_or(false)
+            {
+                case.clone_from(&before);
+            }
+            if case.values != before.values {
                 (self.save)(case);
             }
             match result {

@@ -50,9 +50,14 @@ impl Project {
         Ok(Vec::new())
     }
 
-    /// Writes what a program needs to `folder`. It starts at `function`, or else at its entry.
-    pub fn extract(mut self, function: Option<&str>, folder: &Path) -> Result<Extracted, Error> {
-        self.take_members(function)?;
+    /// Writes what a program needs to `folder`. It starts at its entry, unless it is tested as a
+    /// library: by some `functions`, or by all if that list is empty.
+    pub fn extract(
+        mut self,
+        functions: Option<&[String]>,
+        folder: &Path,
+    ) -> Result<Extracted, Error> {
+        self.take_members(functions)?;
         let folder = path::absolute(folder)?;
         let write = |subfolder: String, name: &Path, content: &[u8]| {
             let path = folder.join(&subfolder).join(name);

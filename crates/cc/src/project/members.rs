@@ -15,29 +15,50 @@ const ENTRIES: [&str; 2] = ["LLVMFuzzerTestOneInput", "main"];
 type Place = (usize, usize);
 
 impl Project {
-    /// Takes the members that the program needs, if it starts at `function` or else at its entry.
+    /// Takes the members that the program needs, or all that a library has beside its `functions`.
     /// As between `--start-group` and `--end-group`, only the order among archives matters.
-    pub(super) fn take_members(&mut self, function: Option<&str>) -> Result<(), Error> {
+    pub(super) fn take_members(&mut self, functions: Option<&[String]>) -> Result<(), Error> {
         let mut index = HashMap::new();
         for (place, elf) in self.members() {
-            let units = elf.records.iter().filter_map(|record| match record {
-                Record::Unit(unit) => Some(&unit.symbols),
-                _ => None,
-            });
-            for name in units.chain([&elf.symbols]).flat_map(|symbols| &symbols.defined) {
+            for name in defined_by(elf) {
                 index.entry(name.clone()).or_insert(place);
             }
         }
-        match function {
-            Some(name) if self.defines(name) => {}
-            Some(name) if index.contains_key(name) => self.undefined.push(name.to_owned()),
-            Some(name) => self.take_mentions(name)?,
-            None if ENTRIES.iter().any(|entry| self.defines(entry)) => {}
-            None => {
-                let entry = ENTRIES.into_iter().find(|&entry| index.contains_key(entry));
-                self.undefined.extend(entry.map(str::to_owned));
+        let is_started = ENTRIES.iter().any(|entry| self.defines(entry));
+        let entry = ENTRIES.into_iter().find(|&entry| index.contains_key(entry));
+        for name in functions
+            .unwrap_or_default()
+            .iter()
+            .filter(|name| !self.defines(name))
+            .collect::<Vec<_>>()
+        {
+            match index.contains_key(name) {
+                true => self.undefined.push(name.clone()),
+                false => self.take_mentions(name)?,
             }
         }
+        if functions.is_none() && !is_started {
+            self.undefined.extend(entry.map(str::to_owned));
+        }
+        self.take_needed(&index)?;
+        if functions.is_some() || !is_started && entry.is_none() {
+            // Any member may have a constructor. One that repeats a definition is another variant.
+            let places: Vec<_> =
+                self.members().filter(|(_, elf)| elf.has_sources()).map(|it| it.0).collect();
+            for place in places {
+                let is_repeated = |elf: &Elf| {
+                    defined_by(elf).any(|name| self.defines(name) || ENTRIES.contains(&&**name))
+                };
+                if self.members().any(|(at, elf)| at == place && !is_repeated(elf)) {
+                    self.take(place)?;
+                }
+            }
+        }
+        self.take_needed(&index)
+    }
+
+    /// Takes the members that define what is undefined, from an `index` of their symbols.
+    fn take_needed(&mut self, index: &HashMap<String, Place>) -> Result<(), Error> {
         let mut next = 0;
         while let Some(name) = self.undefined.get(next) {
             next += 1;
@@ -71,8 +92,7 @@ impl Project {
         })
     }
 
-    /// Takes the members that may have a static function called `name`. If there are none, it takes
-    /// all, so that the error for a wrong name can offer the right one.
+    /// Takes the members that may have a static function called `name`.
     fn take_mentions(&mut self, name: &str) -> Result<(), Error> {
         let mentions = |record: &Record| {
             let Record::Unit(unit) = record else { return false };
@@ -80,12 +100,8 @@ impl Project {
             let mut words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
             words.any(|word| word == name.as_bytes())
         };
-        let ours = || self.members().filter(|(_, elf)| elf.has_sources());
-        let found = ours().filter(|(_, elf)| elf.records.iter().any(mentions));
-        let mut places: Vec<_> = found.map(|(place, _)| place).collect();
-        if places.is_empty() && self.units.is_empty() && self.scopes[0].defined.is_empty() {
-            places = ours().map(|(place, _)| place).collect();
-        }
+        let found = self.members().filter(|(_, elf)| elf.records.iter().any(mentions));
+        let places: Vec<_> = found.map(|(place, _)| place).collect();
         places.into_iter().try_for_each(|place| self.take(place))
     }
 
@@ -100,4 +116,12 @@ impl Project {
         }
         self.add_records(elf.records, &path, scope).map(drop)
     }
+}
+
+fn defined_by(elf: &Elf) -> impl Iterator<Item = &String> {
+    let units = elf.records.iter().filter_map(|record| match record {
+        Record::Unit(unit) => Some(&unit.symbols),
+        _ => None,
+    });
+    units.chain([&elf.symbols]).flat_map(|symbols| &symbols.defined)
 }

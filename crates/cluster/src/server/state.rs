@@ -159,7 +159,7 @@ impl State {
         if !goals.is_empty() {
             let fits = test.values.len() <= MAX_SHARED_VALUES;
             let values = if fits { test.values.clone() } else { Vec::new() };
-            let test = Test { values, goals, segments: Vec::new(), ..*test };
+            let test = Test { values, goals, segments: Vec::new(), notes: Vec::new(), ..*test };
             self.tests.push(self.broadcast(&ToWorker::Test(test)));
         }
     }

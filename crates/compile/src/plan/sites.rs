@@ -6,10 +6,12 @@ use slalom_model::{Comparison, Length, Operands, Predicate, SiteId, SiteKind, Va
 use super::automata::is_transition;
 use super::{Library, Step, Steps, Table};
 use crate::ir::{Block, IntPredicate, Opcode, RealPredicate, Value};
-use crate::prepare::{Prepared, length_bound};
+use crate::prepare::{Prepared, length_bound, original_name};
 
 /// Starts the names of a harness's helpers, whose branches are not the program's.
 const HELPER_PREFIX: &str = "slalom_";
+/// The helper whose cases are the ids of the functions that a sequence can call.
+const DISPATCH: &str = "slalom_dispatch";
 
 /// Library functions that run the program's code, even when no function is named in the call.
 const CALLING_BACK: &[&str] = &[
@@ -48,7 +50,11 @@ impl<'a> Scanner<'a> {
         let mut steps = Steps::default();
         let mut after_xor = false;
         let is_users = !block.function().name().starts_with(HELPER_PREFIX);
+        let is_dispatch = !is_users && original_name(block.function()) == DISPATCH;
         for instruction in block.instructions() {
+            if is_dispatch && self.prepared.cases.contains_key(&instruction) {
+                table.program.calls.extend(instruction.operand(1).integer().map(|id| id as u32));
+            }
             if let Some(step) = self.call_step(instruction, table) {
                 steps.body.push((instruction, step));
             }

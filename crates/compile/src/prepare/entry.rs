@@ -58,7 +58,7 @@ impl<'a> Start<'a> {
             (None, None) => {
                 return Err(Error::Compile(format!(
                     "the program has no `main` and no `{FUZZER_ENTRY}`. Give it a way in:\n  \
-                     - name a function to test with --function NAME\n  \
+                     - name a header to test with --api HEADER, or a function with --function NAME\n  \
                      - define `int {FUZZER_ENTRY}(const uint8_t *data, size_t size)`\n  \
                      - add a `main` that reads input, and pass --input stdin, file or argv\n  \
                      - add a `main` that takes values from slalom.h or `__VERIFIER_nondet_int()`"

@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use slalom_compile::{CLANG, Sanitizers};
-use slalom_harness::Unit;
+use slalom_harness::{Contracts, Request, Unit};
 use slalom_model::{DataModel, ExecError, Limits, Termination};
 
 use crate::replay::{Options, trace};
@@ -75,7 +75,17 @@ pub fn sanitizers(session: &Session) -> Result<String, String> {
 /// Writes a harness, as `--function` does.
 pub fn libclang(session: &Session) -> Result<String, String> {
     let unit = Unit { path: write(session, "sum.c", SUM)?, flags: Vec::new() };
-    slalom_harness::generate(&[unit], "sum", 1).map_err(|error| error.to_string())?;
+    let request = Request {
+        units: &[unit],
+        headers: &[],
+        header_flags: &[],
+        functions: &["sum".into()],
+        skipped: &[],
+        contracts: &Contracts::default(),
+        max_length: 1,
+        is_single: true,
+    };
+    slalom_harness::generate(&request).map_err(|error| error.to_string())?;
     Ok("it read a function's signature".into())
 }
 

@@ -6,13 +6,13 @@ mod save;
 
 use std::path::{Path, PathBuf};
 
-use slalom_output::export::{Expectation, MARK, Recipe, Regression};
+use slalom_output::export::{CallTests, Calls, Expectation, MARK, Recipe, Regression};
 use slalom_output::{Extras, redact};
 
 pub use self::commands::Commands;
 pub(crate) use self::save::save;
 use crate::Error;
-use crate::paths::replace;
+use crate::paths::{canonical, folder_of, replace};
 
 /// The name in the output folder of the C file, unless it is given another place.
 const DEFAULT_FILE: &str = "regression.c";
@@ -40,13 +40,24 @@ pub fn export(out: &Path, output: Option<&Path>) -> Result<Exported, Error> {
         return Err(Error::Usage(format!("-o {}: give a name that ends in .c", file.display())));
     }
     let recipe: Recipe = cases::parse(out, save::RECIPE, extras.read(save::RECIPE)?)?;
-    let cases = cases::read(&extras, &recipe)?;
+    let mut cases = cases::read(&extras, &recipe)?;
+    if let Some(calls) = &recipe.calls {
+        cases.retain(|case| calls.tests.iter().any(|test| test.0 == case.input.name));
+    }
     if recipe.uses_header && !extras.is_users(HEADER_FILE)? {
         extras.write(HEADER_FILE, slalom_harness::HEADER.as_bytes())?;
     }
     let commands = Commands::new(&recipe, &cases, out, &file)?;
     let public = redact::without_values(&commands.build);
-    let text = Regression { recipe: &recipe, cases: &cases, command: &public }.to_string();
+    let text = match &recipe.calls {
+        None => Regression { recipe: &recipe, cases: &cases, command: &public }.to_string(),
+        Some(calls) => {
+            let includes =
+                calls.includes.iter().map(|name| seen_from(&file, &recipe, name)).collect();
+            let calls = &Calls { includes, ..calls.clone() };
+            CallTests { recipe: &recipe, calls, cases: &cases, command: &public }.to_string()
+        }
+    };
     match output {
         Some(_) => replace("-o", &file, MARK.as_bytes(), text.as_bytes(), 0o666)?,
         None => drop(extras.write(DEFAULT_FILE, text.as_bytes())?),
@@ -54,4 +65,13 @@ pub fn export(out: &Path, output: Option<&Path>) -> Result<Exported, Error> {
     let findings = cases.iter().filter(|case| matches!(case.expectation, Expectation::Finding(_)));
     let findings = findings.count();
     Ok(Exported { file, tests: cases.len() - findings, findings, commands, recipe })
+}
+
+/// The name by which `file` can include what the run's working folder has under `name`.
+fn seen_from(file: &Path, recipe: &Recipe, name: &str) -> String {
+    let (folder, start) = (canonical(folder_of(file)), canonical(Path::new(&recipe.directory)));
+    match folder.strip_prefix(&start).ok().filter(|_| Path::new(name).is_relative()) {
+        Some(below) if start.join(name).exists() => "../".repeat(below.components().count()) + name,
+        _ => name.to_owned(),
+    }
 }

@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 
 use slalom_compile::Source;
 use slalom_model::Limits;
-use slalom_output::export::Recipe;
+use slalom_output::export::{Calls, Recipe};
 use slalom_output::{Extras, OutputError};
 
 use crate::Error;
@@ -19,21 +19,30 @@ use crate::paths::{folder_of, is_c, source_text};
 pub const RECIPE: &str = "export-data.json";
 
 /// Saves how the program is built and started. It gives a warning if a file is in the way.
-pub fn save(builds: &Builds<'_>, limits: Limits, extras: &Extras) -> Result<Option<String>, Error> {
+pub fn save(
+    builds: &Builds<'_>,
+    limits: Limits,
+    calls: Option<Calls>,
+    extras: &Extras,
+) -> Result<Option<String>, Error> {
     let (subject, named) = (builds.subject(), &builds.subject().named);
     let (libraries, binaries): (Vec<_>, Vec<_>) =
         named.iter().filter(|file| !is_c(file)).cloned().partition(|file| can_be_linked(file));
     // The other sources were taken from those binaries.
     let (generated, others) = subject.sources.split_at(subject.harness.is_some().into());
+    // Tests that are written as calls need no harness.
+    let harness = generated.iter().filter(|_| calls.is_none());
     let others = others.iter().filter(|source| named.contains(&source.path));
-    let mut sources: Vec<_> = generated.iter().chain(others).collect();
+    let mut sources: Vec<_> = harness.chain(others).collect();
     // The linker takes the first of two definitions, which must be the harness's.
     sources.sort_by_key(|source| has_flag(source, "-Dmain="));
 
     let uses_header = sources.iter().any(|source| source_text(&source.path).contains("slalom.h"));
-    let lacks_flags = sources.iter().any(|source| has_flag(source, "-iquote"));
+    let lacks_flags =
+        sources.iter().copied().chain(generated).any(|source| has_flag(source, "-iquote"));
     let mut flags = subject.options.clang_flags.clone();
-    if lacks_flags || sources.iter().any(|source| has_flag(source, "-idirafter")) {
+    if lacks_flags || calls.is_some() || sources.iter().any(|source| has_flag(source, "-idirafter"))
+    {
         flags.extend(["-idirafter", "."].map(OsString::from));
     }
     if lacks_flags {
@@ -61,6 +70,7 @@ pub fn save(builds: &Builds<'_>, limits: Limits, extras: &Extras) -> Result<Opti
         stand_ins: builds.stand_ins().to_vec(),
         memory: limits.memory,
         time: limits.time,
+        calls,
         has_address_sanitizer: builds.sanitizers().address,
     };
     let json = serde_json::to_vec(&recipe).map_err(|e| Error::fault("write JSON", e))?;

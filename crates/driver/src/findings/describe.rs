@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use slalom_model::{Entry, Limits, Value};
-use slalom_triage::{Bug, Finding};
+use slalom_harness::{Library, Transcript};
+use slalom_model::{Entry, Limits};
+use slalom_triage::{Bug, Case, Finding};
 
+use crate::builds::Builds;
 use crate::subject::ProgramOptions;
 
 /// The largest input of any command.
@@ -28,12 +30,54 @@ pub fn replay_limits() -> Limits {
 pub struct Describer<'a> {
     pub options: &'a ProgramOptions,
     pub entry: &'a Entry,
-    pub limits: Limits,
+    limits: Limits,
+    library: Option<&'a Library>,
 }
 
-impl Describer<'_> {
-    /// The finding for a bug that `values` show. They are the test of this name in this `file`.
-    pub fn finding(&self, bug: &Bug, values: &[Value], test: String, file: &Path) -> Finding {
+/// One entry of the summary's `preconditions`: a failure that was the caller's fault.
+#[derive(serde::Serialize)]
+pub struct Precondition {
+    /// The function whose contract was broken.
+    pub function: String,
+    /// That contract, as a line of their file.
+    pub contract: String,
+    /// The kind of the failure, and where it was.
+    pub kind: String,
+    /// See `kind`.
+    pub position: String,
+    /// The calls, as C.
+    pub calls: String,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(builds: &'a Builds<'_>, limits: Limits) -> Self {
+        let (subject, entry) = (builds.subject(), &builds.program().entry);
+        Self {
+            options: &subject.options,
+            entry,
+            limits,
+            library: subject.library().map(|it| &**it),
+        }
+    }
+
+    fn calls(&self, case: &Case) -> Option<String> {
+        Some(self.library?.listing(&Transcript::read(&case.notes)).statements.join("\n"))
+    }
+
+    pub fn precondition(&self, broken: &slalom_triage::Precondition) -> Precondition {
+        let slalom_triage::Precondition { contract, case } = broken;
+        Precondition {
+            function: contract.function.clone(),
+            contract: contract.to_string(),
+            kind: case.bug.kind.clone(),
+            position: case.bug.place.to_string(),
+            calls: self.calls(case).unwrap_or_default(),
+        }
+    }
+
+    /// The finding for a case, whose values are the test of this name in this `file`.
+    pub fn finding(&self, case: &Case, test: String, file: &Path) -> Finding {
+        let Case { bug, values, .. } = case;
         Finding {
             id: bug.id.clone(),
             kind: bug.kind.clone(),
@@ -42,6 +86,7 @@ impl Describer<'_> {
             source: bug.source.clone(),
             stack: bug.stack.clone(),
             input: slalom_triage::decode(self.entry, values),
+            calls: self.calls(case),
             test,
             command: self.command(bug, file),
             known: false,

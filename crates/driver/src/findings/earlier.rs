@@ -47,6 +47,7 @@ impl Record {
             source: String::new(),
             stack: Vec::new(),
             input: String::new(),
+            calls: None,
             test,
             command: String::new(),
             known: false,

@@ -11,7 +11,7 @@ use slalom_compile::Sanitizers;
 use slalom_output::Extras;
 use slalom_triage::{Case, Finding};
 
-pub use self::describe::{Describer, MAX_INPUT_BYTES, replay_limits};
+pub use self::describe::{Describer, MAX_INPUT_BYTES, Precondition, replay_limits};
 pub use self::earlier::Renamed;
 use self::earlier::{Record, Verdict};
 pub use self::known::KnownList;
@@ -50,11 +50,11 @@ impl<'a> Findings<'a> {
         self.store.save(self.finding(case), &case.values);
     }
 
-    fn finding(&self, Case { bug, values }: &Case) -> Finding {
-        let test = test_name(&bug.id);
+    fn finding(&self, case: &Case) -> Finding {
+        let (bug, test) = (&case.bug, test_name(&case.bug.id));
         let (file, known) =
             (self.out.join(&test), self.known.has(&bug.id) || self.known.has(&bug.twin_id));
-        Finding { known, ..self.describer.finding(bug, values, test, &file) }
+        Finding { known, ..self.describer.finding(case, test, &file) }
     }
 
     /// Runs the output folder's findings again.

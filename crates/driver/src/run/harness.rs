@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use slalom_harness::HEADER;
+use slalom_harness::{CALLS_HEADER, HEADER};
 use slalom_model::DataModel;
 use slalom_output::{Extras, redact};
 
-use crate::subject::{ProgramOptions, Subject};
+use crate::subject::{CALLS_HEADER_FILE, ProgramOptions, Subject};
 use crate::{Error, Session};
 
 /// The files of the output folder that a new harness has replaced, with what they held.
@@ -35,7 +35,9 @@ pub fn save(
     session: &Session,
 ) -> Result<Backup, Error> {
     let mut backup = Backup::default();
-    let Some(generated) = &subject.harness else { return Ok(backup) };
+    let Some(generated) = subject.harness.as_ref().filter(|it| it.edited.is_none()) else {
+        return Ok(backup);
+    };
     let command = |name: &str| resume_command(subject, out, &extras.dir().join(name));
     let text = |name: &str| generated.text(&redact::without_values(&command(name)));
     let mut name = "harness.c".to_owned();
@@ -52,7 +54,11 @@ pub fn save(
     if !extras.is_users("slalom.h")? {
         backup.replace(extras, "slalom.h", HEADER)?;
     }
-    let function = generated.function();
+    if generated.library().is_some() && !extras.is_users(CALLS_HEADER_FILE)? {
+        backup.replace(extras, CALLS_HEADER_FILE, CALLS_HEADER)?;
+    }
+    let tested = generated.tested();
+    let function = tested.trim_end_matches("()");
     if !generated.gaps().is_empty() {
         session.warn(generated.warnings());
         return Err(Error::Usage(format!(
@@ -63,18 +69,22 @@ pub fn save(
             command(&name)
         )));
     }
-    session.monitor().note(&format!("Saved a harness for {function}() as {}", path.display()));
+    session.monitor().note(&format!("Saved a harness for {tested} as {}", path.display()));
     subject.sources[0].path = path;
     Ok(backup)
 }
 
-/// The command that goes on with this run, with the saved harness in place of `--function`.
+/// The command that goes on with this run, with the saved harness. One that makes a single call
+/// takes the place of the flags that name its function.
 fn resume_command(subject: &Subject, out: &Path, harness: &Path) -> String {
     let mut words: Vec<OsString> = vec!["slalom".into(), "run".into(), harness.into()];
     words.extend(subject.named.iter().map(Into::into));
     words.extend(["--out".into(), out.into(), "--resume".into()]);
     let m32 = subject.data_model == DataModel::Ilp32;
-    let options = ProgramOptions { m32, function: None, ..subject.options.clone() };
+    let mut options = ProgramOptions { m32, ..subject.options.clone() };
+    if subject.library().is_none() {
+        (options.functions, options.skipped, options.contracts) = Default::default();
+    }
     let mut extra = options.sanitize_flag();
     if subject.streams.wanted != options.streams(&[]).wanted {
         extra.splice(..0, ["--input".into(), "file".into()]);

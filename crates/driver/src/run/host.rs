@@ -13,6 +13,7 @@ use slalom_model::{ExecError, Test};
 use slalom_output::Output;
 use slalom_output::report::Recorder;
 
+use super::calls::CallLog;
 use super::plan::Plan;
 use super::record::Record;
 use crate::builds::Builds;
@@ -24,25 +25,22 @@ const TIME_PER_VALUE: Duration = Duration::from_nanos(700);
 /// How far past the deadline that may go.
 const GRACE: Duration = Duration::from_millis(600);
 
+/// Where tests go. All must see them in the same order.
+pub type Stores<'a> = (&'a mut Output, &'a mut Recorder, Option<&'a mut CallLog>);
+
 /// The output folder, the builds and the clock, which all searches of a run share.
 pub struct Shared<'a> {
     plan: &'a Plan<'a>,
     builds: &'a Builds<'a>,
-    /// The two must see the tests in the same order.
-    stores: Mutex<(&'a mut Output, &'a mut Recorder)>,
+    stores: Mutex<Stores<'a>>,
     wrap_up: Option<Instant>,
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(
-        plan: &'a Plan<'a>,
-        builds: &'a Builds<'a>,
-        output: &'a mut Output,
-        recorder: &'a mut Recorder,
-    ) -> Self {
+    pub fn new(plan: &'a Plan<'a>, builds: &'a Builds<'a>, stores: Stores<'a>) -> Self {
         let now = Instant::now();
         let wrap_up = plan.deadline.map(|end| now + end.saturating_duration_since(now) * 9 / 10);
-        Self { plan, builds, stores: Mutex::new((output, recorder)), wrap_up }
+        Self { plan, builds, stores: Mutex::new(stores), wrap_up }
     }
 
     /// When the last tenth of the search's time begins.
@@ -53,8 +51,12 @@ impl<'a> Shared<'a> {
 
 impl ServerHost for Shared<'_> {
     fn keep(&self, test: &Test) -> Result<(), HostError> {
-        let input = slalom_triage::decode(&self.builds.program().entry, &test.values);
-        let (output, recorder) = &mut *self.stores.lock().unwrap_or_else(PoisonError::into_inner);
+        let (output, recorder, log) =
+            &mut *self.stores.lock().unwrap_or_else(PoisonError::into_inner);
+        let input = match log {
+            Some(log) => log.keep(test),
+            None => slalom_triage::decode(&self.builds.program().entry, &test.values),
+        };
         recorder.keep(self.builds.program(), test, &input);
         Ok(output.add(test)?)
     }

@@ -9,10 +9,9 @@ use slalom_cluster::{Server, Totals, Workers};
 use slalom_compile::Variant;
 use slalom_engine::{Config, Team};
 use slalom_exec::Core;
-use slalom_output::report::Recorder;
-use slalom_output::{Output, Seed};
+use slalom_output::Seed;
 
-use super::host::{LeadHost, Shared};
+use super::host::{LeadHost, Shared, Stores};
 use super::plan::Plan;
 use super::record::Record;
 use crate::builds::Builds;
@@ -30,17 +29,16 @@ pub struct Searches {
     pub team: Totals,
 }
 
-/// Searches with as many jobs as the plan has, and writes their tests to `output`.
+/// Searches with as many jobs as the plan has, and gives their tests to the stores.
 pub fn search(
     plan: &Plan<'_>,
     builds: &Builds<'_>,
     seeds: &[Seed],
-    output: &mut Output,
-    recorder: &mut Recorder,
+    (output, recorder, log): Stores<'_>,
     triage: &mut Triage<'_>,
 ) -> Result<Searches, Error> {
     let (options, session) = (plan.options, plan.session);
-    let shared = Shared::new(plan, builds, output, recorder);
+    let shared = Shared::new(plan, builds, (output, recorder, log.map(|log| &mut *log)));
     let mut own_search = |config: &Config, core, server, team: Option<&mut dyn Team>| {
         let stop = session.stop_flag();
         let formula = || builds.formula(&stop);

@@ -3,6 +3,7 @@
 //! Earlier results are not touched until the program has been built.
 
 pub mod build;
+mod calls;
 mod harness;
 mod host;
 mod lead;
@@ -17,12 +18,14 @@ use slalom_compile::Variant;
 use slalom_output::{Opening, Output, Seed};
 use slalom_triage::BugStore;
 
+pub use self::calls::CONTRACTS;
+use self::calls::CallLog;
 pub use self::options::{Budget, Inputs, Options, goal_name, read_goal};
 use self::plan::Plan;
 use crate::builds::Builds;
 use crate::findings::{Describer, Earlier, Findings};
 use crate::summary::Summary;
-use crate::triage::Triage;
+use crate::triage::{Triage, Triaged};
 use crate::{Error, Session, export, report, seeds};
 
 /// How a run ended.
@@ -104,15 +107,19 @@ fn search(
 ) -> Result<Summary, Error> {
     let (options, subject, program) = (plan.options, builds.subject(), builds.program());
     let (limits, sanitizers) = (options.limits, builds.sanitizers());
-    let describer = Describer { options: &options.program, entry: &program.entry, limits };
+    let describer = Describer::new(builds, limits);
     let findings = Findings::new(describer, &options.inputs.known, &options.out, output.extras());
-    let start = || Ok(BugStore::new(builds.open_reproducer(limits)?, |case| findings.save(case)));
+    let start = || {
+        Ok(BugStore::new(builds.open_reproducer(limits)?, subject.library().cloned(), |case| {
+            findings.save(case)
+        }))
+    };
     let stop = plan.session.stop_flag();
     let mut triage = Triage::new(program, sanitizers.any(), plan.is_for_coverage, stop, start);
     if sanitizers.any() {
         let sanitized = builds.start_sanitized();
         // Earlier results must outlive a build that fails.
-        match plan.head_start().filter(|_| !output.holds_results()) {
+        match plan.head_start(subject).filter(|_| !output.holds_results()) {
             Some(end) => triage.postpone(move || {
                 sanitized.iter().all(|build| build.ready().is_some()) || Instant::now() >= end
             }),
@@ -125,7 +132,9 @@ fn search(
     };
 
     let mut recorder = report::recorder(builds, &options.command_line, &options.out, plan.session);
-    let searches = lead::search(plan, builds, seeds, output, &mut recorder, &mut triage);
+    let mut log = subject.library().cloned().map(CallLog::new);
+    let searches =
+        lead::search(plan, builds, seeds, (output, &mut recorder, log.as_mut()), &mut triage);
     triage.check_postponed()?;
     let searches = searches?;
     let (searched, report) = (&searches.own, &searches.own.report);
@@ -153,15 +162,25 @@ fn search(
     let incomplete = warnings::incomplete_triage(plan, &triaged);
     summary.is_triage_complete = incomplete.is_none();
     notes.extend(incomplete);
-    let cases = triaged.unwrap_or_default().cases;
+    let Triaged { cases, preconditions, .. } = triaged.unwrap_or_default();
     (summary.findings, summary.not_reproduced) = findings.finish(&cases, &earlier, &mut notes)?;
     summary.renamed = earlier.renamed;
     notes.extend(warnings::of_search(plan, program, report));
+    if let Some(log) = &log {
+        summary.functions = Some(log.functions(&cases, &preconditions));
+        summary.preconditions = preconditions
+            .iter()
+            .map(|it| Describer::new(builds, limits).precondition(it))
+            .collect();
+        notes.extend(log.save_contracts(&subject.contracts, &preconditions, &output.extras())?);
+    }
     summary.warnings = notes;
     summary.add_team(searches.team);
 
     let unsaved = report::save(recorder, &report.obstacles, &summary, output);
     summary.warnings.extend(unsaved);
-    summary.warnings.extend(export::save(builds, limits, &output.extras())?);
+    let calls =
+        log.zip(subject.harness.as_ref()).map(|(log, it)| log.export(it.calls(), output, &cases));
+    summary.warnings.extend(export::save(builds, limits, calls, &output.extras())?);
     Ok(summary)
 }

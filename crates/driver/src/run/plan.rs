@@ -115,8 +115,9 @@ impl<'a> Plan<'a> {
 
     /// Until when the search may run ahead of the build with sanitizers. It does so only if that
     /// build can have another core, and if nothing else needs the build first.
-    pub fn head_start(&self) -> Option<Instant> {
-        let is_alone = self.options.jobs == 1 && self.listener.is_none();
+    pub fn head_start(&self, subject: &Subject) -> Option<Instant> {
+        let is_alone =
+            self.options.jobs == 1 && self.listener.is_none() && subject.library().is_none();
         let has_spare_core = available_parallelism().is_ok_and(|cores| cores.get() > 1);
         let (now, end) = (Instant::now(), self.deadline?);
         (is_alone && has_spare_core && !self.resumes() && !self.timing().is_repeatable)
@@ -129,6 +130,8 @@ impl<'a> Plan<'a> {
         let config = json!({
             "program": lossy(&options.program.files[0]),
             "sources": Vec::from_iter(subject.named.iter().map(lossy)),
+            "api": Vec::from_iter(options.program.headers.iter().map(lossy)),
+            "functions": options.program.functions,
             "max_length": subject.streams.max_length,
             "arguments": Vec::from_iter(subject.streams.arguments.iter().map(lossy)),
             "data_model": subject.data_model,

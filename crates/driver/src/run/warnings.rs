@@ -22,8 +22,11 @@ pub fn not_built(session: &Session) -> String {
 /// What the engine's report gives reason to doubt.
 pub fn of_search(plan: &Plan<'_>, program: &Program, report: &Report) -> Vec<String> {
     let options = plan.options;
-    let mut warnings =
-        Vec::from_iter(no_input(options.program.function.as_deref(), program, report));
+    let mut warnings = Vec::from_iter(no_input(
+        options.program.functions.first().map(String::as_str),
+        program,
+        report,
+    ));
     if options.goal == Property::Error
         && program.sites.iter().all(|site| site.kind != SiteKind::Error)
     {

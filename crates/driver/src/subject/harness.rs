@@ -1,9 +1,12 @@
-//! The harness that `--function` generates.
+//! The harness that is generated for `--function`, for `--api`, and for sources that have no way in.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use slalom_compile::Source;
-use slalom_harness::{Harness, Unit};
+use slalom_harness::{CALLS_HEADER, Harness, Include, Library, Request, Unit};
+use slalom_output::export::Calls;
+use slalom_output::text::counted;
 
 use super::includes::{self, Originals};
 use crate::paths::{folder_of, source_text};
@@ -11,42 +14,81 @@ use crate::{Error, Session};
 
 /// How a generated harness begins.
 const MARK: &str = "/* A harness that Slalom wrote for ";
+/// What a harness of sequences includes beside `slalom.h`.
+pub const CALLS_HEADER_FILE: &str = "slalom-calls.h";
+/// Without this macro, such a harness is no more than the files that it includes.
+const SEARCH: &str = "SLALOM_SEARCH";
 
-/// A harness for one function.
+/// A harness that Slalom has written.
 pub struct Generated {
-    function: String,
-    /// The name by which it includes the function's source.
-    included: String,
+    /// What it tests, such as `parse()`.
+    tested: String,
+    /// The functions that are not to be taken for the compiler's own.
+    functions: Vec<String>,
+    /// The names by which it includes its files.
+    included: Vec<String>,
     harness: Harness,
+    /// The user's own version of it, which is built in its place.
+    pub edited: Option<PathBuf>,
 }
 
 impl Generated {
     pub fn new(
-        function: &str,
-        units: &[Unit],
-        max_length: u32,
+        request: &Request<'_>,
         originals: &Originals,
-    ) -> Result<Self, Error> {
-        let harness = slalom_harness::generate(units, function, max_length)?;
-        let included = includes::name_for(&units[harness.unit], originals)?;
-        Ok(Self { function: function.to_owned(), included, harness })
+    ) -> Result<Self, slalom_harness::Error> {
+        let harness = slalom_harness::generate(request)?;
+        let name = |include: &Include| match include {
+            Include::Unit(unit) => includes::name_for(&request.units[*unit], originals),
+            Include::Header(path) => includes::name_for(
+                &Unit { path: path.clone(), flags: request.header_flags.to_vec() },
+                originals,
+            ),
+        };
+        let included = harness.includes.iter().map(name).collect::<Result<_, _>>()?;
+        let functions: Vec<_> = match &harness.library {
+            Some(library) => library.targets().map(str::to_owned).collect(),
+            None => request.functions.to_vec(),
+        };
+        let tested = match &functions[..] {
+            [name] => format!("{name}()"),
+            all => counted(all.len(), "function"),
+        };
+        Ok(Self { tested, functions, included, harness, edited: None })
     }
 
-    /// Writes the harness to a temporary file.
+    /// Writes the harness to a temporary file, unless the user has their own.
     pub fn source(&self, session: &Session) -> Result<Source, Error> {
-        let path = session.write("harness/harness.c", &self.text("slalom run"))?;
-        let mut flags = includes::shown_as(folder_of(&path), Path::new(""));
-        flags.push(format!("-fno-builtin-{}", self.function).into());
+        let (path, mut flags) = match &self.edited {
+            Some(path) => (path.clone(), Vec::new()),
+            None => {
+                let path = session.write("harness/harness.c", &self.text("slalom run"))?;
+                let flags = includes::shown_as(folder_of(&path), Path::new(""));
+                (path, flags)
+            }
+        };
+        flags.extend(self.functions.iter().map(|name| format!("-fno-builtin-{name}").into()));
+        if self.library().is_some() {
+            session.write(Path::new("include").join(CALLS_HEADER_FILE), CALLS_HEADER)?;
+            flags.extend([&format!("-D{SEARCH}"), "-idirafter", "."].map(Into::into));
+            flags.extend(includes::shown_as(Path::new("."), Path::new("")));
+        }
         Ok(Source { path, flags })
     }
 
-    pub fn function(&self) -> &str {
-        &self.function
+    /// What it tests, such as `parse()` or `12 functions`.
+    pub fn tested(&self) -> &str {
+        &self.tested
     }
 
-    /// The function, and the source that defines it.
+    /// That, and the files that have it.
     pub fn title(&self) -> String {
-        format!("{}() in {}", self.function, self.included)
+        format!("{} in {}", self.tested, self.included.join(", "))
+    }
+
+    /// Its functions, if it makes sequences of calls.
+    pub fn library(&self) -> Option<&Arc<Library>> {
+        self.harness.library.as_ref()
     }
 
     /// Whether it reads the file of `--input file`.
@@ -64,23 +106,60 @@ impl Generated {
         self.harness.warnings.iter().map(|warning| format!("in the harness, {warning}"))
     }
 
+    /// What an exported file needs to make the same calls, with no tests yet.
+    pub fn calls(&self) -> Calls {
+        let Harness { entries, externals, has_main, .. } = &self.harness;
+        Calls {
+            includes: self.included.clone(),
+            entries: entries.iter().map(|&name| name.to_owned()).collect(),
+            externals: externals.clone(),
+            has_main: *has_main,
+            ..Calls::default()
+        }
+    }
+
     /// Its C code, with a comment that says to run it with `command`.
     pub fn text(&self, command: &str) -> String {
-        let Self { function, included, harness: Harness { entries, code, .. } } = self;
+        let Self { tested, included, harness: Harness { entries, code, .. }, .. } = self;
         // Those two characters are only ever between quotes.
         let command = command.replace("*/", "*''/");
         let hide = entries.iter().map(|name| format!("#define {name} original_{name}\n"));
         let show = entries.iter().map(|name| format!("#undef {name}\n"));
-        let (hide, show): (String, String) = (hide.collect(), show.collect());
-        format!(
-            "{MARK}{function}(). Edit it as you like, and run it with:\n *\n \
-             *   {command}\n */\n#include \"slalom.h\"\n\n\
-             {hide}#include \"{included}\"\n{show}\n{code}"
-        )
+        let files = included.iter().map(|name| format!("#include \"{name}\"\n"));
+        let files: String = hide.chain(files).chain(show).collect();
+        let head = format!(
+            "{MARK}{tested}. Edit it as you like, and run it with:\n *\n *   {command}\n */\n"
+        );
+        match self.library() {
+            None => format!("{head}#include \"slalom.h\"\n\n{files}\n{code}"),
+            Some(_) => format!(
+                "{head}{files}\n{}\n#include \"slalom.h\"\n\n{code}#endif\n",
+                start_of_sequences()
+            ),
+        }
     }
+}
+
+/// The lines by which a harness of sequences is known.
+fn start_of_sequences() -> String {
+    format!("#ifdef {SEARCH}\n#include \"{CALLS_HEADER_FILE}\"")
 }
 
 /// Whether a file is a harness that Slalom wrote.
 pub fn is_generated(path: &Path) -> bool {
     source_text(path).starts_with(MARK)
+}
+
+/// Whether it is one that makes sequences of calls.
+pub fn makes_sequences(path: &Path) -> bool {
+    let text = source_text(path);
+    text.starts_with(MARK) && text.contains(CALLS_HEADER_FILE)
+}
+
+/// Whether `path` is, or is in, an output folder whose tests are for a harness with a single call.
+pub fn has_single_calls(path: &Path) -> bool {
+    let folder = path.ancestors().take(3).find(|it| it.join(slalom_output::SUITE).is_dir());
+    folder
+        .map(|it| it.join("harness.c"))
+        .is_some_and(|it| is_generated(&it) && !makes_sequences(&it))
 }

@@ -35,7 +35,7 @@ pub fn shown_as(dir: &Path, shown: &Path) -> Vec<OsString> {
 
 /// The name by which a harness includes `unit`: its path as it was given, unless that could mean
 /// another file.
-pub fn name_for(unit: &Unit, originals: &Originals) -> Result<String, Error> {
+pub fn name_for(unit: &Unit, originals: &Originals) -> Result<String, slalom_harness::Error> {
     let given: PathBuf = unit.path.components().filter(|&part| part != Component::CurDir).collect();
     let is_shadowed = unit.flags.iter().filter_map(|flag| flag.to_str()).any(|flag| {
         let dir = ["-I", "-iquote", "-isystem"].iter().find_map(|start| flag.strip_prefix(start));

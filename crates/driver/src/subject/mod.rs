@@ -8,15 +8,16 @@ mod sanitize;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use slalom_cc::Project;
-use slalom_compile::{Sanitizers, Source, Streams, dialect, split_flags};
-use slalom_harness::{HEADER, Unit};
+use slalom_compile::{Sanitizers, Shape, Source, Streams, dialect, split_flags};
+use slalom_harness::{Contracts, HEADER, Library, Request, Unit};
 use slalom_model::{DataModel, Entry, Kind, Stream};
 use slalom_output::{Metadata, Property, Purpose};
 use slalom_triage::Sources;
 
-pub use self::harness::Generated;
+pub use self::harness::{CALLS_HEADER_FILE, Generated};
 use self::includes::{Originals, Resolver};
 pub use self::options::{MAX_LENGTH, ProgramOptions};
 pub use self::sanitize::Sanitize;
@@ -25,6 +26,8 @@ use crate::{Error, Session};
 
 /// The most files that a title names.
 const TITLE_FILES: usize = 8;
+/// The largest file of contracts.
+const MAX_CONTRACTS_BYTES: u64 = 4 << 20;
 
 /// A program, and all that it takes to compile it.
 pub struct Subject {
@@ -36,6 +39,8 @@ pub struct Subject {
     /// The generated harness, the C files that were named, and then those from binaries.
     pub sources: Vec<Source>,
     pub harness: Option<Generated>,
+    /// What `--contracts` has said.
+    pub contracts: Contracts,
     pub streams: Streams,
     pub data_model: DataModel,
     pub kind: Kind,
@@ -66,10 +71,13 @@ impl Subject {
             }
         }
         let folder = session.temporary().join("sources");
-        let extracted = project.extract(options.function.as_deref(), &folder)?;
-        let sources: Vec<_> = (files.sources.into_iter().map(Source::from))
-            .chain(extracted.sources.into_iter().map(|(path, flags)| Source { path, flags }))
-            .collect();
+        let edited = files.sources.iter().find(|it| harness::makes_sequences(it)).cloned();
+        let is_library = options.names_functions() || edited.is_some();
+        let extracted = project.extract(is_library.then_some(&options.functions[..]), &folder)?;
+        let sources: Vec<_> =
+            (files.sources.into_iter().filter(|it| Some(it) != edited.as_ref()).map(Source::from))
+                .chain(extracted.sources.into_iter().map(|(path, flags)| Source { path, flags }))
+                .collect();
         if sources.is_empty() {
             return Err(no_code(options));
         }
@@ -77,13 +85,13 @@ impl Subject {
 
         let clang_flags = [&extracted.flags[..], &header].concat();
         let stop = session.stop_flag();
-        let kind = if slalom_output::is_task_file(&options.files[0])
-            || slalom_compile::is_task(&sources, &clang_flags, session.temporary(), &stop)
-        {
+        let shape = match slalom_output::is_task_file(&options.files[0]) {
+            true => Shape::Task,
+            false => slalom_compile::shape(&sources, &clang_flags, session.temporary(), &stop),
+        };
+        let kind = if shape == Shape::Task {
             Kind::Task
-        } else if options.function.is_some()
-            || sources.iter().any(|it| harness::is_generated(&it.path))
-        {
+        } else if is_library || sources.iter().any(|it| harness::is_generated(&it.path)) {
             Kind::Function
         } else {
             Kind::Program
@@ -94,28 +102,63 @@ impl Subject {
             main_file: files.main_file,
             sources,
             harness: None,
+            contracts: read_contracts(options)?,
             streams: options.streams(inputs),
             data_model,
             kind,
             clang_flags,
             originals: extracted.originals,
         };
-        if let Some(function) = &options.function {
-            subject.add_harness(function, session)?;
+        if is_library || shape == Shape::Library && subject.streams.wanted.is_empty() {
+            // The tests of a folder are of no use to a harness that reads other values.
+            let is_single =
+                inputs.iter().any(|it| it.1 != Purpose::Search && harness::has_single_calls(it.0));
+            subject.add_harness(edited, is_single, session)?;
+        }
+        if subject.harness.is_none() && (options.contracts.is_some() || !options.skipped.is_empty())
+        {
+            return Err(Error::Usage(
+                "--skip and --contracts are for a library: give --api or --function too".into(),
+            ));
         }
         let (originals, flags) = (&subject.originals, &split_flags(&subject.clang_flags).0);
         Resolver { originals, flags, data_model, session }.resolve(&mut subject.sources)?;
         Ok(subject)
     }
 
-    fn add_harness(&mut self, function: &str, session: &Session) -> Result<(), Error> {
+    fn add_harness(
+        &mut self,
+        edited: Option<PathBuf>,
+        is_single: bool,
+        session: &Session,
+    ) -> Result<(), Error> {
         if let Some(source) = self.sources.iter().find(|source| harness::is_generated(&source.path))
         {
             let path = source.path.display();
-            return Err(Error::Usage(format!("{path} is a harness already: leave out --function")));
+            return Err(Error::Usage(format!(
+                "{path} is a harness already: leave out --function and --api"
+            )));
         }
         let units: Vec<_> = self.sources.iter().map(|source| self.unit(source)).collect();
-        let generated = Generated::new(function, &units, self.streams.max_length, &self.originals)?;
+        let request = Request {
+            units: &units,
+            headers: &self.options.headers,
+            header_flags: &self.unit(&Source::from(PathBuf::new())).flags,
+            functions: &self.options.functions,
+            skipped: &self.options.skipped,
+            contracts: &self.contracts,
+            max_length: self.streams.max_length,
+            is_single,
+        };
+        let mut generated = match Generated::new(&request, &self.originals) {
+            // The build finds the way in, or says how to give one.
+            Err(slalom_harness::Error::HasEntry | slalom_harness::Error::NoFunctions) => {
+                return Ok(());
+            }
+            result => result?,
+        };
+        generated.edited = edited;
+        self.kind = if self.kind == Kind::Task { Kind::Task } else { Kind::Function };
         self.sources.insert(0, generated.source(session)?);
         if generated.needs_file() && !self.streams.wanted.contains(&Stream::File) {
             self.streams.wanted.push(Stream::File);
@@ -133,7 +176,12 @@ impl Subject {
         Unit { path: source.path.clone(), flags }
     }
 
-    /// What is tested: the function, or else the files that were named.
+    /// The functions that it calls, if it makes sequences of calls.
+    pub fn library(&self) -> Option<&Arc<Library>> {
+        self.harness.as_ref()?.library()
+    }
+
+    /// What is tested: the functions, or else the files that were named.
     pub fn title(&self) -> String {
         if let Some(harness) = &self.harness {
             return harness.title();
@@ -173,7 +221,13 @@ impl Subject {
 
     /// The sanitizers of this program, which has this way in.
     pub fn sanitizers(&self, entry: &Entry) -> Sanitizers {
-        sanitize::resolve(&self.options.sanitize, self.kind, &self.options.clang_flags, entry)
+        sanitize::resolve(
+            &self.options.sanitize,
+            self.kind,
+            &self.options.clang_flags,
+            entry,
+            self.library().is_some(),
+        )
     }
 
     /// Refuses sanitizers that contradict each other, or that this machine lacks.
@@ -203,10 +257,17 @@ fn add_to_project(
     Ok(())
 }
 
+fn read_contracts(options: &ProgramOptions) -> Result<Contracts, Error> {
+    let Some(path) = &options.contracts else { return Ok(Contracts::default()) };
+    let bytes = slalom_output::read_bytes(path, MAX_CONTRACTS_BYTES)?;
+    let contracts = Contracts::parse(&slalom_output::decode(&bytes));
+    contracts.map_err(|(line, why)| Error::Usage(format!("{}:{line}: {why}", path.display())))
+}
+
 fn no_code(options: &ProgramOptions) -> Error {
-    let advice = match &options.function {
+    let advice = match options.functions.first() {
         Some(function) => format!("check that it defines `{function}`"),
-        None => "name a harness beside it or give --function NAME".into(),
+        None => "name a harness beside it, or give --api HEADER or --function NAME".into(),
     };
     Error::Usage(format!(
         "{} has no code to start from: if slalom-cc built it, {advice}; if not, build it from \

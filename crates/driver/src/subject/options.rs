@@ -28,8 +28,14 @@ pub struct ProgramOptions {
     pub arguments: Vec<OsString>,
     /// The most bytes in each stream, if the user has set that.
     pub max_length: Option<u32>,
-    /// The function to generate a harness for.
-    pub function: Option<String>,
+    /// The headers whose functions are tested.
+    pub headers: Vec<PathBuf>,
+    /// The names and patterns of the functions that are tested.
+    pub functions: Vec<String>,
+    /// Those of the functions that are never called.
+    pub skipped: Vec<String>,
+    /// The file that says what functions expect.
+    pub contracts: Option<PathBuf>,
     /// The items of `--sanitize`.
     pub sanitize: Vec<Sanitize>,
     /// The user's flags for clang.
@@ -37,6 +43,11 @@ pub struct ProgramOptions {
 }
 
 impl ProgramOptions {
+    /// Whether a flag says which functions are to be tested.
+    pub(crate) fn names_functions(&self) -> bool {
+        !self.headers.is_empty() || !self.functions.is_empty()
+    }
+
     /// The streams that were asked for. An argument with `@@` asks for the file. Unless the user
     /// has set their length, they have room for the `inputs` at these paths.
     pub(crate) fn streams(&self, inputs: &[(&Path, Purpose)]) -> Streams {
@@ -70,7 +81,13 @@ impl ProgramOptions {
         let joined = |word: &OsString| OsString::from_iter(["--arg=".as_ref(), &**word]);
         words.extend(self.arguments.iter().map(joined));
         words.extend(list_flag("--max-length", self.max_length.map(|length| length.to_string())));
-        words.extend(list_flag("--function", &self.function));
+        let each = |flag: &str, values: Vec<OsString>| {
+            Vec::from_iter(values.into_iter().flat_map(|value| [flag.into(), value]))
+        };
+        words.extend(each("--api", self.headers.iter().map(Into::into).collect()));
+        words.extend(each("--function", self.functions.iter().map(Into::into).collect()));
+        words.extend(each("--skip", self.skipped.iter().map(Into::into).collect()));
+        words.extend(each("--contracts", self.contracts.iter().map(Into::into).collect()));
         words.extend_from_slice(extra);
         words.extend((!self.clang_flags.is_empty()).then(|| "--".into()));
         command_line(words.iter().chain(&self.clang_flags))

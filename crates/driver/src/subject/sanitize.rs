@@ -56,18 +56,25 @@ pub fn check(list: &[Sanitize]) -> Result<(), Error> {
 
 /// The sanitizers of a program. If the `list` names none, real code gets the usual two, and any
 /// program gets those of the `-fsanitize=` among its `flags`.
-pub fn resolve(list: &[Sanitize], kind: Kind, flags: &[OsString], entry: &Entry) -> Sanitizers {
+pub fn resolve(
+    list: &[Sanitize],
+    kind: Kind,
+    flags: &[OsString],
+    entry: &Entry,
+    is_library: bool,
+) -> Sanitizers {
     let is_default = !Sanitize::names_any(list) && !list.contains(&Sanitize::None);
     let lists = flags.iter().filter_map(|flag| flag.to_str()?.strip_prefix("-fsanitize="));
     let mut defaults: Vec<_> = lists.flat_map(|list| list.split(',')).collect();
     defaults.extend(["address", "undefined"].into_iter().filter(|_| kind != Kind::Task));
     let has =
         |item: Sanitize| list.contains(&item) || is_default && defaults.contains(&item.name());
-    let is_fuzzer = entry.0 == [Stream::Data];
+    // These leave nothing behind that they have not been asked to.
+    let cleans_up = is_library || entry.0 == [Stream::Data];
     Sanitizers {
         address: has(Sanitize::Address),
         undefined: has(Sanitize::Undefined),
-        leak: (has(Sanitize::Leak) || has(Sanitize::Address) && is_fuzzer)
+        leak: (has(Sanitize::Leak) || has(Sanitize::Address) && cleans_up)
             && !has(Sanitize::NoLeak),
         memory: has(Sanitize::Memory),
     }

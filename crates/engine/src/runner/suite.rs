@@ -15,6 +15,12 @@ impl Runner<'_> {
                 self.verifier.withdraw(&candidate);
                 continue;
             }
+            if let Some(triage) = self.triage.as_mut().filter(|_| !self.program.calls.is_empty())
+                && triage.is_misuse(&candidate.input())?
+            {
+                self.verifier.settle(&candidate, self.budget.executions());
+                continue;
+            }
             let mut tests = Vec::new();
             let confirmed = self.verifier.confirm(&candidate, self.budget.executions(), &mut tests);
             tests.iter().try_for_each(|test| self.keep_new(test))?;

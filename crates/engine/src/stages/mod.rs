@@ -1,5 +1,6 @@
 //! The stages. To add one, write its file and give it a row in [`all`].
 
+mod calls;
 mod counters;
 mod descent;
 mod domains;
@@ -44,6 +45,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
     };
     // The weights are for programs that read typed values, both kinds of input, and bytes.
     let rows = [
+        row(Part::Calls, new::<calls::Calls>(), [40.0, 40.0, 0.0]),
         row(Part::Domains, new::<domains::Domains>(), [1.0, 1.0, 0.0]),
         row(Part::Hints, new::<hints::Hints>(), [0.5, 0.5, 0.0]),
         row(Part::Havoc, new::<havoc::ByteMutation>(), [0.0, 8.0, 20.0]),

@@ -22,6 +22,11 @@ pub(super) struct Plain {
 }
 
 impl Stage for Plain {
+    /// A sequence of calls is no test until the sanitizers have seen it.
+    fn suits(&self, runner: &Runner<'_>) -> bool {
+        runner.program().calls.is_empty()
+    }
+
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let (corpus, rng) = (runner.corpus(), &mut runner.rng());
         let Some(entry) = corpus.any(rng).filter(|entry| !entry.fields().is_empty()) else {

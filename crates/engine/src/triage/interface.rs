@@ -35,6 +35,10 @@ pub trait Triage {
     /// something new.
     fn screen(&mut self, batch: &Batch, allowance: Cost) -> Result<Screened, ExecError>;
 
+    /// Whether the sanitizers see something go wrong in a sequence of calls that is not known to be
+    /// the library's fault.
+    fn is_misuse(&mut self, input: &[u8]) -> Result<bool, ExecError>;
+
     /// Tells it, when the search is over, how many new crashes it had no time to inspect.
     fn leave_unconfirmed(&mut self, crashes: usize);
 }

@@ -102,6 +102,11 @@ impl<'a> TriageQueue<'a> {
         self.suspects.add(Termination::Aborted, true, || input.to_vec());
     }
 
+    /// See [`Triage::is_misuse`].
+    pub fn is_misuse(&mut self, input: &[u8]) -> Result<bool, ExecError> {
+        if self.sanitizes { self.triage.is_misuse(input) } else { Ok(false) }
+    }
+
     /// See [`Triage::screen`].
     pub fn screen(&mut self, batch: &Batch, allowance: Cost) -> Result<Screened, ExecError> {
         self.triage.screen(batch, allowance)

@@ -22,7 +22,8 @@ pub(super) struct Suspect {
 
 /// A sample of the runs that did not end well.
 pub(super) struct Suspects {
-    sanitizes: bool,
+    /// Whether the first crashes at a place are wanted, and not left to the tests that they become.
+    takes_all: bool,
     /// Runs that died, that aborted, and that hit a limit. The likeliest come first.
     queues: [VecDeque<Suspect>; 3],
     /// Whether a likely one has come since the last look.
@@ -38,7 +39,8 @@ impl Suspects {
     pub fn new(program: &Program, sanitizes: bool) -> Self {
         let (queues, hidden_faults) = Default::default();
         let endings = vec![[0; 3]; program.outcomes() + 1];
-        Self { sanitizes, queues, alert: false, endings, hidden_faults }
+        let takes_all = sanitizes || !program.calls.is_empty();
+        Self { takes_all, queues, alert: false, endings, hidden_faults }
     }
 
     pub fn queues(&self) -> &[VecDeque<Suspect>] {
@@ -85,8 +87,8 @@ impl Suspects {
         *count = count.saturating_add(1);
         let is_due = match termination {
             // The first crash at a place becomes a test, unless only the events build has it.
-            Termination::Aborted => self.sanitizes && count.is_power_of_two(),
-            Termination::Signal(_) => count.is_power_of_two() && (self.sanitizes || *count > 8),
+            Termination::Aborted => self.takes_all && count.is_power_of_two(),
+            Termination::Signal(_) => count.is_power_of_two() && (self.takes_all || *count > 8),
             // Nearly all of these would have ended soon, so it takes many to find one that does not.
             Termination::Limit(Limit::Trace) if !is_stuck => count.isqrt().pow(2) == *count,
             _ => count.is_power_of_two(),

@@ -1,6 +1,6 @@
 //! The runs that the replay build is asked about.
 
-use slalom_model::{Fuel, Limit, Outcome, Termination, Value};
+use slalom_model::{Fuel, Limit, Outcome, Termination, Value, bytes_of};
 
 /// A test that ends by itself keeps its end unless that takes this many more values.
 const SPARE_VALUES: usize = 256;
@@ -38,6 +38,10 @@ pub(crate) struct Candidate {
 }
 
 impl Candidate {
+    pub fn input(&self) -> Vec<u8> {
+        bytes_of(self.values.iter().copied())
+    }
+
     /// The most values that a test of it can have.
     pub fn values(&self) -> usize {
         if self.new_crash { self.values.len() } else { self.length() }

@@ -84,6 +84,7 @@ fn test_of(program: &Program, run: &Run<'_>) -> Test {
         steps: run.steps,
         termination,
         returned: run.ending.returned,
+        notes: run.notes.to_vec(),
         reaches_error: run.outcomes().any(is_error),
     }
 }

@@ -3,7 +3,7 @@
 use super::signs::{is_index, is_length, is_length_pointer, is_number, is_plural, rank};
 use super::{Group, Layout, Role, Scope};
 use crate::names;
-use crate::types::{Extent, Kind, Slot};
+use crate::types::{Extent, Kind, Slot, Type};
 
 impl Layout<'_> {
     /// Joins each block with the first integer that `fits` it. A capacity comes before a count.
@@ -19,26 +19,22 @@ impl Layout<'_> {
                 (is_number(slot) || is_behind_pointer) && fits(block, size)
             });
             if let Some(size) = sizes.into_iter().min_by_key(|&size| rank(&self.slots[size])) {
-                self.join(block, size, None);
+                self.join(block, size, false);
             }
         }
     }
 
-    fn join(&mut self, block: usize, size: usize, side: Option<usize>) {
+    pub(super) fn join(&mut self, block: usize, size: usize, is_exact: bool) {
         let is_fixed = match self.slots[block].ty.kind {
             Kind::Array(_, Extent::Fixed(_)) => true,
             Kind::Array(..) => self.scope != Scope::Parameters,
             _ => false,
         };
         if is_fixed {
-            for index in side.into_iter().chain([size]) {
-                self.roles[index] = Role::Within(block);
-            }
+            self.roles[size] = Role::Within(block);
         } else {
-            for index in side.into_iter().chain([block, size]) {
-                self.roles[index] = Role::InGroup;
-            }
-            self.groups.push(Group { block, size, side, others: Vec::new() });
+            (self.roles[block], self.roles[size]) = (Role::InGroup, Role::InGroup);
+            self.groups.push(Group { block, size, is_exact, others: Vec::new() });
         }
     }
 
@@ -55,7 +51,7 @@ impl Layout<'_> {
                     group.others.push(block);
                     self.roles[block] = Role::InGroup;
                 }
-                None => self.join(block, size, None),
+                None => self.join(block, size, false),
             }
         }
     }
@@ -77,23 +73,20 @@ impl Layout<'_> {
         }
     }
 
-    /// `pixels, width, height`.
-    pub(super) fn pair_sides(&mut self) {
-        for block in self.blocks() {
-            let is_free = |index: usize| {
-                self.roles.get(index) == Some(&Role::Alone) && is_number(&self.slots[index])
+    /// `source, dest, source_size, dest_size`.
+    pub(super) fn pair_in_order(&mut self) {
+        let (slots, blocks) = (self.slots, self.blocks());
+        for run in blocks.chunk_by(|one, next| one + 1 == *next).filter(|run| run.len() > 1) {
+            let sizes = run.iter().map(|block| block + run.len());
+            let is_size = |size: usize| {
+                self.roles.get(size) == Some(&Role::Alone)
+                    && is_number(&slots[size])
+                    && is_length(&slots[size])
+                    && !is_index(slots, size)
             };
-            let Some(element) = self.slots[block].ty.target() else { continue };
-            let is_flat = !element.is_character() && element.element().is_none();
-            let first =
-                [Some(block + 1), block.checked_sub(2)].into_iter().flatten().find(|&one| {
-                    (is_flat && is_free(one) && is_free(one + 1))
-                        && names::are_sides(&self.slots[one].name, &self.slots[one + 1].name)
-                        && (element.is_byte() || !names::is_room(&self.slots[one].name))
-                        && (element.is_byte() || !names::is_room(&self.slots[one + 1].name))
-                });
-            if let Some(first) = first {
-                self.join(block, first, Some(first + 1));
+            let are_bytes = run.iter().all(|&it| slots[it].ty.target().is_some_and(Type::is_byte));
+            if self.scope == Scope::Parameters && are_bytes && sizes.clone().all(is_size) {
+                run.iter().zip(sizes).for_each(|(&block, size)| self.join(block, size, true));
             }
         }
     }
@@ -177,7 +170,7 @@ impl Layout<'_> {
         for number in
             (0..self.groups.len()).filter(|_| self.scope != Scope::Parameters).collect::<Vec<_>>()
         {
-            let Group { block, size, side: None, .. } = self.groups[number] else { continue };
+            let Group { block, size, .. } = self.groups[number];
             let better = self.alone().into_iter().find(|&other| {
                 let slot = &self.slots[other];
                 let is_near = other.abs_diff(size) == 1 || other.abs_diff(block) == 1;

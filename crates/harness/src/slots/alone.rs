@@ -1,13 +1,11 @@
 //! Parameters and members that come with no length.
 
-use super::{List, SIDE, zeroed};
+use super::{List, ROOM, SIDE, is_format, zeroed};
 use crate::layout::{Scope, is_length_pointer};
 use crate::names;
-use crate::types::{Extent, Kind, Slot, Type, declaration};
+use crate::types::{Extent, Kind, Slot, Stated, Type, declaration};
 use crate::values::{Why, assignment, repeat, terminated};
 
-/// An output of unknown length has room for this many times the longest input.
-const ROOM: u64 = 8;
 /// The name of the file that `--input file` gives.
 const FILE_NAME: &str = "/dev/fd/63";
 
@@ -27,6 +25,10 @@ impl List<'_, '_> {
                 self.set(index, Ok(format!("slalom_ulonglong() & ({})", names.join(" | "))));
             }
             Kind::Struct(_) => self.in_place(index),
+            Kind::Pointer(_) if slot.ty.callback().is_some() => {
+                let value = self.callback(index);
+                self.set(index, value);
+            }
             Kind::Pointer(_) | Kind::Array(..) if self.is_member() => self.member(index),
             Kind::Pointer(element) | Kind::Array(element, _) => {
                 let value = self.pointer_parameter(index, element);
@@ -122,12 +124,30 @@ impl List<'_, '_> {
         let is_output = !element.is_const
             && (names::is_output(name)
                 || (names::is_buffer(name) && index > 0 && !slot.uses.as_string));
+        let is_sequence = self.writer.is_sequence;
+        let room = ROOM * self.writer.most(element, false).max(32);
+        let padded = format!("slalom_padded({most}, {room})");
         match (&slot.ty.kind, &element.kind) {
+            _ if slot.stated == Some(Stated::Unknown) && element.is_byte() && is_sequence => {
+                Ok(if is_output { zeroed(element, &room.to_string()) } else { padded })
+            }
+            _ if slot.stated == Some(Stated::Unknown) && is_output => {
+                Ok(zeroed(element, &room.to_string()))
+            }
+            _ if slot.stated == Some(Stated::Unknown) => {
+                self.writer.block(element, &most.to_string())
+            }
+            (_, Kind::File) if is_sequence => Ok(self.writer.open_file()),
+            _ if slot.uses.as_path && is_sequence => Ok(format!("(void *){}", self.writer.path())),
+            _ if is_sequence && self.function.is_some_and(|it| is_format(slot, it)) => {
+                Ok(format!("(void *)slalom_format(slalom_string({most}))"))
+            }
+            _ if self.function.is_some_and(|it| is_format(slot, it)) => Ok("\"text\"".into()),
             (_, Kind::File) if slot.uses.as_sink || names::is_sink(name) => {
                 self.warn(index, "it seems to be written to, so it gets stdout");
                 Ok("stdout".into())
             }
-            (_, Kind::File) => self.writer.open_file(),
+            (_, Kind::File) => Ok(self.writer.open_file()),
             _ if slot.uses.as_path => Ok(self.path(index, element)),
             (Kind::Array(_, Extent::Fixed(count)), _)
                 if element.is_character() && element.is_byte() && *count > 0 =>
@@ -157,7 +177,7 @@ impl List<'_, '_> {
                 && is_plain
                 && (element.is_byte() || is_array || self.has_array_of(element)) =>
             {
-                let count = (ROOM * most.max(32)).to_string();
+                let count = room.to_string();
                 self.warn(
                     index,
                     &format!("no length goes with it, so it gets room for {count} elements"),
@@ -178,6 +198,10 @@ impl List<'_, '_> {
                     Ok(zeroed(element, "1"))
                 })
             }
+            // The function may write to it, or read as much as a number says.
+            _ if is_sequence && element.is_byte() && !(slot.is_string() && element.is_const) => {
+                Ok(padded)
+            }
             (_, Kind::Integer(_)) if slot.is_string() => {
                 if names::is_path(name) {
                     let advice = format!(
@@ -192,7 +216,7 @@ impl List<'_, '_> {
                 self.warn_of_guess(index, element);
                 Ok(terminated(&self.writer.most(element, true).to_string()))
             }
-            (_, Kind::Void | Kind::Unknown(_) | Kind::Callback(_)) => {
+            (_, Kind::Void | Kind::Unknown(_) | Kind::Opaque(_) | Kind::Jump) => {
                 let pointer =
                     Type { kind: Kind::Pointer(Box::new(element.clone())), ..slot.ty.clone() };
                 self.writer
@@ -226,8 +250,15 @@ impl List<'_, '_> {
     }
 
     fn has_callback(&self) -> bool {
-        let mut targets = self.slots.iter().filter_map(|slot| slot.ty.target());
-        targets.any(|target| matches!(target.kind, Kind::Callback(_)))
+        self.slots.iter().any(|slot| slot.ty.callback().is_some())
+    }
+
+    fn callback(&mut self, index: usize) -> Result<String, Why> {
+        let slot = &self.slots[index];
+        let is_allocator =
+            |other: &Slot| other.ty.callback().is_some() && names::allocates(&other.name);
+        self.warn(index, "a function pointer cannot be searched, so it gets a stand-in");
+        self.writer.callback(&slot.ty, &slot.name, self.slots.iter().any(is_allocator))
     }
 
     /// Whether a block of such elements has been made, which an output may mirror.
@@ -237,9 +268,7 @@ impl List<'_, '_> {
     }
 
     fn warn_of_guess(&mut self, index: usize, target: &Type) {
-        if matches!(target.kind, Kind::Callback(_)) {
-            self.warn(index, "a function pointer cannot be searched, so it gets a stand-in that ignores its arguments");
-        } else if target.is_byte() && !target.is_character() {
+        if target.is_byte() && !target.is_character() {
             let count = self.writer.most(target, true);
             self.warn(
                 index,

@@ -1,10 +1,13 @@
 //! Blocks that come with a length, and those lengths.
 
 use super::{List, SIDE, zeroed};
-use crate::layout::Group;
+use crate::layout::{Computed, Group};
 use crate::names;
 use crate::types::{Extent, Kind, Type};
 use crate::values::{pointer_to, terminated, unused};
+
+/// The most that a number is which is added to a length.
+const OFFSET: u64 = 256;
 
 impl List<'_, '_> {
     /// Hands the `size_t` variable of a length on to its slot.
@@ -12,6 +15,9 @@ impl List<'_, '_> {
         let (ty, count) = (&self.slots[index].ty, self.variables[index].clone());
         match ty.target() {
             _ if self.is_member() => self.set(index, Ok(count)),
+            Some(target) if self.writer.is_sequence => {
+                self.passed[index] = format!("slalom_cell({}, {count})", target.name)
+            }
             Some(target) if target.name == "size_t" => self.passed[index] = format!("&{count}"),
             Some(target) => self.passed[index] = format!("&({}){{{count}}}", target.name),
             None if ty.name != "size_t" => self.passed[index] = format!("({}){count}", ty.name),
@@ -28,23 +34,17 @@ impl List<'_, '_> {
         let (block, size) = (&self.slots[group.block], &self.slots[group.size]);
         let Some(element) = block.ty.element() else { return };
         let most = self.writer.most(element, self.is_member()).min(size.greatest());
-        let mut count = self.variables[group.size].clone();
+        let count = self.variables[group.size].clone();
         let is_output = !self.is_member() && !element.is_const && names::is_output(&block.name);
         let is_capacity = self.is_member() && names::is_capacity(&size.name);
         let is_stated = matches!(block.ty.kind, Kind::Array(_, Extent::Variable { .. }));
         let is_named =
             !names::is_weak_length(&size.name) || names::is_named_after(&size.name, &block.name);
-        if !is_named && !is_stated && group.side.is_none() {
+        if !is_named && !is_stated {
             let guess = format!("taken for the length of `{}`, by its place alone", block.name);
             self.warn(group.size, &guess);
         }
-        if let Some(side) = group.side {
-            self.count(group.size, 1, SIDE.min(size.greatest()));
-            self.count(side, 1, SIDE.min(self.slots[side].greatest()));
-            self.pass_count(side);
-            count = format!("{count} * {}", self.variables[side]);
-            self.elements(group.block, &count, is_output);
-        } else if element.is_byte() && !is_output && !is_capacity {
+        if element.is_byte() && !is_output && !is_capacity {
             self.bytes(group, element, most);
         } else {
             let may_be_single = !element.is_byte()
@@ -70,7 +70,31 @@ impl List<'_, '_> {
                 false => self.elements(other, &count, false),
             }
         }
-        self.counts[group.block] = Some(count);
+        (self.counts[group.block], self.counts[group.size]) = (Some(count), Some(String::new()));
+    }
+
+    /// A block whose length is a formula, and the integers in that.
+    pub(super) fn computed(&mut self, Computed { block, formula, .. }: &Computed) {
+        let slots = self.slots;
+        let place = |name: &str| slots.iter().position(|slot| slot.name == name);
+        let count =
+            formula.text(|name| place(name).map_or("0".into(), |at| self.variables[at].clone()));
+        for (name, is_side) in formula.names() {
+            let Some(index) = place(name).filter(|&at| self.counts[at].is_none()) else { continue };
+            let (least, most) = if is_side { (1, SIDE) } else { (0, OFFSET) };
+            self.count(index, least, most.min(self.slots[index].greatest()));
+            self.pass_count(index);
+            self.counts[index] = Some(String::new());
+        }
+        let (slot, count) =
+            (&self.slots[*block], if formula.is_sum() { format!("({count})") } else { count });
+        let is_const = slot.ty.element().is_some_and(|element| element.is_const);
+        self.elements(
+            *block,
+            &count,
+            !self.is_member() && !is_const && names::is_output(&slot.name),
+        );
+        self.counts[*block] = Some(count);
     }
 
     /// Bytes and their number. They get a terminator wherever the function may count on one.
@@ -79,6 +103,7 @@ impl List<'_, '_> {
         let (count, place) = (self.variables[group.size].clone(), self.place(group.block));
         let is_byte_count = names::is_named_after(&size.name, &block.name)
             || size.ty.name == "size_t"
+            || group.is_exact
             || (names::is_byte_count(&size.name)
                 && size.name != "n"
                 && (names::is_generic(&size.name) || size.name.to_lowercase().contains("len")));

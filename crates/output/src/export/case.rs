@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use slalom_model::{Entry, Literal, Stream};
+use slalom_model::{Entry, Literal, Quoted, Stream};
 
-use super::text::Quoted;
 use crate::{Seed, TestEnding};
 
 /// A test, and how it must end.

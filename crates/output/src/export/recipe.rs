@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use slalom_model::{DataModel, Entry, StandIn};
 
-use super::Sanitizer;
+use super::calls::Calls;
+use super::case::Sanitizer;
 
 /// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,6 +41,9 @@ pub struct Recipe {
     /// Whether the run had AddressSanitizer, and so a pattern in each local variable that is not set.
     #[serde(default)]
     pub has_address_sanitizer: bool,
+    /// The tests as C, if they are sequences of calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Calls>,
 }
 
 impl Recipe {

@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use slalom_model::{StandIn, StandInKind, Stream, ValueType};
+use slalom_model::{Quoted, StandIn, StandInKind, Stream, ValueType};
 
-use super::text::{Quoted, command_in_comment};
+use super::text::command_in_comment;
 use super::{Case, Recipe};
 
 /// How every exported file starts.
 pub const MARK: &str = "/* Regression tests, written by `slalom export`.";
 
 /// How many times the search's limit on time a test gets, and the least in seconds.
-const PATIENCE: f64 = 10.0;
+pub(super) const PATIENCE: f64 = 10.0;
 
 /// Prints as the C file.
 pub struct Regression<'a> {
@@ -80,7 +80,10 @@ impl fmt::Display for Regression<'_> {
 }
 
 /// Defines a symbol under a name of this file's own, since a header may declare it otherwise.
-fn write_stand_in(f: &mut fmt::Formatter<'_>, (index, one): (usize, &StandIn)) -> fmt::Result {
+pub(super) fn write_stand_in(
+    f: &mut fmt::Formatter<'_>,
+    (index, one): (usize, &StandIn),
+) -> fmt::Result {
     // The name goes to the assembler as it is.
     if !one.name.chars().all(|c| c.is_alphanumeric() || "_.$".contains(c)) {
         return Ok(());
@@ -110,6 +113,6 @@ fn write_stand_in(f: &mut fmt::Formatter<'_>, (index, one): (usize, &StandIn)) -
             ValueType::F64 => ("double", "next_value().real"),
         },
     };
-    writeln!(f, "{result} {own}(void) __asm__({label}) WEAK;")?;
+    writeln!(f, "{result} {own}(void) __asm__({label}) __attribute__((weak));")?;
     writeln!(f, "{result} {own}(void) {{ return {body}; }}")
 }

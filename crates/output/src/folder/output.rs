@@ -273,6 +273,11 @@ impl Output {
         self.added.iter().map(|test| test.order)
     }
 
+    /// The same, each with its file's name up to the dot.
+    pub fn stems(&self) -> impl Iterator<Item = (usize, String)> {
+        self.added.iter().map(|test| (test.order, test_name(test.number).replace(".xml", "")))
+    }
+
     /// What [`Output::file_showing`] says of every outcome, in one pass over the tests.
     pub fn files_showing(&self) -> Vec<Showing> {
         let mut tests: Vec<_> = self.added.iter().collect();

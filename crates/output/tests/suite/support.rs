@@ -98,6 +98,7 @@ pub fn reach(number: u32) -> Goal {
 /// A test that returns from `main`, and whose only value is `id`.
 pub fn test(id: u32, goals: &[u32]) -> Test {
     Test {
+        notes: Vec::new(),
         steps: Fuel(0),
         values: vec![Value::new(ValueType::U32, id.into())],
         goals: goals.iter().copied().map(reach).collect(),

@@ -47,15 +47,24 @@ pub struct ProgramArgs {
     /// longest input that is given, up to 1M]
     #[arg(long, value_name = "BYTES", value_parser = Scale::Bytes.parser(1..=MAX_LENGTH.into()))]
     max_length: Option<u64>,
-    /// Test this function, through a harness that is generated from its signature
+    /// Test the functions that this header declares, by sequences of calls (repeatable)
+    #[arg(long, value_name = "HEADER")]
+    api: Vec<PathBuf>,
+    /// Test this function, or those that match a pattern such as 'list_*' (repeatable)
     #[arg(long, value_name = "NAME", value_parser = function_name)]
-    function: Option<String>,
+    function: Vec<String>,
+    /// Never call this function, or those that match a pattern (repeatable)
+    #[arg(long, value_name = "NAME", value_parser = function_name)]
+    skip: Vec<String>,
+    /// What the functions expect of their callers, as a run saves it in contracts.txt
+    #[arg(long, value_name = "FILE")]
+    contracts: Option<PathBuf>,
 }
 
 #[derive(Debug, Default, Args)]
 pub struct SanitizeArgs {
     /// What to look for beside crashes and hangs: address, undefined, leak, memory (reads of
-    /// uninitialised memory) or none. With address, a fuzzer entry gets leak too, unless the list
+    /// uninitialised memory) or none. With address, a fuzzer entry or a library gets leak too, unless the list
     /// has no-leak [default: address,undefined, or none for a task]
     #[arg(long, value_name = "LIST", value_delimiter = ',', hide_possible_values = true)]
     #[arg(value_parser = one_of(Sanitize::ALL, Sanitize::name))]
@@ -75,7 +84,10 @@ impl ProgramArgs {
             inputs: self.input,
             arguments: self.arg,
             max_length: self.max_length.map(|length| length as u32),
-            function: self.function,
+            headers: self.api,
+            functions: self.function,
+            skipped: self.skip,
+            contracts: self.contracts,
             sanitize: sanitize.sanitize,
             clang_flags: clang.0,
         }
@@ -92,11 +104,13 @@ pub fn followed_by(what: &'static str) -> impl Fn(Arg) -> Arg {
 }
 
 fn function_name(text: &str) -> Result<String, &'static str> {
-    let is_word = |letter: char| letter.is_alphanumeric() || "_$".contains(letter);
+    let is_word = |letter: char| letter.is_alphanumeric() || "_$*?".contains(letter);
     match text {
         "main" => Err("a program is run from `main` anyway; see --input for how to feed it"),
         "LLVMFuzzerTestOneInput" => Err("this function needs no harness; leave out --function"),
-        _ if text.is_empty() || !text.chars().all(is_word) => Err("give only the function's name"),
+        _ if text.is_empty() || !text.chars().all(is_word) => {
+            Err("give only the function's name, with * or ? for a pattern")
+        }
         _ => Ok(text.to_owned()),
     }
 }

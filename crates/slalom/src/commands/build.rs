@@ -20,7 +20,7 @@ pub struct BuildArgs {
     /// The run's seeds, whose longest is the default of --max-length (repeatable)
     #[arg(long, value_name = "PATH")]
     seeds: Vec<PathBuf>,
-    /// The run's output folder, in which --function saves its harness
+    /// The run's output folder, in which a generated harness is saved
     #[arg(long, value_name = "DIR", default_value = "slalom-out")]
     out: PathBuf,
     /// Count the tests in the output folder among the seeds

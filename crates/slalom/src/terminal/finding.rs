@@ -8,6 +8,8 @@ use slalom_output::text::{printable, shortened};
 /// The most callers, and the most characters of the source and the input, that are shown.
 const CALLERS: usize = 4;
 const WIDTH: usize = 160;
+/// The most lines of a sequence of calls that are shown.
+const LINES: usize = 24;
 
 /// A heading and some rows. A known finding gets only the heading.
 pub fn describe_finding(finding: &Finding) -> String {
@@ -35,7 +37,15 @@ pub fn describe_finding(finding: &Finding) -> String {
     if callers.len() > CALLERS + 1 {
         row("", "and more");
     }
-    row("Input", &shortened(&finding.input, WIDTH));
+    match &finding.calls {
+        None => row("Input", &shortened(&finding.input, WIDTH)),
+        Some(calls) => {
+            for (index, line) in calls.lines().take(LINES).enumerate() {
+                row(if index == 0 { "Calls" } else { "" }, &shortened(line, WIDTH));
+            }
+            row("", if calls.lines().count() > LINES { "and more" } else { "" });
+        }
+    }
     row("Reproduce", &finding.command);
     text
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use slalom_driver::run::Options;
-use slalom_driver::summary::{Finding, Renamed, StopReason, Summary};
+use slalom_driver::run::{CONTRACTS, Options};
+use slalom_driver::summary::{Finding, Functions, Renamed, StopReason, Summary};
 use slalom_model::Termination;
 use slalom_output::text::{counted, printable, quoted};
 use slalom_output::{ASIDE, AsideCounts, FINDINGS, SUITE, SUMMARY};
@@ -59,6 +59,24 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
         row("Findings", tally(&summary.findings));
     }
 
+    if let Some(Functions { total, never_succeeded }) = &summary.functions {
+        let succeeded = total - never_succeeded.len();
+        row("Functions", format!("{succeeded} of {total} called successfully"));
+        let reasons = never_succeeded.iter().map(|it| format!("{}: {}", it.name, it.reason));
+        listed(reasons.collect()).for_each(|text| row("", text));
+        let (file, broken) = (options.out.join(CONTRACTS), summary.preconditions.len());
+        row(
+            "Contracts",
+            format!(
+                "{}, with {} learnt from failures",
+                file.display(),
+                counted(broken, "precondition")
+            ),
+        );
+        listed(summary.preconditions.iter().map(|it| it.contract.clone()).collect())
+            .for_each(|text| row("", text));
+    }
+
     for (index, Renamed { old, new }) in summary.renamed.iter().enumerate() {
         row(if index == 0 { "New ids" } else { "" }, format!("{old} is now {new}"));
     }
@@ -96,6 +114,12 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
     row("Summary", options.out.join(SUMMARY).display().to_string());
     row("Report", format!("slalom report {}", quoted(&options.out)));
     text
+}
+
+/// The first of some lines, and then how many more the summary has.
+fn listed(mut lines: Vec<String>) -> impl Iterator<Item = String> {
+    let more = lines.split_off(lines.len().min(LISTED_CRASHES)).len();
+    lines.into_iter().chain((more > 0).then(|| format!("and {more} more, listed in the summary")))
 }
 
 fn tally(findings: &[Finding]) -> String {

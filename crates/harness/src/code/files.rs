@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use clang::{Entity, EntityKind, EntityVisitResult};
 
+use super::Code;
 use crate::types::Uses;
 use crate::uses::named_variable;
 
@@ -12,9 +13,14 @@ const READERS: &str = "fread fgets fgetc getc getline getdelim fscanf vfscanf ge
 const WRITERS: &str = "fwrite fputs fputc putc fprintf vfprintf putc_unlocked";
 
 /// Sets `as_path` and `as_sink`.
-pub fn note_uses<'a>(definition: Entity<'a>, parameter: Entity<'a>, uses: &mut Uses) {
+pub fn note_uses<'a>(
+    code: &Code<'a>,
+    definition: Entity<'a>,
+    parameter: Entity<'a>,
+    uses: &mut Uses,
+) {
     let (mut is_read, mut is_written) = (false, false);
-    for (call, place) in library_calls(definition, parameter) {
+    for (call, place) in library_calls(code, definition, parameter) {
         let callee = call.get_name().unwrap_or_default();
         let is_in = |list: &str| list.split(' ').any(|name| name == callee);
         if is_in(OPENERS) && place == usize::from(callee == "openat") {
@@ -33,8 +39,12 @@ pub fn note_uses<'a>(definition: Entity<'a>, parameter: Entity<'a>, uses: &mut U
     uses.as_sink = is_written && !is_read;
 }
 
-/// The calls that the parameter reaches, of functions that have no body here, and its place in each.
-fn library_calls<'a>(definition: Entity<'a>, parameter: Entity<'a>) -> Vec<(Entity<'a>, usize)> {
+/// The calls that the parameter reaches, of functions that no source defines, and its place in each.
+fn library_calls<'a>(
+    code: &Code<'a>,
+    definition: Entity<'a>,
+    parameter: Entity<'a>,
+) -> Vec<(Entity<'a>, usize)> {
     let (mut calls, mut pending) = (Vec::new(), vec![(definition, parameter)]);
     let mut seen = HashSet::from([parameter]);
     while let Some((function, parameter)) = pending.pop() {
@@ -44,10 +54,7 @@ fn library_calls<'a>(definition: Entity<'a>, parameter: Entity<'a>) -> Vec<(Enti
             for place in (0..arguments.len())
                 .filter(|&place| named_variable(arguments[place]) == Some(parameter))
             {
-                let callee = node.get_reference().and_then(|one| one.get_definition());
-                let callee = callee.filter(|one| {
-                    one.get_kind() == EntityKind::FunctionDecl && !one.is_in_system_header()
-                });
+                let callee = node.get_name().and_then(|name| Some(code.get(&name)?.entity));
                 match callee.and_then(|one| Some((one, *one.get_arguments()?.get(place)?))) {
                     Some(next) => pending.extend(seen.insert(next.1).then_some(next)),
                     None => calls.push((node, place)),

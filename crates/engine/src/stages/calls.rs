@@ -1,0 +1,195 @@
+//! Calls: inserts, removes and splices the calls of a sequence. Other stages work on their arguments.
+//!
+//! An input is a list of calls. Each is an id and then the values of its arguments, and reads the
+//! same values wherever it stands. Anything but an id ends the list.
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use rand::Rng;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rustc_hash::FxHashMap;
+use slalom_model::search::Stop;
+use slalom_model::{Batch, Cost, Field, Input, Program, Tail, ValueType};
+
+use crate::corpus::Entry;
+use crate::knobs::{CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, HAVOC_ENTRY};
+use crate::runner::Runner;
+use crate::stage::{Stage, run_in_bulk};
+use crate::values::remember;
+
+/// What the mutants of one turn may cost, and the events of one batch.
+const TURN: Cost = Cost(500_000);
+const BATCH_EVENTS: usize = 100_000;
+/// The events that a mutant is allowed beside its parent's, since a new call can do anything.
+const NEW_EVENTS: usize = 200_000;
+/// How many calls of one function are remembered, and how many whole sequences.
+const EXAMPLES: usize = 16;
+const SEQUENCES: usize = 128;
+/// How many functions get drawn arguments in one turn.
+const DRAWN: usize = 48;
+
+#[derive(Clone)]
+struct Call {
+    id: u32,
+    bytes: Vec<u8>,
+    /// The typed values that are no lengths.
+    fields: Vec<Field>,
+}
+
+type Sequence = Vec<Rc<Call>>;
+
+#[derive(Default)]
+pub(super) struct Calls {
+    examples: FxHashMap<u32, Vec<Rc<Call>>>,
+    sequences: Vec<Sequence>,
+    /// How many functions have been drawn for, in their order.
+    drawn: usize,
+}
+
+impl Stage for Calls {
+    fn suits(&self, runner: &Runner<'_>) -> bool {
+        !runner.program().calls.is_empty()
+    }
+
+    fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
+        let (program, rng) = (runner.program(), &mut runner.rng());
+        let cost = |entry: &Entry| Cost::of_events(BATCH_EVENTS + 16 * entry.length);
+        let entry = CALLS_FROM_RARE.hits(rng).then(|| runner.next_rare()).flatten();
+        let entry = entry.or_else(|| runner.next_entry(&HAVOC_ENTRY, cost)).unwrap_or_default();
+        let trace = runner.trace(&entry.input.bytes, 4 * entry.length + NEW_EVENTS)?;
+        let (parent, length) = (split(program, &trace.input), trace.events.len());
+        parent.iter().for_each(|call| self.learn(call, rng));
+        remember(&mut self.sequences, SEQUENCES, parent.clone(), rng);
+
+        let empty = runner.batch(4 * length + NEW_EVENTS);
+        if self.drawn < program.calls.len() || DRAW_CALLS.hits(rng) {
+            return self.draw(runner, &entry, &parent, empty);
+        }
+        let mut mutants = |runner: &Runner<'_>| {
+            let mut batch = empty.clone();
+            for _ in 0..(BATCH_EVENTS / (length + 200)).max(8) {
+                let mutant = self.mutant(runner, &parent, rng);
+                batch.push_with(Tail::Fill(0), |to| join(&mutant, to));
+            }
+            batch
+        };
+        match runner.has_filter()? {
+            true => runner.run_filtered(TURN, mutants),
+            false => run_in_bulk(runner, &mutants(runner), BATCH_EVENTS),
+        }
+    }
+}
+
+impl Calls {
+    fn learn(&mut self, call: &Rc<Call>, rng: &mut SmallRng) {
+        let examples = self.examples.entry(call.id).or_default();
+        if examples.iter().all(|example| example.bytes != call.bytes) {
+            remember(examples, EXAMPLES, call.clone(), rng);
+        }
+    }
+
+    /// Appends calls whose arguments are zeroes or drawn by the target, and remembers what they read.
+    fn draw(
+        &mut self,
+        runner: &mut Runner<'_>,
+        entry: &Entry,
+        parent: &[Rc<Call>],
+        mut batch: Batch,
+    ) -> Result<(), Stop> {
+        let (program, rng) = (runner.program(), &mut runner.rng());
+        batch.domains = runner.domains(entry);
+        for _ in 0..DRAWN.min(program.calls.len()) {
+            let id = program.calls[self.drawn % program.calls.len()];
+            let is_plain = self.drawn < program.calls.len() || rng.random();
+            let tail = if is_plain { Tail::Fill(0) } else { Tail::Draw(rng.random()) };
+            batch.push_with(tail, |to| {
+                join(parent, to);
+                to.extend(id.to_le_bytes());
+            });
+            self.drawn += 1;
+        }
+        runner.run_until(&batch, &[], |_, run, _| {
+            let calls = split(program, &Input::read_by(program, run.events));
+            calls.get(parent.len()).inspect(|call| self.learn(call, rng));
+            ControlFlow::Continue(())
+        })
+    }
+
+    fn mutant(&self, runner: &Runner<'_>, parent: &[Rc<Call>], rng: &mut SmallRng) -> Sequence {
+        let mut calls = parent.to_vec();
+        for _ in 0..CALL_EDITS.pick(rng) {
+            self.edit(runner, &mut calls, rng);
+        }
+        calls
+    }
+
+    /// Makes an edit, unless it does not apply.
+    fn edit(&self, runner: &Runner<'_>, calls: &mut Sequence, rng: &mut SmallRng) -> Option<()> {
+        let gap = rng.random_range(0..=calls.len());
+        let at = gap.min(calls.len().saturating_sub(1));
+        let example = |id: u32, rng: &mut SmallRng| self.examples.get(&id)?.choose(rng).cloned();
+        match CallEdit::pick(rng) {
+            edit @ (CallEdit::Append | CallEdit::Insert) => {
+                let call = example(*runner.program().calls.choose(rng)?, rng)?;
+                let call =
+                    if rng.random() { varied(runner, &call, rng) } else { None }.unwrap_or(call);
+                calls.insert(if edit == CallEdit::Append { calls.len() } else { gap }, call);
+            }
+            CallEdit::Remove => _ = (at < calls.len()).then(|| calls.remove(at))?,
+            CallEdit::Repeat => {
+                let call = calls.get(at)?.clone();
+                let place = rng.random_range(at..=calls.len());
+                calls.splice(place..place, std::iter::repeat_n(call, 1 << rng.random_range(0..4)));
+            }
+            CallEdit::Replace => calls[at] = example(calls.get(at)?.id, rng)?,
+            CallEdit::Vary => calls[at] = varied(runner, calls.get(at)?, rng)?,
+            edit @ (CallEdit::Continue | CallEdit::Prepend) => {
+                let donor = self.sequences.choose(rng)?;
+                // What follows a call of the same function is likely to suit its objects.
+                let id = calls.get(at).map(|call| call.id);
+                let common = donor.iter().position(|call| Some(call.id) == id).map(|it| it + 1);
+                let cut = common.unwrap_or_else(|| rng.random_range(0..=donor.len()));
+                match edit {
+                    CallEdit::Continue => calls.extend_from_slice(&donor[cut..]),
+                    _ => _ = calls.splice(..gap * usize::from(rng.random::<bool>()), donor.clone()),
+                }
+            }
+        }
+        Some(())
+    }
+}
+
+/// The same call with one other value.
+fn varied(runner: &Runner<'_>, call: &Call, rng: &mut SmallRng) -> Option<Rc<Call>> {
+    let (field, mut call) = (*call.fields.choose(rng)?, call.clone());
+    let bits = match rng.random() {
+        true => runner.readers().guess(field.reader, rng),
+        false => runner.readers().sample(field.reader, rng),
+    };
+    field.set_bits(&mut call.bytes, bits);
+    Some(call.into())
+}
+
+/// The calls of an input. Its first value is an id, and so is each that the same site reads.
+fn split(program: &Program, input: &Input) -> Sequence {
+    let reader = input.fields.first().map(|field| field.reader);
+    let groups = input.fields.chunk_by(|_, next| Some(next.reader) != reader);
+    let call = |fields: &[Field]| {
+        let (start, end) = (fields[0].offset, fields[fields.len() - 1].range().end);
+        let is_free =
+            |field: &&Field| field.ty != ValueType::Untyped && !program.is_length(field.reader);
+        let moved = |field: &Field| Field { offset: field.offset - start, ..*field };
+        Rc::new(Call {
+            id: fields[0].bits(&input.bytes) as u32,
+            bytes: input.bytes[start as usize..end].to_vec(),
+            fields: fields[1..].iter().filter(is_free).map(moved).collect(),
+        })
+    };
+    groups.map(call).take_while(|call| program.calls.contains(&call.id)).collect()
+}
+
+fn join(calls: &[Rc<Call>], to: &mut Vec<u8>) {
+    calls.iter().for_each(|call| to.extend_from_slice(&call.bytes));
+}

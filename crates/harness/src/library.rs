@@ -1,0 +1,261 @@
+//! What is known of the functions that a harness of sequences calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::contracts::{Contract, Rule};
+use crate::formula::Formula;
+use crate::layout::{self, Layout, Scope};
+use crate::objects::ObjectType;
+use crate::print::{Listing, listing};
+use crate::transcript::{Block, Call, Transcript, extended, word};
+use crate::types::{Extent, Fate, Function, Given, Kind, Record, Role, Slot, Stated};
+use crate::values::Made;
+use crate::{names, types};
+
+/// The functions of a harness, their types and their contracts.
+#[derive(Debug, Default)]
+pub struct Library {
+    pub(crate) functions: Vec<Function>,
+    pub(crate) records: Vec<Record>,
+    pub(crate) types: Vec<ObjectType>,
+    pub(crate) made: Vec<Made>,
+    /// A global `jmp_buf`, to which any call may jump.
+    pub(crate) jump: Option<String>,
+    /// The names that the included files have at their top.
+    pub(crate) reserved: BTreeSet<String>,
+    /// For each function, the assertions that it starts with, by their own function and line.
+    pub(crate) assertions: BTreeMap<u32, Vec<(String, u32)>>,
+    /// For each function, those that could prepare a call of it.
+    pub(crate) earlier: BTreeMap<u32, Vec<u32>>,
+    /// The functions that were asked for, and those of them that cannot be called, with the reason.
+    pub(crate) targets: BTreeSet<String>,
+    pub(crate) skipped: Vec<(String, String)>,
+}
+
+/// The parameter that a block was made for.
+#[derive(Debug)]
+pub struct Owner<'a> {
+    /// Its name.
+    pub parameter: &'a str,
+    /// Whether the block is as large as the call says, and not as large as was guessed.
+    pub is_honest: bool,
+    /// The parameter that says so, if one does, and the bytes of each element.
+    pub length: Option<(&'a str, u64)>,
+}
+
+/// An integer that a call was given.
+#[derive(Debug)]
+pub struct Integer<'a> {
+    /// Its parameter.
+    pub name: &'a str,
+    /// Its value.
+    pub value: i128,
+    /// Whether the library compares it with anything.
+    pub is_checked: bool,
+    /// Whether the harness has made it the length of a block, or has bounded it otherwise.
+    pub is_bounded: bool,
+}
+
+impl Library {
+    pub(crate) fn function(&self, id: u32) -> Option<&Function> {
+        self.functions.iter().find(|function| function.id() == id)
+    }
+
+    fn parameters(&self, call: &Call) -> &[Slot] {
+        self.function(call.id).map_or(&[], |function| &function.parameters)
+    }
+
+    /// The name of the function with this id.
+    pub fn name(&self, id: u32) -> &str {
+        self.function(id).map_or("", |function| &function.name)
+    }
+
+    /// The id of the function with this name, if the harness calls it.
+    pub fn id(&self, name: &str) -> Option<u32> {
+        self.function(types::id_of(name)).map(Function::id)
+    }
+
+    /// The functions that were asked for and can be called.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.functions.iter().map(|it| &*it.name).filter(|&name| self.targets.contains(name))
+    }
+
+    /// Those that cannot, each with the reason.
+    pub fn skipped(&self) -> &[(String, String)] {
+        &self.skipped
+    }
+
+    /// The types of the objects that a function needs.
+    pub fn needs(&self, name: &str) -> Vec<&str> {
+        let Some(function) = self.function(types::id_of(name)) else { return Vec::new() };
+        let picked = function.objects().filter(|it| it.2.is_picked());
+        let mut types: Vec<_> = picked.map(|it| &*function.parameters[it.0].written).collect();
+        types.dedup();
+        types
+    }
+
+    /// The statements that make the same calls as a run.
+    pub fn listing(&self, transcript: &Transcript) -> Listing {
+        listing(self, transcript)
+    }
+
+    /// Whether the user has named the function itself, and so means any value of its parameters.
+    pub fn is_named(&self, id: u32) -> bool {
+        self.function(id).is_some_and(|function| function.is_named)
+    }
+
+    /// The functions that could prepare a call of this one, the likeliest first.
+    pub fn earlier(&self, id: u32) -> &[u32] {
+        self.earlier.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a call starts with the assertion at this line of this function.
+    pub fn asserts_at_entry(&self, id: u32, function: &str, line: u32) -> bool {
+        self.assertions
+            .get(&id)
+            .is_some_and(|all| all.iter().any(|it| it.0 == function && it.1 == line))
+    }
+
+    /// Whether a step sets a number in an object.
+    pub fn is_setting(&self, id: u32) -> bool {
+        self.function(id).is_some_and(|function| function.members.len() == 1)
+    }
+
+    /// Whether a function is named as if it ended the use of the whole library.
+    pub fn is_teardown(&self, id: u32) -> bool {
+        self.function(id).is_some_and(|it| it.parameters.is_empty() && names::destroys(&it.name))
+    }
+
+    /// Whether a call has several objects, or makes one from another.
+    pub fn relates_objects(&self, id: u32) -> bool {
+        self.function(id).is_some_and(|it| it.needs().count() + it.products().count() > 1)
+    }
+
+    /// What one of a call's blocks was made for.
+    pub fn owner(&self, call: &Call, block: &Block) -> Option<Owner<'_>> {
+        let slots = self.parameters(call);
+        let is_pointer = |place: &usize| slots[*place].ty.element().is_some();
+        let Some(place) =
+            (0..slots.len()).filter(is_pointer).find(|&it| call.bits(it) == block.address)
+        else {
+            let holder = slots.iter().find(|it| {
+                it.given.is_none() && it.ty.element().unwrap_or(&it.ty).has_pointer(&self.records)
+            });
+            return Some(Owner { parameter: &holder?.name, is_honest: false, length: None });
+        };
+        let (slot, layout) = (&slots[place], Layout::new(slots, Scope::Parameters));
+        let element = slot.ty.element()?;
+        let group = layout.groups.iter().find(|it| it.block == place || it.others.contains(&place));
+        let has_length =
+            slots.iter().any(|it| it.ty.integer().is_some() && names::measured(&it.name).is_some());
+        let is_honest = match (
+            layout.computed.iter().find(|it| it.block == place),
+            &slot.ty.kind,
+            &element.kind,
+        ) {
+            (Some(computed), ..) => !computed.is_guess,
+            _ if slot.stated == Some(Stated::Unknown) => false,
+            _ if group.is_some() || matches!(layout.roles[place], layout::Role::Start(_)) => true,
+            (_, Kind::Array(_, Extent::Fixed(_)), _) => true,
+            (_, _, Kind::Struct(number)) => {
+                let is_open = |it: &Slot| {
+                    matches!(it.ty.kind, Kind::Array(_, Extent::Open | Extent::Fixed(0 | 1)))
+                };
+                !slot.uses.as_array && !self.records[*number].members.last().is_some_and(is_open)
+            }
+            _ => slot.is_string() && element.is_const && (slot.uses.as_string || !has_length),
+        };
+        let length = group.map(|group| (&*slots[group.size].name, element.size.max(1)));
+        Some(Owner { parameter: &slot.name, is_honest, length })
+    }
+
+    /// The integers that a call was given, directly or as a length behind a pointer.
+    pub fn integers(&self, call: &Call) -> Vec<Integer<'_>> {
+        let slots = self.parameters(call);
+        let roles = Layout::new(slots, Scope::Parameters).roles;
+        let integer = |(place, slot): (usize, &'_ Slot)| {
+            let (integer, bits) = match slot.ty.target() {
+                Some(target) if layout::is_length_pointer(slot) => (
+                    target.integer()?,
+                    word(&call.block_at(call.bits(place))?.bytes, 0, target.size),
+                ),
+                _ => (slot.ty.integer()?, call.bits(place)),
+            };
+            Some((place, extended(bits, integer.bits, integer.is_signed)))
+        };
+        let described =
+            slots.iter().enumerate().filter_map(integer).map(|(place, value)| Integer {
+                name: &slots[place].name,
+                value,
+                is_checked: slots[place].uses.fate.has(Fate::TESTED),
+                is_bounded: roles[place] != layout::Role::Alone,
+            });
+        described.collect()
+    }
+
+    /// A parameter that was NULL in a call only because it seemed that it may be.
+    pub fn left_out(&self, call: &Call) -> Option<&str> {
+        let mut slots = self.parameters(call).iter().enumerate();
+        slots.find(|(place, slot)| slot.is_optional && call.bits(*place) == 0).map(|it| &*it.1.name)
+    }
+
+    /// Whether any function takes or gives an object.
+    pub fn has_objects(&self) -> bool {
+        self.functions.iter().any(|it| it.needs().count() + it.products().count() > 0)
+    }
+
+    /// A parameter of a call that has a struct which the harness has made up.
+    pub fn made_up(&self, call: &Call) -> Option<&str> {
+        let slots = self.parameters(call).iter().enumerate().filter(|it| it.1.given.is_none());
+        let structs = slots.filter_map(|(place, slot)| {
+            let ty = slot.ty.element().filter(|_| call.bits(place) != 0).unwrap_or(&slot.ty);
+            matches!(ty.kind, Kind::Struct(_)).then(|| (&*slot.name, ty.has_pointer(&self.records)))
+        });
+        structs.max_by_key(|it| it.1).map(|it| it.0)
+    }
+
+    /// A parameter of a call that has a stand-in for a callback.
+    pub fn callback(&self, call: &Call) -> Option<&str> {
+        let mut slots = self.parameters(call).iter().enumerate();
+        slots
+            .find(|(place, slot)| slot.ty.callback().is_some() && call.bits(*place) != 0)
+            .map(|it| &*it.1.name)
+    }
+
+    /// What the harness keeps to, as far as a user may want to correct it.
+    pub fn contracts(&self) -> Vec<Contract> {
+        let mut all = Vec::new();
+        for function in self.functions.iter().filter(|it| it.members.is_empty()) {
+            let (slots, layout) =
+                (&function.parameters, Layout::new(&function.parameters, Scope::Parameters));
+            let mut add = |parameter: Option<&str>, rule| {
+                all.push(Contract::new(&function.name, parameter, rule))
+            };
+            function.gives.inspect(|it| add(None, Rule::Returns(it.1)));
+            function.after.iter().for_each(|other| add(None, Rule::After(other.clone())));
+            for (place, slot) in slots.iter().enumerate() {
+                let group =
+                    layout.groups.iter().find(|it| it.block == place && it.others.is_empty());
+                let plain = group.map(|group| Formula::sum(&[&slots[group.size].name]));
+                let formula = plain.or(layout
+                    .computed
+                    .iter()
+                    .find(|it| it.block == place && !it.is_guess)
+                    .map(|it| it.formula.clone()));
+                let size = formula.map(Stated::Formula).or(slot.stated.clone()).map(Rule::Size);
+                let given = match slot.given {
+                    Some(Given::Object(_, Role::Reads | Role::Changes | Role::Owner)) => None,
+                    Some(Given::Object(_, role)) => Some(Rule::Role(role)),
+                    Some(Given::Range(least, most)) => Some(Rule::Range(least, most)),
+                    _ => None,
+                };
+                let null = slot.is_optional.then_some(Rule::Null(true));
+                [size, given, null]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|rule| add(Some(&slot.name), rule));
+            }
+        }
+        all
+    }
+}

@@ -1,0 +1,199 @@
+//! Writes the C that makes a sequence of calls. The runtime's `calls.c` keeps their objects.
+
+use crate::objects::ObjectType;
+use crate::slots::{self, Arguments};
+use crate::types::{Function, Kind, Ownership, Role, Success, id_of};
+use crate::values::{Writer, block_of};
+
+/// The most calls in a sequence, apart from those that destroy what is left.
+const MAX_CALLS: usize = 48;
+
+/// The name of the harness's function that makes one call.
+fn caller(name: &str) -> String {
+    format!("slalom_call_{}", name.replace('.', "__"))
+}
+
+/// The statement, without its semicolon, that calls a function with these arguments.
+pub fn invocation(function: &Function, arguments: &[String]) -> String {
+    match (&function.members[..], arguments) {
+        ([_, ..], [object, values @ ..]) => {
+            let object =
+                object.strip_prefix('&').map_or(format!("{object}->"), |name| format!("{name}."));
+            let each = function
+                .members
+                .iter()
+                .zip(values)
+                .map(|(member, value)| format!("{object}{member} = {value}"));
+            each.collect::<Vec<_>>().join(", ")
+        }
+        _ if function.is_macro => format!("({})({})", function.name, arguments.join(", ")),
+        _ => format!("{}({})", function.name, arguments.join(", ")),
+    }
+}
+
+/// The places that a call may jump to. Each has the index of the argument that it is found through.
+pub fn jumps(
+    function: &Function,
+    types: &[ObjectType],
+    global: Option<&str>,
+    arguments: &[String],
+) -> Vec<(Option<usize>, String)> {
+    let own = function.objects().filter(|it| !matches!(it.2, Role::Makes(_))).filter_map(
+        |(place, ty, _)| {
+            let is_indirect = function.parameters[place].ty.target()?.target().is_some();
+            let object = match &arguments[place] {
+                text if !is_indirect => text.clone(),
+                text => text.strip_prefix('&').map_or(format!("*{text}"), str::to_owned),
+            };
+            Some((Some(place), types[ty].jump.as_ref()?.replace("{}", &object)))
+        },
+    );
+    let all = own.chain(global.map(|name| (None, name.to_owned())));
+    all.filter(|_| function.members.is_empty()).take(1).collect()
+}
+
+/// The definition of the function that reads the arguments of one call and makes it, or what
+/// could not be made.
+pub fn call<'a>(
+    writer: &mut Writer<'a>,
+    function: &'a Function,
+    types: &[ObjectType],
+    jump: Option<&str>,
+    is_awaited: &dyn Fn(&str) -> bool,
+) -> Result<String, String> {
+    let Arguments { lines: made, passed, gaps } = slots::parameters(writer, function);
+    if let Some(gap) = gaps.into_iter().next() {
+        return Err(gap);
+    }
+    let arguments: Vec<_> = (1..=passed.len()).map(|n| format!("slalom_{n}")).collect();
+    let mut lines = vec![format!("__slalom_begin_call({:#x});", function.id())];
+    lines.extend(made);
+    lines.extend(
+        arguments.iter().zip(&passed).map(|(name, value)| format!("slalom_pass({name}, {value});")),
+    );
+    for (place, ty, _) in function.objects().filter(|it| it.2 == Role::Initialises) {
+        lines.extend(
+            types[ty]
+                .version
+                .iter()
+                .map(|(member, value)| format!("{}->{member} = {value};", arguments[place])),
+        );
+    }
+    let earlier = function
+        .after
+        .iter()
+        .filter(|name| is_awaited(name))
+        .map(|name| format!("!{}_is_done", caller(name)));
+    let is_early = Some(earlier.collect::<Vec<_>>().join(" && ")).filter(|it| !it.is_empty());
+    lines.push(format!(
+        "if ({}!__slalom_enter()) return;",
+        is_early.map_or(String::new(), |it| format!("({it}) || "))
+    ));
+    for (place, target) in jumps(function, types, jump, &arguments) {
+        let condition = place.map_or(String::new(), |place| format!("if ({}) ", arguments[place]));
+        lines.push(format!("{condition}if (setjmp({target})) {{ __slalom_jumped(); return; }}"));
+    }
+
+    let (call, result) = (invocation(function, &arguments), &function.result);
+    let is_void = matches!(result.kind, Kind::Void);
+    lines.push(if is_void {
+        format!("{call};")
+    } else {
+        format!("__auto_type slalom_result = {call};")
+    });
+    let bits = match result.kind {
+        Kind::Pointer(_) => "(__UINTPTR_TYPE__)slalom_result",
+        Kind::Integer(_) | Kind::Enum(_) => "slalom_result",
+        _ => "0",
+    };
+    let is_success = match function.success {
+        Success::Any => "1".into(),
+        Success::Equal(value) => format!("slalom_result == {value}"),
+        Success::NotZero => "slalom_result != 0".into(),
+        // An unsigned status is an error if it is negative in its own width, as `(size_t)-1` is.
+        Success::NotNegative => format!(
+            "!((unsigned long long)slalom_result >> {} & 1)",
+            (8 * result.size).clamp(1, 64) - 1
+        ),
+    };
+    lines.push(format!("int slalom_is_success = {is_success};"));
+    lines.push(format!("__slalom_leave({bits}, slalom_is_success);"));
+    if result.has_pointer(writer.records) && function.gives.is_none() {
+        lines.push("__slalom_hold(&slalom_result, sizeof slalom_result);".into());
+    }
+    let mut after = adoptions(function, &arguments);
+    after.extend(
+        is_awaited(&function.name).then(|| format!("{}_is_done = 1;", caller(&function.name))),
+    );
+    if !after.is_empty() {
+        lines.extend(block_of("if (slalom_is_success) ", after));
+    }
+    Ok(block_of(&format!("static void {}(void) ", caller(&function.name)), lines).join("\n"))
+}
+
+/// The statements that hand the runtime the objects which a call has given.
+fn adoptions(function: &Function, arguments: &[String]) -> Vec<String> {
+    let destroyed = function.products().find(|it| it.1 != Ownership::Borrowed).map(|it| it.0);
+    let adopt = |address: &str, ty: usize, ownership: Ownership, place: isize, size: &str| {
+        let destructor = function
+            .destructor
+            .as_ref()
+            .filter(|_| destroyed == Some(ty))
+            .map_or(0, |name| id_of(name));
+        let ownership = format!("{ownership:?}").to_uppercase();
+        format!(
+            "__slalom_adopt({address}, {ty}, {destructor:#x}, SLALOM_{ownership}, {place}, {size});"
+        )
+    };
+    let mut lines = Vec::from_iter(
+        function.gives.map(|(ty, ownership)| adopt("slalom_result", ty, ownership, -1, "0")),
+    );
+    for (place, ty, role) in function.objects() {
+        let (argument, place) = (&arguments[place], place as isize);
+        match role {
+            Role::Makes(ownership) => {
+                lines.push(adopt(&format!("*{argument}"), ty, ownership, place, "0"));
+                lines.push(format!("*{argument} = 0;"));
+            }
+            Role::Initialises => {
+                let ownership = if crate::names::copies(&function.name) {
+                    Ownership::Independent
+                } else {
+                    Ownership::Owned
+                };
+                lines.push(adopt(argument, ty, ownership, place, &format!("sizeof *{argument}")));
+            }
+            _ => {}
+        }
+    }
+    lines
+}
+
+/// The declaration that says whether a function which others wait for has succeeded.
+pub fn flag(name: &str) -> String {
+    format!("static int {}_is_done;", caller(name))
+}
+
+/// The definitions that read which of the `functions` to call, and `main`.
+pub fn main(functions: &[Function]) -> String {
+    let case = |function: &Function| {
+        format!("case {:#x}: return {}(), 1;", function.id(), caller(&function.name))
+    };
+    let switch = block_of(
+        "switch (id) ",
+        functions.iter().map(case).chain(["default: return 0;".into()]).collect(),
+    );
+    let run = vec![
+        "int count = 0;".into(),
+        format!(
+            "for (unsigned id; id = slalom_uint(), count++ < {MAX_CALLS} && slalom_dispatch(id);) {{}}"
+        ),
+        "while (slalom_dispatch(__slalom_next_destructor())) {}".into(),
+    ];
+    let parts = [
+        block_of("static int slalom_dispatch(unsigned id) ", switch),
+        block_of("static void slalom_calls(void) ", run),
+        block_of("int main(void) ", vec!["slalom_calls();".into(), "return 0;".into()]),
+    ];
+    parts.map(|lines| lines.join("\n")).join("\n\n")
+}

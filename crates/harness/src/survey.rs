@@ -1,0 +1,164 @@
+//! Describes the functions that a harness may call: their types, their code's habits and their objects.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clang::{Entity, EntityKind};
+
+use crate::code::{Access, Code};
+use crate::contracts::Contracts;
+use crate::error::Error;
+use crate::library::Library;
+use crate::macros::Macros;
+use crate::objects::{self, ObjectType};
+use crate::read::Reader;
+use crate::types::{Fate, Function, Given, Kind, Record, Role, Slot};
+use crate::{find, names};
+
+/// The `wanted` functions that the sources define, as the unit at `root` declares them. Its structs
+/// are `public` if it is a header.
+pub fn library(
+    root: Entity<'_>,
+    wanted: &BTreeSet<String>,
+    code: &Code<'_>,
+    contracts: &Contracts,
+    is_public: bool,
+) -> Result<Library, Error> {
+    // A header's names are for callers. Where there is none, the definition has the last word.
+    let mut declarations = BTreeMap::new();
+    for (name, entity) in find::functions(root).filter(|it| wanted.contains(&it.0)) {
+        let known = declarations.entry(name).or_insert(entity);
+        *known = if entity.is_definition() { entity } else { *known };
+    }
+    let (mut reader, macros, mut functions) = (Reader::default(), Macros::of(root), Vec::new());
+    for (name, declaration) in declarations {
+        let Some(mut function) =
+            code.get(&name).and_then(|it| reader.function(declaration, it.entity))
+        else {
+            continue;
+        };
+        code.describe(&mut function);
+        macros.apply(&mut function);
+        function.parameters.iter_mut().for_each(note_habits);
+        functions.push(function);
+    }
+    let mut records = reader.finish();
+    let mut types = objects::assign(&mut functions, &mut records, contracts);
+    note_optional_members(&mut records, code);
+    note_jumps(&mut functions, &mut types, &records);
+    for function in &mut functions {
+        for slot in &mut function.parameters {
+            if let Some(Given::Object(ty, role)) = slot.given {
+                slot.is_optional &=
+                    role.is_picked() && !matches!(role, Role::Destroys | Role::Owner);
+                let has_version = types[ty]
+                    .record()
+                    .is_some_and(|it| records[it].members.iter().any(|it| it.name == "version"));
+                let version = slot
+                    .ty
+                    .target()
+                    .filter(|_| has_version)
+                    .and_then(|it| macros.version_of(&it.name));
+                types[ty].version =
+                    types[ty].version.take().or(version.map(|it| ("version".into(), it)));
+            }
+        }
+        contracts.apply(function).map_err(Error::Contract)?;
+    }
+    functions.extend(objects::settings(code, &functions, &types, &records, is_public));
+
+    let top = root.get_children();
+    let is_jump = |it: &&Entity<'_>| {
+        it.get_kind() == EntityKind::VarDecl
+            && find::is_external(**it)
+            && it.get_type().is_some_and(|ty| ty.get_display_name() == "jmp_buf")
+    };
+    let jump = top.iter().find(is_jump).and_then(Entity::get_name);
+    let is_ordinary = |it: &&Entity<'_>| {
+        matches!(
+            it.get_kind(),
+            EntityKind::FunctionDecl | EntityKind::TypedefDecl | EntityKind::MacroDefinition
+        )
+    };
+    let is_used =
+        |it: &&Entity<'_>| it.get_kind() != EntityKind::FunctionDecl || !it.is_in_system_header();
+    let reserved =
+        top.iter().filter(is_ordinary).filter(is_used).filter_map(Entity::get_name).collect();
+    Ok(Library { functions, records, types, jump, reserved, ..Library::default() })
+}
+
+/// What follows from the things that the code does with a parameter.
+fn note_habits(slot: &mut Slot) {
+    let fate = slot.uses.fate;
+    slot.is_optional = slot.ty.target().is_some() && fate.has(Fate::TESTED);
+    let is_descriptor =
+        fate.has(Fate::DESCRIPTOR) || fate.has(Fate::SOCKET) || names::is_descriptor(&slot.name);
+    if is_descriptor
+        && slot.given.is_none()
+        && slot.ty.integer().is_some_and(|it| it.bits == 32 && it.is_signed)
+    {
+        slot.given = Some(Given::Descriptor {
+            is_socket: fate.has(Fate::SOCKET) || slot.name.contains("sock"),
+        });
+    }
+}
+
+/// A hook in a struct may be NULL if any code looks whether it is.
+fn note_optional_members(records: &mut [Record], code: &Code<'_>) {
+    let members = records.iter_mut().filter(|it| !it.is_object).flat_map(|it| &mut it.members);
+    for slot in members.filter(|slot| slot.ty.callback().is_some()) {
+        let mut accesses = code.all().filter_map(|(_, it)| it.effects().members.get(&slot.key));
+        slot.is_optional = accesses.any(|access| access.has(Access::TESTED));
+        slot.uses.fate.add(if slot.is_optional { Fate::TESTED } else { Fate::default() });
+    }
+}
+
+/// Finds where the errors of each type's objects jump to: a member, or what a function returns.
+fn note_jumps(functions: &mut Vec<Function>, types: &mut [ObjectType], records: &[Record]) {
+    for object in types.iter_mut() {
+        let member = object
+            .record()
+            .and_then(|it| records[it].members.iter().find(|it| matches!(it.ty.kind, Kind::Jump)));
+        object.jump = member.map(|slot| format!("({{}})->{}", slot.name));
+    }
+    functions.retain(|function| {
+        let gives_place = function.result.target().is_some_and(|it| matches!(it.kind, Kind::Jump));
+        let Some(ty) = function.needs().next().filter(|_| gives_place) else { return true };
+        let argument = |slot: &Slot| match &slot.given {
+            Some(Given::Object(..)) => "{}".to_owned(),
+            Some(Given::Fixed(text)) => text.clone(),
+            _ => "sizeof(jmp_buf)".to_owned(),
+        };
+        let arguments: Vec<_> = function.parameters.iter().map(argument).collect();
+        types[ty].jump = Some(format!("*{}({})", function.name, arguments.join(", ")));
+        false
+    });
+}
+
+/// Why no caller could be made up for a function, if that is so whatever its arguments are.
+pub fn objection(function: &Function) -> Option<String> {
+    let frees = names::releases(&function.name) || function.name.to_lowercase().contains("realloc");
+    let is_plain = |slot: &&Slot| slot.given.is_none() && slot.ty.target().is_some();
+    let freed = function
+        .parameters
+        .iter()
+        .filter(is_plain)
+        .find(|it| frees && it.uses.fate.has(Fate::FREED));
+    let has_length = function
+        .parameters
+        .iter()
+        .any(|it| it.ty.integer().is_some() && names::measured(&it.name).is_some());
+    let array = function
+        .objects()
+        .map(|it| &function.parameters[it.0])
+        .find(|it| it.uses.as_array && has_length && names::is_collection(&it.name));
+    match (freed, array) {
+        (Some(slot), _) => {
+            Some(format!("it frees `{}`, which only the library can have allocated", slot.name))
+        }
+        (_, Some(slot)) => Some(format!("`{}` is an array of objects", slot.name)),
+        _ if function.is_destructor() && function.family.is_none() => {
+            Some("no constructor goes with this destructor".into())
+        }
+        _ => None,
+    }
+}

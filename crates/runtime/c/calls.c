@@ -1,0 +1,270 @@
+/* What a harness of call sequences uses: the objects that a run has, and the notes from which its
+   calls are printed. crates/harness/include/slalom-calls.h declares the functions.
+
+   An object is owned, and then destroyed once, or borrowed from others. It is forgotten when its
+   memory is freed, whoever does that. A call that lacks an object is not made. */
+
+/* The twin of `Note` in crates/harness/src/transcript.rs. */
+enum note {
+  NOTE_CALL, NOTE_BLOCK, NOTE_ARGUMENT, NOTE_DATA, NOTE_MADE, NOTE_REPLY, NOTE_ENTER, NOTE_RESULT,
+  NOTE_JUMP, NOTE_OBJECT, NOTE_FREED, NOTE_CLOSE, NOTE_ESCAPE
+};
+
+/* The twins of the enums in slalom-calls.h. */
+enum use { READS_IT, CHANGES_IT, TAKES_IT, SHARES_IT, PINS_IT, ITS_PART, DESTROYS_IT, ITS_OWNER };
+enum { MAY_BE_NULL = 8, MAY_FAIL = 16 };
+enum { IS_OWNED = 1, IS_INDEPENDENT = 2, IS_PINNED = 4, IS_SPOILT = 8 };
+
+/* A choice of at least this asks for NULL. An object may start this far into its block. */
+enum { NULL_CHOICE = 224, MAX_HEADER = 64 };
+
+#define CALLS (RUN.calls)
+#define OBJECTS (PROCESS.objects)
+#define EACH(index, set) \
+  for (uint32_t rest = (set), index; rest && (index = 31 - __builtin_clz(rest), 1); rest ^= 1u << index)
+
+static inline bool takes_notes(void) {
+  return !IS(FAST) && !IS(STANDALONE) && RUN.detail != DETAIL_SAMPLED;
+}
+
+static void note(enum note kind, uint64_t first, uint64_t second) {
+  if (!takes_notes()) return;
+  record(UINT32_MAX, kind, first, second);
+  if (REPORT.cursor >= REPORT.limit) __slalom_flush();
+}
+
+/* The zeroes at the end are left out. */
+static void note_data(const uint8_t *start, size_t size) {
+  while (size && !start[size - 1]) size--;
+  for (size_t done = 0; done < size; done += 16) {
+    uint64_t words[2] = {0, 0};
+    copy(words, start + done, least(16, size - done));
+    note(NOTE_DATA, words[0], words[1]);
+  }
+}
+
+/* Says that the run may have changed a file outside its working folder. */
+static void note_escape(const char *path) {
+  bool is_inside = *path != '/' || inside(path, USERS_FOLDER) || inside(path, SCRATCH_FOLDER) ||
+                   has_prefix(path, "/dev/fd/") || is_same_text(path, "/dev/null");
+  CALLS.has_escaped |= !is_inside || contains(path, "..");
+}
+
+/* ---- Arguments ---- */
+
+void *__slalom_block(size_t size) {
+  uint32_t number = CALLS.blocks++;
+  size += ORDERS.repaired_block == number ? ORDERS.repair_room : 0;
+  void *block = calloc(size, 1);
+  if (!block) finish(END_MEMORY_LIMIT, 0);
+  __slalom_keep_block(block);
+  if (takes_notes() && number < MAX_ARGUMENTS) PROCESS.arguments[number] = (struct bytes){block, size};
+  return block;
+}
+
+/* What some bytes point to is no leak. */
+void __slalom_hold(const void *start, size_t size) {
+  void *cell = IS(REPORTS_LEAKS) ? malloc(size) : NULL;
+  if (cell) copy(cell, start, size), __slalom_keep_block(cell);
+}
+
+void *__slalom_optional(const void *pointer, unsigned choice) {
+  return choice >= NULL_CHOICE && !ORDERS.repairs_nulls ? NULL : (void *)pointer;
+}
+
+void __slalom_made(unsigned index, uintptr_t value, long result, const void *data) {
+  note(NOTE_MADE, index, value);
+  note(NOTE_REPLY, (uint64_t)(int64_t)result, (uintptr_t)data);
+}
+
+void __slalom_argument(const void *start, size_t size) {
+  if (!takes_notes()) return;
+  note(NOTE_ARGUMENT, size, 0);
+  note_data(start, size);
+}
+
+/* ---- Objects ---- */
+
+static void hold_object(uint32_t index) { __slalom_hold(&OBJECTS[index].address, sizeof(void *)); }
+
+static inline bool has_destructor(uint32_t index) {
+  return OBJECTS[index].flags & IS_OWNED && OBJECTS[index].destructor;
+}
+
+/* The objects that need one, directly or not. */
+static uint32_t dependents_of(uint32_t index) {
+  uint32_t all = 0;
+  for (uint32_t before = 1; before != all;) {
+    before = all;
+    EACH(other, CALLS.live) all |= OBJECTS[other].needs & (all | 1u << index) ? 1u << other : 0;
+    if (!all) break;
+  }
+  return all;
+}
+
+static void forget_dependents(uint32_t index) {
+  uint32_t dependents = dependents_of(index);
+  EACH(other, dependents) if (has_destructor(other)) hold_object(other);
+  CALLS.live &= ~dependents;
+}
+
+static void forget(uint32_t index) {
+  forget_dependents(index);
+  CALLS.live &= ~(1u << index);
+}
+
+static COLD void see_free(char *block) {
+  for (uint32_t i = 0; takes_notes() && i < least(CALLS.blocks, MAX_ARGUMENTS); i++) {
+    if (PROCESS.arguments[i].start != (uint8_t *)block) continue;
+    PROCESS.arguments[i] = (struct bytes){0};
+    note(NOTE_FREED, i, 0);
+  }
+  EACH(index, CALLS.live) {
+    size_t offset = (size_t)(OBJECTS[index].address - block);
+    if (!offset || (offset <= MAX_HEADER && offset < malloc_usable_size(block))) forget(index);
+  }
+}
+
+void HOOK(free)(void *block) {
+  if (UNLIKELY(CALLS.is_active) && block) see_free(block);
+  __attribute__((musttail)) return free(block);
+}
+
+/* A block that is reallocated may move, so no object in it is used again unless a call returns it. */
+static inline void see_reallocation(void *block) {
+  if (UNLIKELY(CALLS.is_active) && block) see_free(block);
+}
+
+static bool can_destroy(uint32_t index) {
+  EACH(other, dependents_of(index)) if (has_destructor(other)) return false;
+  return has_destructor(index) && !(OBJECTS[index].flags & IS_PINNED);
+}
+
+/* Whether one object is made from another of the same type as `other`, and not from that. */
+static bool is_foreign(uint32_t index, uint32_t other) {
+  if (OBJECTS[index].needs >> other & 1 || OBJECTS[index].type == OBJECTS[other].type) return false;
+  EACH(needed, OBJECTS[index].needs) if (OBJECTS[needed].type == OBJECTS[other].type) return true;
+  return false;
+}
+
+static bool suits(uint32_t index, enum use use) {
+  const struct object *object = &OBJECTS[index];
+  uint32_t first = CALLS.first;
+  EACH(other, CALLS.picked) if (is_foreign(index, other) || is_foreign(other, index)) return false;
+  if (use == DESTROYS_IT) return can_destroy(index);
+  if (use == ITS_OWNER) return CALLS.picked && OBJECTS[first].needs >> index & 1;
+  if (object->flags & IS_SPOILT) return false;
+  bool is_part = CALLS.picked && object->needs >> first & 1;
+  if (use == ITS_PART) return is_part && !(object->flags & IS_OWNED);
+  if (use != TAKES_IT && use != SHARES_IT) return true;
+  return object->flags & IS_OWNED && !(CALLS.picked & dependents_of(index));
+}
+
+/* One of the objects of a type, of which the choice 0 is the latest. If `destructor` is not 0, only
+   those that it destroys are taken. */
+void *__slalom_pick(unsigned type, unsigned destructor, unsigned how, unsigned choice) {
+  uint32_t fitting[MAX_OBJECTS], count = 0;
+  EACH(index, CALLS.live & ~CALLS.picked) {
+    bool is_kind = OBJECTS[index].type == type && (!destructor || OBJECTS[index].destructor == destructor);
+    if (is_kind && suits(index, how % MAY_BE_NULL)) fitting[count++] = index;
+  }
+  if (how & MAY_BE_NULL && (!count || choice >= NULL_CHOICE) && !ORDERS.repairs_nulls) return NULL;
+  if (!count) return CALLS.is_lacking = true, NULL;
+  uint32_t index = fitting[choice % count];
+  if (!CALLS.picked) CALLS.first = (uint8_t)index;
+  CALLS.picked |= 1u << index, OBJECTS[index].how = (uint8_t)how;
+  return OBJECTS[index].address;
+}
+
+/* Takes an object that the call has given as its result, or through the parameter at `place`.
+   `size` is that of the block which the caller has made for it, if it has. */
+void __slalom_adopt(const void *address, unsigned type, unsigned destructor, unsigned flags,
+                    int place, size_t size) {
+  if (!address) return;
+  note(NOTE_OBJECT, (uintptr_t)address, (uint64_t)(int64_t)place);
+  struct object new = {(char *)address, size, type, destructor, 0, (uint8_t)flags, 0};
+  new.needs = flags & IS_INDEPENDENT ? 0 : CALLS.picked & CALLS.live;
+  EACH(index, CALLS.live) {
+    struct object *known = &OBJECTS[index];
+    if (known->address != address || known->type != type) continue;
+    if (flags & IS_INDEPENDENT && !(known->flags & IS_OWNED)) *known = new;
+    /* It has a count of references, or is the only one of its kind. */
+    else if (flags & IS_OWNED) known->flags |= IS_PINNED;
+    return;
+  }
+  bool is_full = CALLS.count == MAX_OBJECTS;
+  if (is_full || !destructor || !(flags & IS_OWNED)) __slalom_hold(&address, sizeof address);
+  if (is_full) return;
+  CALLS.live |= 1u << CALLS.count;
+  OBJECTS[CALLS.count++] = new;
+}
+
+/* ---- Calls ---- */
+
+void __slalom_begin_call(unsigned id) {
+  CALLS.is_active = true, CALLS.is_lacking = false;
+  CALLS.picked = 0, CALLS.noted_blocks = CALLS.blocks;
+  note(NOTE_CALL, id, RUN.consumed);
+}
+
+/* Says whether the call is to be made. */
+int __slalom_enter(void) {
+  if (CALLS.is_lacking || CALLS.blocks > MAX_ARGUMENTS) return 0;
+  for (uint32_t i = CALLS.noted_blocks; takes_notes() && i < CALLS.blocks; i++) {
+    struct bytes block = PROCESS.arguments[i];
+    note(NOTE_BLOCK, (uintptr_t)block.start, (uint64_t)i << 32 | block.size);
+    note_data(block.start, block.size);
+  }
+  note(NOTE_ENTER, 0, 0);
+  return 1;
+}
+
+static void end_use(uint32_t index, bool is_success) {
+  struct object *object = &OBJECTS[index];
+  enum use use = object->how % MAY_BE_NULL;
+  /* What was borrowed lasts until its source changes. */
+  EACH(other, use == READS_IT ? 0 : dependents_of(index) & ~CALLS.picked)
+    if (!(OBJECTS[other].flags & IS_OWNED)) forget(other);
+  bool is_own_part = index != CALLS.first && object->needs >> CALLS.first & 1;
+  if (use == PINS_IT) object->flags |= IS_PINNED;
+  if (use == ITS_PART) forget(index);
+  if ((use == TAKES_IT && !is_own_part) || use == SHARES_IT) {
+    hold_object(index);
+    forget_dependents(index);
+    object->flags = 0, object->needs = 1u << CALLS.first;
+    if (index == CALLS.first || use == SHARES_IT || !(CALLS.live >> CALLS.first & 1)) forget(index);
+  }
+  if (use != DESTROYS_IT) return;
+  if (!is_success || object->how & MAY_FAIL) hold_object(index);
+  else if (IS(REPORTS_LEAKS)) clear(object->address, object->size);
+  forget(index);
+}
+
+void __slalom_leave(unsigned long long result, int is_success) {
+  note(NOTE_RESULT, result, is_success != 0);
+  EACH(index, CALLS.picked) if (CALLS.live >> index & 1) end_use(index, is_success);
+}
+
+/* The call has ended with `longjmp`, after which its objects are only fit to be destroyed. */
+void __slalom_jumped(void) {
+  note(NOTE_JUMP, 0, 0);
+  EACH(index, CALLS.picked) {
+    OBJECTS[index].flags |= IS_SPOILT;
+    if (CALLS.live >> index & 1) end_use(index, false);
+  }
+}
+
+/* The destructor to call next when the sequence is over, or 0. */
+unsigned __slalom_next_destructor(void) {
+  if (!CALLS.closing) note(NOTE_CLOSE, 0, RUN.consumed);
+  /* The last one has not been called, as it lacked something. */
+  else if (CALLS.live >> (CALLS.closing - 1) & 1 && CALLS.is_lacking)
+    OBJECTS[CALLS.closing - 1].flags |= IS_PINNED;
+  EACH(index, CALLS.live) {
+    if (can_destroy(index)) return CALLS.closing = (uint8_t)(index + 1), OBJECTS[index].destructor;
+  }
+  EACH(index, CALLS.live) hold_object(index);
+  if (CALLS.has_escaped || RUN.refused_call || RUN.has_children) note(NOTE_ESCAPE, 0, 0);
+  CALLS.is_active = false;
+  return 0;
+}

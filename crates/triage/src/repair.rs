@@ -1,0 +1,258 @@
+//! Decides whose fault a bug in a sequence of calls is, by trying to repair the calls.
+//!
+//! Each rule is for one kind of misuse, and applies only to the failures that it can cause. A rule
+//! that fitted any failure would hide real bugs, since some change of the calls avoids every one.
+
+mod sequence;
+mod sizes;
+
+use slalom_harness::{Call, Contract, Library, Rule};
+use slalom_model::{Cause, ExecError, Repair, Value, ValueType};
+
+use self::sequence::Judge;
+use crate::{Bug, Case, Reproducer};
+
+/// An integer beyond this is not one that a caller would pass without a check by the library.
+const MODERATE: i64 = 1 << 16;
+/// An access below this address goes through a null pointer.
+const NULL_PAGES: u64 = 1 << 16;
+
+/// A failure that a repair of the calls removes.
+#[derive(Clone, Debug)]
+pub struct Precondition {
+    /// What the calls should have kept to.
+    pub contract: Contract,
+    /// The failure.
+    pub case: Case,
+}
+
+/// Cuts a case to the calls that matter. Gives the contract that they break, unless the fault is the
+/// library's. There is no result if the case does not show again.
+pub(crate) fn judge(
+    reproducer: &mut Reproducer,
+    library: &Library,
+    case: &Case,
+) -> Result<Option<(Case, Option<Contract>)>, ExecError> {
+    let Some(mut judge) = Judge::new(reproducer, library, case)? else { return Ok(None) };
+    judge.cut()?;
+    let rules = [
+        sizes::larger_block,
+        no_nulls,
+        forbidden_step,
+        moderate_numbers,
+        entry_assertion,
+        shared_object,
+        earlier_call,
+        made_up_argument,
+    ];
+    for rule in rules {
+        if let Some(contract) = rule(&mut judge)? {
+            return Ok(Some((judge.case, Some(contract))));
+        }
+    }
+    Ok(Some((judge.case, None)))
+}
+
+type Verdict = Result<Option<Contract>, ExecError>;
+
+fn is_through_null(bug: &Bug) -> bool {
+    match bug.report.cause {
+        Cause::Signal => bug.kind == "SIGSEGV" && bug.report.address < NULL_PAGES,
+        Cause::Ubsan => bug.kind.contains("null"),
+        Cause::Asan => bug.report.address < NULL_PAGES,
+        _ => false,
+    }
+}
+
+/// Whether it is how a function fails when something has not been set up.
+fn is_unprepared(bug: &Bug) -> bool {
+    is_through_null(bug)
+        || ["assertion", "abort", "SIGFPE", "integer-divide-by-zero"].contains(&&*bug.kind)
+}
+
+impl Judge<'_> {
+    fn note(&self, call: &Call, parameter: Option<&str>, text: &str) -> Contract {
+        Contract::new(self.library.name(call.id), parameter, Rule::Note(text.to_owned()))
+    }
+}
+
+/// A pointer was NULL only because the library seemed to allow that.
+fn no_nulls(judge: &mut Judge<'_>) -> Verdict {
+    let (library, bug) = (judge.library, &judge.case.bug);
+    let left_out =
+        judge.transcript.made().rev().find_map(|call| Some((call.id, library.left_out(call)?)));
+    let Some((id, parameter)) = left_out.filter(|_| is_unprepared(bug) || bug.kind == "SIGSEGV")
+    else {
+        return Ok(None);
+    };
+    let is_repaired = !judge
+        .shows(&judge.sequence.clone(), Repair { has_no_nulls: true, ..Repair::default() })?;
+    Ok(is_repaired.then(|| Contract::new(library.name(id), Some(parameter), Rule::Null(false))))
+}
+
+/// The failure needs a member to have another value than its initialiser gave it, or a call after
+/// the end of the library's use. The sequence has been cut, so every step in it is needed.
+fn forbidden_step(judge: &mut Judge<'_>) -> Verdict {
+    let (library, mut calls) = (judge.library, judge.transcript.made());
+    let failing = judge.failing().map(|call| call.start);
+    Ok(calls.find_map(|call| match () {
+        _ if library.is_setting(call.id) => {
+            Some(judge.note(call, None, "not every value of this member is allowed"))
+        }
+        _ if library.is_teardown(call.id) && failing != Some(call.start) => {
+            Some(judge.note(call, None, "it ends the use of the library"))
+        }
+        _ => None,
+    }))
+}
+
+/// The failure needs a huge or negative number. That is the library's fault if it checks the number,
+/// and still goes outside its memory.
+fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
+    let library = judge.library;
+    for (index, place) in judge.sequence.numbers() {
+        let Some(&value) = judge.sequence.0.get(index).and_then(|call| call.get(place)) else {
+            continue;
+        };
+        if value.ty.is_float() || (0..=MODERATE.into()).contains(&value.integer()) {
+            continue;
+        }
+        let mut is_needed = true;
+        for moderate in [1, 0, MODERATE as u128] {
+            let mut changed = judge.sequence.clone();
+            changed.0[index][place] = Value::new(value.ty, moderate);
+            is_needed =
+                is_needed && (changed.0[index][place].integer() < 0 || !judge.take(&changed)?);
+        }
+        let call = judge
+            .transcript
+            .calls
+            .get(index)
+            .filter(|call| is_needed && !library.is_named(call.id));
+        let Some(call) = call else { continue };
+        let bug = &judge.case.bug;
+        let is_harmless = !bug.damages_memory() && bug.report.cause != Cause::Leak;
+        let integer = library
+            .integers(call)
+            .into_iter()
+            .find(|it| it.value == value.integer() && !it.is_bounded);
+        // Any number that the harness wraps into a range is read in 64 bits.
+        let is_wrapped = matches!(value.ty, ValueType::U64 | ValueType::I64);
+        match integer {
+            Some(integer) if is_harmless || !integer.is_checked => {
+                return Ok(Some(Contract::new(
+                    library.name(call.id),
+                    Some(integer.name),
+                    Rule::Range(0, MODERATE),
+                )));
+            }
+            None if !is_wrapped || is_harmless && library.made_up(call).is_some() => {
+                return Ok(Some(judge.note(
+                    call,
+                    None,
+                    "the numbers that it points to must not be huge or negative",
+                )));
+            }
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+/// An assertion that a function starts with states what it expects. In one that it calls, it does
+/// so only if no particular bytes are to blame.
+fn entry_assertion(judge: &mut Judge<'_>) -> Verdict {
+    let (library, bug) = (judge.library, judge.case.bug.clone());
+    let Some((call, frame)) =
+        judge.failing().zip(bug.stack.first()).filter(|_| bug.kind == "assertion")
+    else {
+        return Ok(None);
+    };
+    let is_meant = library.is_named(call.id) && library.needs(library.name(call.id)).is_empty();
+    if is_meant || !library.asserts_at_entry(call.id, &frame.function, frame.line) {
+        return Ok(None);
+    }
+    let contract = judge.note(call, None, &format!("it asserts `{}`", bug.report.text));
+    let is_own = frame.function == library.name(call.id);
+    Ok((is_own || judge.ignores_bytes()?).then_some(contract))
+}
+
+/// An object of the caller's has been freed while another refers to it. Which of them owns the other
+/// was only guessed.
+fn shared_object(judge: &mut Judge<'_>) -> Verdict {
+    let (report, mut calls) = (&judge.case.bug.report, judge.transcript.made());
+    let is_in_block =
+        |address: u64| address.wrapping_sub(report.object) < report.object_size.max(1);
+    let mut objects = judge.transcript.made().flat_map(|call| &call.objects).map(|it| it.0);
+    let Some(object) = objects.rfind(|&it| !report.freed.is_empty() && is_in_block(it)) else {
+        return Ok(None);
+    };
+    let has_it =
+        |call: &Call| call.is_given(object) || call.objects.iter().any(|it| it.0 == object);
+    let call = calls.find(|call| judge.library.relates_objects(call.id) && has_it(call));
+    Ok(call.map(|call| {
+        judge.note(call, None, "its objects cannot be destroyed one by one afterwards")
+    }))
+}
+
+/// The call fails whatever its bytes are, and succeeds after some other.
+fn earlier_call(judge: &mut Judge<'_>) -> Verdict {
+    let library = judge.library;
+    let Some(call) = judge.failing().filter(|_| is_unprepared(&judge.case.bug)) else {
+        return Ok(None);
+    };
+    let (id, start) = (call.id, call.start);
+    let index = judge
+        .transcript
+        .calls
+        .iter()
+        .position(|it| it.start == start)
+        .unwrap_or(0)
+        .min(judge.sequence.0.len());
+    if !judge.ignores_bytes()? {
+        return Ok(None);
+    }
+    for &earlier in library.earlier(id) {
+        let mut changed = judge.sequence.clone();
+        let Some(inserted) = judge.plain_call(earlier)? else { continue };
+        changed.0.insert(index, inserted);
+        if judge.is_repaired_by(&changed, id)? {
+            return Ok(Some(Contract::new(
+                library.name(id),
+                None,
+                Rule::After(library.name(earlier).to_owned()),
+            )));
+        }
+    }
+    Ok(None)
+}
+
+/// No caller would pass the struct or the callback that the harness has made up.
+fn made_up_argument(judge: &mut Judge<'_>) -> Verdict {
+    let (library, bug) = (judge.library, &judge.case.bug);
+    let is_invalid = is_unprepared(bug) || bug.kind == "SIGSEGV" || bug.is_hang();
+    let is_meant = |call: &Call| library.is_named(call.id) && !library.has_objects();
+    Ok(judge.transcript.made().rev().filter(|call| is_invalid && !is_meant(call)).find_map(
+        |call| {
+            let callback = library.callback(call).filter(|_| bug.is_hang() || is_through_null(bug));
+            match (library.made_up(call), callback) {
+                (Some(name), _) => {
+                    Some(judge.note(call, Some(name), "its members must agree with each other"))
+                }
+                (_, Some(name)) => {
+                    Some(judge.note(call, Some(name), "it must do more than a stand-in does"))
+                }
+                _ => None,
+            }
+        },
+    ))
+}
+
+/// Whether a case is still a fault of the library's, now that its values have been made simpler.
+pub(crate) fn still_holds(
+    reproducer: &mut Reproducer,
+    library: &Library,
+    case: &Case,
+) -> Result<bool, ExecError> {
+    Ok(matches!(judge(reproducer, library, case)?, Some((_, None))))
+}

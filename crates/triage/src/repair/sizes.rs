@@ -1,0 +1,151 @@
+//! The repair that gives an argument a larger block, and finds out how large it must be.
+
+use slalom_harness::{Contract, Formula, Integer, Rule, Stated, Transcript};
+use slalom_model::{ExecError, Repair, Value, ValueType};
+
+use super::sequence::{Judge, Sequence};
+use crate::decode::blocks;
+
+/// The room that is added to a block whose size was guessed, and the most such blocks that are tried.
+const GENEROUS: u32 = 32 << 20;
+const GUESSED: usize = 8;
+/// The most room that a formula is looked for in.
+const MAX_ROOM: u32 = 1 << 20;
+/// The bytes that a character, a sample or a pixel may have.
+const FACTORS: [u64; 6] = [1, 2, 3, 4, 8, 16];
+
+/// The overrun of a block is the caller's fault if its size was guessed, or if the call's numbers
+/// say exactly how much more it takes.
+pub(super) fn larger_block(judge: &mut Judge<'_>) -> Result<Option<Contract>, ExecError> {
+    let (library, bug) = (judge.library, &judge.case.bug);
+    if !bug.damages_memory() && !bug.kind.ends_with("free") {
+        return Ok(None);
+    }
+    let frees = bug
+        .stack
+        .iter()
+        .any(|it| ["free", "realloc"].iter().any(|verb| it.function.to_lowercase().contains(verb)));
+    let has_header = bug.report.address < bug.report.object && frees || bug.kind == "bad-free";
+    let (mut guessed, mut overrun) = (Vec::new(), None);
+    for (index, call) in judge.transcript.calls.iter().enumerate().filter(|it| it.1.is_made) {
+        for (block, owner) in
+            call.blocks.iter().filter_map(|it| Some((it, library.owner(call, it)?)))
+        {
+            let contract = |rule| Contract::new(library.name(call.id), Some(owner.parameter), rule);
+            let is_hit = block.address == bug.report.object;
+            match (is_hit, owner.is_honest) {
+                (true, _) if has_header || !bug.report.freed.is_empty() && !owner.is_honest => {
+                    return Ok(Some(contract(Rule::Note(
+                        "the library frees it, and must have allocated it".into(),
+                    ))));
+                }
+                (true, false) => return Ok(Some(contract(Rule::Size(Stated::Unknown)))),
+                (true, true) => overrun = Some((index, block.number)),
+                (false, false) => {
+                    guessed.push((block.number, contract(Rule::Size(Stated::Unknown))))
+                }
+                (false, true) => {}
+            }
+        }
+    }
+    for (block, contract) in guessed.into_iter().rev().take(GUESSED) {
+        if !judge
+            .shows(&judge.sequence.clone(), Repair { block, room: GENEROUS, ..Repair::default() })?
+        {
+            return Ok(Some(contract));
+        }
+    }
+    match overrun {
+        Some((index, block)) if index < judge.sequence.0.len() && judge.ignores_bytes()? => {
+            formula(judge, index, block)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The formula for what a block of a call needs, if it is the same for two lengths. A few bytes more
+/// than the length are no formula: that is how most real overflows look.
+fn formula(judge: &mut Judge<'_>, index: usize, block: u32) -> Result<Option<Contract>, ExecError> {
+    let mut longer = judge.sequence.clone();
+    longer.0[index] = grown(&longer.0[index]);
+    let Some((contract, formulas)) = fitting(judge, &longer, index, block)? else {
+        return Ok(None);
+    };
+    let Some((_, others)) = fitting(judge, &judge.sequence.clone(), index, block)? else {
+        return Ok(None);
+    };
+    let common = formulas.into_iter().find(|formula| others.contains(formula));
+    Ok(common.map(|formula| Contract { rule: Rule::Size(Stated::Formula(formula)), ..contract }))
+}
+
+/// A contract about a block's parameter, and the formulas that give the least size with which the
+/// bug is gone.
+fn fitting(
+    judge: &mut Judge<'_>,
+    sequence: &Sequence,
+    index: usize,
+    block: u32,
+) -> Result<Option<(Contract, Vec<Formula>)>, ExecError> {
+    let with = |room| Repair { block, room, ..Repair::default() };
+    if !judge.shows(sequence, with(0))? || judge.shows(sequence, with(MAX_ROOM))? {
+        return Ok(None);
+    }
+    let (mut lacking, mut enough) = (0, MAX_ROOM);
+    while enough - lacking > 1 {
+        let room = lacking.midpoint(enough).min(16 * lacking + 1);
+        *if judge.shows(sequence, with(room))? { &mut lacking } else { &mut enough } = room;
+    }
+    let (library, transcript) =
+        (judge.library, Transcript::read(&judge.run(sequence, with(enough))?.notes));
+    let found = transcript
+        .calls
+        .get(index)
+        .and_then(|call| Some((call, call.blocks.iter().find(|it| it.number == block)?)));
+    let Some((call, block)) = found else { return Ok(None) };
+    let Some((parameter, (length, element))) =
+        library.owner(call, block).and_then(|it| Some((it.parameter, it.length?)))
+    else {
+        return Ok(None);
+    };
+    let integers = library.integers(call);
+    let value = |name: &str| u64::try_from(integers.iter().find(|it| it.name == name)?.value).ok();
+    // The last access need not touch all of its pixel.
+    let fits = |(formula, factor): &(Formula, u64)| {
+        formula
+            .evaluate(value)
+            .and_then(|count| count.checked_sub(block.size.div_ceil(element)))
+            .is_some_and(|spare| spare < *factor)
+    };
+    let formulas = candidates(length, &integers).into_iter().filter(fits).map(|it| it.0).collect();
+    Ok(Some((
+        Contract::new(library.name(call.id), Some(parameter), Rule::Size(Stated::Unknown)),
+        formulas,
+    )))
+}
+
+/// Each formula has its constant factor. One takes no other block's length: a block that must be as
+/// long as another, though it has a length of its own, lacks a check. Nor does it take a number that
+/// the library checks, since that check is then wrong.
+fn candidates(length: &str, integers: &[Integer<'_>]) -> Vec<(Formula, u64)> {
+    let mut all: Vec<_> =
+        FACTORS[1..].iter().map(|&factor| (Formula::product(&[length], factor), factor)).collect();
+    for other in integers.iter().filter(|it| !it.is_bounded) {
+        all.extend((!other.is_checked).then(|| (Formula::sum(&[other.name, length]), 1)));
+        all.extend(FACTORS.map(|factor| (Formula::product(&[length, other.name], factor), factor)));
+    }
+    all
+}
+
+/// The same call with more than twice the bytes in each block.
+fn grown(call: &[Value]) -> Vec<Value> {
+    let mut values = call.to_vec();
+    for block in blocks(call).collect::<Vec<_>>().into_iter().rev() {
+        let length = 2 * block.len() + 7;
+        let bytes = std::iter::repeat_n(Value::new(ValueType::Untyped, b'A'.into()), length);
+        values.splice(
+            block.start - 1..block.end,
+            [Value::new(ValueType::U32, length as u128)].into_iter().chain(bytes),
+        );
+    }
+    values
+}
