@@ -13,7 +13,7 @@ use slalom_model::{Cost, Input, Outcome, Program, Run};
 pub(crate) use self::entry::Entry;
 use self::rare::Rare;
 use self::table::Table;
-use crate::feature::{CLASSES, Domain, Feature, Finds, Reward};
+use crate::feature::{CLASSES, Domain, Feature, Find, Finds, Reward};
 use crate::knobs::{ANY_ENTRY, Weighted};
 
 /// Each time that half of this many bytes of inputs were added, the evictable domains are halved.
@@ -74,6 +74,11 @@ impl Corpus {
     /// Keeps an entry that a stage has made.
     pub fn insert(&mut self, feature: Feature, entry: Entry) {
         self.table_mut(feature.domain).insert(feature.number, entry, 0);
+    }
+
+    /// Gives a find's feature to an entry, if that has fewer bytes and costs no more than its own.
+    pub fn shorten(&mut self, find: &Find, entry: Entry) {
+        self.table_mut(find.feature.domain).shorten(find, entry);
     }
 
     pub fn get(&self, feature: Feature) -> Option<&Entry> {
@@ -176,7 +181,6 @@ mod tests {
     use slalom_model::{Collector, Event, Termination};
 
     use super::*;
-    use crate::feature::Find;
     use crate::knobs::WALK_ENTRY;
 
     /// Offers a run with one find, and returns its reward.

@@ -239,6 +239,8 @@ choices! {
 /// That a turn starts from an input with a rare feature, and that it draws new arguments.
 pub(crate) const CALLS_FROM_RARE: Chance = Chance(2, 3);
 pub(crate) const DRAW_CALLS: Chance = Chance(1, 8);
+/// That it sweeps the tests that wait for that.
+pub(crate) const SWEEP_CALLS: Chance = Chance(2, 3);
 /// How many edits one mutant has.
 pub(crate) const CALL_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 3), (3, 2), (6, 1)]);
 

@@ -40,6 +40,7 @@ mod team;
 mod feature;
 mod knobs;
 mod numbers;
+mod sequence;
 mod values;
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod execute;
 mod filter;
 mod formulas;
 mod suite;
+mod trim;
 mod turns;
 
 use std::cell::RefCell;
@@ -33,6 +34,7 @@ use crate::feedback::Feedback;
 use crate::host::{Host, Pace};
 use crate::knobs::Weighted;
 use crate::metadata::{Checksums, Dictionary, Obstacles, Readers, Windows};
+use crate::sequence::Sequence;
 use crate::team::{Share, Team};
 use crate::triage::{Triage, TriageQueue};
 use crate::values::InputKind;
@@ -96,6 +98,8 @@ pub(crate) struct Runner<'a> {
     limits_hit: BTreeMap<Limit, u64>,
     /// The branches that runs of the replay build alone were the first to take.
     replay_only: Vec<Outcome>,
+    /// The sequences of calls that have become tests, until a stage takes them.
+    new_sequences: Vec<Sequence>,
     /// The inputs that the filter has run since one was sampled.
     filtered: u32,
     read_input: bool,
@@ -153,6 +157,7 @@ impl<'a> Runner<'a> {
             pace: Pace::Search,
             limits_hit: BTreeMap::new(),
             replay_only: Vec::new(),
+            new_sequences: Vec::new(),
             filtered: 0,
             read_input: false,
             seeds_replayed: false,
@@ -239,6 +244,11 @@ impl<'a> Runner<'a> {
     pub fn next_rare(&mut self) -> Option<Entry> {
         let (rng, feedback) = (&mut self.rng(), self.feedback.as_ref()?);
         self.corpus.next_rare(|numbers| feedback.runs_with(numbers), rng)
+    }
+
+    /// The sequences of calls that have become tests since this was last asked.
+    pub fn take_new_sequences(&mut self) -> Vec<Sequence> {
+        std::mem::take(&mut self.new_sequences)
     }
 
     /// Which goals the tests have.

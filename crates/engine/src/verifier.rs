@@ -16,7 +16,8 @@ use slalom_model::{
     SiteKind, Termination, Test, bytes_of,
 };
 
-use self::candidate::{Candidate, Want};
+pub(crate) use self::candidate::Candidate;
+use self::candidate::Want;
 use crate::report::{Crash, Progress};
 
 pub use self::replay::Replayer;
@@ -200,6 +201,7 @@ impl<'a> Verifier<'a> {
         // Only the end of a sequence destroys its objects.
         let needed = if self.program.calls.is_empty() { needed } else { values.len() };
         self.has_observed = true;
+        outcomes.sort_unstable();
         self.candidates.push(Candidate {
             values,
             needed,

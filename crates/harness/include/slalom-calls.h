@@ -58,6 +58,13 @@ SLALOM_INLINE_ void *slalom_padded(size_t length, size_t room) {
 }
 #define slalom_padded(max, room) slalom_padded(slalom_length_(max), room)
 
+/* Pointers to `count` rows, which are all the same. */
+SLALOM_APART_ void *slalom_rows(size_t count, void *row) {
+  void **rows = slalom_alloc(count * sizeof *rows);
+  while (count) rows[--count] = row;
+  return rows;
+}
+
 /* A string that asks `printf` for no arguments. */
 SLALOM_APART_ char *slalom_format(char *text) {
   for (char *at = text; (at = __builtin_strchr(at, '%'));) *at = '_';

@@ -12,7 +12,7 @@ pub const HEADING: &str = "\
 # Correct what is wrong, keep the file, and pass it back with --contracts.
 ";
 
-const ROLES: [(Role, &str); 11] = [
+const ROLES: [(Role, &str); 12] = [
     (Role::Makes(Ownership::Owned), "receives a new object"),
     (Role::Makes(Ownership::Borrowed), "receives a borrowed object"),
     (Role::Initialises, "is initialised"),
@@ -21,6 +21,7 @@ const ROLES: [(Role, &str); 11] = [
     (Role::Changes, "is changed"),
     (Role::Takes, "is taken over"),
     (Role::Shares, "is referred to"),
+    (Role::Ends, "is used up"),
     (Role::Pins, "is kept"),
     (Role::Part, "is a part of the first object"),
     (Role::Destroys, "is destroyed"),
@@ -68,8 +69,9 @@ pub struct Contracts(pub Vec<Contract>);
 impl Contracts {
     /// Reads a file's text. An error has the number of its line.
     pub fn parse(text: &str) -> Result<Self, (usize, String)> {
-        let lines = (1..).zip(text.lines().map(str::trim));
-        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let lines =
+            (1..).zip(text.lines().map(|line| line.split('#').next().unwrap_or(line).trim()));
+        let lines = lines.filter(|(_, line)| !line.is_empty());
         lines
             .map(|(number, line)| line.parse().map_err(|why| (number, why)))
             .collect::<Result<_, _>>()
@@ -184,7 +186,11 @@ impl fmt::Display for Contract {
                 f.write_str(RESULTS.iter().find(|it| it.0 == *ownership).map_or("", |it| it.1))
             }
             Rule::After(other) => write!(f, "after {other}"),
-            Rule::Note(text) => write!(f, "note that {}", text.replace(char::is_control, " ")),
+            Rule::Note(text) => write!(
+                f,
+                "note that {}",
+                text.replace(|it: char| it.is_control() || it == '#', " ")
+            ),
         }
     }
 }

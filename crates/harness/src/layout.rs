@@ -71,6 +71,7 @@ impl<'a> Layout<'a> {
         layout.pair(|block, size| names::is_named_after(&slots[size].name, &slots[block].name));
         layout.pair_sides();
         layout.pair_in_order();
+        layout.pair_by_direction();
         layout.pair_by_place();
         layout.add_offsets();
         layout.prefer_capacities();

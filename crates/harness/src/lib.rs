@@ -45,6 +45,7 @@ pub use crate::outline::{Outline, outline};
 pub use crate::print::Listing;
 pub use crate::request::{ENTRIES, Harness, Include, Request, Unit};
 use crate::select::View;
+pub use crate::sequence::CALLER;
 pub use crate::transcript::{Block, Call, Transcript};
 pub use crate::types::Stated;
 

@@ -16,6 +16,8 @@ use crate::{names, types};
 #[derive(Debug, Default)]
 pub struct Library {
     pub(crate) functions: Vec<Function>,
+    /// The place of each among them, by its id.
+    pub(crate) places: BTreeMap<u32, usize>,
     pub(crate) records: Vec<Record>,
     pub(crate) types: Vec<ObjectType>,
     pub(crate) made: Vec<Made>,
@@ -39,6 +41,8 @@ pub struct Owner<'a> {
     pub parameter: &'a str,
     /// Whether the block is as large as the call says, and not as large as was guessed.
     pub is_honest: bool,
+    /// Whether it has bytes, and the call has no number and no object that could say how many.
+    pub is_all_input: bool,
     /// The parameter that says so, if one does, and the bytes of each element.
     pub length: Option<(&'a str, u64)>,
 }
@@ -58,7 +62,7 @@ pub struct Integer<'a> {
 
 impl Library {
     pub(crate) fn function(&self, id: u32) -> Option<&Function> {
-        self.functions.iter().find(|function| function.id() == id)
+        self.places.get(&id).map(|&place| &self.functions[place])
     }
 
     fn parameters(&self, call: &Call) -> &[Slot] {
@@ -131,6 +135,68 @@ impl Library {
         self.function(id).is_some_and(|it| it.needs().count() + it.products().count() > 1)
     }
 
+    /// Whether a function works on an object, and neither makes nor destroys one.
+    pub fn is_use(&self, id: u32) -> bool {
+        let is_use = |it: &Function| it.needs().count() > 0 && it.products().count() == 0;
+        self.function(id).is_some_and(|it| is_use(it) && !it.is_destructor())
+    }
+
+    /// Whether two functions fill different things from one object, which they change.
+    pub fn are_rival_readers(&self, one: u32, other: u32) -> bool {
+        let kinds = |id: u32| {
+            let objects = self.function(id)?.objects();
+            let source = objects.clone().find(|it| it.2 == Role::Changes)?.1;
+            Some((source, objects.clone().find(|it| it.2 == Role::Initialises)?.1))
+        };
+        kinds(one)
+            .zip(kinds(other))
+            .is_some_and(|(one, other)| one.0 == other.0 && one.1 != other.1)
+    }
+
+    /// Whether a function is named as if it made one object refer to another.
+    pub fn makes_reference(&self, id: u32) -> bool {
+        self.function(id).is_some_and(|it| it.objects().any(|it| it.2 == Role::Shares))
+    }
+
+    /// Whether the header says that a function is no longer to be used, and the user has not named it.
+    pub fn is_deprecated(&self, id: u32) -> bool {
+        self.function(id).is_some_and(|it| it.is_deprecated && !it.is_named)
+    }
+
+    /// For a constructor, one for each other destructor that objects of its type have.
+    pub fn rival_constructors(&self, id: u32) -> Vec<u32> {
+        let kind = |it: &'_ Function| Some((it.products().next()?.0, it.destructor.clone()?));
+        let Some((ty, own)) = self.function(id).and_then(kind) else { return Vec::new() };
+        let mut all: Vec<_> = self.functions.iter().filter(|it| it.needs().count() == 0).collect();
+        all.sort_by_key(|it| it.parameters.len());
+        let mut seen = BTreeSet::from([own]);
+        all.retain(|it| kind(it).is_some_and(|(other, name)| other == ty && seen.insert(name)));
+        all.into_iter().map(Function::id).collect()
+    }
+
+    /// The length in a call that has no block, and the function that lends the block that it is of.
+    pub fn commits(&self, call: &Call) -> Option<(&str, &str)> {
+        let length = |function: &'_ Function| {
+            let slots = &function.parameters;
+            let is_length = |it: &Slot| it.ty.integer().is_some() && names::is_generic(&it.name);
+            let has_block = slots.iter().any(|it| it.given.is_none() && it.ty.element().is_some());
+            slots.iter().position(is_length).filter(|_| !has_block)
+        };
+        let lends =
+            |it: &Function| it.result.target().is_some_and(|it| it.is_byte() && !it.is_const);
+        let function = self.function(call.id).filter(|it| !lends(it))?;
+        let (place, ty) = (length(function)?, function.needs().next()?);
+        let is_lender = |it: &&Function| {
+            lends(it)
+                && length(it).is_some()
+                && it.needs().next() == Some(ty)
+                && names::is_buffer(&it.name)
+        };
+        let is_commit = names::is_buffer(&function.name) && call.bits(place) != 0;
+        let lender = self.functions.iter().find(is_lender).filter(|_| is_commit)?;
+        Some((&function.parameters[place].name, &lender.name))
+    }
+
     /// What one of a call's blocks was made for.
     pub fn owner(&self, call: &Call, block: &Block) -> Option<Owner<'_>> {
         let slots = self.parameters(call);
@@ -141,7 +207,12 @@ impl Library {
             let holder = slots.iter().find(|it| {
                 it.given.is_none() && it.ty.element().unwrap_or(&it.ty).has_pointer(&self.records)
             });
-            return Some(Owner { parameter: &holder?.name, is_honest: false, length: None });
+            return Some(Owner {
+                parameter: &holder?.name,
+                is_honest: false,
+                is_all_input: false,
+                length: None,
+            });
         };
         let (slot, layout) = (&slots[place], Layout::new(slots, Scope::Parameters));
         let element = slot.ty.element()?;
@@ -155,7 +226,10 @@ impl Library {
         ) {
             (Some(computed), ..) => !computed.is_guess,
             _ if slot.stated == Some(Stated::Unknown) => false,
-            _ if group.is_some() || matches!(layout.roles[place], layout::Role::Start(_)) => true,
+            _ if group.is_some() => {
+                group.is_some_and(|it| is_sure(slot, &slots[it.block], &slots[it.size]))
+            }
+            _ if matches!(layout.roles[place], layout::Role::Start(_)) => true,
             (_, Kind::Array(_, Extent::Fixed(_)), _) => true,
             (_, _, Kind::Struct(number)) => {
                 let is_open = |it: &Slot| {
@@ -166,7 +240,9 @@ impl Library {
             _ => slot.is_string() && element.is_const && (slot.uses.as_string || !has_length),
         };
         let length = group.map(|group| (&*slots[group.size].name, element.size.max(1)));
-        Some(Owner { parameter: &slot.name, is_honest, length })
+        let has_object = slots.iter().any(|it| matches!(it.given, Some(Given::Object(..))));
+        let is_all_input = element.is_byte() && !has_length && !has_object;
+        Some(Owner { parameter: &slot.name, is_honest, is_all_input, length })
     }
 
     /// The integers that a call was given, directly or as a length behind a pointer.
@@ -258,4 +334,16 @@ impl Library {
         }
         all
     }
+}
+
+/// Whether it is more than a guess that `size` is the length of `slot`, which shares it with `block`.
+fn is_sure(slot: &Slot, block: &Slot, size: &Slot) -> bool {
+    let element = |it: &Slot| it.ty.element().map(|it| (it.size, it.is_character()));
+    let is_short_name = names::is_label(&slot.name)
+        && element(slot) == Some((1, false))
+        && !slot.uses.fate.has(Fate::PASSED_ON);
+    let is_alike =
+        slot.name == block.name || element(slot) == element(block) && !names::is_text(&slot.name);
+    let is_named = !names::is_weak_length(&size.name) || size.ty.name == "size_t";
+    names::is_named_after(&size.name, &slot.name) || is_alike && is_named && !is_short_name
 }

@@ -49,6 +49,9 @@ pub fn measured(name: &str) -> Option<String> {
     let mut is_length = false;
     let mut rest = String::new();
     for word in words(name) {
+        if word == "ptr" && is_length {
+            continue;
+        }
         let whole = [LENGTH, COUNT, CAPACITY].iter().any(|list| is_in(&word, list)).then_some("");
         let endings = ["length", "len", "size", "sz", "count"];
         let stem = whole.or_else(|| endings.iter().find_map(|end| word.strip_suffix(end)));
@@ -130,6 +133,19 @@ pub fn is_output(name: &str) -> bool {
     has(name, OUTPUT)
 }
 
+pub fn is_input(name: &str) -> bool {
+    has(name, "in input src source")
+}
+
+/// Whether it is memory for the library to work in, of which it may want a great deal.
+pub fn is_workspace(name: &str) -> bool {
+    has(name, "state workspace work wrkmem scratch")
+}
+
+pub fn is_reserved(name: &str) -> bool {
+    has(name, "reserved unused padding pad")
+}
+
 pub fn is_buffer(name: &str) -> bool {
     has(name, "buf buffer buff")
 }
@@ -144,12 +160,16 @@ pub fn is_text(name: &str) -> bool {
 
 /// Whether it is a string that goes with something else, and not that thing's contents.
 pub fn is_label(name: &str) -> bool {
-    has(name, "name label title id key tag path")
+    has(name, "name label title id key tag path type")
 }
 
 pub fn is_collection(name: &str) -> bool {
     (name.ends_with('s') && !is_back_link(name))
         || has(name, "children data array arr buf buffer table list")
+}
+
+pub fn is_start(name: &str) -> bool {
+    has(name, "start begin first")
 }
 
 pub fn is_end(name: &str) -> bool {
@@ -230,7 +250,7 @@ pub fn releases(name: &str) -> bool {
 }
 
 pub fn destroys(name: &str) -> bool {
-    releases(name) || has_verb(name, ENDING)
+    (releases(name) || has_verb(name, ENDING)) && !has_verb(name, "init initialize initialise")
 }
 
 pub fn allocates(name: &str) -> bool {
@@ -249,7 +269,7 @@ pub fn takes_apart(name: &str) -> bool {
 
 /// Whether it makes something refer to an object, or counts one more reference to it.
 pub fn refers(name: &str) -> bool {
-    has(name, "ref reference borrow alias view share wrap retain incref")
+    has(name, "ref reference borrow alias view share wrap attach retain incref")
 }
 
 /// Whether it is named like a call that comes before the real work.

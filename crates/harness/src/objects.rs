@@ -253,13 +253,16 @@ fn note_transfers(function: &mut Function) {
     let (name, made) = (&function.name, function.products().find(|it| it.1 != Ownership::Borrowed));
     let part = picked
         .iter()
-        .find(|it| it.0 != receiver && it.1 == own_type)
+        .find(|it| it.0 != receiver && it.1 == own_type && !fate(it.0).has(Fate::STORED))
         .filter(|_| names::takes_apart(name));
     let role = |&(place, ty, role): &(usize, usize, Role)| match (place == receiver, made) {
         _ if part.is_some_and(|part| part.0 == place) => Role::Part,
         (false, _) | (_, Some(_)) if names::refers(name) => Role::Shares,
         _ if names::refers(name) && picked.len() == 1 || fate(place).has(Fate::REGISTERED) => {
             Role::Pins
+        }
+        (false, _) if fate(place).has(Fate::ENDED) && !names::destroys(name) && ty != own_type => {
+            Role::Ends
         }
         (false, None) if fate(place).has(Fate::STORED) => Role::Takes,
         (_, Some((new, Ownership::Owned))) if new == ty && fate(place).has(Fate::STORED) => {

@@ -189,7 +189,11 @@ impl Printer<'_> {
             }
             Kind::Struct(number) => {
                 let (library, mut parts) = (self.library, Vec::new());
-                for slot in &library.records[*number].members {
+                let is_set = |slot: &&Slot| {
+                    let rest = own.iter().skip(slot.offset as usize / 8);
+                    slot.width.is_some() || rest.take(slot.ty.size as usize).any(|&byte| byte != 0)
+                };
+                for slot in library.records[*number].members.iter().filter(is_set) {
                     let text =
                         self.member(call, slot, bytes, offset, &format!("{place}.{}", slot.name));
                     parts.extend((!is_zero(&text)).then(|| format!(".{} = {text}", slot.name)));

@@ -58,6 +58,7 @@ impl<'a> Reader<'a> {
                 && declaration.is_definition()
                 && declaration.get_linkage() == Some(Linkage::External),
             is_macro: false,
+            is_deprecated: declaration.get_availability() == clang::Availability::Deprecated,
             result: self.ty(declaration.get_result_type()?),
             success: Success::Any,
             gives: None,

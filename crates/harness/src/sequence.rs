@@ -8,9 +8,11 @@ use crate::values::{Writer, block_of};
 /// The most calls in a sequence, apart from those that destroy what is left.
 const MAX_CALLS: usize = 48;
 
-/// The name of the harness's function that makes one call.
+/// How the name starts of each function of a harness that makes one call.
+pub const CALLER: &str = "slalom_call_";
+
 fn caller(name: &str) -> String {
-    format!("slalom_call_{}", name.replace('.', "__"))
+    format!("{CALLER}{}", name.replace('.', "__"))
 }
 
 /// The statement, without its semicolon, that calls a function with these arguments.

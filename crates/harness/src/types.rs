@@ -117,6 +117,8 @@ pub enum Role {
     Takes,
     /// Something then refers to the object, which must stay as it is.
     Shares,
+    /// The call, which is about another object, may destroy it.
+    Ends,
     /// The library then holds on to the object.
     Pins,
     /// It is a part of the call's first object.
@@ -207,6 +209,8 @@ impl Fate {
     pub const ENDED: Self = Self(1 << 9);
     pub const DESCRIPTOR: Self = Self(1 << 10);
     pub const SOCKET: Self = Self(1 << 11);
+    /// What it points at may be read.
+    pub const LOADED: Self = Self(1 << 12);
 
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -242,6 +246,7 @@ pub struct Function {
     pub is_inline_only: bool,
     /// Whether a macro has the same name.
     pub is_macro: bool,
+    pub is_deprecated: bool,
     pub result: Type,
     pub success: Success,
     /// The type of the object that it returns, and whose that is.

@@ -85,8 +85,13 @@ pub fn sequences(
     let earlier = functions.iter().map(earlier).collect();
     let assertions =
         functions.iter().map(|it| (it.id(), code.entry_assertions(&it.name))).collect();
-    let library = Library { made, earlier, assertions, ..library };
-    Ok(Harness { code: text, library: Some(library.into()), ..Harness::default() })
+    let places = functions.iter().map(Function::id).zip(0..).collect();
+    let library = Library { places, made, earlier, assertions, ..library };
+    let named = request.contracts.0.iter().map(|it| &*it.function);
+    let unknown = named.filter(|&name| code.get(name).is_none() && !name.contains('.'));
+    let warning = |name| format!("the contracts name `{name}`, which no source defines");
+    let warnings = BTreeSet::from_iter(unknown).into_iter().map(warning).collect();
+    Ok(Harness { code: text, warnings, library: Some(library.into()), ..Harness::default() })
 }
 
 /// Drops the functions that cannot be called, and says why of those that were asked for.

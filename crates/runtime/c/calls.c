@@ -35,6 +35,8 @@ static void note(enum note kind, uint64_t first, uint64_t second) {
 
 /* The zeroes at the end are left out. */
 static void note_data(const uint8_t *start, size_t size) {
+  typedef uint64_t __attribute__((aligned(1), may_alias)) word;
+  while (size >= sizeof(word) && !*(const word *)(start + size - sizeof(word))) size -= sizeof(word);
   while (size && !start[size - 1]) size--;
   for (size_t done = 0; done < size; done += 16) {
     uint64_t words[2] = {0, 0};

@@ -154,7 +154,7 @@ impl Bug {
             message,
             kind,
             place: place.frame,
-            stack: stack.into_iter().take(MAX_FRAMES).map(|place| place.frame).collect(),
+            stack: shown(stack),
             doubt: settings.sources.fault(),
             exit_status: None,
             report: report.clone(),
@@ -248,6 +248,13 @@ fn is_deliberate(report: &Fault, stack: &[Place], kind: Kind) -> bool {
         Cause::Abort => report.text.is_empty(),
         _ => false,
     }
+}
+
+/// The frames that a finding shows. A sequence's calls stand for the frames of its harness.
+fn shown(stack: Vec<Place>) -> Vec<Frame> {
+    let harness = stack.iter().position(|it| it.frame.function.starts_with(slalom_harness::CALLER));
+    let count = harness.map_or(MAX_FRAMES, |at| at.clamp(1, MAX_FRAMES));
+    stack.into_iter().take(count).map(|place| place.frame).collect()
 }
 
 /// The calls that recur in a full stack. The innermost may be those of a recursion that does end,

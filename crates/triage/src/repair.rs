@@ -14,6 +14,8 @@ use crate::{Bug, Case, Reproducer};
 
 /// An integer beyond this is not one that a caller would pass without a check by the library.
 const MODERATE: i64 = 1 << 16;
+/// The same for a number of bits.
+const MODERATE_SHIFT: i64 = 30;
 /// An access below this address goes through a null pointer.
 const NULL_PAGES: u64 = 1 << 16;
 
@@ -32,17 +34,30 @@ pub(crate) fn judge(
     reproducer: &mut Reproducer,
     library: &Library,
     case: &Case,
+    known: &[Precondition],
 ) -> Result<Option<(Case, Option<Contract>)>, ExecError> {
     let Some(mut judge) = Judge::new(reproducer, library, case)? else { return Ok(None) };
+    // Most misuses come again and again, and these rules need no sequence to be cut.
+    for rule in [|judge: &mut Judge<'_>| Ok(sizes::evident(judge)), entry_assertion] as [Test; _] {
+        if let Some(contract) =
+            rule(&mut judge)?.filter(|it| known.iter().any(|one| one.contract == *it))
+        {
+            return Ok(Some((judge.case, Some(contract))));
+        }
+    }
     judge.cut()?;
-    let rules = [
+    let rules: [Test; _] = [
         sizes::larger_block,
-        no_nulls,
+        |judge: &mut Judge<'_>| no_nulls(judge, true),
         forbidden_step,
         moderate_numbers,
         entry_assertion,
+        finite_numbers,
+        unreserved_length,
         shared_object,
         earlier_call,
+        |judge: &mut Judge<'_>| no_nulls(judge, false),
+        other_constructor,
         made_up_argument,
     ];
     for rule in rules {
@@ -53,6 +68,7 @@ pub(crate) fn judge(
     Ok(Some((judge.case, None)))
 }
 
+type Test = fn(&mut Judge<'_>) -> Verdict;
 type Verdict = Result<Option<Contract>, ExecError>;
 
 fn is_through_null(bug: &Bug) -> bool {
@@ -76,17 +92,20 @@ impl Judge<'_> {
     }
 }
 
-/// A pointer was NULL only because the library seemed to allow that.
-fn no_nulls(judge: &mut Judge<'_>) -> Verdict {
-    let (library, bug) = (judge.library, &judge.case.bug);
+/// A pointer was NULL only because the library seemed to allow that. If there was no object for it,
+/// the repair drops the call, which says less. It must not if it `keeps_calls`.
+fn no_nulls(judge: &mut Judge<'_>, keeps_calls: bool) -> Verdict {
+    let (library, bug) = (judge.library, judge.case.bug.clone());
     let left_out =
         judge.transcript.made().rev().find_map(|call| Some((call.id, library.left_out(call)?)));
-    let Some((id, parameter)) = left_out.filter(|_| is_unprepared(bug) || bug.kind == "SIGSEGV")
+    let Some((id, parameter)) = left_out.filter(|_| is_unprepared(&bug) || bug.kind == "SIGSEGV")
     else {
         return Ok(None);
     };
-    let is_repaired = !judge
-        .shows(&judge.sequence.clone(), Repair { has_no_nulls: true, ..Repair::default() })?;
+    let repair = Repair { has_no_nulls: true, ..Repair::default() };
+    let trial = judge.run(&judge.sequence.clone(), repair)?;
+    let is_repaired = trial.bugs.iter().all(|other| other.id != bug.id)
+        && (!keeps_calls || judge.has_calls_of(&trial, id));
     Ok(is_repaired.then(|| Contract::new(library.name(id), Some(parameter), Rule::Null(false))))
 }
 
@@ -110,15 +129,17 @@ fn forbidden_step(judge: &mut Judge<'_>) -> Verdict {
 /// and still goes outside its memory.
 fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
     let library = judge.library;
+    let most =
+        if judge.case.bug.kind == "invalid-shift-exponent" { MODERATE_SHIFT } else { MODERATE };
     for (index, place) in judge.sequence.numbers() {
         let Some(&value) = judge.sequence.0.get(index).and_then(|call| call.get(place)) else {
             continue;
         };
-        if value.ty.is_float() || (0..=MODERATE.into()).contains(&value.integer()) {
+        if value.ty.is_float() || (0..=most.into()).contains(&value.integer()) {
             continue;
         }
         let mut is_needed = true;
-        for moderate in [1, 0, MODERATE as u128] {
+        for moderate in [1, 0, most as u128] {
             let mut changed = judge.sequence.clone();
             changed.0[index][place] = Value::new(value.ty, moderate);
             is_needed =
@@ -143,7 +164,7 @@ fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
                 return Ok(Some(Contract::new(
                     library.name(call.id),
                     Some(integer.name),
-                    Rule::Range(0, MODERATE),
+                    Rule::Range(0, most),
                 )));
             }
             None if !is_wrapped || is_harmless && library.made_up(call).is_some() => {
@@ -154,6 +175,60 @@ fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
                 )));
             }
             _ => {}
+        }
+    }
+    Ok(None)
+}
+
+/// The failure needs a NaN or an infinity, which the user has not asked for.
+fn finite_numbers(judge: &mut Judge<'_>) -> Verdict {
+    for (index, place) in judge.sequence.numbers() {
+        let value = judge.sequence.0[index][place];
+        let is_finite = match value.ty {
+            ValueType::F32 => f32::from_bits(value.bits as u32).is_finite(),
+            ValueType::F64 => f64::from_bits(value.bits as u64).is_finite(),
+            _ => true,
+        };
+        let mut changed = judge.sequence.clone();
+        changed.0[index][place] = Value::new(value.ty, 0);
+        if !is_finite
+            && !judge.case.bug.damages_memory()
+            && !judge.shows(&changed, Repair::default())?
+        {
+            let call =
+                judge.transcript.calls.get(index).filter(|it| !judge.library.is_named(it.id));
+            return Ok(call.map(|call| judge.note(call, None, "its numbers must be finite")));
+        }
+    }
+    Ok(None)
+}
+
+/// A call says how many bytes the caller has put in a block that it has from another call. The
+/// harness neither asks for as many nor fills them.
+fn unreserved_length(judge: &mut Judge<'_>) -> Verdict {
+    Ok(judge.transcript.made().find_map(|call| {
+        let (length, lender) = judge.library.commits(call)?;
+        Some(judge.note(call, Some(length), &format!("it counts bytes in a block from {lender}")))
+    }))
+}
+
+/// The calls are for objects of the same type that another constructor makes, as those for a stream
+/// that reads are not for one that writes.
+fn other_constructor(judge: &mut Judge<'_>) -> Verdict {
+    let (library, bug) = (judge.library, &judge.case.bug);
+    let last = judge.transcript.made().map(|call| call.id).rfind(|&id| library.is_use(id));
+    let Some(last) = last.filter(|_| bug.report.cause == Cause::Leak || is_unprepared(bug)) else {
+        return Ok(None);
+    };
+    for index in 0..judge.sequence.0.len().min(judge.transcript.calls.len()) {
+        for other in library.rival_constructors(judge.transcript.calls[index].id) {
+            let mut changed = judge.sequence.clone();
+            let Some(call) = judge.plain_call(other)? else { continue };
+            changed.0[index] = call;
+            if judge.is_repaired_by(&changed, last)? {
+                let text = format!("it is for objects like those of {}", library.name(other));
+                return Ok(Some(Contract::new(library.name(last), None, Rule::Note(text))));
+            }
         }
     }
     Ok(None)
@@ -177,10 +252,16 @@ fn entry_assertion(judge: &mut Judge<'_>) -> Verdict {
     Ok((is_own || judge.ignores_bytes()?).then_some(contract))
 }
 
-/// An object of the caller's has been freed while another refers to it. Which of them owns the other
-/// was only guessed.
+/// An object of the caller's has been freed while another refers to it, or has been changed through
+/// one that refers to it. Which of them owns the other was only guessed.
 fn shared_object(judge: &mut Judge<'_>) -> Verdict {
     let (report, mut calls) = (&judge.case.bug.report, judge.transcript.made());
+    let mut chosen = judge.transcript.made().filter(|call| call.start.is_some());
+    let referring = chosen.find(|call| judge.library.makes_reference(call.id));
+    if let Some(call) = referring.filter(|_| report.cause == Cause::Leak && chosen.next().is_some())
+    {
+        return Ok(Some(judge.note(call, None, "nothing may be added through the reference")));
+    }
     let is_in_block =
         |address: u64| address.wrapping_sub(report.object) < report.object_size.max(1);
     let mut objects = judge.transcript.made().flat_map(|call| &call.objects).map(|it| it.0);
@@ -254,5 +335,5 @@ pub(crate) fn still_holds(
     library: &Library,
     case: &Case,
 ) -> Result<bool, ExecError> {
-    Ok(matches!(judge(reproducer, library, case)?, Some((_, None))))
+    Ok(matches!(judge(reproducer, library, case, &[])?, Some((_, None))))
 }

@@ -106,8 +106,10 @@ impl<'a> BugStore<'a> {
         if trial.bugs.first().is_some_and(|bug| self.is_known_misuse(bug)) {
             return Ok(());
         }
-        // Waiting for a hang is costly, so a run is believed to be in one that is known.
-        if trial.bugs.iter().any(|bug| bug.is_cut_short() && self.is_improvement(bug, &trial)) {
+        // Waiting for a hang is costly, so a run is believed to be in one that is known. A sequence
+        // is waited for only once it has been judged.
+        let is_unsure = |bug: &Bug| bug.is_cut_short() && self.is_improvement(bug, &trial);
+        if self.library.is_none() && trial.bugs.iter().any(is_unsure) {
             trial = self.reproducer.confirm(bytes, Encoding::Bytes)?;
         }
         self.record_and_minimise(trial)
@@ -201,13 +203,15 @@ impl<'a> BugStore<'a> {
             return Ok(Trial::default());
         };
         let (key, case) = (self.key(&bug), Case { bug, values: trial.values, notes: trial.notes });
-        match repair::judge(&mut self.reproducer, library, &case)? {
+        match repair::judge(&mut self.reproducer, library, &case, &self.preconditions)? {
             // So far the shorter sequence has only been seen to run for a while.
             Some((Case { bug, values, .. }, None)) if bug.is_cut_short() => {
                 let mut trial =
                     self.reproducer.confirm(&bytes_of(values.into_iter()), Encoding::Bytes)?;
                 trial.bugs.retain(|other| other.id == bug.id);
-                return Ok(trial);
+                if !trial.bugs.is_empty() {
+                    return Ok(trial);
+                }
             }
             Some((Case { bug, values, notes }, None)) => {
                 return Ok(Trial { values, notes, bugs: vec![bug] });

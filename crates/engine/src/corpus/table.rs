@@ -56,6 +56,13 @@ impl Table {
         old.is_none()
     }
 
+    pub fn shorten(&mut self, find: &Find, entry: Entry) {
+        let Some((own, price)) = self.entries.get_mut(&find.feature.number) else { return };
+        if find.price <= *price && entry.input.bytes.len() < own.input.bytes.len() {
+            *own = entry;
+        }
+    }
+
     pub fn get(&self, number: u64) -> Option<(&Entry, u32)> {
         self.entries.get(&number).map(|(entry, price)| (entry, *price))
     }

@@ -73,7 +73,10 @@ impl Coverage {
                 (SiteKind::Read { ty: ValueType::Untyped, .. }, _) if has_streams => {
                     (Role::Byte, Part::Paths, 0)
                 }
-                (SiteKind::Read { .. }, _) => (Role::Read, Part::Paths, 0),
+                // Every call would have paths of its own, which says nothing about any state.
+                (SiteKind::Read { .. }, _) if program.calls.is_empty() => {
+                    (Role::Read, Part::Paths, 0)
+                }
                 (_, Metric::Float) => (Role::Float, Part::Closeness, 0),
                 (_, Metric::Signed(bit)) => (Role::Integer, Part::Closeness, bit),
                 (_, Metric::Unsigned) => (Role::Integer, Part::Closeness, 0),

@@ -123,6 +123,10 @@ impl Runner<'_> {
         if is_candidate {
             self.obstacles.survey(program, run.events, |other| verifier.lacks(other));
         }
+        // Nearly every sequence that crashes is a misuse, and so would its mutants be.
+        if !program.calls.is_empty() && run.ending.termination.is_crash() {
+            self.finds.bids.retain(|find| find.feature.domain == Domain::Distance);
+        }
         if !self.finds.bids.is_empty() || !self.finds.obsolete.is_empty() {
             self.keep_finds(run);
         }

@@ -10,12 +10,15 @@ use crate::team::Arrival;
 impl Runner<'_> {
     /// Runs the events build's candidates on the replay build, and keeps the tests that come of them.
     pub(super) fn confirm_candidates(&mut self) -> Result<(), Stop> {
-        for candidate in self.verifier.take_candidates() {
+        let (is_sequence, mut trimmed) = (!self.program.calls.is_empty(), Vec::new());
+        for mut candidate in self.verifier.take_candidates() {
             if !self.host.has_time_for(candidate.values()) {
                 self.verifier.withdraw(&candidate);
                 continue;
             }
-            if let Some(triage) = self.triage.as_mut().filter(|_| !self.program.calls.is_empty())
+            let (calls, is_trimmed) =
+                if is_sequence { self.trim(&mut candidate)? } else { Default::default() };
+            if let Some(triage) = self.triage.as_mut().filter(|_| is_sequence)
                 && triage.is_misuse(&candidate.input())?
             {
                 self.verifier.settle(&candidate, self.budget.executions());
@@ -25,8 +28,10 @@ impl Runner<'_> {
             let confirmed = self.verifier.confirm(&candidate, self.budget.executions(), &mut tests);
             tests.iter().try_for_each(|test| self.keep_new(test))?;
             confirmed?;
+            self.new_sequences.extend((!calls.is_empty() && !tests.is_empty()).then_some(calls));
+            trimmed.extend(is_trimmed.then_some(candidate));
         }
-        Ok(())
+        trimmed.iter().try_for_each(|candidate| self.prefer(candidate))
     }
 
     /// Replays the seeds, and keeps those that add to the suite. Returns the input of each, and the

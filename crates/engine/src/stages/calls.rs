@@ -1,21 +1,20 @@
 //! Calls: inserts, removes and splices the calls of a sequence. Other stages work on their arguments.
-//!
-//! An input is a list of calls. Each is an id and then the values of its arguments, and reads the
-//! same values wherever it stands. Anything but an id ends the list.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use rand::Rng;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_model::search::Stop;
-use slalom_model::{Batch, Cost, Field, Input, Program, Tail, ValueType};
+use slalom_model::{Batch, Cost, Input, Tail};
 
 use crate::corpus::Entry;
-use crate::knobs::{CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, HAVOC_ENTRY};
+use crate::knobs::{CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, HAVOC_ENTRY, SWEEP_CALLS};
 use crate::runner::Runner;
+use crate::sequence::{Call, Sequence, join, split};
 use crate::stage::{Stage, run_in_bulk};
 use crate::values::remember;
 
@@ -30,22 +29,15 @@ const SEQUENCES: usize = 128;
 /// How many functions get drawn arguments in one turn.
 const DRAWN: usize = 48;
 
-#[derive(Clone)]
-struct Call {
-    id: u32,
-    bytes: Vec<u8>,
-    /// The typed values that are no lengths.
-    fields: Vec<Field>,
-}
-
-type Sequence = Vec<Rc<Call>>;
-
 #[derive(Default)]
 pub(super) struct Calls {
     examples: FxHashMap<u32, Vec<Rc<Call>>>,
     sequences: Vec<Sequence>,
     /// How many functions have been drawn for, in their order.
     drawn: usize,
+    /// The tests that have not been swept, by their functions, with the fewest calls first.
+    unswept: BTreeMap<(usize, Vec<u32>), Sequence>,
+    swept: FxHashSet<Vec<u32>>,
 }
 
 impl Stage for Calls {
@@ -55,6 +47,16 @@ impl Stage for Calls {
 
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let (program, rng) = (runner.program(), &mut runner.rng());
+        for test in runner.take_new_sequences() {
+            test.iter().for_each(|call| self.learn(call, rng));
+            let ids: Vec<_> = test.iter().map(|call| call.id).collect();
+            if self.swept.insert(ids.clone()) {
+                self.unswept.insert((ids.len(), ids), test);
+            }
+        }
+        if self.drawn >= program.calls.len() && !self.unswept.is_empty() && SWEEP_CALLS.hits(rng) {
+            return self.sweep(runner);
+        }
         let cost = |entry: &Entry| Cost::of_events(BATCH_EVENTS + 16 * entry.length);
         let entry = CALLS_FROM_RARE.hits(rng).then(|| runner.next_rare()).flatten();
         let entry = entry.or_else(|| runner.next_entry(&HAVOC_ENTRY, cost)).unwrap_or_default();
@@ -87,6 +89,32 @@ impl Calls {
         let examples = self.examples.entry(call.id).or_default();
         if examples.iter().all(|example| example.bytes != call.bytes) {
             remember(examples, EXAMPLES, call.clone(), rng);
+        }
+    }
+
+    /// Tries every function after the calls of some tests, and before the last of them. That finds what
+    /// can be done with a new object or state, and what prepares a call.
+    fn sweep(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
+        let (rng, empty) = (&mut runner.rng(), runner.batch(NEW_EVENTS));
+        let mut variants = |runner: &Runner<'_>| {
+            let (mut batch, test) = (empty.clone(), self.unswept.pop_first().unwrap_or_default().1);
+            for place in (1..=test.len()).rev().take(2) {
+                for id in &runner.program().calls {
+                    let Some(call) = self.examples.get(id).and_then(|all| all.choose(rng)) else {
+                        continue;
+                    };
+                    batch.push_with(Tail::Fill(0), |to| {
+                        join(&test[..place], to);
+                        to.extend_from_slice(&call.bytes);
+                        join(&test[place..], to);
+                    });
+                }
+            }
+            batch
+        };
+        match runner.has_filter()? {
+            true => runner.run_filtered(TURN, variants),
+            false => runner.run(&variants(runner), |_, _| {}),
         }
     }
 
@@ -170,26 +198,4 @@ fn varied(runner: &Runner<'_>, call: &Call, rng: &mut SmallRng) -> Option<Rc<Cal
     };
     field.set_bits(&mut call.bytes, bits);
     Some(call.into())
-}
-
-/// The calls of an input. Its first value is an id, and so is each that the same site reads.
-fn split(program: &Program, input: &Input) -> Sequence {
-    let reader = input.fields.first().map(|field| field.reader);
-    let groups = input.fields.chunk_by(|_, next| Some(next.reader) != reader);
-    let call = |fields: &[Field]| {
-        let (start, end) = (fields[0].offset, fields[fields.len() - 1].range().end);
-        let is_free =
-            |field: &&Field| field.ty != ValueType::Untyped && !program.is_length(field.reader);
-        let moved = |field: &Field| Field { offset: field.offset - start, ..*field };
-        Rc::new(Call {
-            id: fields[0].bits(&input.bytes) as u32,
-            bytes: input.bytes[start as usize..end].to_vec(),
-            fields: fields[1..].iter().filter(is_free).map(moved).collect(),
-        })
-    };
-    groups.map(call).take_while(|call| program.calls.contains(&call.id)).collect()
-}
-
-fn join(calls: &[Rc<Call>], to: &mut Vec<u8>) {
-    calls.iter().for_each(|call| to.extend_from_slice(&call.bytes));
 }

@@ -1,6 +1,7 @@
 //! The runs that the replay build is asked about.
 
-use slalom_model::{Fuel, Limit, Outcome, Termination, Value, bytes_of};
+use rustc_hash::FxHashSet;
+use slalom_model::{Fuel, Limit, Outcome, Program, Run, Termination, Value, bytes_of};
 
 /// A test that ends by itself keeps its end unless that takes this many more values.
 const SPARE_VALUES: usize = 256;
@@ -31,6 +32,7 @@ pub(crate) struct Candidate {
     pub(super) values: Vec<Value>,
     /// How many of the values were read before the last of the outcomes.
     pub(super) needed: usize,
+    /// In order.
     pub(super) outcomes: Vec<Outcome>,
     pub(super) new_crash: bool,
     pub(super) termination: Termination,
@@ -40,6 +42,28 @@ pub(crate) struct Candidate {
 impl Candidate {
     pub fn input(&self) -> Vec<u8> {
         bytes_of(self.values.iter().copied())
+    }
+
+    pub fn steps(&self) -> Fuel {
+        self.steps
+    }
+
+    /// Whether it was proposed for this outcome.
+    pub fn is_for(&self, outcome: Outcome) -> bool {
+        self.outcomes.binary_search(&outcome).is_ok()
+    }
+
+    /// Takes the values of another run, if that ends in the same way and has all of its outcomes.
+    pub fn take_over(&mut self, program: &Program, run: &Run<'_>) -> bool {
+        let shared: FxHashSet<_> = run.outcomes().filter(|&it| self.is_for(it)).collect();
+        let is_as_good = run.ending.termination == self.termination
+            && !run.ending.is_faulty
+            && shared.len() == self.outcomes.len();
+        if is_as_good {
+            self.values = run.values(program).collect();
+            (self.needed, self.steps) = (self.values.len(), run.steps);
+        }
+        is_as_good
     }
 
     /// The most values that a test of it can have.

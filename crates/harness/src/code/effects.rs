@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clang::{Entity, EntityKind, EntityVisitResult};
 
-use super::flow::{callee, fails_assertion, freed, is_global, is_step, root, sign};
+use super::flow::{callee, fails_assertion, freed, is_global, is_same, is_step, root, sign};
 use crate::uses::{bare, constant, is_pointer};
 
 /// A set of things that are done with a member or a variable.
@@ -55,8 +55,10 @@ impl Effects {
         match kind {
             UnaryExpr => return EntityVisitResult::Continue,
             MemberRefExpr | DeclRefExpr => {
-                let is_place =
-                    places.iter().position(|&it| it == node).map(|at| places.swap_remove(at));
+                let is_place = places
+                    .iter()
+                    .position(|&it| is_same(it, node))
+                    .map(|at| places.swap_remove(at));
                 if is_place.is_none() {
                     self.mark(node, Access::READ);
                 }

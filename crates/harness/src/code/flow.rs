@@ -28,6 +28,8 @@ struct Follower<'a> {
     /// The variables that may hold a parameter's value.
     holders: HashMap<Entity<'a>, usize>,
     has_acted: bool,
+    /// The left side of the last assignment.
+    assigned: Option<Entity<'a>>,
 }
 
 impl Flow {
@@ -41,7 +43,7 @@ impl Flow {
             assertions: Vec::new(),
         };
         let holders = parameters.into_iter().zip(0..).collect();
-        let mut follower = Follower { flow, holders, has_acted: false };
+        let mut follower = Follower { flow, holders, has_acted: false, assigned: None };
         definition.visit_children(|node, _| follower.visit(node));
         follower.flow
     }
@@ -101,12 +103,12 @@ impl<'a> Follower<'a> {
             (UnaryOperator, _, &[operand]) if self.origin(operand).is_some() => {
                 match sign(node).as_deref() {
                     Some("!") => self.mark(operand, Fate::TESTED),
-                    Some("*") => self.mark(operand, Fate::FOLLOWED),
+                    Some("*") => self.follow(node, operand),
                     _ => {}
                 }
             }
             (UnaryOperator, _, &[operand]) if is_step(node, operand) => self.write(operand),
-            (MemberRefExpr | ArraySubscriptExpr, _, &[base, ..]) => self.mark(base, Fate::FOLLOWED),
+            (MemberRefExpr | ArraySubscriptExpr, _, &[base, ..]) => self.follow(node, base),
             (CallExpr, ..) => self.call(node),
             _ => {}
         }
@@ -135,6 +137,13 @@ impl<'a> Follower<'a> {
         }
     }
 
+    fn follow(&mut self, place: Entity<'a>, pointer: Entity<'a>) {
+        self.mark(pointer, Fate::FOLLOWED);
+        if !self.assigned.is_some_and(|it| is_same(it, place)) {
+            self.mark(pointer, Fate::LOADED);
+        }
+    }
+
     fn mentions_parameter(&self, expression: Entity<'a>) -> bool {
         expression.visit_children(|node, _| match node.get_reference() {
             Some(variable) if self.holders.contains_key(&variable) => EntityVisitResult::Break,
@@ -153,6 +162,7 @@ impl<'a> Follower<'a> {
 
     fn assign(&mut self, place: Entity<'a>, value: Entity<'a>) {
         self.write(place);
+        self.assigned = Some(bare(place));
         let is_copy = |value: &Entity<'a>| {
             value.get_kind() == EntityKind::UnaryOperator
                 && value
@@ -196,7 +206,7 @@ impl<'a> Follower<'a> {
         for (to, &argument) in arguments.iter().enumerate() {
             if let Some(place) = self.origin(argument) {
                 self.flow.uses[place].fate.add(if is_foreign {
-                    Fate::default()
+                    Fate::LOADED
                 } else {
                     Fate::PASSED_ON
                 });
@@ -209,6 +219,11 @@ impl<'a> Follower<'a> {
             }
         }
     }
+}
+
+/// Whether two expressions are one. Libclang's own test depends on how each was reached.
+pub fn is_same<'a>(one: Entity<'a>, other: Entity<'a>) -> bool {
+    one.get_kind() == other.get_kind() && one.get_range() == other.get_range()
 }
 
 /// The name of the function, the variable or the member through which a call goes.

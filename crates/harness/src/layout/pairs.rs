@@ -1,9 +1,11 @@
 //! The rules that give a block its length.
 
-use super::signs::{is_index, is_length, is_length_pointer, is_number, is_plural, rank};
+use super::signs::{
+    follows_result, is_index, is_length, is_length_pointer, is_number, is_plural, rank,
+};
 use super::{Group, Layout, Role, Scope};
 use crate::names;
-use crate::types::{Extent, Kind, Slot, Type};
+use crate::types::{Extent, Fate, Kind, Slot, Type};
 
 impl Layout<'_> {
     /// Joins each block with the first integer that `fits` it. A capacity comes before a count.
@@ -14,8 +16,11 @@ impl Layout<'_> {
             let mut sizes = self.alone();
             sizes.retain(|&size| {
                 let slot = &self.slots[size];
-                let is_behind_pointer =
-                    self.scope == Scope::Parameters && is_length_pointer(slot) && !holds_pointers;
+                let is_behind_pointer = self.scope == Scope::Parameters
+                    && is_length_pointer(slot)
+                    && !holds_pointers
+                    && !follows_result(self.slots, size)
+                    && slot.uses.fate.has(Fate::LOADED);
                 (is_number(slot) || is_behind_pointer) && fits(block, size)
             });
             if let Some(size) = sizes.into_iter().min_by_key(|&size| rank(&self.slots[size])) {
@@ -65,6 +70,8 @@ impl Layout<'_> {
                 && self.roles[start] == Role::Alone
                 && self.slots[start + 1].ty.target().is_some_and(|one| {
                     matches!(one.kind, Kind::Void | Kind::Integer(_) | Kind::Scalar(_))
+                        || self.scope == Scope::Parameters
+                            && names::is_start(&self.slots[start].name)
                 })
                 && names::is_end(&self.slots[start + 1].name)
             {
@@ -87,6 +94,37 @@ impl Layout<'_> {
             let are_bytes = run.iter().all(|&it| slots[it].ty.target().is_some_and(Type::is_byte));
             if self.scope == Scope::Parameters && are_bytes && sizes.clone().all(is_size) {
                 run.iter().zip(sizes).for_each(|(&block, size)| self.join(block, size, true));
+            }
+        }
+    }
+
+    /// `source, dest, packed_size, dest_size` once `dest` has its size, and `source, dest, input_size`.
+    pub(super) fn pair_by_direction(&mut self) {
+        let slots = self.slots;
+        for block in if self.scope == Scope::Parameters { self.blocks() } else { Vec::new() } {
+            let Some(element) = slots[block].ty.target().filter(|it| it.is_byte()) else {
+                continue;
+            };
+            let is_parallel = |size: usize| {
+                self.groups.iter().any(|other| {
+                    other.block.abs_diff(block) == 1
+                        && other.size > other.block + 1
+                        && other.size + block == size + other.block
+                })
+            };
+            let is_read = |size: usize| {
+                element.is_const
+                    && names::is_input(&slots[block].name)
+                    && names::is_input(&slots[size].name)
+            };
+            let size = self.alone().into_iter().find(|&size| {
+                is_number(&slots[size])
+                    && is_length(&slots[size])
+                    && !is_index(slots, size)
+                    && (is_parallel(size) || is_read(size))
+            });
+            if let Some(size) = size {
+                self.join(block, size, true);
             }
         }
     }
@@ -137,7 +175,11 @@ impl Layout<'_> {
         for structs_too in [false, true] {
             for leads in [lengths_lead, !lengths_lead] {
                 self.pair(|block, size| {
-                    let is_next = if leads { size + 1 == block } else { block + 1 == size };
+                    // `length, type, data`.
+                    let is_heading =
+                        names::is_label(&slots[block].name) && blocks.contains(&(block + 1));
+                    let is_next =
+                        if leads { size + 1 == block && !is_heading } else { block + 1 == size };
                     is_next && may_measure(block, size) && (structs_too || is_plain(block))
                 });
             }
@@ -197,7 +239,8 @@ impl Layout<'_> {
                     matches!(kind, Kind::Pointer(_)) && is_plural(slot) && !element.is_character()
                 }
                 _ if names::is_output(&slot.name) || names::is_fixed_size(&slot.name) => false,
-                _ if element.is_character() => slot.uses.as_array && !slot.uses.as_string,
+                _ if slot.uses.as_string => false,
+                _ if element.is_character() => slot.uses.as_array,
                 _ => slot.uses.as_array || (element.is_const && !slot.uses.as_object),
             };
             let is_alike = |group: &&mut Group| {

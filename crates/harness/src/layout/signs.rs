@@ -31,6 +31,12 @@ pub fn is_length_pointer(slot: &Slot) -> bool {
     is_wide && !slot.uses.as_array && is_length_name(slot) && names::is_byte_count(&slot.name)
 }
 
+/// Whether it is the length in `unsigned char **out, size_t *out_size`.
+pub fn follows_result(slots: &[Slot], index: usize) -> bool {
+    let before = index.checked_sub(1).and_then(|it| slots[it].ty.target());
+    before.is_some_and(|it| it.target().is_some())
+}
+
 pub fn is_length(slot: &Slot) -> bool {
     is_length_name(slot) || (slot.ty.name == "size_t" && !names::is_position(&slot.name))
 }

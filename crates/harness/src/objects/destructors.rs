@@ -8,7 +8,14 @@ use crate::types::{Fate, Function, Given, Kind, Ownership, Role};
 
 /// Marks the functions that are named like a destructor, and that take nothing but objects.
 pub fn mark(functions: &mut [Function]) {
-    for function in functions.iter_mut().filter(|it| names::destroys(&it.name)) {
+    // `close` undoes no more than `open` has done, and that is no constructor.
+    let opening = functions.iter().filter(|it| it.products().count() == 0);
+    let opening: BTreeSet<_> = opening.map(|it| it.name.to_lowercase()).collect();
+    let only_closes =
+        |name: &str| name.contains("close") && opening.contains(&name.replace("close", "open"));
+    let is_named =
+        |it: &&mut Function| names::destroys(&it.name) && !only_closes(&it.name.to_lowercase());
+    for function in functions.iter_mut().filter(is_named) {
         let objects: Vec<_> = function.objects().collect();
         let types: BTreeSet<_> = objects.iter().map(|it| it.1).collect();
         let is_indirect = |place: usize| {

@@ -79,6 +79,7 @@ pub fn settings(
                 is_variadic: false,
                 is_inline_only: false,
                 is_macro: false,
+                is_deprecated: false,
                 is_named: false,
             }
         }));
@@ -130,7 +131,12 @@ impl Accesses<'_> {
                         !at_start.has(Access::COMPUTED) && !later.has(Access::WRITTEN);
                     let is_size =
                         names::measured(&slot.name).is_some() || names::is_position(&slot.name);
-                    if is_public && later.has(Access::READ) && is_constant && !is_size {
+                    if is_public
+                        && later.has(Access::READ)
+                        && is_constant
+                        && !is_size
+                        && !names::is_reserved(&slot.name)
+                    {
                         groups.push(vec![named(slot)]);
                     }
                 }

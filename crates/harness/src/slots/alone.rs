@@ -8,6 +8,8 @@ use crate::values::{Why, assignment, repeat, terminated};
 
 /// The name of the file that `--input file` gives.
 const FILE_NAME: &str = "/dev/fd/63";
+/// The bytes of a block that the library is to work in.
+const WORKSPACE: u64 = 512 << 10;
 
 impl List<'_, '_> {
     pub(super) fn alone(&mut self, index: usize) {
@@ -137,6 +139,9 @@ impl List<'_, '_> {
             _ if slot.stated == Some(Stated::Unknown) => {
                 self.writer.block(element, &most.to_string())
             }
+            (_, Kind::Void) if is_sequence && names::is_workspace(name) && !element.is_const => {
+                Ok(zeroed(element, &WORKSPACE.to_string()))
+            }
             (_, Kind::File) if is_sequence => Ok(self.writer.open_file()),
             _ if slot.uses.as_path && is_sequence => Ok(format!("(void *){}", self.writer.path())),
             _ if is_sequence && self.function.is_some_and(|it| is_format(slot, it)) => {
@@ -222,6 +227,11 @@ impl List<'_, '_> {
                 self.writer
                     .value(&pointer, name, false)
                     .inspect(|_| self.warn_of_guess(index, element))
+            }
+            (_, Kind::Pointer(row))
+                if is_array && is_sequence && row.is_byte() && !row.is_character() =>
+            {
+                Ok(format!("slalom_rows({SIDE}, {padded})"))
             }
             (_, Kind::Pointer(_)) if is_array => {
                 Err("nothing tells how many pointers it points at".into())

@@ -36,7 +36,7 @@ impl List<'_, '_> {
             Role::Reads => "READS",
             Role::Changes => "CHANGES",
             Role::Takes => "TAKES",
-            Role::Shares => "SHARES",
+            Role::Shares | Role::Ends => "SHARES",
             Role::Pins => "PINS",
             Role::Part => "PART",
             Role::Destroys => "DESTROYS",
@@ -64,12 +64,21 @@ impl List<'_, '_> {
     pub(super) fn leave_out(&mut self) {
         for (index, slot) in self.slots.iter().enumerate() {
             let place = self.place(index);
-            if !slot.is_optional || slot.given.is_some() || slot.ty.is_const && self.is_member() {
+            let is_length = self.counts[index].as_ref().is_some_and(String::is_empty);
+            if !slot.is_optional
+                || is_length
+                || slot.given.is_some()
+                || slot.ty.is_const && self.is_member()
+            {
                 continue;
             }
             if self.writer.is_sequence {
-                self.lines
-                    .push(format!("{place} = __slalom_optional((void *){place}, slalom_uchar());"));
+                // No caller has elements at NULL.
+                let count =
+                    self.counts[index].as_ref().map_or(String::new(), |it| format!(" * !({it})"));
+                self.lines.push(format!(
+                    "{place} = __slalom_optional((void *){place}, slalom_uchar(){count});"
+                ));
             } else if slot.ty.callback().is_some() && slot.uses.fate.has(Fate::TESTED) {
                 let (name, place) = (self.writer.unless(), &place);
                 self.lines.push(format!("{place} = {name}((void *){place}, slalom_bool());"));

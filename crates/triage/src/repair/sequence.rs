@@ -143,9 +143,13 @@ impl<'a> Judge<'a> {
     /// Whether a sequence calls a function, and nothing goes wrong in it.
     pub fn is_repaired_by(&mut self, sequence: &Sequence, id: u32) -> Result<bool, ExecError> {
         let trial = self.run(sequence, Repair::default())?;
+        Ok(trial.bugs.is_empty() && self.has_calls_of(&trial, id))
+    }
+
+    /// Whether a trial calls a function as often as the case does.
+    pub fn has_calls_of(&self, trial: &Trial, id: u32) -> bool {
         let count =
             |transcript: &Transcript| transcript.made().filter(|call| call.id == id).count();
-        Ok(trial.bugs.is_empty()
-            && count(&Transcript::read(&trial.notes)) >= count(&self.transcript))
+        count(&Transcript::read(&trial.notes)) >= count(&self.transcript)
     }
 }

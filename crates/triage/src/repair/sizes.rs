@@ -1,6 +1,6 @@
 //! The repair that gives an argument a larger block, and finds out how large it must be.
 
-use slalom_harness::{Contract, Formula, Integer, Rule, Stated, Transcript};
+use slalom_harness::{Block, Call, Contract, Formula, Integer, Owner, Rule, Stated, Transcript};
 use slalom_model::{ExecError, Repair, Value, ValueType};
 
 use super::sequence::{Judge, Sequence};
@@ -9,43 +9,81 @@ use crate::decode::blocks;
 /// The room that is added to a block whose size was guessed, and the most such blocks that are tried.
 const GENEROUS: u32 = 32 << 20;
 const GUESSED: usize = 8;
+/// How far from a block a length of 32 bits in it can lead.
+const REACH: u64 = 1 << 33;
 /// The most room that a formula is looked for in.
 const MAX_ROOM: u32 = 1 << 20;
-/// The bytes that a character, a sample or a pixel may have.
-const FACTORS: [u64; 6] = [1, 2, 3, 4, 8, 16];
+/// The bytes that a character, a sample, a pixel or a record may have.
+const FACTORS: [u64; 9] = [1, 2, 3, 4, 5, 6, 8, 12, 16];
 
-/// The overrun of a block is the caller's fault if its size was guessed, or if the call's numbers
-/// say exactly how much more it takes.
-pub(super) fn larger_block(judge: &mut Judge<'_>) -> Result<Option<Contract>, ExecError> {
+/// The blocks of the calls that were made, each with its call and that call's index.
+fn blocks_of<'a>(
+    judge: &'a Judge<'_>,
+) -> impl Iterator<Item = (usize, &'a Call, &'a Block, Owner<'a>)> {
+    let calls = judge.transcript.calls.iter().enumerate().filter(|it| it.1.is_made);
+    calls.flat_map(move |(index, call)| {
+        call.blocks
+            .iter()
+            .filter_map(move |it| Some((index, call, it, judge.library.owner(call, it)?)))
+    })
+}
+
+/// The contract that an access breaks, if its place says so and no experiment is needed.
+pub(super) fn evident(judge: &Judge<'_>) -> Option<Contract> {
     let (library, bug) = (judge.library, &judge.case.bug);
     if !bug.damages_memory() && !bug.kind.ends_with("free") {
-        return Ok(None);
+        return None;
     }
     let frees = bug
         .stack
         .iter()
         .any(|it| ["free", "realloc"].iter().any(|verb| it.function.to_lowercase().contains(verb)));
     let has_header = bug.report.address < bug.report.object && frees || bug.kind == "bad-free";
-    let (mut guessed, mut overrun) = (Vec::new(), None);
-    for (index, call) in judge.transcript.calls.iter().enumerate().filter(|it| it.1.is_made) {
-        for (block, owner) in
-            call.blocks.iter().filter_map(|it| Some((it, library.owner(call, it)?)))
-        {
-            let contract = |rule| Contract::new(library.name(call.id), Some(owner.parameter), rule);
-            let is_hit = block.address == bug.report.object;
-            match (is_hit, owner.is_honest) {
-                (true, _) if has_header || !bug.report.freed.is_empty() && !owner.is_honest => {
-                    return Ok(Some(contract(Rule::Note(
-                        "the library frees it, and must have allocated it".into(),
-                    ))));
-                }
-                (true, false) => return Ok(Some(contract(Rule::Size(Stated::Unknown)))),
-                (true, true) => overrun = Some((index, block.number)),
-                (false, false) => {
-                    guessed.push((block.number, contract(Rule::Size(Stated::Unknown))))
-                }
-                (false, true) => {}
+    let is_wild = ["SIGSEGV", "invalid-access"].contains(&&*bug.kind);
+    let failing = judge.failing().map(|call| call.start);
+    blocks_of(judge).find_map(|(_, call, block, owner)| {
+        let (is_hit, is_failing) =
+            (block.address == bug.report.object, failing == Some(call.start));
+        let is_in_reach = bug.report.address.wrapping_sub(block.address) < REACH;
+        let rule = match owner.is_honest {
+            _ if is_hit && (has_header || !bug.report.freed.is_empty() && !owner.is_honest) => {
+                Rule::Note("the library frees it, and must have allocated it".into())
             }
+            false if is_hit => Rule::Size(Stated::Unknown),
+            // Its own bytes say how long it is.
+            false if is_failing && is_wild && is_in_reach && owner.is_all_input => {
+                Rule::Size(Stated::Unknown)
+            }
+            _ if is_failing && library.is_deprecated(call.id) && bug.report.freed.is_empty() => {
+                return Some(judge.note(
+                    call,
+                    None,
+                    "it is deprecated, and goes outside its blocks",
+                ));
+            }
+            _ => return None,
+        };
+        Some(Contract::new(library.name(call.id), Some(owner.parameter), rule))
+    })
+}
+
+/// The overrun of a block is the caller's fault if its size was guessed, or if the call's numbers
+/// say exactly how much more it takes.
+pub(super) fn larger_block(judge: &mut Judge<'_>) -> Result<Option<Contract>, ExecError> {
+    let (library, bug) = (judge.library, &judge.case.bug);
+    if let Some(contract) = evident(judge) {
+        return Ok(Some(contract));
+    }
+    let (mut guessed, mut overrun) = (Vec::new(), None);
+    for (index, call, block, owner) in blocks_of(judge).filter(|_| bug.damages_memory()) {
+        if !owner.is_honest {
+            let rule = Rule::Size(Stated::Unknown);
+            guessed.push((
+                block.number,
+                Contract::new(library.name(call.id), Some(owner.parameter), rule),
+            ));
+        } else if block.address == bug.report.object {
+            overrun = Some((index, block.number));
         }
     }
     for (block, contract) in guessed.into_iter().rev().take(GUESSED) {
