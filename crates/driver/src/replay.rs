@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use slalom_compile::Variant;
 use slalom_exec::Target;
+use slalom_harness::Transcript;
 use slalom_model::{
     Batch, Encoding, Executor, Limits, Outcome, Program, Run, SiteKind, Tail, Termination,
 };
@@ -167,12 +168,12 @@ fn debug_test(
     replace("--keep-binary", &path, b"<?xml ", &text, 0o666).map(|()| path)
 }
 
-/// Runs one test with the operands of every comparison. `show` gets the run, and the number of
-/// values that the test has.
+/// Runs one test with the operands of every comparison. `show` gets the run, the number of values
+/// that the test has, and the statements of a sequence of calls.
 pub fn trace<T>(
     options: &Options,
     session: &Session,
-    mut show: impl FnMut(&Program, &Run<'_>, usize) -> T,
+    mut show: impl FnMut(&Program, &Run<'_>, usize, &[String]) -> T,
 ) -> Result<T, Error> {
     let subject = subject(options, session)?;
     let variant = Variant::Replay(slalom_compile::Replay { operands: true, ..Default::default() });
@@ -183,7 +184,10 @@ pub fn trace<T>(
         return Err(Error::Usage(format!("{name} holds {tests}: give one test file")));
     };
     let values = input.test().values;
-    runner.run(&seeds::encode(&values), |run| show(builds.program(), run, values.len()))
+    runner.run(&seeds::encode(&values), |run| {
+        let calls = subject.library().map(|it| it.listing(&Transcript::read(run.notes)).statements);
+        show(builds.program(), run, values.len(), &calls.unwrap_or_default())
+    })
 }
 
 fn subject(options: &Options, session: &Session) -> Result<Subject, Error> {

@@ -243,12 +243,14 @@ pub(crate) const DRAW_CALLS: Chance = Chance(1, 8);
 pub(crate) const SWEEP_CALLS: Chance = Chance(2, 3);
 /// How many edits one mutant has.
 pub(crate) const CALL_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 3), (3, 2), (6, 1)]);
+/// How many tests one edit merges into a sequence.
+pub(crate) const MERGED_TESTS: Weighted<usize> = Weighted(&[(1, 3), (2, 2), (4, 1)]);
 
 choices! {
-    /// One edit of a sequence. The last two take calls from another.
+    /// One edit of a sequence. The last three take calls from others.
     CallEdit {
         Append = 6, Insert = 6, Remove = 1, Repeat = 1, Replace = 2, Vary = 4, Continue = 2,
-        Prepend = 2,
+        Prepend = 2, Merge = 6,
     }
 }
 

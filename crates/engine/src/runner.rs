@@ -100,6 +100,8 @@ pub(crate) struct Runner<'a> {
     replay_only: Vec<Outcome>,
     /// The sequences of calls that have become tests, until a stage takes them.
     new_sequences: Vec<Sequence>,
+    /// Those that have crashed in new code since then.
+    crashed_sequences: Vec<Sequence>,
     /// The inputs that the filter has run since one was sampled.
     filtered: u32,
     read_input: bool,
@@ -158,6 +160,7 @@ impl<'a> Runner<'a> {
             limits_hit: BTreeMap::new(),
             replay_only: Vec::new(),
             new_sequences: Vec::new(),
+            crashed_sequences: Vec::new(),
             filtered: 0,
             read_input: false,
             seeds_replayed: false,
@@ -249,6 +252,11 @@ impl<'a> Runner<'a> {
     /// The sequences of calls that have become tests since this was last asked.
     pub fn take_new_sequences(&mut self) -> Vec<Sequence> {
         std::mem::take(&mut self.new_sequences)
+    }
+
+    /// The same for sequences that have crashed in new code.
+    pub fn take_crashed_sequences(&mut self) -> Vec<Sequence> {
+        std::mem::take(&mut self.crashed_sequences)
     }
 
     /// Which goals the tests have.

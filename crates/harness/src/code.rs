@@ -119,6 +119,22 @@ impl<'a> Code<'a> {
         all
     }
 
+    /// The names that stand beside an `&` with a parameter, where its value is handed to.
+    pub fn masks(&self, name: &str, place: usize) -> BTreeSet<String> {
+        let (mut masks, mut pending) = (BTreeSet::new(), vec![(name, place)]);
+        let mut seen = HashSet::from([(name, place)]);
+        while let Some((name, place)) = pending.pop() {
+            let Some(definition) = self.get(name) else { continue };
+            let flow = definition.flow();
+            let passes = flow.passes.iter().filter(|it| it.0 == place).map(|it| (&*it.1, it.2));
+            pending.extend(passes.filter(|&it| seen.insert(it)));
+            if flow.uses.get(place).is_some_and(|it| it.as_bits) {
+                masks.extend(definition.masks(place).unwrap_or_default());
+            }
+        }
+        masks
+    }
+
     /// A function and all that it can call directly.
     pub fn reached_from(&self, name: &str) -> Rc<BTreeSet<String>> {
         let Some(start) = self.get(name) else { return Rc::default() };
@@ -162,6 +178,20 @@ impl<'a> Code<'a> {
 impl Definition<'_> {
     fn flow(&self) -> &Flow {
         self.flow.get_or_init(|| Flow::of(self.entity))
+    }
+
+    fn masks(&self, place: usize) -> Option<Vec<String>> {
+        let parameter = self.entity.get_arguments()?.get(place)?.get_name()?;
+        let tokens = self.entity.get_range()?.tokenize();
+        let words: Vec<_> =
+            tokens.iter().map(|it| it.get_spelling()).filter(|it| it != "(").collect();
+        let mask = |three: &[String]| match three {
+            [own, sign, mask] | [mask, sign, own] if sign == "&" && *own == parameter => {
+                Some(mask.clone())
+            }
+            _ => None,
+        };
+        Some(words.windows(3).filter_map(mask).collect())
     }
 
     pub fn effects(&self) -> &Effects {

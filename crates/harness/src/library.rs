@@ -8,7 +8,7 @@ use crate::layout::{self, Layout, Scope};
 use crate::objects::ObjectType;
 use crate::print::{Listing, listing};
 use crate::transcript::{Block, Call, Transcript, extended, word};
-use crate::types::{Extent, Fate, Function, Given, Kind, Record, Role, Slot, Stated};
+use crate::types::{Extent, Fate, Function, Given, Kind, Record, Role, Slot, Stated, Type};
 use crate::values::Made;
 use crate::{names, types};
 
@@ -155,7 +155,9 @@ impl Library {
 
     /// Whether a function is named as if it made one object refer to another.
     pub fn makes_reference(&self, id: u32) -> bool {
-        self.function(id).is_some_and(|it| it.objects().any(|it| it.2 == Role::Shares))
+        let is_new = |it: &Function| it.gives.is_some() && names::refers(&it.name);
+        self.function(id)
+            .is_some_and(|it| is_new(it) || it.objects().any(|it| it.2 == Role::Shares))
     }
 
     /// Whether the header says that a function is no longer to be used, and the user has not named it.
@@ -290,6 +292,29 @@ impl Library {
         structs.max_by_key(|it| it.1).map(|it| it.0)
     }
 
+    /// Whether a call has made an object from a struct whose pointers the harness has made up.
+    pub fn derives_from_made_up(&self, call: &Call) -> bool {
+        let is_borrowed = |it: &Function| {
+            it.needs().count() == 0 && !names::makes(&it.name) && !names::initialises(&it.name)
+        };
+        let is_made_up = |it: &Slot| {
+            it.given.is_none()
+                && it
+                    .ty
+                    .target()
+                    .is_some_and(|it| it.target().is_none() && it.has_pointer(&self.records))
+        };
+        !call.objects.is_empty()
+            && self.function(call.id).is_some_and(is_borrowed)
+            && self.parameters(call).iter().any(is_made_up)
+    }
+
+    /// A call's only parameter, if it is a `void *` at which nothing says what must be.
+    pub fn lone_pointer(&self, call: &Call) -> Option<&str> {
+        let [slot] = self.parameters(call) else { return None };
+        (slot.given.is_none() && matches!(slot.ty.target()?.kind, Kind::Void)).then_some(&slot.name)
+    }
+
     /// A parameter of a call that has a stand-in for a callback.
     pub fn callback(&self, call: &Call) -> Option<&str> {
         let mut slots = self.parameters(call).iter().enumerate();
@@ -345,5 +370,8 @@ fn is_sure(slot: &Slot, block: &Slot, size: &Slot) -> bool {
     let is_alike =
         slot.name == block.name || element(slot) == element(block) && !names::is_text(&slot.name);
     let is_named = !names::is_weak_length(&size.name) || size.ty.name == "size_t";
-    names::is_named_after(&size.name, &slot.name) || is_alike && is_named && !is_short_name
+    let is_foreign =
+        slot.ty.element().is_some_and(Type::is_byte) && names::counts_others(&size.name);
+    names::is_named_after(&size.name, &slot.name)
+        || is_alike && is_named && !is_short_name && !is_foreign
 }

@@ -1,6 +1,6 @@
-//! What a header's macros say about its functions: the versions and sizes that a caller must pass.
+//! What a header's macros say about its functions: the versions, sizes and flags that a caller passes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clang::{Entity, EntityKind};
 
@@ -74,6 +74,22 @@ impl Macros {
         }
     }
 
+    /// The macros for single bits that are named like one of some `masks`, if there are several.
+    pub fn flags(&self, masks: &BTreeSet<String>) -> Option<Vec<(String, i64)>> {
+        let bit = |name: &String| self.plain.get(name).and_then(|tokens| single_bit(tokens));
+        let tested = masks.iter().filter(|name| bit(name).is_some());
+        let starts: Vec<_> = tested.clone().filter_map(|it| Some(&it[..=it.rfind('_')?])).collect();
+        let kin = self.plain.keys().filter(|name| starts.iter().any(|it| name.starts_with(it)));
+        let mut flags = BTreeMap::new();
+        for name in tested.chain(kin) {
+            bit(name).inspect(|&value| _ = flags.entry(value).or_insert(name));
+        }
+        // With any other mask, some bits hold a number.
+        let are_all_bits = masks.iter().all(|name| bit(name).is_some());
+        let named = flags.iter().map(|(&value, &name)| (name.clone(), value));
+        (flags.len() > 1 && are_all_bits).then(|| named.collect())
+    }
+
     /// The shortest string that is named as a version.
     fn version_text(&self) -> Option<&str> {
         let texts = self.plain.iter().filter_map(|(name, tokens)| match &tokens[..] {
@@ -93,6 +109,23 @@ impl Macros {
         );
         self.plain.contains_key(&name).then_some(name)
     }
+}
+
+/// The value of a macro such as `0x10` or `(1u << 4)`, if it has one bit.
+fn single_bit(tokens: &[String]) -> Option<i64> {
+    let number = |text: &str| {
+        let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
+        let radix = if digits.starts_with('0') { 8 } else { 10 };
+        let (digits, radix) = digits.strip_prefix("0x").map_or((digits, radix), |rest| (rest, 16));
+        i64::from_str_radix(digits, radix).ok()
+    };
+    let words = tokens.iter().map(String::as_str).filter(|it| !["(", ")"].contains(it));
+    let value = match words.collect::<Vec<_>>()[..] {
+        [only] => number(only)?,
+        [one, "<<", by] => number(one)?.checked_shl(number(by)?.try_into().ok()?)?,
+        _ => return None,
+    };
+    (value > 0 && value.count_ones() == 1).then_some(value)
 }
 
 /// The arguments of a call, from the tokens after its opening parenthesis.

@@ -84,6 +84,13 @@ pub fn is_byte_count(name: &str) -> bool {
     measured(name).is_some() && !is_capacity(name) && !has(name, "count cnt num nr")
 }
 
+/// Whether it says that it counts other things than bytes, as `n_args` does.
+pub fn counts_others(name: &str) -> bool {
+    let is_bytes =
+        has(name, LENGTH) || has(name, "byte char chars octets data buf read write in out");
+    has(name, COUNT) && !is_generic(name) && !is_bytes
+}
+
 pub fn is_capacity(name: &str) -> bool {
     has(name, CAPACITY) || name.starts_with("max")
 }

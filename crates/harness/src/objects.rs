@@ -30,6 +30,8 @@ enum Key {
     Record(usize),
     /// An opaque struct, or a name for `void *`.
     Named(String),
+    /// A name for `char *`. If the library makes and frees such strings, it keeps more around them.
+    Text(String),
 }
 
 impl Key {
@@ -40,6 +42,9 @@ impl Key {
             Kind::Opaque(tag) => Some(Self::Named(tag.clone())),
             Kind::Void if !["*", "void", "ptr", "pointer"].iter().any(|it| name.contains(it)) => {
                 Some(Self::Named(pointer.name.clone()))
+            }
+            Kind::Integer(integer) if integer.is_character && !name.contains('*') => {
+                Some(Self::Text(pointer.name.clone()))
             }
             _ => None,
         }
@@ -87,7 +92,7 @@ pub fn assign(
                 };
         }
         let ownership = ownership(function);
-        let is_const = function.result.target().is_some_and(|target| target.is_const);
+        let is_const = function.result.target().is_some_and(|it| it.is_const && !it.is_character());
         let returned = if is_const { Ownership::Borrowed } else { ownership };
         function.gives = number(Key::of(&function.result, records)).map(|ty| (ty, returned));
         for given in function.parameters.iter_mut().filter_map(|slot| slot.given.as_mut()) {
@@ -141,6 +146,9 @@ fn object_keys(
         for key in Key::of(&function.result, records).into_iter().chain(behind) {
             // A plain struct that is only looked up is one that a caller could fill in too.
             let is_plain = matches!(key, Key::Record(number) if !records[number].members.iter().any(|it| it.ty.has_pointer(records)));
+            if matches!(key, Key::Text(_)) && !is_released(&key, functions, records) {
+                continue;
+            }
             if names::makes(&function.name) {
                 sure.insert(key);
             } else if !is_plain

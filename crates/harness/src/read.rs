@@ -218,6 +218,16 @@ fn unqualified_name(ty: clang::Type<'_>) -> String {
             name = rest.map_or(name, str::trim);
         }
     }
+    // Clang gives a type with no tag the name of its first `typedef`, and puts the keyword before that.
+    let key = named.get_declaration().and_then(|it| it.get_usr()).map(|usr| usr.0);
+    if key.is_some_and(|key| ["@SA@", "@UA@", "@EA@"].iter().any(|it| key.contains(it))) {
+        let keywords = ["struct ", "union ", "enum "];
+        name = keywords
+            .iter()
+            .find_map(|it| name.strip_prefix(it))
+            .filter(|_| !is_nameless(name))
+            .unwrap_or(name);
+    }
     let written = ty.get_display_name();
     match is_nameless(name) && !is_nameless(&written) {
         // A value has no qualifiers, and the comma operator makes one.

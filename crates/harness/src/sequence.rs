@@ -187,9 +187,8 @@ pub fn main(functions: &[Function]) -> String {
     );
     let run = vec![
         "int count = 0;".into(),
-        format!(
-            "for (unsigned id; id = slalom_uint(), count++ < {MAX_CALLS} && slalom_dispatch(id);) {{}}"
-        ),
+        // A comparison with the limit would be a goal, and get a test of that many calls.
+        format!("while (slalom_dispatch(slalom_uint() * (1 - count++ / {MAX_CALLS}))) {{}}"),
         "while (slalom_dispatch(__slalom_next_destructor())) {}".into(),
     ];
     let parts = [

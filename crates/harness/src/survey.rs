@@ -63,6 +63,9 @@ pub fn library(
             }
         }
         contracts.apply(function).map_err(Error::Contract)?;
+        if is_public {
+            note_flags(function, code, &macros);
+        }
     }
     functions.extend(objects::settings(code, &functions, &types, &records, is_public));
 
@@ -99,6 +102,18 @@ fn note_habits(slot: &mut Slot) {
         slot.given = Some(Given::Descriptor {
             is_socket: fate.has(Fate::SOCKET) || slot.name.contains("sock"),
         });
+    }
+}
+
+/// An integer that is masked with the header's macros is like an enum of those.
+fn note_flags(function: &mut Function, code: &Code<'_>, macros: &Macros) {
+    for (place, slot) in function.parameters.iter_mut().enumerate() {
+        let is_free = slot.given.is_none()
+            && slot.ty.integer().is_some()
+            && names::measured(&slot.name).is_none();
+        if is_free && let Some(flags) = macros.flags(&code.masks(&function.name, place)) {
+            (slot.ty.kind, slot.uses.as_bits) = (Kind::Enum(flags), true);
+        }
     }
 }
 

@@ -49,7 +49,7 @@ static void note_data(const uint8_t *start, size_t size) {
 static void note_escape(const char *path) {
   bool is_inside = *path != '/' || inside(path, USERS_FOLDER) || inside(path, SCRATCH_FOLDER) ||
                    has_prefix(path, "/dev/fd/") || is_same_text(path, "/dev/null");
-  CALLS.has_escaped |= !is_inside || contains(path, "..");
+  if (CALLS.is_active && (!is_inside || contains(path, ".."))) note(NOTE_ESCAPE, 0, 0);
 }
 
 /* ---- Arguments ---- */
@@ -234,7 +234,9 @@ static void end_use(uint32_t index, bool is_success) {
     hold_object(index);
     forget_dependents(index);
     object->flags = 0, object->needs = 1u << CALLS.first;
-    if (index == CALLS.first || use == SHARES_IT || !(CALLS.live >> CALLS.first & 1)) forget(index);
+    /* Of an object in the caller's memory, the call may have left no more than the shell. */
+    bool is_usable = use == TAKES_IT && index != CALLS.first && !object->size;
+    if (!is_usable || !(CALLS.live >> CALLS.first & 1)) forget(index);
   }
   if (use != DESTROYS_IT) return;
   if (!is_success || object->how & MAY_FAIL) hold_object(index);
@@ -266,7 +268,7 @@ unsigned __slalom_next_destructor(void) {
     if (can_destroy(index)) return CALLS.closing = (uint8_t)(index + 1), OBJECTS[index].destructor;
   }
   EACH(index, CALLS.live) hold_object(index);
-  if (CALLS.has_escaped || RUN.refused_call || RUN.has_children) note(NOTE_ESCAPE, 0, 0);
+  if (RUN.refused_call || RUN.has_children) note(NOTE_ESCAPE, 0, 0);
   CALLS.is_active = false;
   return 0;
 }

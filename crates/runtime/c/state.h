@@ -132,7 +132,7 @@ struct calls {
   uint32_t blocks, noted_blocks; /* how many arguments were allocated, and before this call */
   uint8_t count, first;          /* `first` is the first object that this call has picked */
   uint8_t closing;               /* one more than the object that is being destroyed at the end */
-  bool is_active, is_lacking, has_escaped;
+  bool is_active, is_lacking;
 };
 
 /* Set anew for each run. */

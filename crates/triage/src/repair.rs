@@ -7,7 +7,7 @@ mod sequence;
 mod sizes;
 
 use slalom_harness::{Call, Contract, Library, Rule};
-use slalom_model::{Cause, ExecError, Repair, Value, ValueType};
+use slalom_model::{Cause, ExecError, Number, Repair, Value, ValueType};
 
 use self::sequence::Judge;
 use crate::{Bug, Case, Reproducer};
@@ -58,6 +58,7 @@ pub(crate) fn judge(
         earlier_call,
         |judge: &mut Judge<'_>| no_nulls(judge, false),
         other_constructor,
+        wrong_order,
         made_up_argument,
     ];
     for rule in rules {
@@ -182,25 +183,19 @@ fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
 
 /// The failure needs a NaN or an infinity, which the user has not asked for.
 fn finite_numbers(judge: &mut Judge<'_>) -> Verdict {
+    let (mut changed, mut last) = (judge.sequence.clone(), None);
     for (index, place) in judge.sequence.numbers() {
-        let value = judge.sequence.0[index][place];
-        let is_finite = match value.ty {
-            ValueType::F32 => f32::from_bits(value.bits as u32).is_finite(),
-            ValueType::F64 => f64::from_bits(value.bits as u64).is_finite(),
-            _ => true,
-        };
-        let mut changed = judge.sequence.clone();
-        changed.0[index][place] = Value::new(value.ty, 0);
-        if !is_finite
-            && !judge.case.bug.damages_memory()
-            && !judge.shows(&changed, Repair::default())?
-        {
-            let call =
-                judge.transcript.calls.get(index).filter(|it| !judge.library.is_named(it.id));
-            return Ok(call.map(|call| judge.note(call, None, "its numbers must be finite")));
+        let value = &mut changed.0[index][place];
+        if !Number::from_bits(value.ty, value.bits).as_f64().is_finite() {
+            (*value, last) = (Value::new(value.ty, 0), Some(index));
         }
     }
-    Ok(None)
+    let Some(index) = last.filter(|_| !judge.case.bug.damages_memory()) else { return Ok(None) };
+    if judge.shows(&changed, Repair::default())? {
+        return Ok(None);
+    }
+    let call = judge.transcript.calls.get(index).filter(|it| !judge.library.is_named(it.id));
+    Ok(call.map(|call| judge.note(call, None, "its numbers must be finite")))
 }
 
 /// A call says how many bytes the caller has put in a block that it has from another call. The
@@ -232,6 +227,23 @@ fn other_constructor(judge: &mut Judge<'_>) -> Verdict {
         }
     }
     Ok(None)
+}
+
+/// One object is read in two ways, such as by tokens and by events. Or an assertion fails because an
+/// earlier call has.
+fn wrong_order(judge: &mut Judge<'_>) -> Verdict {
+    let Some(last) = judge.failing() else { return Ok(None) };
+    let library = judge.library;
+    Ok(judge.transcript.made().find_map(|call| {
+        let what = match () {
+            _ if library.are_rival_readers(call.id, last.id) => "",
+            _ if call.is_success == Some(false) && judge.case.bug.kind == "assertion" => {
+                "a failure of "
+            }
+            _ => return None,
+        };
+        Some(judge.note(last, None, &format!("it cannot follow {what}{}", library.name(call.id))))
+    }))
 }
 
 /// An assertion that a function starts with states what it expects. In one that it calls, it does
@@ -311,9 +323,12 @@ fn earlier_call(judge: &mut Judge<'_>) -> Verdict {
 /// No caller would pass the struct or the callback that the harness has made up.
 fn made_up_argument(judge: &mut Judge<'_>) -> Verdict {
     let (library, bug) = (judge.library, &judge.case.bug);
-    let is_invalid = is_unprepared(bug) || bug.kind == "SIGSEGV" || bug.is_hang();
+    let is_wild = ["SIGSEGV", "invalid-access", "misaligned-pointer-use"].contains(&&*bug.kind);
+    let is_invalid = |call: &Call| {
+        is_unprepared(bug) || is_wild || bug.is_hang() || library.derives_from_made_up(call)
+    };
     let is_meant = |call: &Call| library.is_named(call.id) && !library.has_objects();
-    Ok(judge.transcript.made().rev().filter(|call| is_invalid && !is_meant(call)).find_map(
+    Ok(judge.transcript.made().rev().filter(|call| is_invalid(call) && !is_meant(call)).find_map(
         |call| {
             let callback = library.callback(call).filter(|_| bug.is_hang() || is_through_null(bug));
             match (library.made_up(call), callback) {
@@ -323,7 +338,11 @@ fn made_up_argument(judge: &mut Judge<'_>) -> Verdict {
                 (_, Some(name)) => {
                     Some(judge.note(call, Some(name), "it must do more than a stand-in does"))
                 }
-                _ => None,
+                _ => Some(judge.note(
+                    call,
+                    Some(library.lone_pointer(call)?),
+                    "it must come from the library",
+                )),
             }
         },
     ))

@@ -46,7 +46,7 @@ pub fn build_and_run(session: &Session, data_model: DataModel) -> Result<String,
     let limits = Limits { time: Duration::from_secs(30), ..Limits::default() };
     let options = Options { program, tests, limits, show_output: false, keep_binary: None };
     let result =
-        trace(&options, session, |_, run, _| (run.ending.termination, run.ending.returned))
+        trace(&options, session, |_, run, _, _| (run.ending.termination, run.ending.returned))
             .map_err(|error| ExecError::from(error).to_string())?;
     if result != (Termination::Returned, INPUT + pointer_bytes) {
         return Err("a program was built, but it gave a wrong result".into());

@@ -50,8 +50,9 @@ impl CallLog {
         let tests = output
             .stems()
             .filter_map(|(order, name)| Some((name, self.listings.get(order)?.clone()?)));
-        let findings = cases.iter().map(|case| {
-            (case.bug.id.clone(), self.library.listing(&Transcript::read(&case.notes)))
+        let findings = cases.iter().filter_map(|case| {
+            let transcript = Some(Transcript::read(&case.notes)).filter(|it| !it.has_escaped)?;
+            Some((case.bug.id.clone(), self.library.listing(&transcript)))
         });
         let mut known = BTreeSet::new();
         let tests = tests
@@ -75,7 +76,7 @@ impl CallLog {
             match (self.outcomes.get(&library.id(name)?), finding, broken, &library.needs(name)[..])
             {
                 (Some(true), ..) => None,
-                (Some(false), ..) => Some("it has reported a failure in every call".into()),
+                (Some(false), ..) => Some("it has reported a failure in every test".into()),
                 (_, Some(case), ..) => {
                     Some(format!("its calls run into the finding {}", case.bug.id))
                 }

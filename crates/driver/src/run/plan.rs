@@ -130,6 +130,8 @@ impl<'a> Plan<'a> {
         let config = json!({
             "program": lossy(&options.program.files[0]),
             "sources": Vec::from_iter(subject.named.iter().map(lossy)),
+            "skip": options.program.skipped,
+            "contracts": options.program.contracts.as_ref().map(lossy),
             "api": Vec::from_iter(options.program.headers.iter().map(lossy)),
             "functions": options.program.functions,
             "max_length": subject.streams.max_length,

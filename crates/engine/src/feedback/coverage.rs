@@ -158,7 +158,7 @@ impl Coverage {
             self.bytes_read += if slot.role == Role::Byte { count as usize } else { 0 };
             self.classes[at] = if self.counts_matter { class.trailing_zeros() as u8 } else { 0 };
             if slot.classes & class == 0 {
-                self.count_is_new(events, outcome, class);
+                self.count_is_new(program, events, outcome, class);
             }
         }
         if !self.firsts.is_empty() || !self.closer.is_empty() || self.new_count.is_some() {
@@ -224,9 +224,12 @@ impl Coverage {
     }
 
     #[cold]
-    fn count_is_new(&mut self, events: &[Event], outcome: Outcome, class: u16) {
+    fn count_is_new(&mut self, program: &Program, events: &[Event], outcome: Outcome, class: u16) {
         let first = !self.has_seen(outcome);
-        self.slots[outcome.index()].classes |= if self.counts_matter { class } else { u16::MAX };
+        // A harness of sequences has no branches, and its counts say only how many calls there are.
+        let matters =
+            self.counts_matter && (program.calls.is_empty() || program.is_branch(outcome));
+        self.slots[outcome.index()].classes |= if matters { class } else { u16::MAX };
         if first && self.has_seen(outcome.opposite()) {
             self.slots[outcome.index()].threshold = 0;
             self.slots[outcome.opposite().index()].threshold = 0;

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use slalom_model::search::{Part, Stop};
 use slalom_model::{
-    Batch, Difference, Event, ExecError, Fuel, Limit, Limits, Run, Termination, Trace,
+    Batch, Difference, Event, ExecError, Fuel, Input, Limit, Limits, Run, Termination, Trace,
 };
 
 use super::Runner;
 use crate::feature::{Domain, Find};
+use crate::sequence::split;
 
 /// The longest trace that a stage gets. Longer runs report only what they reach.
 const MAX_TRACE: u32 = 1 << 20;
@@ -125,6 +126,9 @@ impl Runner<'_> {
         }
         // Nearly every sequence that crashes is a misuse, and so would its mutants be.
         if !program.calls.is_empty() && run.ending.termination.is_crash() {
+            if self.finds.bids.iter().any(|find| find.feature.domain == Domain::Outcome) {
+                self.crashed_sequences.push(split(program, &Input::read_by(program, run.events)));
+            }
             self.finds.bids.retain(|find| find.feature.domain == Domain::Distance);
         }
         if !self.finds.bids.is_empty() || !self.finds.obsolete.is_empty() {

@@ -1,5 +1,7 @@
 //! Calls: inserts, removes and splices the calls of a sequence. Other stages work on their arguments.
 
+mod checks;
+
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -12,7 +14,9 @@ use slalom_model::search::Stop;
 use slalom_model::{Batch, Cost, Input, Tail};
 
 use crate::corpus::Entry;
-use crate::knobs::{CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, HAVOC_ENTRY, SWEEP_CALLS};
+use crate::knobs::{
+    CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, HAVOC_ENTRY, MERGED_TESTS, SWEEP_CALLS,
+};
 use crate::runner::Runner;
 use crate::sequence::{Call, Sequence, join, split};
 use crate::stage::{Stage, run_in_bulk};
@@ -28,16 +32,24 @@ const EXAMPLES: usize = 16;
 const SEQUENCES: usize = 128;
 /// How many functions get drawn arguments in one turn.
 const DRAWN: usize = 48;
+/// How many tests are remembered, and how many calls a sweep tries at one place if there are few functions.
+const TESTS: usize = 4096;
+const SWEPT: usize = 96;
 
 #[derive(Default)]
 pub(super) struct Calls {
     examples: FxHashMap<u32, Vec<Rc<Call>>>,
     sequences: Vec<Sequence>,
+    /// Sequences in which every call matters.
+    tests: Vec<Sequence>,
     /// How many functions have been drawn for, in their order.
     drawn: usize,
     /// The tests that have not been swept, by their functions, with the fewest calls first.
     unswept: BTreeMap<(usize, Vec<u32>), Sequence>,
     swept: FxHashSet<Vec<u32>>,
+    /// The tests whose last call's checks are still to be worked on, and how many each function has had.
+    unchecked: Vec<Sequence>,
+    checked: FxHashMap<u32, u32>,
 }
 
 impl Stage for Calls {
@@ -49,12 +61,22 @@ impl Stage for Calls {
         let (program, rng) = (runner.program(), &mut runner.rng());
         for test in runner.take_new_sequences() {
             test.iter().for_each(|call| self.learn(call, rng));
-            let ids: Vec<_> = test.iter().map(|call| call.id).collect();
-            if self.swept.insert(ids.clone()) {
-                self.unswept.insert((ids.len(), ids), test);
-            }
+            remember(&mut self.tests, TESTS, test.clone(), rng);
+            let count = self.checked.entry(test.last().map_or(0, |call| call.id)).or_default();
+            *count += 1;
+            self.unchecked.extend(count.is_power_of_two().then(|| test.clone()));
+            self.queue(test);
         }
-        if self.drawn >= program.calls.len() && !self.unswept.is_empty() && SWEEP_CALLS.hits(rng) {
+        // The sweep may find the call that such a sequence lacks.
+        runner.take_crashed_sequences().into_iter().for_each(|calls| self.queue(calls));
+        let has_examples = self.drawn >= 2 * program.calls.len();
+        if has_examples && let Some(test) = self.unchecked.pop() {
+            let Some(test) = checks::pass(runner, test)? else { return Ok(()) };
+            test.last().inspect(|call| self.learn(call, rng));
+            self.unswept.insert((test.len(), test.iter().map(|call| call.id).collect()), test);
+            return Ok(());
+        }
+        if has_examples && !self.unswept.is_empty() && SWEEP_CALLS.hits(rng) {
             return self.sweep(runner);
         }
         let cost = |entry: &Entry| Cost::of_events(BATCH_EVENTS + 16 * entry.length);
@@ -66,7 +88,7 @@ impl Stage for Calls {
         remember(&mut self.sequences, SEQUENCES, parent.clone(), rng);
 
         let empty = runner.batch(4 * length + NEW_EVENTS);
-        if self.drawn < program.calls.len() || DRAW_CALLS.hits(rng) {
+        if !has_examples || DRAW_CALLS.hits(rng) {
             return self.draw(runner, &entry, &parent, empty);
         }
         let mut mutants = |runner: &Runner<'_>| {
@@ -92,6 +114,14 @@ impl Calls {
         }
     }
 
+    /// Has a sequence swept, unless one of the same functions has been.
+    fn queue(&mut self, calls: Sequence) {
+        let ids: Vec<_> = calls.iter().map(|call| call.id).collect();
+        if self.swept.insert(ids.clone()) {
+            self.unswept.insert((ids.len(), ids), calls);
+        }
+    }
+
     /// Tries every function after the calls of some tests, and before the last of them. That finds what
     /// can be done with a new object or state, and what prepares a call.
     fn sweep(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
@@ -99,7 +129,8 @@ impl Calls {
         let mut variants = |runner: &Runner<'_>| {
             let (mut batch, test) = (empty.clone(), self.unswept.pop_first().unwrap_or_default().1);
             for place in (1..=test.len()).rev().take(2) {
-                for id in &runner.program().calls {
+                let ids = &runner.program().calls;
+                for id in ids.iter().cycle().take(ids.len().max(SWEPT.min(8 * ids.len()))) {
                     let Some(call) = self.examples.get(id).and_then(|all| all.choose(rng)) else {
                         continue;
                     };
@@ -128,9 +159,9 @@ impl Calls {
     ) -> Result<(), Stop> {
         let (program, rng) = (runner.program(), &mut runner.rng());
         batch.domains = runner.domains(entry);
-        for _ in 0..DRAWN.min(program.calls.len()) {
+        for _ in 0..DRAWN {
             let id = program.calls[self.drawn % program.calls.len()];
-            let is_plain = self.drawn < program.calls.len() || rng.random();
+            let is_plain = self.drawn < program.calls.len();
             let tail = if is_plain { Tail::Fill(0) } else { Tail::Draw(rng.random()) };
             batch.push_with(tail, |to| {
                 join(parent, to);
@@ -173,6 +204,15 @@ impl Calls {
             }
             CallEdit::Replace => calls[at] = example(calls.get(at)?.id, rng)?,
             CallEdit::Vary => calls[at] = varied(runner, calls.get(at)?, rng)?,
+            CallEdit::Merge => {
+                for _ in 0..MERGED_TESTS.pick(rng) {
+                    // Without its constructor, a test sets up the objects that are there.
+                    let others = self.tests.choose(rng)?.iter().skip(1);
+                    let new = others.filter(|call| calls.iter().all(|own| own.id != call.id));
+                    let place = calls.len() - usize::from(calls.len() > 1 && rng.random());
+                    calls.splice(place..place, new.cloned().collect::<Sequence>());
+                }
+            }
             edit @ (CallEdit::Continue | CallEdit::Prepend) => {
                 let donor = self.sequences.choose(rng)?;
                 // What follows a call of the same function is likely to suit its objects.

@@ -5,7 +5,7 @@ use clang::{Entity, EntityKind, EntityVisitResult};
 use super::Code;
 use super::flow::callee;
 use crate::types::{Kind, Success, Type};
-use crate::uses::{bare, constant};
+use crate::uses::{bare, constant, named_variable};
 
 /// How many calls are followed whose result is returned as it is.
 const DEPTH: usize = 4;
@@ -41,9 +41,37 @@ fn of_status(code: &Code<'_>, name: &str, depth: usize) -> Success {
         (Some(value @ 1..), _) if are_constants => Success::Equal(value),
         (Some(0), _) if are_constants || has_positive => Success::Equal(0),
         (None, EntityKind::BinaryOperator) if is_relation => Success::NotZero,
+        (None, EntityKind::DeclRefExpr) if gives_up_unless_zero(body, last) => Success::Equal(0),
         (None, EntityKind::CallExpr) if depth > 0 => of_status(code, &callee(last), depth - 1),
         _ => Success::NotNegative,
     }
+}
+
+/// Whether a body has `if (status)` or `if (status != 0)` before a `goto`, or a `return` of that.
+fn gives_up_unless_zero<'a>(body: Entity<'a>, status: Entity<'a>) -> bool {
+    let is_status = |it: Entity<'a>| named_variable(it) == named_variable(status);
+    let is_set = |condition: Entity<'a>| match condition.get_children()[..] {
+        [left, right] if condition.get_name().as_deref() == Some("!=") => {
+            is_status(left) && constant(right) == Some(0)
+        }
+        _ => is_status(condition),
+    };
+    let leaves = |branch: Entity<'a>| {
+        let is_block = branch.get_kind() == EntityKind::CompoundStmt;
+        let last = branch.get_children().pop().filter(|_| is_block).unwrap_or(branch);
+        last.get_kind() == EntityKind::GotoStmt
+            || last.get_kind() == EntityKind::ReturnStmt && last.get_child(0).is_some_and(is_status)
+    };
+    body.visit_children(|node, _| {
+        let parts =
+            if node.get_kind() == EntityKind::IfStmt { node.get_children() } else { Vec::new() };
+        match parts[..] {
+            [condition, branch, ..] if is_set(condition) && leaves(branch) => {
+                EntityVisitResult::Break
+            }
+            _ => EntityVisitResult::Recurse,
+        }
+    })
 }
 
 fn unlabelled(mut statement: Entity<'_>) -> Entity<'_> {

@@ -59,7 +59,7 @@ impl Candidate {
         Some(Self {
             name: function.name.clone(),
             ty,
-            frees: is_indirect || slot.uses.fate.has(Fate::FREED),
+            frees: is_indirect || slot.uses.fate.has(Fate::FREED) || slot.is_string(),
         })
     }
 }

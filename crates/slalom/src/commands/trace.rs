@@ -45,8 +45,11 @@ pub fn trace(mut args: TraceArgs, session: &Session) -> Result<(), Failure> {
         show_output: false,
         keep_binary: None,
     };
-    let written = replay::trace(&options, session, |program, run, values| {
-        write_run(&mut BufWriter::new(io::stdout().lock()), program, run, values)
+    let written = replay::trace(&options, session, |program, run, values, calls| {
+        let out = &mut BufWriter::new(io::stdout().lock());
+        let mut lines = calls.iter().flat_map(|statement| statement.lines());
+        lines.try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+        write_run(out, program, run, values)
     })?;
     written.map_err(Failure::of_stdout)
 }

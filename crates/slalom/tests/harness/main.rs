@@ -7,6 +7,8 @@
 mod support;
 
 mod guesses;
+mod objects;
+mod sequences;
 
 use std::process::Command;
 

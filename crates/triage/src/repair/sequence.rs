@@ -4,7 +4,7 @@ use slalom_harness::{Call, Library, Transcript};
 use slalom_model::{ExecError, Fuel, Repair, Request, Tail, Value, ValueType, bytes_of};
 
 use crate::decode::blocks;
-use crate::{Case, Reproducer, Trial};
+use crate::{Bug, Case, Reproducer, Trial};
 
 /// The steps that an experiment gets beside those of the case, since it may have another call.
 const SPARE_STEPS: Fuel = Fuel(200_000);
@@ -78,6 +78,15 @@ impl<'a> Judge<'a> {
     /// Whether a sequence shows the bug.
     pub fn shows(&mut self, sequence: &Sequence, repair: Repair) -> Result<bool, ExecError> {
         Ok(self.run(sequence, repair)?.bugs.iter().any(|bug| bug.id == self.case.bug.id))
+    }
+
+    /// Whether a sequence shows the same overrun, or any other of the block that is repaired.
+    pub fn overruns(&mut self, sequence: &Sequence, repair: Repair) -> Result<bool, ExecError> {
+        let Trial { notes, bugs, .. } = self.run(sequence, repair)?;
+        let mut blocks = Transcript::read(&notes).calls.into_iter().flat_map(|call| call.blocks);
+        let address = blocks.find(|it| it.number == repair.block).map(|it| it.address);
+        let is_same = |bug: &Bug| bug.id == self.case.bug.id && bug.kind == self.case.bug.kind;
+        Ok(bugs.iter().any(|bug| is_same(bug) || Some(bug.report.object) == address))
     }
 
     /// Goes on with a sequence if it shows the bug.

@@ -125,13 +125,13 @@ fn fitting(
     block: u32,
 ) -> Result<Option<(Contract, Vec<Formula>)>, ExecError> {
     let with = |room| Repair { block, room, ..Repair::default() };
-    if !judge.shows(sequence, with(0))? || judge.shows(sequence, with(MAX_ROOM))? {
+    if !judge.overruns(sequence, with(0))? || judge.overruns(sequence, with(MAX_ROOM))? {
         return Ok(None);
     }
     let (mut lacking, mut enough) = (0, MAX_ROOM);
     while enough - lacking > 1 {
         let room = lacking.midpoint(enough).min(16 * lacking + 1);
-        *if judge.shows(sequence, with(room))? { &mut lacking } else { &mut enough } = room;
+        *if judge.overruns(sequence, with(room))? { &mut lacking } else { &mut enough } = room;
     }
     let (library, transcript) =
         (judge.library, Transcript::read(&judge.run(sequence, with(enough))?.notes));

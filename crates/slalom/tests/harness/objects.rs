@@ -1,0 +1,53 @@
+//! What sequences make of a library's objects, and whose fault they take a failure for.
+
+use crate::sequences::{findings, run_export};
+use crate::support::Desk;
+
+const RUN: &str = "run p.c --api kinds.h --max-executions 20000 --force --fail-on-finding";
+
+fn kinds() -> Desk {
+    let desk = Desk::with(include_str!("kinds.c"));
+    desk.write("kinds.h", include_str!("kinds.h"));
+    desk
+}
+
+#[test]
+fn a_correct_library_has_no_findings_and_its_tests_build() {
+    let desk = kinds();
+    desk.slalom(0, RUN).has("count_names(names): size count * 5");
+    let never = &desk.summary()["functions"]["never_succeeded"];
+    let reason = never.as_array().unwrap().iter().find(|it| it["name"] == "sum_of").unwrap();
+    assert!(reason["reason"].as_str().unwrap().contains("variable arguments"), "{never}");
+    if let Some(said) = run_export(&desk, "gcc -Wall -Werror", 0) {
+        said.has(", 0 failed");
+        for call in ["SUM_DOUBLE", "text_length(", "store_count(", "context.next_in = "] {
+            assert!(desk.read("tests.c").contains(call), "no {call} in\n{}", desk.read("tests.c"));
+        }
+    }
+}
+
+#[test]
+fn repairs_leave_the_librarys_own_faults() {
+    let desk = kinds();
+    let source = include_str!("kinds.c")
+        .replace(
+            "&& !byte) continue;",
+            "&& !byte) continue;\nif (byte == '\\\\') byte = *context->next_in;",
+        )
+        .replace("  *block = length;", "  if (*start == '!') return NULL;\n  *block = length;")
+        .replace(
+            "{ return *handle->count; }",
+            "{ int n = *handle->count; free(handle->count); return n; }",
+        )
+        .replace("  free(handle->count);\n  free(handle);", "  free(handle);");
+    desk.write("p.c", source);
+    desk.slalom(1, RUN);
+    let found = findings(&desk);
+    for bug in [
+        "heap-buffer-overflow in sum_run",
+        "memory-leak in text_new",
+        "use-after-free in store_count",
+    ] {
+        assert!(found.iter().any(|it| it == bug), "no {bug} in {found:?}");
+    }
+}
