@@ -30,7 +30,7 @@ from common import Task
 STAGES = [
     *("domains", "hints", "library", "descent", "walks", "mutation", "indirect"),
     *("counters", "saturation", "raised-limits", "plain", "solver"),
-    *("havoc", "replacement", "fields", "grammar", "sizes", "nesting", "transitions"),
+    *("havoc", "replacement", "fields", "grammar", "sizes", "nesting", "transitions", "calls"),
 ]
 FEEDBACK = ["closeness", "hit-counts", "states", "paths", "group-testing", "scheduler"]
 NEEDS = {

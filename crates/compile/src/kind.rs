@@ -32,10 +32,10 @@ pub fn shape(sources: &[Source], flags: &[OsString], dir: &Path, stop: &AtomicBo
     let is_telling = |word: &str| word == "main" || word == FUZZER_ENTRY || GOALS.contains(&word);
     let is_likely =
         |source: &&Source| fs::read(&source.path).is_ok_and(|bytes| words(&bytes).any(is_telling));
-    // If clang fails or is interrupted, so is the build, which says why.
-    let code = |source| preprocess(source, flags, dir, stop).unwrap_or_default();
     let (mut has_goal, mut has_function, mut has_main) = (false, false, false);
-    for code in sources.iter().filter(is_likely).map(code) {
+    for source in sources.iter().filter(is_likely) {
+        // If clang fails or is interrupted, so is the build, which says why.
+        let Ok(code) = preprocess(source, flags, dir, stop) else { return Shape::Program };
         for word in words(&code) {
             if word == FUZZER_ENTRY {
                 return Shape::Program;

@@ -42,14 +42,15 @@ impl Project {
         }
         self.take_needed(&index)?;
         if functions.is_some() || !is_started && entry.is_none() {
-            // Any member may have a constructor. One that repeats a definition is another variant.
+            // Any member may make the objects. One that repeats a definition is another variant.
             let places: Vec<_> =
                 self.members().filter(|(_, elf)| elf.has_sources()).map(|it| it.0).collect();
             for place in places {
                 let is_repeated = |elf: &Elf| {
                     defined_by(elf).any(|name| self.defines(name) || ENTRIES.contains(&&**name))
                 };
-                if self.members().any(|(at, elf)| at == place && !is_repeated(elf)) {
+                let is_useful = |elf: &Elf| defined_by(elf).next().is_some() && !is_repeated(elf);
+                if self.members().any(|(at, elf)| at == place && is_useful(elf)) {
                     self.take(place)?;
                 }
             }

@@ -76,7 +76,7 @@ fn a_program_that_does_not_build_exits_3_with_the_compilers_message() {
     for words in ["run p.c", "replay p.c t.xml", "trace p.c t.xml"] {
         desk.slalom(3, words).has("p.c:1:").has("misspelt");
     }
-    desk.write("p.c", "int helper(void) { return 0; }\n");
+    desk.write("p.c", "static int helper(void) { return 0; }\n");
     desk.slalom(3, "run p.c").has("main");
 }
 

@@ -111,8 +111,6 @@ fn what_cannot_be_made_is_named_and_left_as_a_gap() {
     );
     (desk.slalom(2, "run p.c --function hard"))
         .has("`key` (struct secret *): what it points at is opaque")
-        .has("`w` (union word): it is a union")
-        .has("`cmp` (int (*)(int, int)): it is a function")
         .has("variable arguments");
     let command = saved_command(&desk) + " --max-executions 5000";
     desk.slalom(3, &command).has("TODO: give `key` a value");

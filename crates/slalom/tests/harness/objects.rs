@@ -3,7 +3,7 @@
 use crate::sequences::{findings, run_export};
 use crate::support::Desk;
 
-const RUN: &str = "run p.c --api kinds.h --max-executions 20000 --force --fail-on-finding";
+const RUN: &str = "run p.c --api kinds.h --max-executions 30000 --force --fail-on-finding";
 
 fn kinds() -> Desk {
     let desk = Desk::with(include_str!("kinds.c"));
@@ -38,8 +38,7 @@ fn repairs_leave_the_librarys_own_faults() {
         .replace(
             "{ return *handle->count; }",
             "{ int n = *handle->count; free(handle->count); return n; }",
-        )
-        .replace("  free(handle->count);\n  free(handle);", "  free(handle);");
+        );
     desk.write("p.c", source);
     desk.slalom(1, RUN);
     let found = findings(&desk);

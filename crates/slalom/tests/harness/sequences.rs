@@ -59,7 +59,8 @@ fn the_guide_leads_to_its_finding_and_to_tests_that_show_the_fix() {
     assert_eq!(summary["preconditions"], serde_json::json!([]));
     let finding = &summary["findings"][0];
     let calls = finding["calls"].as_str().unwrap().lines().filter(|it| it.contains("queue"));
-    let calls: Vec<_> = calls.map(|line| line.split('(').next().unwrap()).collect();
+    let calls: Vec<_> =
+        calls.map(|line| line.split('(').next().unwrap().replace("_samples", "")).collect();
     assert_eq!(calls, ["queue_t *queue = queue_new", "queue_push", "queue_pop", "queue_push"]);
 
     let file = format!("slalom-out/findings/{}.xml", finding["id"].as_str().unwrap());

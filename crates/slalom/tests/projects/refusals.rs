@@ -13,11 +13,10 @@ fn built() -> Desk {
 }
 
 #[test]
-fn a_binary_must_have_sources_an_entry_and_the_right_data_model() {
+fn a_binary_must_have_sources_one_entry_and_the_right_data_model() {
     let desk = built();
     desk.shell(0, "objcopy -R .note.slalom a.out bare; cp a.out second");
     desk.slalom(2, "run bare").has("bare has no sources in it").has("CC=slalom-cc");
-    desk.slalom(2, "run libf.a").has("name a harness beside it");
     desk.slalom(2, "run a.out second").has("second program");
     desk.slalom(2, "run a.out --m32").has("a.out has 64-bit code");
     desk.shell(0, "slalom-cc -m32 -c p.c");

@@ -53,7 +53,7 @@ fn a_client_is_told_when_the_build_fails() {
     // The compiler waits for this header until the client has joined.
     let desk = Desk::with("#include \"pipe.h\"\nnonsense\n");
     desk.pipe("pipe.h");
-    let (mut server, address) = Watched::server(&desk, "");
+    let (mut server, address) = Watched::server(&desk, "--input stdin");
     let mut client = Watched::start(&desk, "client", desk.command(&format!("client {address}")));
     client.wait_for("Joined", 1);
     desk.write("pipe.h", "");

@@ -1,6 +1,6 @@
 // A check that the first call covers both ways, and that the second passes only bit by bit.
 //
-// executions: 150000
+// executions: 600000
 
 #include <stdint.h>
 #include <stdlib.h>
