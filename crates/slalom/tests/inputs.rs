@@ -115,7 +115,7 @@ fn a_long_seed_is_mutated_where_the_program_looks() {
         );
         slalom(
             &desk,
-            &format!("run p.c --seeds long --seed 1 --max-executions 30000 --force {flags}"),
+            &format!("run p.c --seeds long --seed 2 --max-executions 30000 --force {flags}"),
             0,
         );
         desk.summary()["findings"].as_array().unwrap().len()

@@ -47,6 +47,14 @@ pub fn build(options: &Options, session: &Session) -> Result<Built, Error> {
 
     // A run builds a generated harness from its output folder.
     let output = Output::open(&options.out, Opening::Force, &subject.metadata(Property::Branches))?;
+    let gaps = subject.harness.iter().flat_map(|harness| harness.gaps());
+    if let Some(gap) = gaps.into_iter().next().filter(|_| output.holds_results()) {
+        return Err(Error::Usage(format!(
+            "cannot make every argument\n  {gap}\n{} has results, so no harness is saved there: give \
+             another --out",
+            options.out.display()
+        )));
+    }
     let backup = harness::save(&mut subject, &options.out, &output.extras(), session)?;
     let built = build_all(&subject, session);
     if output.holds_results() {

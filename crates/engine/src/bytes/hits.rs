@@ -9,14 +9,14 @@ use slalom_model::{Batch, Event, Outcome, Program};
 use super::parent::{Parent, run_with_checksums};
 use crate::runner::Runner;
 
-/// The hit counts of a run's decisions.
+/// The hit counts of a run's decisions and entries.
 #[derive(Clone, Default)]
 pub(crate) struct Hits(FxHashMap<Outcome, usize>);
 
 impl Hits {
     pub fn of(program: &Program, events: &[Event]) -> Self {
         let mut hits = Self::default();
-        for event in events.iter().filter(|event| program.site(event.outcome).is_decision()) {
+        for event in events.iter().filter(|event| program.site(event.outcome).is_goal()) {
             *hits.0.entry(event.outcome).or_default() += 1;
         }
         hits

@@ -74,7 +74,8 @@ impl Runner<'_> {
     }
 
     /// Adds the inputs that are worth a trace to the `chosen`. Each input counts as one execution,
-    /// even if both builds run it. A slow run after the `end` drops the rest of the batch.
+    /// even if both builds run it. A run out of time, or a slow one after the `end`, drops the rest of
+    /// the batch.
     fn filter(
         &mut self,
         batch: &Batch,
@@ -99,6 +100,7 @@ impl Runner<'_> {
             self.budget.charge_work(run);
             each(index, run);
             let is_over = self.budget.executions_left() <= chosen.len()
+                || ending.termination == Termination::Limit(Limit::Time)
                 || ending.extra_cost >= SLOW_RUN && self.budget.now() >= end;
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;

@@ -31,9 +31,16 @@ impl Stage for Transitions {
             self.waiting.extend(states().filter(|state| !self.known.contains(state)));
             (self.known, self.added) = (states().collect(), corpus.added(Domain::State));
         }
-        let entry = self.waiting.pop().and_then(|state| corpus.get(Domain::State.feature(state)));
-        let entry = entry.filter(|entry| entry.length <= MAX_EVENTS).cloned();
-        entry.map_or(Ok(()), |entry| try_next_bytes(runner, &entry))
+        let Some(state) = self.waiting.pop() else { return Ok(()) };
+        let entry = corpus.get(Domain::State.feature(state));
+        match entry.filter(|entry| entry.length <= MAX_EVENTS).cloned() {
+            Some(entry) => try_next_bytes(runner, &entry),
+            // A shorter input may yet come to it.
+            None => {
+                self.known.remove(&state);
+                Ok(())
+            }
+        }
     }
 
     fn suits(&self, runner: &Runner<'_>) -> bool {
@@ -49,15 +56,16 @@ fn try_next_bytes(runner: &mut Runner<'_>, entry: &Entry) -> Result<(), Stop> {
     let (Some(span), Some(state)) = (span, parent.events.get(entry.event)) else { return Ok(()) };
     let length = needed_length(runner, &parent, span, state)?;
     let (mut content, mut batch) = (parent.input.content(span).to_vec(), parent.batch(runner, 1));
+    content.resize(content.len().max(length + 1), 0);
     for byte in 0..=u8::MAX {
-        content.truncate(length);
-        content.push(byte);
+        content[length] = byte;
         batch.push_with(runner.fill(), |to| parent.input.write(span, &content, to));
     }
     run_batch(runner, &parent, &batch)
 }
 
-/// How many of a span's bytes it takes to come to a `state`.
+/// How many of a span's bytes it takes to come to a `state`. The others are changed and not cut off,
+/// since the program may check the length first.
 fn needed_length(
     runner: &mut Runner<'_>,
     parent: &Parent,
@@ -69,7 +77,8 @@ fn needed_length(
     while low < high {
         let middle = low.midpoint(high);
         input.clear();
-        parent.input.write(span, &content[..middle], &mut input);
+        let changed = content[..middle].iter().copied().chain(content[middle..].iter().map(|it| !it));
+        parent.input.write(span, &Vec::from_iter(changed), &mut input);
         let events = runner.trace(&input, 2 * parent.events.len())?.events;
         match events.iter().any(|it| (it.outcome, it.left) == (state.outcome, state.left)) {
             true => high = middle,

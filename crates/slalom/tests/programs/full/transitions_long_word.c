@@ -18,6 +18,7 @@ static const char accepts[ACCEPT + 1] = {[ACCEPT] = 1};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   unsigned state = 0;
+  if (size < 16) return 0;
   for (size_t i = 0; i < size; i++) {
     state = moves[state][data[i]];
     if (accepts[state]) reach_error();
