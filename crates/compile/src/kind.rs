@@ -9,7 +9,7 @@ use slalom_model::Kind;
 
 use crate::clang::operand;
 use crate::process::Job;
-use crate::{CLANG, Error, Source, dialect, split_flags};
+use crate::{CLANG, Source, dialect, split_flags};
 
 const GOALS: [&str; 2] = ["reach_error", "__VERIFIER_error"];
 const TASK_PREFIX: &str = "__VERIFIER_";
@@ -35,7 +35,7 @@ pub fn shape(sources: &[Source], flags: &[OsString], dir: &Path, stop: &AtomicBo
     let (mut has_goal, mut has_function, mut has_main) = (false, false, false);
     for source in sources.iter().filter(is_likely) {
         // If clang fails or is interrupted, so is the build, which says why.
-        let Ok(code) = preprocess(source, flags, dir, stop) else { return Shape::Program };
+        let Some(code) = preprocess(source, flags, dir, stop) else { return Shape::Program };
         for word in words(&code) {
             if word == FUZZER_ENTRY {
                 return Shape::Program;
@@ -63,11 +63,11 @@ fn preprocess(
     flags: &[OsString],
     dir: &Path,
     stop: &AtomicBool,
-) -> Result<Vec<u8>, Error> {
-    let output = tempfile::NamedTempFile::new_in(dir)?;
+) -> Option<Vec<u8>> {
+    let output = tempfile::NamedTempFile::new_in(dir).ok()?;
     let mut command = slalom_tools::command(CLANG);
     command.args(dialect(Kind::Task)).args(&source.flags).args(split_flags(flags).0);
     command.args(["-E", "-P", "-x", "c", "-o"]).args([output.path(), &operand(&source.path)]);
-    Job::spawn(command)?.wait(stop, None)?;
-    Ok(fs::read(output.path())?)
+    let finished = Job::spawn(command).ok()?.wait(stop, None).ok()?;
+    finished.status.success().then(|| fs::read(output.path()).ok())?
 }

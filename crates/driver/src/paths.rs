@@ -71,3 +71,8 @@ pub fn replace(
     let written = partial.write_all(bytes).and_then(|()| Ok(partial.persist(path).map(drop)?));
     written.map_err(|error| Error::fault(format_args!("write {}", path.display()), error))
 }
+
+/// Whether both paths lead to one file.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}

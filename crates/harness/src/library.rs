@@ -43,8 +43,20 @@ pub struct Owner<'a> {
     pub is_honest: bool,
     /// Whether it has bytes, and the call has no number and no object that could say how many.
     pub is_all_input: bool,
+    /// Whether the parameter only leads to it, through a member or an element.
+    pub is_inner: bool,
     /// The parameter that says so, if one does, and the bytes of each element.
     pub length: Option<(&'a str, u64)>,
+}
+
+impl Owner<'_> {
+    /// What to say of a block whose size was guessed, and was too small.
+    pub fn too_small(&self) -> Rule {
+        match self.is_inner {
+            true => Rule::Note("a block that it leads to must be larger".into()),
+            false => Rule::Size(Stated::Unknown),
+        }
+    }
 }
 
 /// An integer that a call was given.
@@ -213,6 +225,7 @@ impl Library {
                 parameter: &holder?.name,
                 is_honest: false,
                 is_all_input: false,
+                is_inner: true,
                 length: None,
             });
         };
@@ -227,7 +240,7 @@ impl Library {
             &element.kind,
         ) {
             (Some(computed), ..) => !computed.is_guess,
-            _ if slot.stated == Some(Stated::Unknown) => false,
+            _ if slot.stated.is_some() => slot.stated != Some(Stated::Unknown),
             _ if group.is_some() => {
                 group.is_some_and(|it| is_sure(slot, &slots[it.block], &slots[it.size]))
             }
@@ -244,7 +257,7 @@ impl Library {
         let length = group.map(|group| (&*slots[group.size].name, element.size.max(1)));
         let has_object = slots.iter().any(|it| matches!(it.given, Some(Given::Object(..))));
         let is_all_input = element.is_byte() && !has_length && !has_object;
-        Some(Owner { parameter: &slot.name, is_honest, is_all_input, length })
+        Some(Owner { parameter: &slot.name, is_honest, is_all_input, is_inner: false, length })
     }
 
     /// The integers that a call was given, directly or as a length behind a pointer.
@@ -274,7 +287,10 @@ impl Library {
     /// A parameter that was NULL in a call only because it seemed that it may be.
     pub fn left_out(&self, call: &Call) -> Option<&str> {
         let mut slots = self.parameters(call).iter().enumerate();
-        slots.find(|(place, slot)| slot.is_optional && call.bits(*place) == 0).map(|it| &*it.1.name)
+        let seems_optional = |slot: &Slot| slot.is_optional && slot.uses.fate.has(Fate::TESTED);
+        slots
+            .find(|(place, slot)| seems_optional(slot) && call.bits(*place) == 0)
+            .map(|it| &*it.1.name)
     }
 
     /// Whether any function takes or gives an object.
@@ -337,6 +353,8 @@ impl Library {
             for (place, slot) in slots.iter().enumerate() {
                 let group =
                     layout.groups.iter().find(|it| it.block == place && it.others.is_empty());
+                let is_stated = slot.stated.is_some();
+                let group = group.filter(|it| is_stated || is_sure(slot, slot, &slots[it.size]));
                 let plain = group.map(|group| Formula::sum(&[&slots[group.size].name]));
                 let formula = plain.or(layout
                     .computed

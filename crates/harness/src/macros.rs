@@ -48,12 +48,15 @@ impl Macros {
             else {
                 continue;
             };
-            for (slot, argument) in
-                function.parameters.iter_mut().zip(arguments(&body[start + 2..]))
-            {
-                let is_fixed = |token: &String| {
-                    token == "sizeof" || token.ends_with("longjmp") || names::is_version(token)
-                };
+            // Beside anything else, a `sizeof` is only what one macro happens to pass.
+            let is_mark = |token: &String| {
+                token.ends_with("longjmp")
+                    || names::is_version(token) && self.plain.contains_key(token)
+            };
+            let arguments = arguments(&body[start + 2..]);
+            let has_mark = arguments.iter().any(|argument| argument.iter().any(is_mark));
+            for (slot, argument) in function.parameters.iter_mut().zip(arguments) {
+                let is_fixed = |token: &String| is_mark(token) || has_mark && token == "sizeof";
                 let is_parameter =
                     |token: &String| crate::formula::is_name(token) && own.contains(token);
                 if argument.iter().any(is_fixed) && !argument.iter().any(is_parameter) {

@@ -92,6 +92,7 @@ impl Printer<'_> {
             arguments.push(self.argument(call, slot, bytes));
         }
         self.listing.statements.append(&mut self.links);
+        function.external_definition().inspect(|text| self.support(text));
         let text = invocation(function, &arguments);
         let jumps = jumps(function, &library.types, library.jump.as_deref(), &arguments);
         let jump = jumps.iter().find(|(place, _)| place.is_none_or(|place| call.bits(place) != 0));

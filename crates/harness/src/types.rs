@@ -292,6 +292,13 @@ impl Function {
         self.gives.into_iter().chain(through_parameters)
     }
 
+    /// The lines that give an inline function a definition, unless a source has one.
+    pub fn external_definition(&self) -> Option<String> {
+        let name = &self.name;
+        self.is_inline_only
+            .then(|| format!("#pragma weak {name}\nextern __typeof__({name}) {name};"))
+    }
+
     pub fn is_destructor(&self) -> bool {
         self.objects().any(|(.., role)| role == Role::Destroys)
     }

@@ -165,9 +165,7 @@ fn lacking<'a>(function: &'a Function, available: &BTreeSet<usize>) -> Option<&'
 
 /// The helpers that a writer has collected, and then the `rest`.
 fn text(writer: &Writer<'_>, functions: &[Function], rest: Vec<String>) -> String {
-    let inline = functions.iter().filter(|it| it.is_inline_only);
-    let mut parts: Vec<_> =
-        inline.map(|it| format!("extern __typeof__({0}) {0};", it.name)).collect();
+    let mut parts: Vec<_> = functions.iter().filter_map(Function::external_definition).collect();
     for support in writer.made.iter().flat_map(|made| &made.support) {
         parts.extend((!parts.contains(support)).then(|| support.clone()));
     }

@@ -27,8 +27,19 @@ static const struct slalom_test *slalom_running;
 int __lsan_is_turned_off(void) __attribute__((weak));
 int __lsan_is_turned_off(void) { return !slalom_running || !slalom_running->is_leak; }
 
-const char *__ubsan_default_options(void) __attribute__((weak));
-const char *__ubsan_default_options(void) { return "halt_on_error=1"; }
+/* Ends a test at undefined behaviour. To add 0 to a null pointer is harmless. */
+extern void slalom_report(const char **, const char **, const char **, unsigned *, unsigned *, char **)
+    __asm__("__ubsan_get_current_report_data") __attribute__((weak));
+void __ubsan_on_report(void);
+void __ubsan_on_report(void) {
+  const char *kind = "", *message = "", *file = "";
+  unsigned line = 0, column = 0;
+  char *address;
+  if (slalom_report) slalom_report(&kind, &message, &file, &line, &column, &address);
+  if (!__builtin_strcmp(kind, "nullptr-with-offset")) return;
+  slalom_dprintf(2, "%s:%u:%u: runtime error: %s\n", file, line, column, message);
+  __builtin_abort();
+}
 
 static int slalom_remove_entry(const char *path, const void *status, int kind, void *place) {
   (void)status, (void)kind, (void)place;

@@ -45,11 +45,12 @@ static void note_data(const uint8_t *start, size_t size) {
   }
 }
 
-/* Says that the run may have changed a file outside its working folder. */
+/* Says if the run may be changing something outside its working folder: this path, or anything if there
+   is none. An exported test has another working folder, so no absolute path is inside. */
 static void note_escape(const char *path) {
-  bool is_inside = *path != '/' || inside(path, USERS_FOLDER) || inside(path, SCRATCH_FOLDER) ||
-                   has_prefix(path, "/dev/fd/") || is_same_text(path, "/dev/null");
-  if (CALLS.is_active && (!is_inside || contains(path, ".."))) note(NOTE_ESCAPE, 0, 0);
+  bool is_inside = path && !contains(path, "..") &&
+                   (*path != '/' || has_prefix(path, "/dev/fd/") || is_same_text(path, "/dev/null"));
+  if (CALLS.is_active && !is_inside) note(NOTE_ESCAPE, 0, 0);
 }
 
 /* ---- Arguments ---- */
@@ -261,14 +262,12 @@ void __slalom_jumped(void) {
 /* The destructor to call next when the sequence is over, or 0. */
 unsigned __slalom_next_destructor(void) {
   if (!CALLS.closing) note(NOTE_CLOSE, 0, RUN.consumed);
-  /* The last one has not been called, as it lacked something. */
-  else if (CALLS.live >> (CALLS.closing - 1) & 1 && CALLS.is_lacking)
-    OBJECTS[CALLS.closing - 1].flags |= IS_PINNED;
+  /* The last one could not be called. */
+  else if (CALLS.live >> (CALLS.closing - 1) & 1) OBJECTS[CALLS.closing - 1].flags |= IS_PINNED;
   EACH(index, CALLS.live) {
     if (can_destroy(index)) return CALLS.closing = (uint8_t)(index + 1), OBJECTS[index].destructor;
   }
   EACH(index, CALLS.live) hold_object(index);
-  if (RUN.refused_call || RUN.has_children) note(NOTE_ESCAPE, 0, 0);
   CALLS.is_active = false;
   return 0;
 }

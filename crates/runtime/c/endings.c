@@ -9,6 +9,7 @@ enum { GIVING_UP_STEPS = 4 };
 static void note_refusal(long call, const char *path) {
   add_notice(NOTICE_REFUSED, call, path);
   RUN.refused_call = (uint32_t)call;
+  note_escape(NULL);
   RUN.excused_until = steps_taken() + GIVING_UP_STEPS;
 }
 

@@ -25,6 +25,7 @@ static long emulate_clone(const struct call *call, const ucontext_t *context) {
   long flags = call->number == SYS_clone && call->arguments[1] ? call->arguments[0] : 0;
   charge(flags & CLONE_VM ? process_steps() / 8 : process_steps());
   *(flags & CLONE_THREAD ? &RUN.has_threads : &RUN.has_children) = true;
+  if (!(flags & CLONE_THREAD)) note_escape(NULL);
   long result = start_child(*call, context);
   if (!result) PROCESS.own_id = (pid_t)SYS(getpid, 0);
   return result;

@@ -143,8 +143,10 @@ fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
         for moderate in [1, 0, most as u128] {
             let mut changed = judge.sequence.clone();
             changed.0[index][place] = Value::new(value.ty, moderate);
-            is_needed =
-                is_needed && (changed.0[index][place].integer() < 0 || !judge.take(&changed)?);
+            if changed.0[index][place].integer() >= 0 && judge.take(&changed)? {
+                is_needed = false;
+                break;
+            }
         }
         let call = judge
             .transcript

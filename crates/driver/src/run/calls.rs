@@ -12,6 +12,8 @@ use slalom_output::{Extras, Output, OutputError};
 use slalom_triage::{Case, Precondition};
 
 use crate::Error;
+use crate::paths::is_same_file;
+use crate::subject::Subject;
 use crate::summary::{Functions, Uncalled};
 
 /// The name in the output folder of the contracts.
@@ -96,20 +98,30 @@ impl CallLog {
         Functions { total: library.targets().count() + library.skipped().len(), never_succeeded }
     }
 
-    /// Writes the contracts: the `given` ones, then the learnt, then the inferred. It gives a warning
-    /// if the user's file is in the way.
+    /// Writes the contracts: the given ones, then the learnt, then the inferred. A run that `resumes`
+    /// keeps what the earlier one has learnt. It gives a warning if the user's file is in the way.
     pub fn save_contracts(
         &self,
-        given: &Contracts,
+        subject: &Subject,
         learnt: &[Precondition],
+        resumes: bool,
         extras: &Extras,
     ) -> Result<Option<String>, Error> {
+        let (given, path) = (&subject.contracts, extras.dir().join(CONTRACTS));
+        // Other lines would change what the values of this run's tests mean.
+        if subject.options.contracts.as_ref().is_some_and(|it| is_same_file(it, &path)) {
+            let text =
+                "is in use, so it lacks what this run has learnt; give --contracts a copy of it";
+            return Ok((!learnt.is_empty()).then(|| format!("{} {text}", path.display())));
+        }
+        let earlier = if resumes { extras.read(CONTRACTS)? } else { None }.unwrap_or_default();
+        let earlier = Contracts::parse(&String::from_utf8_lossy(&earlier)).unwrap_or_default().0;
         let inferred = self.library.contracts();
         let mut chosen = Vec::<&Contract>::new();
         // Only a guess can be too small, and no size is a better one than the size that it has.
         let is_news =
             |it: &&Contract| !matches!(it.rule, Rule::Size(slalom_harness::Stated::Unknown));
-        let learnt = learnt.iter().map(|it| &it.contract);
+        let learnt = learnt.iter().map(|it| &it.contract).chain(&earlier);
         let (stated, rest): (Vec<_>, Vec<_>) =
             given.0.iter().partition(|it| !inferred.contains(it));
         for contract in stated

@@ -172,7 +172,12 @@ fn search(
             .iter()
             .map(|it| Describer::new(builds, limits).precondition(it))
             .collect();
-        notes.extend(log.save_contracts(&subject.contracts, &preconditions, &output.extras())?);
+        notes.extend(log.save_contracts(
+            subject,
+            &preconditions,
+            plan.resumes(),
+            &output.extras(),
+        )?);
     }
     summary.warnings = notes;
     summary.add_team(searches.team);

@@ -159,7 +159,7 @@ pub fn makes_sequences(path: &Path) -> bool {
 /// Whether `path` is, or is in, an output folder whose tests are for a harness with a single call.
 pub fn has_single_calls(path: &Path) -> bool {
     let folder = path.ancestors().take(3).find(|it| it.join(slalom_output::SUITE).is_dir());
-    folder
-        .map(|it| it.join("harness.c"))
-        .is_some_and(|it| is_generated(&it) && !makes_sequences(&it))
+    // An edited harness stays when a later run changes over to sequences.
+    let folder = folder.filter(|it| !it.join(CALLS_HEADER_FILE).exists());
+    folder.is_some_and(|it| is_generated(&it.join("harness.c")))
 }

@@ -12,8 +12,11 @@ use slalom_compile::Source;
 use slalom_harness::{ENTRIES, Outline, Unit};
 use slalom_model::DataModel;
 
-use crate::paths::{folder_of, has_extension, is_c, source_text};
+use crate::paths::{folder_of, has_extension, is_c, is_same_file, source_text};
 use crate::{Error, Session};
+
+/// The folders that the compiler searches before the working one.
+const SYSTEM_HEADERS: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
 /// For each source that was taken from a `slalom-cc` binary into a temporary file, where it was.
 pub type Originals = BTreeMap<PathBuf, PathBuf>;
@@ -37,7 +40,8 @@ pub fn shown_as(dir: &Path, shown: &Path) -> Vec<OsString> {
 /// another file.
 pub fn name_for(unit: &Unit, originals: &Originals) -> Result<String, slalom_harness::Error> {
     let given: PathBuf = unit.path.components().filter(|&part| part != Component::CurDir).collect();
-    let is_shadowed = unit.flags.iter().filter_map(|flag| flag.to_str()).any(|flag| {
+    let flags = unit.flags.iter().filter_map(|flag| flag.to_str());
+    let is_shadowed = flags.chain(SYSTEM_HEADERS).any(|flag| {
         let dir = ["-I", "-iquote", "-isystem"].iter().find_map(|start| flag.strip_prefix(start));
         let other = Path::new(dir.unwrap_or(flag)).join(&given);
         other.exists() && !is_same_file(&other, &given)
@@ -62,10 +66,6 @@ fn recorded_name(path: &Path, originals: &Originals) -> Option<PathBuf> {
     let here = env::current_dir().ok()?;
     let parts = original.strip_prefix(here).unwrap_or(original).components();
     Some(parts.filter(|part| matches!(part, Component::Normal(_))).collect())
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 /// The outline of a file, if it is a harness: it includes `slalom.h` and has a `main`. Of its

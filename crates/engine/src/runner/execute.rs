@@ -126,7 +126,8 @@ impl Runner<'_> {
         }
         // Nearly every sequence that crashes is a misuse, and so would its mutants be.
         if !program.calls.is_empty() && run.ending.termination.is_crash() {
-            if self.finds.bids.iter().any(|find| find.feature.domain == Domain::Outcome) {
+            let is_new = self.finds.bids.iter().any(|find| find.feature.domain == Domain::Outcome);
+            if is_new && self.config.has(Part::Calls) {
                 self.crashed_sequences.push(split(program, &Input::read_by(program, run.events)));
             }
             self.finds.bids.retain(|find| find.feature.domain == Domain::Distance);

@@ -77,7 +77,8 @@ fn needed_length(
     while low < high {
         let middle = low.midpoint(high);
         input.clear();
-        let changed = content[..middle].iter().copied().chain(content[middle..].iter().map(|it| !it));
+        let changed =
+            content[..middle].iter().copied().chain(content[middle..].iter().map(|it| !it));
         parent.input.write(span, &Vec::from_iter(changed), &mut input);
         let events = runner.trace(&input, 2 * parent.events.len())?.events;
         match events.iter().any(|it| (it.outcome, it.left) == (state.outcome, state.left)) {

@@ -59,7 +59,10 @@ pub fn settings(
         let given = Some(Given::Object(ty, Role::Changes));
         let owner =
             Slot { given, ..Slot::new(object.name.clone(), slot.ty.clone(), slot.written.clone()) };
-        let type_name = slot.ty.target().map_or("", |it| it.name.trim_start_matches("struct "));
+        let type_name = slot
+            .ty
+            .target()
+            .map_or("", |it| it.name.trim_start_matches("struct ").trim_start_matches("union "));
         steps.extend(groups.into_iter().take(MAX_SETTINGS).map(|group| {
             let (members, mut parameters): (Vec<_>, Vec<_>) = group.into_iter().unzip();
             parameters

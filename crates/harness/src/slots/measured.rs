@@ -80,7 +80,8 @@ impl List<'_, '_> {
         let count =
             formula.text(|name| place(name).map_or("0".into(), |at| self.variables[at].clone()));
         for (name, is_side) in formula.names() {
-            let Some(index) = place(name).filter(|&at| self.counts[at].is_none()) else { continue };
+            let is_open = |&at: &usize| self.counts[at].is_none() && slots[at].given.is_none();
+            let Some(index) = place(name).filter(is_open) else { continue };
             let (least, most) = if is_side { (1, SIDE) } else { (0, OFFSET) };
             self.count(index, least, most.min(self.slots[index].greatest()));
             self.pass_count(index);

@@ -99,6 +99,13 @@ impl fmt::Display for CallTests<'_> {
         } else {
             "int main"
         };
+        if calls.has_main {
+            writeln!(
+                f,
+                "/* The tests run before any `main`, and the library's may be left out. */"
+            )?;
+            writeln!(f, "__attribute__((weak)) int main(void) {{ return 2; }}\n")?;
+        }
         writeln!(f, "#define SLALOM_SECONDS {seconds}\n#define SLALOM_MAIN {main}\n")?;
         writeln!(
             f,

@@ -116,3 +116,53 @@ fn a_bad_header_or_contract_is_named() {
         desk.slalom(2, &format!("run {QUEUE} --contracts rules")).has(said);
     }
 }
+
+#[test]
+fn contracts_outlast_a_resumed_run_and_may_bound_a_length() {
+    let desk = queue();
+    let learnt = "queue_push_samples(samples): size count * 2";
+    desk.write(
+        "rules",
+        format!("{learnt}\nqueue_push_samples(count): from 1 to 8\nqueue_free: after queue_pop"),
+    );
+    desk.slalom(
+        0,
+        &format!("run {QUEUE} --contracts rules --skip queue_pages --max-executions 1000"),
+    );
+    assert_eq!(desk.summary()["limits_hit"], serde_json::json!({}));
+    desk.slalom(0, &format!("run {QUEUE} --resume --max-executions 1"));
+    let saved = desk.read("slalom-out/contracts.txt");
+    assert!(saved.contains(learnt), "{saved}");
+    desk.slalom(
+        0,
+        &format!("run {QUEUE} --contracts slalom-out/contracts.txt --force --max-executions 1000"),
+    );
+    assert_eq!(desk.read("slalom-out/contracts.txt"), saved);
+}
+
+#[test]
+fn an_export_builds_whatever_the_header_has_and_changes_nothing_outside() {
+    let desk = Desk::with(
+        r#"#include <stdio.h>
+        #include "search.h"
+        extern inline int twice(int x);
+        int fill(char *to, unsigned size) { return size ? *to = 1 : 0; }
+        int save(void) { return fopen(FILE_NAME, "w") ? *(volatile int *)0 : 0; }
+        int main(void) { return 0; }"#,
+    );
+    // The C library has a header of this name too.
+    let header = format!(
+        "#define FILE_NAME {:?}
+        #define FILL() do {{ char own[8]; fill(own, sizeof(own)); }} while (0)
+        inline int twice(int x) {{ return x & 1; }}
+        inline int half(int x) {{ return x / 2; }}
+        int fill(char *to, unsigned size), save(void);",
+        desk.path("data")
+    );
+    desk.write("search.h", header);
+    desk.slalom(0, "run p.c --api search.h --max-executions 1000");
+    assert_eq!(findings(&desk).len(), 1);
+    if run_export(&desk, "gcc", 0).is_some() {
+        assert!(desk.read("tests.c").contains("half(") && !desk.path("data").exists());
+    }
+}

@@ -49,7 +49,7 @@ pub(super) fn evident(judge: &Judge<'_>) -> Option<Contract> {
             _ if is_hit && (has_header || !bug.report.freed.is_empty() && !owner.is_honest) => {
                 Rule::Note("the library frees it, and must have allocated it".into())
             }
-            false if is_hit => Rule::Size(Stated::Unknown),
+            false if is_hit => owner.too_small(),
             // Its own bytes say how long it is.
             false if is_failing && is_wild && is_in_reach && owner.is_all_input => {
                 Rule::Size(Stated::Unknown)
@@ -77,7 +77,7 @@ pub(super) fn larger_block(judge: &mut Judge<'_>) -> Result<Option<Contract>, Ex
     let (mut guessed, mut overrun) = (Vec::new(), None);
     for (index, call, block, owner) in blocks_of(judge).filter(|_| bug.damages_memory()) {
         if !owner.is_honest {
-            let rule = Rule::Size(Stated::Unknown);
+            let rule = owner.too_small();
             guessed.push((
                 block.number,
                 Contract::new(library.name(call.id), Some(owner.parameter), rule),
