@@ -239,7 +239,8 @@ choices! {
 /// That a turn starts from an input with a rare feature, and that it draws new arguments.
 pub(crate) const CALLS_FROM_RARE: Chance = Chance(2, 3);
 pub(crate) const DRAW_CALLS: Chance = Chance(1, 8);
-/// That it sweeps the tests that wait for that.
+/// That it feeds the outputs, or sweeps the tests, that wait for that.
+pub(crate) const FEED_OUTPUTS: Chance = Chance(1, 3);
 pub(crate) const SWEEP_CALLS: Chance = Chance(2, 3);
 /// How many edits one mutant has.
 pub(crate) const CALL_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 3), (3, 2), (6, 1)]);
@@ -249,8 +250,8 @@ pub(crate) const MERGED_TESTS: Weighted<usize> = Weighted(&[(1, 3), (2, 2), (4, 
 choices! {
     /// One edit of a sequence. The last three take calls from others.
     CallEdit {
-        Append = 6, Insert = 6, Remove = 1, Repeat = 1, Replace = 2, Vary = 4, Continue = 2,
-        Prepend = 2, Merge = 6,
+        Append = 6, Insert = 6, Remove = 1, Repeat = 1, Replace = 2, Vary = 4, Agree = 1, Feed = 1,
+        Continue = 2, Prepend = 2, Merge = 6,
     }
 }
 

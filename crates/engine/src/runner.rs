@@ -98,8 +98,8 @@ pub(crate) struct Runner<'a> {
     limits_hit: BTreeMap<Limit, u64>,
     /// The branches that runs of the replay build alone were the first to take.
     replay_only: Vec<Outcome>,
-    /// The sequences of calls that have become tests, until a stage takes them.
-    new_sequences: Vec<Sequence>,
+    /// The sequences of calls that have become tests, and their outputs, until a stage takes them.
+    new_sequences: Vec<(Sequence, Vec<Vec<u8>>)>,
     /// Those that have crashed in new code since then.
     crashed_sequences: Vec<Sequence>,
     /// The inputs that the filter has run since one was sampled.
@@ -249,8 +249,8 @@ impl<'a> Runner<'a> {
         self.corpus.next_rare(|numbers| feedback.runs_with(numbers), rng)
     }
 
-    /// The sequences of calls that have become tests since this was last asked.
-    pub fn take_new_sequences(&mut self) -> Vec<Sequence> {
+    /// The sequences of calls that have become tests since this was last asked, and their outputs.
+    pub fn take_new_sequences(&mut self) -> Vec<(Sequence, Vec<Vec<u8>>)> {
         std::mem::take(&mut self.new_sequences)
     }
 

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use slalom_model::{Field, Input, Program, ValueType};
+use slalom_model::{Field, Input, Program, Span, ValueType};
 
 #[derive(Clone)]
 pub(crate) struct Call {
@@ -11,6 +11,30 @@ pub(crate) struct Call {
     pub bytes: Vec<u8>,
     /// The typed values that are no lengths.
     pub fields: Vec<Field>,
+    /// The buffers that have a length.
+    pub spans: Vec<Span>,
+}
+
+impl Call {
+    pub fn content(&self, span: usize) -> &[u8] {
+        &self.bytes[self.spans[span].range.clone()]
+    }
+
+    /// The same call with other bytes in one buffer.
+    pub fn with_content(&self, span: usize, content: &[u8]) -> Self {
+        let (own, mut call) = (&self.spans[span], self.clone());
+        call.bytes.truncate(own.whole().start);
+        own.write(content, &mut call.bytes);
+        let (old, new) = (own.range.end, call.bytes.len());
+        call.bytes.extend_from_slice(&self.bytes[old..]);
+        let moved = |place: usize| if place >= old { place - old + new } else { place };
+        call.fields.iter_mut().for_each(|it| it.offset = moved(it.offset as usize) as u32);
+        call.spans[span].range.end = new;
+        for later in &mut call.spans[span + 1..] {
+            later.range = moved(later.range.start)..moved(later.range.end);
+        }
+        call
+    }
 }
 
 pub(crate) type Sequence = Vec<Rc<Call>>;
@@ -24,7 +48,15 @@ pub(crate) fn split(program: &Program, input: &Input) -> Sequence {
         let is_free =
             |field: &&Field| field.ty != ValueType::Untyped && !program.is_length(field.reader);
         let moved = |field: &Field| Field { offset: field.offset - start, ..*field };
+        let own = input.spans.iter().filter(|span| {
+            span.max.is_some() && span.range.start > start as usize && span.range.end <= end
+        });
+        let shifted = |span: &Span| Span {
+            range: span.range.start - start as usize..span.range.end - start as usize,
+            ..*span
+        };
         Rc::new(Call {
+            spans: own.map(shifted).collect(),
             id: fields[0].bits(&input.bytes) as u32,
             bytes: input.bytes[start as usize..end].to_vec(),
             fields: fields[1..].iter().filter(is_free).map(moved).collect(),

@@ -88,6 +88,7 @@ pub enum Order {
     RepairedBlock,
     RepairRoom,
     RepairsNulls,
+    RepairRepeats,
 }
 
 /// Why the target is sent a signal.

@@ -35,6 +35,8 @@ void *__slalom_pick(unsigned type, unsigned destructor, unsigned how, unsigned c
 void *__slalom_optional(const void *pointer, unsigned choice);
 void __slalom_made(unsigned index, __UINTPTR_TYPE__ value, long result, const void *data);
 void __slalom_argument(const void *start, size_t size);
+void __slalom_writable(const void *start);
+void __slalom_written(const void *start, size_t size);
 int __slalom_enter(void);
 void __slalom_leave(unsigned long long result, int is_success);
 void __slalom_jumped(void);

@@ -1,5 +1,6 @@
 //! What the sources' functions do, across all of the sources.
 
+mod disabled;
 mod effects;
 mod files;
 mod flow;
@@ -172,6 +173,12 @@ impl<'a> Code<'a> {
             level = flows.iter().flat_map(|(_, flow)| &flow.passes).map(|pass| &*pass.1).collect();
         }
         found
+    }
+
+    /// The lines of `name` that count on an assertion which is compiled out, each with its text.
+    pub fn disabled_assertions(&self, name: &str) -> Vec<(u32, String)> {
+        let own = self.get(name).filter(|it| !it.effects().asserts);
+        own.map_or(Vec::new(), |it| disabled::guarded_lines(it.entity))
     }
 }
 

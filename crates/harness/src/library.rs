@@ -27,6 +27,8 @@ pub struct Library {
     pub(crate) reserved: BTreeSet<String>,
     /// For each function, the assertions that it starts with, by their own function and line.
     pub(crate) assertions: BTreeMap<u32, Vec<(String, u32)>>,
+    /// For each function, the lines that count on an assertion which is compiled out, with its text.
+    pub(crate) disabled: BTreeMap<u32, Vec<(u32, String)>>,
     /// For each function, those that could prepare a call of it.
     pub(crate) earlier: BTreeMap<u32, Vec<u32>>,
     /// The functions that were asked for, and those of them that cannot be called, with the reason.
@@ -43,6 +45,8 @@ pub struct Owner<'a> {
     pub is_honest: bool,
     /// Whether it has bytes, and the call has no number and no object that could say how many.
     pub is_all_input: bool,
+    /// Whether its elements have pointers.
+    pub has_pointers: bool,
     /// Whether the parameter only leads to it, through a member or an element.
     pub is_inner: bool,
     /// The parameter that says so, if one does, and the bytes of each element.
@@ -132,6 +136,12 @@ impl Library {
             .is_some_and(|all| all.iter().any(|it| it.0 == function && it.1 == line))
     }
 
+    /// The assertion that is compiled out, and that would guard this line of a call's own function.
+    pub fn disabled_assertion(&self, id: u32, function: &str, line: u32) -> Option<&str> {
+        let all = self.disabled.get(&id).filter(|_| self.name(id) == function)?;
+        all.iter().find(|it| it.0 == line).map(|it| &*it.1)
+    }
+
     /// Whether a step sets a number in an object.
     pub fn is_setting(&self, id: u32) -> bool {
         self.function(id).is_some_and(|function| function.members.len() == 1)
@@ -163,6 +173,18 @@ impl Library {
         kinds(one)
             .zip(kinds(other))
             .is_some_and(|(one, other)| one.0 == other.0 && one.1 != other.1)
+    }
+
+    /// Whether two calls give bytes to the same object, and have room for what it makes of them.
+    pub fn feed_one_object(&self, one: &Call, other: &Call) -> bool {
+        let object = |call: &Call| {
+            let function = self.function(call.id)?;
+            let plain = function.parameters.iter().filter(|it| it.given.is_none());
+            let buffers = plain.filter(|it| it.ty.target().is_some_and(Type::is_byte)).count();
+            let (place, ..) = function.objects().find(|it| it.2 == Role::Changes)?;
+            (buffers > 1).then(|| call.bits(place))
+        };
+        object(one).is_some() && object(one) == object(other)
     }
 
     /// Whether a function is named as if it made one object refer to another.
@@ -225,6 +247,7 @@ impl Library {
                 parameter: &holder?.name,
                 is_honest: false,
                 is_all_input: false,
+                has_pointers: false,
                 is_inner: true,
                 length: None,
             });
@@ -257,7 +280,8 @@ impl Library {
         let length = group.map(|group| (&*slots[group.size].name, element.size.max(1)));
         let has_object = slots.iter().any(|it| matches!(it.given, Some(Given::Object(..))));
         let is_all_input = element.is_byte() && !has_length && !has_object;
-        Some(Owner { parameter: &slot.name, is_honest, is_all_input, is_inner: false, length })
+        let (parameter, has_pointers) = (&slot.name, element.has_pointer(&self.records));
+        Some(Owner { parameter, is_honest, is_all_input, has_pointers, is_inner: false, length })
     }
 
     /// The integers that a call was given, directly or as a length behind a pointer.

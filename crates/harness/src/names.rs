@@ -245,7 +245,7 @@ pub fn initialises(name: &str) -> bool {
 
 /// Whether it may be an initialiser, if its type has no other.
 pub fn may_initialise(name: &str) -> bool {
-    has_verb(name, "open begin load")
+    has_verb(name, "open begin load") || words(name).iter().any(|word| word.starts_with("open"))
 }
 
 pub fn copies(name: &str) -> bool {
@@ -287,6 +287,11 @@ pub fn configures(name: &str) -> bool {
 /// Whether a callback is named as if it gave input.
 pub fn gives_input(name: &str) -> bool {
     has_verb(name, "read reader recv receive get fill input in source fetch pull rand random")
+}
+
+/// Whether a callback is named as if it took output.
+pub fn takes_output(name: &str) -> bool {
+    has_verb(name, "write writer prog program put out output send sink emit store")
 }
 
 pub fn is_descriptor(name: &str) -> bool {

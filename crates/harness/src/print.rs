@@ -345,7 +345,7 @@ impl Printer<'_> {
     fn made(&mut self, call: &Call, value: u64) -> Option<String> {
         let own = call.made.iter().rfind(|made| made.value == value)?;
         let made = self.library.made.get(own.index)?;
-        made.support.iter().for_each(|text| self.support(text));
+        made.printed_support().for_each(|text| self.support(&text));
         let block = call.blocks.iter().find(|block| block.address == own.data);
         let mut bytes = block.map_or(Vec::new(), |block| block.bytes.clone());
         bytes.resize(block.map_or(0, |block| block.size.min(MAX_ELEMENTS << 4)) as usize, 0);

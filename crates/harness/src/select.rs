@@ -191,9 +191,13 @@ pub fn needed(functions: &[Function], code: &Code<'_>) -> BTreeSet<String> {
                 // One that an earlier call needs gets any constructor that the named ones have.
                 let is_there =
                     !function.is_named && makers.clone().any(|it| chosen.contains(&it.name));
+                // One that makes it from another object would need calls to prepare it.
+                let is_direct = |it: &&Function| it.needs().next().is_none();
+                let has_direct = makers.clone().any(|it| suits(&it) && is_direct(&it));
                 more.extend(
                     makers
                         .filter(|it| !is_there && (!is_made || suits(it)))
+                        .filter(|it| !has_direct || is_direct(it))
                         .map(|it| it.name.clone()),
                 );
             }
@@ -205,13 +209,21 @@ pub fn needed(functions: &[Function], code: &Code<'_>) -> BTreeSet<String> {
     }
 }
 
+/// Whether a function works in the memory of what `target` initialises, with the same other
+/// parameters, as one that formats a volume does for one that mounts it.
+fn has_same_structs(function: &Function, target: &Function) -> bool {
+    let types = |it: &Function| Vec::from_iter(it.parameters.iter().map(|it| it.ty.name.clone()));
+    function.objects().any(|it| it.2 == Role::Borrows) && types(function) == types(target)
+}
+
 /// Whether a call of one function can change what a later call of `target` does.
 pub fn prepares(function: &Function, target: &Function, code: &Code<'_>) -> bool {
     let Some(ty) = target.needs().next() else {
         let read = code.globals(&target.name, Access::READ);
         return function.needs().next().is_none()
             && function.products().next().is_none()
-            && !read.is_disjoint(&code.globals(&function.name, Access::WRITTEN));
+            && (!read.is_disjoint(&code.globals(&function.name, Access::WRITTEN))
+                || has_same_structs(function, target));
     };
     let is_kin =
         function.family.is_none() || target.family.is_none() || function.family == target.family;

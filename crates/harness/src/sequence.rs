@@ -1,8 +1,9 @@
 //! Writes the C that makes a sequence of calls. The runtime's `calls.c` keeps their objects.
 
+use crate::layout::is_length_pointer;
 use crate::objects::ObjectType;
 use crate::slots::{self, Arguments};
-use crate::types::{Function, Kind, Ownership, Role, Success, id_of};
+use crate::types::{Function, Kind, Ownership, Role, Slot, Success, Type, id_of};
 use crate::values::{Writer, block_of};
 
 /// The most calls in a sequence, apart from those that destroy what is left.
@@ -81,6 +82,10 @@ pub fn call<'a>(
                 .map(|(member, value)| format!("{}->{member} = {value};", arguments[place])),
         );
     }
+    let is_writable = |it: &Slot| it.ty.target().is_some_and(|it| it.is_byte() && !it.is_const);
+    let plain = function.parameters.iter().zip(&arguments).filter(|it| it.0.given.is_none());
+    let watched = plain.filter(|it| is_writable(it.0));
+    lines.extend(watched.map(|(_, name)| format!("__slalom_writable((void *){name});")));
     let earlier = function
         .after
         .iter()
@@ -124,6 +129,7 @@ pub fn call<'a>(
         lines.push("__slalom_hold(&slalom_result, sizeof slalom_result);".into());
     }
     let mut after = adoptions(function, &arguments);
+    after.extend(output(function, &arguments));
     after.extend(
         is_awaited(&function.name).then(|| format!("{}_is_done = 1;", caller(&function.name))),
     );
@@ -131,6 +137,15 @@ pub fn call<'a>(
         lines.extend(block_of("if (slalom_is_success) ", after));
     }
     Ok(block_of(&format!("static void {}(void) ", caller(&function.name)), lines).join("\n"))
+}
+
+/// The statement that notes the bytes which a call has allocated, as for `char **out, size_t *size`.
+fn output(function: &Function, arguments: &[String]) -> Option<String> {
+    let gives_bytes = |it: &Slot| it.ty.target().and_then(Type::target).is_some_and(Type::is_byte);
+    let is_pair = |pair: &[Slot]| gives_bytes(&pair[0]) && is_length_pointer(&pair[1]);
+    let place = function.parameters.windows(2).position(is_pair)?;
+    let (bytes, size) = (&arguments[place], &arguments[place + 1]);
+    Some(format!("if ({bytes} && {size}) __slalom_written((void *)*{bytes}, *{size});"))
 }
 
 /// The statements that hand the runtime the objects which a call has given.

@@ -117,13 +117,28 @@ fn note_flags(function: &mut Function, code: &Code<'_>, macros: &Macros) {
     }
 }
 
-/// A hook in a struct may be NULL if any code looks whether it is.
+/// A hook in a struct may be NULL if any code looks whether it is. So may memory that the caller can
+/// offer, and with no length beside it, it always is.
 fn note_optional_members(records: &mut [Record], code: &Code<'_>) {
-    let members = records.iter_mut().filter(|it| !it.is_object).flat_map(|it| &mut it.members);
-    for slot in members.filter(|slot| slot.ty.callback().is_some()) {
-        let mut accesses = code.all().filter_map(|(_, it)| it.effects().members.get(&slot.key));
-        slot.is_optional = accesses.any(|access| access.has(Access::TESTED));
-        slot.uses.fate.add(if slot.is_optional { Fate::TESTED } else { Fate::default() });
+    for members in records.iter_mut().filter(|it| !it.is_object).map(|it| &mut it.members) {
+        for place in 0..members.len() {
+            let slot = &members[place];
+            let is_length = |it: &Slot| {
+                names::is_generic(&it.name) || names::is_named_after(&it.name, &slot.name)
+            };
+            let is_offered =
+                slot.ty.target().is_some_and(|it| matches!(it.kind, Kind::Void) && !it.is_const)
+                    && !members[place.saturating_sub(1)..].iter().take(3).any(is_length);
+            let mut accesses = code.all().filter_map(|(_, it)| it.effects().members.get(&slot.key));
+            if (is_offered || slot.ty.callback().is_some())
+                && accesses.any(|access| access.has(Access::TESTED))
+            {
+                let slot = &mut members[place];
+                slot.given = is_offered.then(|| Given::Fixed("0".into()));
+                slot.is_optional = true;
+                slot.uses.fate.add(Fate::TESTED);
+            }
+        }
     }
 }
 

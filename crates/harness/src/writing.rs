@@ -85,8 +85,10 @@ pub fn sequences(
     let earlier = functions.iter().map(earlier).collect();
     let assertions =
         functions.iter().map(|it| (it.id(), code.entry_assertions(&it.name))).collect();
+    let disabled =
+        functions.iter().map(|it| (it.id(), code.disabled_assertions(&it.name))).collect();
     let places = functions.iter().map(Function::id).zip(0..).collect();
-    let library = Library { places, made, earlier, assertions, ..library };
+    let library = Library { places, made, earlier, assertions, disabled, ..library };
     let named = request.contracts.0.iter().map(|it| &*it.function);
     let unknown = named.filter(|&name| code.get(name).is_none() && !name.contains('.'));
     let warning = |name| format!("the contracts name `{name}`, which no source defines");

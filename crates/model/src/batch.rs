@@ -83,6 +83,8 @@ pub struct Repair {
     pub block: u32,
     /// The bytes that are added to that block.
     pub room: u32,
+    /// Whether those repeat its own, as valid pointers must, and are not zeroes.
+    pub repeats: bool,
     /// Whether no pointer is left out.
     pub has_no_nulls: bool,
 }

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Event, Fuel, Outcome, Termination, Value};
 
+/// The kinds of note that give an output's size, and its next 16 bytes. The runtime has their twins.
+const NOTE_OUTPUT: u32 = 64;
+const NOTE_OUTPUT_DATA: u32 = 65;
+
 /// Something that a suite should show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Goal {
@@ -36,4 +40,22 @@ pub struct Test {
     /// See [`Run::notes`](crate::Run::notes). Only the process that has confirmed it has them.
     #[serde(skip)]
     pub notes: Vec<Event>,
+}
+
+impl Test {
+    /// The bytes that a sequence of calls has written to its buffers, files and callbacks.
+    pub fn outputs(&self) -> Vec<Vec<u8>> {
+        let mut outputs = Vec::<(usize, Vec<u8>)>::new();
+        for note in &self.notes {
+            match (note.context, outputs.last_mut()) {
+                (NOTE_OUTPUT, _) => outputs.push((note.left as usize, Vec::new())),
+                (NOTE_OUTPUT_DATA, Some((size, bytes))) => {
+                    bytes.extend([note.left, note.right].map(u64::to_le_bytes).as_flattened());
+                    bytes.truncate(*size);
+                }
+                _ => {}
+            }
+        }
+        outputs.into_iter().map(|(_, bytes)| bytes).collect()
+    }
 }

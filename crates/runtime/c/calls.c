@@ -7,7 +7,9 @@
 /* The twin of `Note` in crates/harness/src/transcript.rs. */
 enum note {
   NOTE_CALL, NOTE_BLOCK, NOTE_ARGUMENT, NOTE_DATA, NOTE_MADE, NOTE_REPLY, NOTE_ENTER, NOTE_RESULT,
-  NOTE_JUMP, NOTE_OBJECT, NOTE_FREED, NOTE_CLOSE, NOTE_ESCAPE
+  NOTE_JUMP, NOTE_OBJECT, NOTE_FREED, NOTE_CLOSE, NOTE_ESCAPE,
+  /* The twins of these are in crates/model/src/test.rs. */
+  NOTE_OUTPUT = 64, NOTE_OUTPUT_DATA
 };
 
 /* The twins of the enums in slalom-calls.h. */
@@ -33,16 +35,23 @@ static void note(enum note kind, uint64_t first, uint64_t second) {
   if (REPORT.cursor >= REPORT.limit) __slalom_flush();
 }
 
-/* The zeroes at the end are left out. */
-static void note_data(const uint8_t *start, size_t size) {
+static size_t size_without_zeroes(const uint8_t *start, size_t size) {
   typedef uint64_t __attribute__((aligned(1), may_alias)) word;
   while (size >= sizeof(word) && !*(const word *)(start + size - sizeof(word))) size -= sizeof(word);
   while (size && !start[size - 1]) size--;
+  return size;
+}
+
+static void note_bytes(enum note kind, const uint8_t *start, size_t size) {
   for (size_t done = 0; done < size; done += 16) {
     uint64_t words[2] = {0, 0};
     copy(words, start + done, least(16, size - done));
-    note(NOTE_DATA, words[0], words[1]);
+    note(kind, words[0], words[1]);
   }
+}
+
+static void note_data(const uint8_t *start, size_t size) {
+  note_bytes(NOTE_DATA, start, size_without_zeroes(start, size));
 }
 
 /* Says if the run may be changing something outside its working folder: this path, or anything if there
@@ -76,6 +85,7 @@ void *__slalom_optional(const void *pointer, unsigned choice) {
 }
 
 void __slalom_made(unsigned index, uintptr_t value, long result, const void *data) {
+  CALLS.has_files |= data != NULL;
   note(NOTE_MADE, index, value);
   note(NOTE_REPLY, (uint64_t)(int64_t)result, (uintptr_t)data);
 }
@@ -84,6 +94,43 @@ void __slalom_argument(const void *start, size_t size) {
   if (!takes_notes()) return;
   note(NOTE_ARGUMENT, size, 0);
   note_data(start, size);
+}
+
+/* ---- Outputs, which the search gives to other calls as their input ---- */
+
+/* Only the run that confirms a test notes them. */
+static inline bool notes_outputs(void) { return takes_notes() && RUN.detail == DETAIL_NONE; }
+
+/* The call may write to this block of its arguments, or may have a later call do so. */
+void __slalom_writable(const void *start) {
+  for (uint32_t i = CALLS.noted_blocks; notes_outputs() && i < least(CALLS.blocks, MAX_ARGUMENTS); i++)
+    if (PROCESS.arguments[i].start == start && CALLS.watched < MAX_WATCHED)
+      PROCESS.watched[CALLS.watched++] = i;
+}
+
+/* The library has handed out these bytes. */
+void __slalom_written(const void *start, size_t size) {
+  size = least(size, MAX_OUTPUT - CALLS.written);
+  if (notes_outputs() && try_copy(PROCESS.output + CALLS.written, start, size)) CALLS.written += size;
+}
+
+static void note_output(const uint8_t *start, size_t size) {
+  if (size) note(NOTE_OUTPUT, size, 0), note_bytes(NOTE_OUTPUT_DATA, start, size);
+}
+
+static void note_outputs(void) {
+  note_output(PROCESS.output, CALLS.written);
+  for (uint32_t i = 0; i < CALLS.watched; i++) {
+    struct bytes block = PROCESS.arguments[PROCESS.watched[i]];
+    size_t room = least(block.size, MAX_OUTPUT), used = size_without_zeroes(block.start, room);
+    /* Many formats end with a small number. */
+    note_output(block.start, used ? least(used + sizeof(uint32_t), room) : 0);
+  }
+  if (CALLS.has_files) fflush(NULL);
+  for (int number = STDERR_FILENO + 1; CALLS.has_files && number < MAX_WATCHED; number++) {
+    long size = seek(number, 0, SEEK_SET) ? 0 : SYS(read, number, PROCESS.output, MAX_OUTPUT);
+    if (size > 0) note_output(PROCESS.output, (size_t)size);
+  }
 }
 
 /* ---- Objects ---- */
@@ -215,6 +262,8 @@ int __slalom_enter(void) {
   if (CALLS.is_lacking || CALLS.blocks > MAX_ARGUMENTS) return 0;
   for (uint32_t i = CALLS.noted_blocks; takes_notes() && i < CALLS.blocks; i++) {
     struct bytes block = PROCESS.arguments[i];
+    size_t own = ORDERS.repair_repeats && ORDERS.repaired_block == i ? block.size - ORDERS.repair_room : 0;
+    for (size_t at = own; own && at < block.size; at++) block.start[at] = block.start[at - own];
     note(NOTE_BLOCK, (uintptr_t)block.start, (uint64_t)i << 32 | block.size);
     note_data(block.start, block.size);
   }
@@ -268,6 +317,7 @@ unsigned __slalom_next_destructor(void) {
     if (can_destroy(index)) return CALLS.closing = (uint8_t)(index + 1), OBJECTS[index].destructor;
   }
   EACH(index, CALLS.live) hold_object(index);
+  if (notes_outputs()) note_outputs();
   CALLS.is_active = false;
   return 0;
 }

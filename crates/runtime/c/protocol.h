@@ -131,8 +131,9 @@ struct orders {
   uint32_t interrupt;
   uint32_t idle_count; /* raised whenever all are asleep and some wait for the clock */
   uint32_t lists_hits; /* 1 for an event with the count of each outcome, in the counters build */
-  /* The block of arguments with this number gets more room, and no pointer may be null. */
-  uint32_t repaired_block, repair_room, repairs_nulls, unused;
+  /* The block of arguments with this number gets more room, which may repeat its bytes, and no
+     pointer may be null. */
+  uint32_t repaired_block, repair_room, repairs_nulls, repair_repeats;
 };
 
 struct request {

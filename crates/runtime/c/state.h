@@ -47,6 +47,8 @@ enum {
   MAX_ORIGINS = 256,
   MAX_OBJECTS = 32,
   MAX_ARGUMENTS = 4096,
+  MAX_WATCHED = 16,
+  MAX_OUTPUT = 4096,
   SIGNALS = 65,
   MAX_PATH = 1024
 };
@@ -132,7 +134,8 @@ struct calls {
   uint32_t blocks, noted_blocks; /* how many arguments were allocated, and before this call */
   uint8_t count, first;          /* `first` is the first object that this call has picked */
   uint8_t closing;               /* one more than the object that is being destroyed at the end */
-  bool is_active, is_lacking;
+  uint32_t watched, written;     /* how much is used of PROCESS.watched and PROCESS.output */
+  bool is_active, is_lacking, has_files;
 };
 
 /* Set anew for each run. */
@@ -230,6 +233,8 @@ struct process {
   char stdio_buffers[3][4096];
   struct object objects[MAX_OBJECTS];
   struct bytes arguments[MAX_ARGUMENTS];
+  uint32_t watched[MAX_WATCHED];
+  uint8_t output[MAX_OUTPUT];
 
   uint32_t span_count, runs_since_protection;
   size_t span_bytes, saved_size;

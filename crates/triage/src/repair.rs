@@ -52,6 +52,7 @@ pub(crate) fn judge(
         forbidden_step,
         moderate_numbers,
         entry_assertion,
+        disabled_assertion,
         finite_numbers,
         unreserved_length,
         shared_object,
@@ -141,19 +142,19 @@ fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
         }
         let mut is_needed = true;
         for moderate in [1, 0, most as u128] {
-            let mut changed = judge.sequence.clone();
-            changed.0[index][place] = Value::new(value.ty, moderate);
-            if changed.0[index][place].integer() >= 0 && judge.take(&changed)? {
+            let (mut alone, mut all) = (judge.sequence.clone(), judge.sequence.clone());
+            let moderate = Value::new(value.ty, moderate);
+            alone.0[index][place] = moderate;
+            // Several calls may have to agree on it.
+            all.0.iter_mut().flatten().filter(|it| **it == value).for_each(|it| *it = moderate);
+            if moderate.integer() >= 0
+                && (judge.take(&alone)? || all != alone && judge.take(&all)?)
+            {
                 is_needed = false;
                 break;
             }
         }
-        let call = judge
-            .transcript
-            .calls
-            .get(index)
-            .filter(|call| is_needed && !library.is_named(call.id));
-        let Some(call) = call else { continue };
+        let Some(call) = judge.transcript.calls.get(index).filter(|_| is_needed) else { continue };
         let bug = &judge.case.bug;
         let is_harmless = !bug.damages_memory() && bug.report.cause != Cause::Leak;
         let integer = library
@@ -163,6 +164,7 @@ fn moderate_numbers(judge: &mut Judge<'_>) -> Verdict {
         // Any number that the harness wraps into a range is read in 64 bits.
         let is_wrapped = matches!(value.ty, ValueType::U64 | ValueType::I64);
         match integer {
+            _ if library.is_named(call.id) && (integer.is_some() || !library.has_objects()) => {}
             Some(integer) if is_harmless || !integer.is_checked => {
                 return Ok(Some(Contract::new(
                     library.name(call.id),
@@ -232,14 +234,21 @@ fn other_constructor(judge: &mut Judge<'_>) -> Verdict {
 }
 
 /// One object is read in two ways, such as by tokens and by events. Or an assertion fails because an
-/// earlier call has.
+/// earlier call has, or a stream is fed further after it has failed. What a failure leaves unfreed, or
+/// frees too soon, is the library's fault.
 fn wrong_order(judge: &mut Judge<'_>) -> Verdict {
     let Some(last) = judge.failing() else { return Ok(None) };
-    let library = judge.library;
+    let (library, bug) = (judge.library, &judge.case.bug);
+    let is_of_lifetime = bug.report.cause == Cause::Leak || bug.kind.ends_with("free");
+    let is_resumed = |call: &Call| {
+        !is_of_lifetime && call.start != last.start && library.feed_one_object(call, last)
+    };
     Ok(judge.transcript.made().find_map(|call| {
         let what = match () {
             _ if library.are_rival_readers(call.id, last.id) => "",
-            _ if call.is_success == Some(false) && judge.case.bug.kind == "assertion" => {
+            _ if call.is_success == Some(false)
+                && (bug.kind == "assertion" || is_resumed(call)) =>
+            {
                 "a failure of "
             }
             _ => return None,
@@ -264,6 +273,16 @@ fn entry_assertion(judge: &mut Judge<'_>) -> Verdict {
     let contract = judge.note(call, None, &format!("it asserts `{}`", bug.report.text));
     let is_own = frame.function == library.name(call.id);
     Ok((is_own || judge.ignores_bytes()?).then_some(contract))
+}
+
+/// A function fails on a member whose range it has just asserted, in a build without assertions.
+fn disabled_assertion(judge: &mut Judge<'_>) -> Verdict {
+    let failing = judge.failing().zip(judge.case.bug.stack.first());
+    let contract = failing.and_then(|(call, frame)| {
+        let text = judge.library.disabled_assertion(call.id, &frame.function, frame.line)?;
+        Some(judge.note(call, None, &format!("it asserts `{text}`")))
+    });
+    Ok(if contract.is_some() && judge.ignores_bytes()? { contract } else { None })
 }
 
 /// An object of the caller's has been freed while another refers to it, or has been changed through
@@ -319,7 +338,10 @@ fn earlier_call(judge: &mut Judge<'_>) -> Verdict {
             )));
         }
     }
-    Ok(None)
+    // What prepares a function that only serves a named one may not be in the harness.
+    let is_helper = !library.targets().any(|name| name == library.name(id));
+    let rule = Rule::Note("it needs an earlier call".into());
+    Ok(is_helper.then(|| Contract::new(library.name(id), None, rule)))
 }
 
 /// No caller would pass the struct or the callback that the harness has made up.

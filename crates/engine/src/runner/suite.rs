@@ -1,6 +1,6 @@
 //! How inputs become tests, and how suspects reach triage.
 
-use slalom_model::search::{Aim, SearchError, Stop, StopReason};
+use slalom_model::search::{Aim, Part, SearchError, Stop, StopReason};
 use slalom_model::{Batch, Cost, Encoding, ExecError, Fuel, Goal, Literal, Termination, Test};
 
 use super::Runner;
@@ -28,7 +28,8 @@ impl Runner<'_> {
             let confirmed = self.verifier.confirm(&candidate, self.budget.executions(), &mut tests);
             tests.iter().try_for_each(|test| self.keep_new(test))?;
             confirmed?;
-            self.new_sequences.extend((!calls.is_empty() && !tests.is_empty()).then_some(calls));
+            let test = tests.first().filter(|_| !calls.is_empty() && self.config.has(Part::Calls));
+            self.new_sequences.extend(test.map(|test| (calls, test.outputs())));
             trimmed.extend(is_trimmed.then_some(candidate));
         }
         trimmed.iter().try_for_each(|candidate| self.prefer(candidate))

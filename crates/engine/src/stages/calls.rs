@@ -1,6 +1,7 @@
 //! Calls: inserts, removes and splices the calls of a sequence. Other stages work on their arguments.
 
 mod checks;
+mod outputs;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -13,9 +14,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_model::search::Stop;
 use slalom_model::{Batch, Cost, Input, Tail};
 
+use self::outputs::Outputs;
 use crate::corpus::Entry;
 use crate::knobs::{
-    CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, HAVOC_ENTRY, MERGED_TESTS, SWEEP_CALLS,
+    CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, FEED_OUTPUTS, HAVOC_ENTRY, MERGED_TESTS,
+    SWEEP_CALLS,
 };
 use crate::runner::Runner;
 use crate::sequence::{Call, Sequence, join, split};
@@ -50,6 +53,7 @@ pub(super) struct Calls {
     /// The tests whose last call's checks are still to be worked on, and how many each function has had.
     unchecked: Vec<Sequence>,
     checked: FxHashMap<u32, u32>,
+    outputs: Outputs,
 }
 
 impl Stage for Calls {
@@ -59,7 +63,8 @@ impl Stage for Calls {
 
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let (program, rng) = (runner.program(), &mut runner.rng());
-        for test in runner.take_new_sequences() {
+        for (test, outputs) in runner.take_new_sequences() {
+            self.outputs.learn(&test, outputs, rng);
             test.iter().for_each(|call| self.learn(call, rng));
             remember(&mut self.tests, TESTS, test.clone(), rng);
             let count = self.checked.entry(test.last().map_or(0, |call| call.id)).or_default();
@@ -75,6 +80,9 @@ impl Stage for Calls {
             test.last().inspect(|call| self.learn(call, rng));
             self.unswept.insert((test.len(), test.iter().map(|call| call.id).collect()), test);
             return Ok(());
+        }
+        if has_examples && self.outputs.is_waiting() && FEED_OUTPUTS.hits(rng) {
+            return self.outputs.feed(runner, &self.tests);
         }
         if has_examples && !self.unswept.is_empty() && SWEEP_CALLS.hits(rng) {
             return self.sweep(runner);
@@ -129,16 +137,18 @@ impl Calls {
         let mut variants = |runner: &Runner<'_>| {
             let (mut batch, test) = (empty.clone(), self.unswept.pop_first().unwrap_or_default().1);
             for place in (1..=test.len()).rev().take(2) {
-                let ids = &runner.program().calls;
+                let (ids, values) = (&runner.program().calls, values_of(&test[..place]));
                 for id in ids.iter().cycle().take(ids.len().max(SWEPT.min(8 * ids.len()))) {
                     let Some(call) = self.examples.get(id).and_then(|all| all.choose(rng)) else {
                         continue;
                     };
-                    batch.push_with(Tail::Fill(0), |to| {
-                        join(&test[..place], to);
-                        to.extend_from_slice(&call.bytes);
-                        join(&test[place..], to);
-                    });
+                    for call in alike(call, &values).iter().chain([call]) {
+                        batch.push_with(Tail::Fill(0), |to| {
+                            join(&test[..place], to);
+                            to.extend_from_slice(&call.bytes);
+                            join(&test[place..], to);
+                        });
+                    }
                 }
             }
             batch
@@ -204,6 +214,8 @@ impl Calls {
             }
             CallEdit::Replace => calls[at] = example(calls.get(at)?.id, rng)?,
             CallEdit::Vary => calls[at] = varied(runner, calls.get(at)?, rng)?,
+            CallEdit::Agree => calls[at] = alike(calls.get(at)?, &values_of(&calls[..at]))?,
+            CallEdit::Feed => self.outputs.insert(calls, rng)?,
             CallEdit::Merge => {
                 for _ in 0..MERGED_TESTS.pick(rng) {
                     // Without its constructor, a test sets up the objects that are there.
@@ -238,4 +250,22 @@ fn varied(runner: &Runner<'_>, call: &Call, rng: &mut SmallRng) -> Option<Rc<Cal
     };
     field.set_bits(&mut call.bytes, bits);
     Some(call.into())
+}
+
+/// The last value that each site has read in some calls, and the id of its call.
+fn values_of(calls: &[Rc<Call>]) -> FxHashMap<u32, (u32, u128)> {
+    let fields = calls.iter().flat_map(|call| call.fields.iter().map(move |field| (call, field)));
+    fields.map(|(call, field)| (field.reader, (call.id, field.bits(&call.bytes)))).collect()
+}
+
+/// The call with the structs that other functions have been given, if it has any of their types. One
+/// function of the harness fills all structs of a type, so their values have the same sites.
+fn alike(call: &Call, values: &FxHashMap<u32, (u32, u128)>) -> Option<Rc<Call>> {
+    let mut changed = None;
+    for field in &call.fields {
+        if let Some(&(_, bits)) = values.get(&field.reader).filter(|it| it.0 != call.id) {
+            field.set_bits(&mut changed.get_or_insert_with(|| call.clone()).bytes, bits);
+        }
+    }
+    changed.filter(|it| it.bytes != call.bytes).map(Rc::new)
 }

@@ -35,6 +35,8 @@ impl Access {
 /// Members and variables are known by the keys that libclang has for them in every unit.
 #[derive(Default)]
 pub struct Effects {
+    /// Whether it has an assertion that is compiled in.
+    pub asserts: bool,
     pub callees: BTreeSet<String>,
     pub members: BTreeMap<String, Access>,
     pub globals: BTreeMap<String, Access>,
@@ -80,6 +82,7 @@ impl Effects {
                 let operator = (kind == BinaryOperator).then(|| node.get_name()).flatten();
                 match (kind, operator.as_deref(), &node.get_children()[..]) {
                     (IfStmt | ConditionalOperator, _, &[_, _, last]) if fails_assertion(last) => {
+                        self.asserts = true;
                         return EntityVisitResult::Continue;
                     }
                     (IfStmt | ConditionalOperator, _, &[condition, ..]) => self.test(condition),

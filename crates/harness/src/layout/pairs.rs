@@ -91,7 +91,15 @@ impl Layout<'_> {
                     && is_length(&slots[size])
                     && !is_index(slots, size)
             };
-            let are_bytes = run.iter().all(|&it| slots[it].ty.target().is_some_and(Type::is_byte));
+            // Beside other bytes, `const char *` is more likely a name.
+            let has_name = run.iter().any(|&it| {
+                let target = |place: usize| slots[place].ty.target();
+                target(it).is_some_and(|it| it.is_character() && it.is_const)
+                    && !slots[it].uses.as_array
+                    && run.iter().any(|&other| !target(other).is_some_and(Type::is_character))
+            });
+            let are_bytes =
+                !has_name && run.iter().all(|&it| slots[it].ty.target().is_some_and(Type::is_byte));
             if self.scope == Scope::Parameters && are_bytes && sizes.clone().all(is_size) {
                 run.iter().zip(sizes).for_each(|(&block, size)| self.join(block, size, true));
             }

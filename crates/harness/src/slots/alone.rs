@@ -8,6 +8,8 @@ use crate::values::{Why, assignment, repeat, terminated};
 
 /// The name of the file that `--input file` gives.
 const FILE_NAME: &str = "/dev/fd/63";
+/// The most that a struct has for a size or a count of no block of its own.
+const SETTING: u64 = 4096;
 /// The bytes of a block that the library is to work in.
 const WORKSPACE: u64 = 512 << 10;
 
@@ -21,6 +23,14 @@ impl List<'_, '_> {
                 let most = slot.greatest();
                 let least = if integer.is_signed { -i128::from(most) - 1 } else { 0 };
                 self.set(index, Ok(format!("slalom_range({least}, {most})")));
+            }
+            // A library allocates as much as its settings say.
+            Kind::Integer(_)
+                if self.writer.is_sequence
+                    && self.is_member()
+                    && names::measured(&slot.name).is_some() =>
+            {
+                self.set(index, Ok(format!("slalom_urange(0, {})", SETTING.min(slot.greatest()))));
             }
             Kind::Enum(enumerators) if slot.uses.as_bits && are_bits(enumerators) => {
                 let names: Vec<_> = enumerators.iter().map(|(name, _)| name.as_str()).collect();

@@ -4,6 +4,17 @@ use super::{Made, Why, Writer, block_of, unused};
 use crate::names;
 use crate::types::{Callback, Kind, Type, declaration};
 
+/// What a callback for positioned reads or writes works on.
+const DEVICE: &str = r#"/* A place in a device of 64 blocks of 1 KiB, which starts with the first caller's bytes. */
+static char *slalom_device(unsigned long long block, unsigned long long offset, size_t size,
+                           const char *bytes, size_t count) {
+  static char device[64 << 10], is_loaded;
+  if (!is_loaded && count) __builtin_memcpy(device, bytes, count < sizeof device ? count : sizeof device);
+  is_loaded = 1;
+  size_t room = block == -1ull ? sizeof device : block < 64 ? 1024 : 0;
+  return offset < room && size <= room - offset ? device + (block < 64 ? block << 10 : 0) + offset : 0;
+}"#;
+
 impl Writer<'_> {
     /// A pointer of type `ty` to a stand-in for the callback called `name`. If it `has_allocator`
     /// beside it, one that is to free something does.
@@ -28,8 +39,10 @@ impl Writer<'_> {
             let head = declaration(&callback.result.name, &format!("{name}({list})"));
             let body = ignored.iter().chain(&body).map(|line| line.replace("REPLY", &reply));
             let function = block_of(&format!("static {head} "), body.collect()).join("\n");
+            let device = function.contains("slalom_device(").then(|| DEVICE.to_owned());
+            let with = |own: String| device.into_iter().chain([own]).collect();
             if !has_result && !has_data {
-                return Made { support: vec![function], template: format!("&{name}") };
+                return Made { support: with(function), template: format!("&{name}") };
             }
             let support = format!(
                 "static struct {{ long result; const char *data; size_t size; }} {reply};\n\n{function}\n\n\
@@ -38,7 +51,7 @@ impl Writer<'_> {
             );
             let result = if has_result { "{result}" } else { "0" };
             let data = if has_data { "{data}, {size}" } else { "0, 0" };
-            Made { support: vec![support], template: format!("{name}_with({result}, {data})") }
+            Made { support: with(support), template: format!("{name}_with({result}, {data})") }
         };
         // Callbacks of one name share a stand-in if they would get the same one.
         let is_taken = |name: &str| {
@@ -99,7 +112,26 @@ impl Writer<'_> {
                 .rposition(|(ty, _)| ty.target().is_some_and(|it| !it.is_const && is_wanted(it)))
         };
         let mut lines = Vec::new();
-        if let Some(at) = buffer.filter(is_filled) {
+        let on_device = |at: &usize| is_filled(at) || names::takes_output(name);
+        if let Some((at, position)) =
+            buffer.filter(on_device).and_then(|at| Some((at, position(callback, at)?)))
+        {
+            let (bytes, size) = (format!("a{at}"), format!("(size_t)a{}", at + 1));
+            let start = if is_filled(&at) { "REPLY.data, REPLY.size" } else { "0, 0" };
+            lines.push(format!("char *place = slalom_device({position}, {size}, {start});"));
+            if is_filled(&at) {
+                lines.push(format!("if (place) __builtin_memcpy({bytes}, place, {size});"));
+                lines.push(format!("else __builtin_memset({bytes}, 0, {size});"));
+            } else {
+                lines.push(format!("if (place) __builtin_memcpy(place, {bytes}, {size});"));
+            }
+            if counts(at) {
+                return Ok([lines, vec![format!("return place ? a{} : 0;", at + 1)]].concat());
+            }
+            if result.integer().is_some_and(|it| it.is_signed) {
+                lines.push("if (!place) return -1;".into());
+            }
+        } else if let Some(at) = buffer.filter(is_filled) {
             let (to, size) = (format!("a{at}"), format!("(size_t)a{}", at + 1));
             lines.push(format!("size_t count = {size} < REPLY.size ? {size} : REPLY.size;"));
             lines.push(format!("__builtin_memset({to}, 0, {size});"));
@@ -116,8 +148,15 @@ impl Writer<'_> {
             lines.push("size_t count = REPLY.size;".into());
             lines.push(format!("*a{} = (void *)REPLY.data, REPLY.size = 0;", at + 1));
             return Ok([lines, vec!["return count;".into()]].concat());
-        } else if let Some(at) = buffer.filter(|&at| counts(at)) {
-            return line(format!("return REPLY.result ? 0 : a{};", at + 1));
+        } else if let Some(at) = buffer {
+            if self.is_sequence && names::takes_output(name) {
+                lines.push(format!("__slalom_written(a{at}, (size_t)a{});", at + 1));
+            }
+            if counts(at) {
+                return Ok(
+                    [lines, vec![format!("return REPLY.result ? 0 : a{};", at + 1)]].concat()
+                );
+            }
         }
 
         let value = match &result.kind {
@@ -140,6 +179,23 @@ impl Writer<'_> {
         };
         lines.push(format!("return {value};"));
         Ok(lines)
+    }
+}
+
+/// The block and the offset at which a callback is to read or write the buffer that is its
+/// parameter number `buffer`, if it is told. A signed `int` is more likely a descriptor.
+fn position(callback: &Callback, buffer: usize) -> Option<String> {
+    let is_position =
+        |ty: &Type| is_size(ty) && ty.integer().is_some_and(|it| !it.is_signed || it.bits > 32);
+    let places = (1..).zip(&callback.parameters).filter(|(_, (ty, _))| is_position(ty));
+    let others = places.map(|it| it.0).filter(|&place| place != buffer + 1);
+    match others.collect::<Vec<_>>()[..] {
+        [block, offset] if offset < buffer => Some(format!("a{block}, a{offset}")),
+        // After the size, a `size_t` counts items, as in `fread`.
+        [offset] if offset < buffer || callback.parameters[offset - 1].1.contains("off") => {
+            Some(format!("-1, a{offset}"))
+        }
+        _ => None,
     }
 }
 

@@ -52,6 +52,14 @@ pub struct Made {
 }
 
 impl Made {
+    /// The definitions without their calls of the runtime, which a printed test does not have.
+    pub fn printed_support(&self) -> impl Iterator<Item = String> {
+        self.support.iter().map(|text| {
+            let lines = text.lines().filter(|line| !line.contains("__slalom_"));
+            lines.collect::<Vec<_>>().join("\n")
+        })
+    }
+
     pub fn expression(&self, result: &str, data: &str, size: &str) -> String {
         self.template.replace("{result}", result).replace("{size}", size).replace("{data}", data)
     }

@@ -65,3 +65,11 @@ int count_names(const unsigned char *names, size_t count) {
 }
 
 int sum_of(int count, va_list numbers) { return count ? va_arg(numbers, int) : 0; }
+
+size_t name_length(const char *name) { return ((const size_t *)name)[-1]; }
+
+size_t pairs_length(int count, const char **pairs) {
+  size_t length = 0;
+  for (int i = 0; i < 2 * count; i++) length += strlen(pairs[i]);
+  return length;
+}

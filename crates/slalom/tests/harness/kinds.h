@@ -32,3 +32,7 @@ void store_close(store *handle);
 /* Each name has four letters and a zero. */
 int count_names(const unsigned char *names, size_t count);
 int sum_of(int count, va_list numbers);
+
+/* It takes only what `text_new` has given, though its type does not say so. */
+size_t name_length(const char *name);
+size_t pairs_length(int count, const char **pairs);

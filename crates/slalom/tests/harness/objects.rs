@@ -14,7 +14,9 @@ fn kinds() -> Desk {
 #[test]
 fn a_correct_library_has_no_findings_and_its_tests_build() {
     let desk = kinds();
-    desk.slalom(0, RUN).has("count_names(names): size count * 5");
+    let said = desk.slalom(0, RUN);
+    said.has("count_names(names): size count * 5").has("pairs_length(pairs): size count * 2");
+    said.has("name_length(name): note that it must come from the library");
     let never = &desk.summary()["functions"]["never_succeeded"];
     let reason = never.as_array().unwrap().iter().find(|it| it["name"] == "sum_of").unwrap();
     assert!(reason["reason"].as_str().unwrap().contains("variable arguments"), "{never}");
@@ -49,4 +51,37 @@ fn repairs_leave_the_librarys_own_faults() {
     ] {
         assert!(found.iter().any(|it| it == bug), "no {bug} in {found:?}");
     }
+}
+
+#[test]
+fn what_one_call_writes_is_read_by_another() {
+    let desk = Desk::with(include_str!("volume.c"));
+    desk.slalom(1, "run p.c --max-executions 30000 --fail-on-finding");
+    assert_eq!(
+        findings(&desk),
+        ["integer-divide-by-zero in archive_read", "memory-leak in volume_check"]
+    );
+    if let Some(said) = run_export(&desk, "gcc -Wall -Werror", 1) {
+        said.has(", 1 failed");
+    }
+}
+
+#[test]
+fn an_assertion_that_is_compiled_out_is_still_a_precondition() {
+    let source = "#define NDEBUG
+        #include <assert.h>
+        #include <stdlib.h>
+        struct job { int phase; };
+        struct job *job_new(void) { return calloc(1, sizeof(struct job)); }
+        void job_free(struct job *job) { free(job); }
+        int job_weight(struct job *job) {
+          static const int weights[] = {1, 2};
+          assert(job->phase >= 1 && job->phase <= 2);
+          return weights[job->phase - 1];
+        }";
+    let (desk, run) =
+        (Desk::with(source), "run p.c --max-executions 2000 --force --fail-on-finding");
+    desk.slalom(0, run).has("job_weight: note that it asserts `job->phase>=1&&job->phase<=2`");
+    desk.write("p.c", source.replace("assert(job->phase >= 1 && job->phase <= 2);", ""));
+    desk.slalom(1, run);
 }

@@ -28,11 +28,20 @@ impl Sequence {
         Self(calls)
     }
 
+    /// The same calls with one letter in the place of every searched byte.
+    pub fn plain(&self) -> Self {
+        let mut plain = self.clone();
+        let bytes = plain.0.iter_mut().flatten().filter(|value| value.ty == ValueType::Untyped);
+        bytes.for_each(|value| *value = Value::new(ValueType::Untyped, b'A'.into()));
+        plain
+    }
+
     /// The call and the place of each value that is no id, no byte and no length.
     pub fn numbers(&self) -> Vec<(usize, usize)> {
         let of_call = |(index, call): (usize, &Vec<Value>)| {
             let is_number = |&place: &usize| {
-                call[place].ty.size() > 1 && blocks(call).all(|block| block.start != place + 1)
+                call[place].ty != ValueType::Untyped
+                    && blocks(call).all(|block| block.start != place + 1)
             };
             Vec::from_iter((1..call.len()).filter(is_number).map(|place| (index, place)))
         };
@@ -136,9 +145,7 @@ impl<'a> Judge<'a> {
 
     /// Whether the bug also shows with plain bytes in the place of all that were searched.
     pub fn ignores_bytes(&mut self) -> Result<bool, ExecError> {
-        let mut plain = self.sequence.clone();
-        let bytes = plain.0.iter_mut().flatten().filter(|value| value.ty == ValueType::Untyped);
-        bytes.for_each(|value| *value = Value::new(ValueType::Untyped, b'A'.into()));
+        let plain = self.sequence.plain();
         Ok(plain == self.sequence || self.shows(&plain, Repair::default())?)
     }
 

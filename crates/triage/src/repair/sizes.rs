@@ -11,8 +11,11 @@ const GENEROUS: u32 = 32 << 20;
 const GUESSED: usize = 8;
 /// How far from a block a length of 32 bits in it can lead.
 const REACH: u64 = 1 << 33;
-/// The most room that a formula is looked for in.
+/// The most room that a formula is looked for in, and the most that repeats a block.
 const MAX_ROOM: u32 = 1 << 20;
+const MAX_REPEATED: u32 = 1 << 12;
+/// The most values of a call that are tried as a block's length.
+const LENGTHS: usize = 12;
 /// The bytes that a character, a sample, a pixel or a record may have.
 const FACTORS: [u64; 9] = [1, 2, 3, 4, 5, 6, 8, 12, 16];
 
@@ -95,18 +98,32 @@ pub(super) fn larger_block(judge: &mut Judge<'_>) -> Result<Option<Contract>, Ex
     }
     match overrun {
         Some((index, block)) if index < judge.sequence.0.len() && judge.ignores_bytes()? => {
-            formula(judge, index, block)
+            match judge.case.bug.report.address < judge.case.bug.report.object {
+                true => header(judge, index, block),
+                false => formula(judge, index, block),
+            }
         }
         _ => Ok(None),
     }
 }
 
+/// A function that reads before a block of any length and any bytes expects one that the library has
+/// given, with a header. One that only does so before an empty string has a bug.
+fn header(judge: &mut Judge<'_>, index: usize, block: u32) -> Result<Option<Contract>, ExecError> {
+    let Some(other) = resized(judge, index, block)? else { return Ok(None) };
+    if !judge.shows(&other.plain(), Repair::default())? {
+        return Ok(None);
+    }
+    let own = blocks_of(judge).find(|it| it.2.number == block);
+    let own = own.filter(|(_, call, ..)| judge.library.integers(call).is_empty());
+    Ok(own.map(|it| judge.note(it.1, Some(it.3.parameter), "it must come from the library")))
+}
+
 /// The formula for what a block of a call needs, if it is the same for two lengths. A few bytes more
 /// than the length are no formula: that is how most real overflows look.
 fn formula(judge: &mut Judge<'_>, index: usize, block: u32) -> Result<Option<Contract>, ExecError> {
-    let mut longer = judge.sequence.clone();
-    longer.0[index] = grown(&longer.0[index]);
-    let Some((contract, formulas)) = fitting(judge, &longer, index, block)? else {
+    let Some(other) = resized(judge, index, block)? else { return Ok(None) };
+    let Some((contract, formulas)) = fitting(judge, &other, index, block)? else {
         return Ok(None);
     };
     let Some((_, others)) = fitting(judge, &judge.sequence.clone(), index, block)? else {
@@ -124,11 +141,12 @@ fn fitting(
     index: usize,
     block: u32,
 ) -> Result<Option<(Contract, Vec<Formula>)>, ExecError> {
-    let with = |room| Repair { block, room, ..Repair::default() };
-    if !judge.overruns(sequence, with(0))? || judge.overruns(sequence, with(MAX_ROOM))? {
+    let repeats = blocks_of(judge).any(|it| it.2.number == block && it.3.has_pointers);
+    let with = |room| Repair { block, room, repeats, ..Repair::default() };
+    let (mut lacking, mut enough) = (0, if repeats { MAX_REPEATED } else { MAX_ROOM });
+    if !judge.overruns(sequence, with(lacking))? || judge.overruns(sequence, with(enough))? {
         return Ok(None);
     }
-    let (mut lacking, mut enough) = (0, MAX_ROOM);
     while enough - lacking > 1 {
         let room = lacking.midpoint(enough).min(16 * lacking + 1);
         *if judge.overruns(sequence, with(room))? { &mut lacking } else { &mut enough } = room;
@@ -174,16 +192,31 @@ fn candidates(length: &str, integers: &[Integer<'_>]) -> Vec<(Formula, u64)> {
     all
 }
 
-/// The same call with more than twice the bytes in each block.
-fn grown(call: &[Value]) -> Vec<Value> {
-    let mut values = call.to_vec();
-    for block in blocks(call).collect::<Vec<_>>().into_iter().rev() {
-        let length = 2 * block.len() + 7;
-        let bytes = std::iter::repeat_n(Value::new(ValueType::Untyped, b'A'.into()), length);
-        values.splice(
-            block.start - 1..block.end,
-            [Value::new(ValueType::U32, length as u128)].into_iter().chain(bytes),
-        );
+/// The same calls, with another size of one block. Any value before its bytes, or in 64 bits, may be its length.
+fn resized(judge: &mut Judge<'_>, index: usize, block: u32) -> Result<Option<Sequence>, ExecError> {
+    let size = |transcript: &Transcript| {
+        Some(transcript.calls.get(index)?.blocks.iter().find(|it| it.number == block)?.size)
+    };
+    let call = judge.sequence.0[index].clone();
+    let is_length = |&place: &usize| match call[place].ty {
+        ValueType::U32 => call[place].bits == 0 || blocks(&call).any(|it| it.start == place + 1),
+        ty => ty == ValueType::U64,
+    };
+    for place in (1..call.len()).filter(is_length).take(LENGTHS) {
+        let (mut changed, Value { ty, bits }) = (judge.sequence.clone(), call[place]);
+        let own = &mut changed.0[index];
+        if ty == ValueType::U32 {
+            let length = 2 * bits as usize + 7;
+            let bytes = std::iter::repeat_n(Value::new(ValueType::Untyped, b'A'.into()), length);
+            let all = [Value::new(ty, length as u128)].into_iter().chain(bytes);
+            own.splice(place..=place + bits as usize, all);
+        } else {
+            own[place] = Value::new(ty, if bits == 5 { 11 } else { 5 });
+        }
+        let new = size(&Transcript::read(&judge.run(&changed, Repair::default())?.notes));
+        if new > Some(1) && new != size(&judge.transcript) {
+            return Ok(Some(changed));
+        }
     }
-    values
+    Ok(None)
 }
