@@ -55,7 +55,8 @@ pub struct Call {
     pub is_success: Option<bool>,
     /// Whether it has ended with `longjmp`.
     pub has_jumped: bool,
-    pub(crate) result: u64,
+    /// The bits of its result.
+    pub result: u64,
     /// The bytes of each argument, without the zeroes at their end.
     pub(crate) arguments: Vec<Vec<u8>>,
     pub(crate) made: Vec<Made>,

@@ -253,7 +253,7 @@ void __slalom_adopt(const void *address, unsigned type, unsigned destructor, uns
 
 void __slalom_begin_call(unsigned id) {
   CALLS.is_active = true, CALLS.is_lacking = false;
-  CALLS.picked = 0, CALLS.noted_blocks = CALLS.blocks;
+  CALLS.id = id, CALLS.picked = 0, CALLS.noted_blocks = CALLS.blocks;
   note(NOTE_CALL, id, RUN.consumed);
 }
 

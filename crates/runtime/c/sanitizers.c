@@ -123,7 +123,8 @@ void HOOK(__ubsan_handle_pointer_overflow)(void *data, uintptr_t base, uintptr_t
    goes on, and now and then a write does. */
 static bool skips_report(void *place, uintptr_t address, bool is_write) {
   if (RUN.detail == DETAIL_THOROUGH) return locate((void *)address), false;
-  uint32_t count = count_visit((uint32_t)(uintptr_t)place);
+  /* A common misuse of one function must not hide another's bug in a helper that they share. */
+  uint32_t count = count_visit((uint32_t)(uintptr_t)place ^ CALLS.id);
   if (is_sampled(count)) return false;
   if (++RUN.bad_accesses > MAX_BAD_ACCESSES || (is_write && count % SAMPLED_WRITES))
     finish(END_ABORTED, 0);

@@ -130,6 +130,7 @@ struct object {
 
 /* A sequence of calls. A set of objects has a bit for each of PROCESS.objects. */
 struct calls {
+  uint32_t id; /* of the latest call */
   uint32_t live, picked;
   uint32_t blocks, noted_blocks; /* how many arguments were allocated, and before this call */
   uint8_t count, first;          /* `first` is the first object that this call has picked */

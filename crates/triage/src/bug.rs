@@ -197,6 +197,11 @@ impl Bug {
         self.report.cause == Cause::Msan || family(&self.report, &self.kind) == MEMORY
     }
 
+    /// Whether memory is freed too soon, twice or never.
+    pub(crate) fn is_of_lifetime(&self) -> bool {
+        self.report.cause == Cause::Leak || self.kind.ends_with("free")
+    }
+
     /// Of two reports of one bug, the one with more of this says more about it.
     pub(crate) fn precision(&self) -> u8 {
         match self.report.cause {

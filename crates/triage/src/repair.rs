@@ -60,6 +60,7 @@ pub(crate) fn judge(
         |judge: &mut Judge<'_>| no_nulls(judge, false),
         other_constructor,
         wrong_order,
+        sizes::larger_output,
         made_up_argument,
     ];
     for rule in rules {
@@ -239,9 +240,8 @@ fn other_constructor(judge: &mut Judge<'_>) -> Verdict {
 fn wrong_order(judge: &mut Judge<'_>) -> Verdict {
     let Some(last) = judge.failing() else { return Ok(None) };
     let (library, bug) = (judge.library, &judge.case.bug);
-    let is_of_lifetime = bug.report.cause == Cause::Leak || bug.kind.ends_with("free");
     let is_resumed = |call: &Call| {
-        !is_of_lifetime && call.start != last.start && library.feed_one_object(call, last)
+        !bug.is_of_lifetime() && call.start != last.start && library.feed_one_object(call, last)
     };
     Ok(judge.transcript.made().find_map(|call| {
         let what = match () {

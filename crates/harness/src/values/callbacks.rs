@@ -4,6 +4,8 @@ use super::{Made, Why, Writer, block_of, unused};
 use crate::names;
 use crate::types::{Callback, Kind, Type, declaration};
 
+/// The most accesses of a device that succeed before the rest fail.
+const MAX_DELAY: i64 = 62;
 /// What a callback for positioned reads or writes works on.
 const DEVICE: &str = r#"/* A place in a device of 64 blocks of 1 KiB, which starts with the first caller's bytes. */
 static char *slalom_device(unsigned long long block, unsigned long long offset, size_t size,
@@ -40,9 +42,10 @@ impl Writer<'_> {
             let body = ignored.iter().chain(&body).map(|line| line.replace("REPLY", &reply));
             let function = block_of(&format!("static {head} "), body.collect()).join("\n");
             let device = function.contains("slalom_device(").then(|| DEVICE.to_owned());
+            let delay = if device.is_some() { MAX_DELAY } else { 0 };
             let with = |own: String| device.into_iter().chain([own]).collect();
             if !has_result && !has_data {
-                return Made { support: with(function), template: format!("&{name}") };
+                return Made { support: with(function), template: format!("&{name}"), delay: 0 };
             }
             let support = format!(
                 "static struct {{ long result; const char *data; size_t size; }} {reply};\n\n{function}\n\n\
@@ -51,7 +54,11 @@ impl Writer<'_> {
             );
             let result = if has_result { "{result}" } else { "0" };
             let data = if has_data { "{data}, {size}" } else { "0, 0" };
-            Made { support: with(support), template: format!("{name}_with({result}, {data})") }
+            Made {
+                support: with(support),
+                template: format!("{name}_with({result}, {data})"),
+                delay,
+            }
         };
         // Callbacks of one name share a stand-in if they would get the same one.
         let is_taken = |name: &str| {
@@ -130,6 +137,8 @@ impl Writer<'_> {
             }
             if result.integer().is_some_and(|it| it.is_signed) {
                 lines.push("if (!place) return -1;".into());
+                // Errors that come late have the most to undo.
+                lines.push("if (REPLY.result < -1) return REPLY.result++, 0;".into());
             }
         } else if let Some(at) = buffer.filter(is_filled) {
             let (to, size) = (format!("a{at}"), format!("(size_t)a{}", at + 1));

@@ -49,6 +49,8 @@ pub struct Made {
     pub support: Vec<String>,
     /// An expression, in which `{result}`, `{data}` and `{size}` stand for searched values.
     pub template: String,
+    /// How far below -1 the result may be. It then counts the calls before a failure.
+    pub delay: i64,
 }
 
 impl Made {
@@ -95,7 +97,7 @@ impl Writer<'_> {
         let support = support.iter().map(|&text| text.to_owned()).collect();
         self.make(
             name,
-            Made { support, template: format!("slalom_{name}({{data}}, {{size}})") },
+            Made { support, template: format!("slalom_{name}({{data}}, {{size}})"), delay: 0 },
             most,
         )
     }
@@ -113,7 +115,9 @@ impl Writer<'_> {
             return made.template;
         }
         let mut lines = Vec::new();
-        lines.extend(has_result.then(|| "long result = slalom_range(-1, 1);".to_owned()));
+        lines.extend(
+            has_result.then(|| format!("long result = slalom_range({}, 1);", -1 - made.delay)),
+        );
         if has_data {
             lines.push("size_t size;".into());
             lines.push(format!("void *data = slalom_buffer(&size, {most});"));

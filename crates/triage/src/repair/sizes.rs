@@ -14,6 +14,8 @@ const REACH: u64 = 1 << 33;
 /// The most room that a formula is looked for in, and the most that repeats a block.
 const MAX_ROOM: u32 = 1 << 20;
 const MAX_REPEATED: u32 = 1 << 12;
+/// The room that an output gets which has had too little.
+const CAPACITY: u128 = 4096;
 /// The most values of a call that are tried as a block's length.
 const LENGTHS: usize = 12;
 /// The bytes that a character, a sample, a pixel or a record may have.
@@ -105,6 +107,32 @@ pub(super) fn larger_block(judge: &mut Judge<'_>) -> Result<Option<Contract>, Ex
         }
         _ => Ok(None),
     }
+}
+
+/// An earlier call of a stream has had no room, and has said so only by giving nothing. The stream
+/// cannot go on after that.
+pub(super) fn larger_output(judge: &mut Judge<'_>) -> Result<Option<Contract>, ExecError> {
+    let (library, bug, mut changed) = (judge.library, &judge.case.bug, judge.sequence.clone());
+    if bug.is_of_lifetime() {
+        return Ok(None);
+    }
+    let (last, mut empty) = (judge.failing().map(|call| call.start), Vec::new());
+    for (index, (call, values)) in judge.transcript.calls.iter().zip(&mut changed.0).enumerate() {
+        if call.result == 0 && Some(call.start) != last && library.feed_one_object(call, call) {
+            let capacities = values.iter_mut().filter(|it| it.ty == ValueType::U64);
+            capacities.for_each(|it| it.bits = CAPACITY);
+            empty.push((index, call.id));
+        }
+    }
+    if empty.is_empty() {
+        return Ok(None);
+    }
+    let trial = judge.run(&changed, Repair::default())?;
+    let calls = Transcript::read(&trial.notes).calls;
+    let gives = |it: &&(usize, u32)| calls.get(it.0).is_some_and(|call| call.result != 0);
+    let rule = Rule::Note("its stream cannot go on after it has had no room".into());
+    let repaired = empty.iter().find(gives).filter(|_| trial.bugs.is_empty());
+    Ok(repaired.map(|it| Contract::new(library.name(it.1), None, rule)))
 }
 
 /// A function that reads before a block of any length and any bytes expects one that the library has
