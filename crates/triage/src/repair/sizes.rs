@@ -4,6 +4,7 @@ use slalom_harness::{Block, Call, Contract, Formula, Integer, Owner, Rule, State
 use slalom_model::{ExecError, Repair, Value, ValueType};
 
 use super::sequence::{Judge, Sequence};
+use crate::Bug;
 use crate::decode::blocks;
 
 /// The room that is added to a block whose size was guessed, and the most such blocks that are tried.
@@ -92,9 +93,11 @@ pub(super) fn larger_block(judge: &mut Judge<'_>) -> Result<Option<Contract>, Ex
         }
     }
     for (block, contract) in guessed.into_iter().rev().take(GUESSED) {
-        if !judge
-            .shows(&judge.sequence.clone(), Repair { block, room: GENEROUS, ..Repair::default() })?
-        {
+        let repair = Repair { block, room: GENEROUS, ..Repair::default() };
+        let (trial, bug) = (judge.run(&judge.sequence.clone(), repair)?, &judge.case.bug);
+        // An access that is too far for any room still moves with its block, away from what it hit.
+        let is_same = |it: &Bug| it.id == bug.id && it.report.object_size == bug.report.object_size;
+        if !trial.bugs.iter().any(is_same) {
             return Ok(Some(contract));
         }
     }
@@ -234,7 +237,7 @@ fn resized(judge: &mut Judge<'_>, index: usize, block: u32) -> Result<Option<Seq
         let (mut changed, Value { ty, bits }) = (judge.sequence.clone(), call[place]);
         let own = &mut changed.0[index];
         if ty == ValueType::U32 {
-            let length = 2 * bits as usize + 7;
+            let length = if bits < 64 { 2 * bits as usize + 7 } else { 23 };
             let bytes = std::iter::repeat_n(Value::new(ValueType::Untyped, b'A'.into()), length);
             let all = [Value::new(ty, length as u128)].into_iter().chain(bytes);
             own.splice(place..=place + bits as usize, all);
