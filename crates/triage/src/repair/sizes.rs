@@ -233,16 +233,17 @@ fn resized(judge: &mut Judge<'_>, index: usize, block: u32) -> Result<Option<Seq
         ValueType::U32 => call[place].bits == 0 || blocks(&call).any(|it| it.start == place + 1),
         ty => ty == ValueType::U64,
     };
-    for place in (1..call.len()).filter(is_length).take(LENGTHS) {
+    let places = (1..call.len()).filter(is_length).take(LENGTHS);
+    for (place, count) in places.flat_map(|place| [(place, 5), (place, 11)]) {
         let (mut changed, Value { ty, bits }) = (judge.sequence.clone(), call[place]);
         let own = &mut changed.0[index];
         if ty == ValueType::U32 {
-            let length = if bits < 64 { 2 * bits as usize + 7 } else { 23 };
+            let length = if bits < 64 { 2 * bits + count } else { count } as usize;
             let bytes = std::iter::repeat_n(Value::new(ValueType::Untyped, b'A'.into()), length);
             let all = [Value::new(ty, length as u128)].into_iter().chain(bytes);
             own.splice(place..=place + bits as usize, all);
         } else {
-            own[place] = Value::new(ty, if bits == 5 { 11 } else { 5 });
+            own[place] = Value::new(ty, count);
         }
         let new = size(&Transcript::read(&judge.run(&changed, Repair::default())?.notes));
         if new > Some(1) && new != size(&judge.transcript) {
