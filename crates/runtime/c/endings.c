@@ -39,16 +39,20 @@ static _Noreturn void on_exit_of_process(int status) {
       fault.signal = (uint32_t)status;
       file_fault(&fault);
     }
-  } else if (UNLIKELY(IS(REPORTS_LEAKS)) && RUN.is_exiting) {
-    report_leaks(RUN.has_returned ? NULL : __builtin_frame_address(0));
+  } else if (UNLIKELY(IS(REPORTS_LEAKS)) && RUN.exit_frames) {
+    report_leaks(RUN.has_returned ? NULL : RUN.exit_frames);
   }
   finish(RUN.has_returned ? END_RETURNED : END_EXITED, status);
 }
 
 /* Where only the destructors are left to run, the events build spares libc's work and the kernel's.
  */
-_Noreturn void HOOK(exit)(int status) {
-  RUN.is_exiting = true;
+__attribute__((noinline)) _Noreturn void HOOK(exit)(int status) {
+  /* The callers' registers are pushed first in this frame. Deeper frames lie over those of earlier
+     calls, whose stale pointers would hide a leak. */
+  enum { SAVED_REGISTERS = sizeof(void *) == 8 ? 5 : 3 };
+  __builtin_unwind_init();
+  RUN.exit_frames = (void **)__builtin_frame_address(0) - SAVED_REGISTERS;
   if (!IS(FAST) || IS(EXIT_HANDLERS) || UNLIKELY(RUN.has_children)) exit(status);
   run_destructors();
   on_exit_of_process(status);

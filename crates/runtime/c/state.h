@@ -154,7 +154,8 @@ struct run {
   uint64_t unmeasured; /* the bytes allocated since the memory in use was last measured */
   uint32_t extra_steps, max_extra_steps;
   uint8_t flags, changed, detail, bad_accesses;
-  bool is_active, is_setting_up, is_paused, is_destructed, has_returned, is_exiting;
+  bool is_active, is_setting_up, is_paused, is_destructed, has_returned;
+  const void *exit_frames; /* where the frames of the callers of `exit` start, once it is called */
   bool is_dirty;                  /* it has done something that a reset cannot undo */
   bool has_threads, has_children; /* a child has the second too */
   bool is_watching, has_handled_fault;
