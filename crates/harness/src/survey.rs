@@ -164,15 +164,15 @@ fn note_jumps(functions: &mut Vec<Function>, types: &mut [ObjectType], records: 
     });
 }
 
-/// Why no caller could be made up for a function, if that is so whatever its arguments are.
-pub fn objection(function: &Function) -> Option<String> {
+/// The parameter that a function is there to free, if no constructor gives one.
+pub fn freed(function: &Function) -> Option<&Slot> {
     let frees = names::releases(&function.name) || function.name.to_lowercase().contains("realloc");
     let is_plain = |slot: &&Slot| slot.given.is_none() && slot.ty.target().is_some();
-    let freed = function
-        .parameters
-        .iter()
-        .filter(is_plain)
-        .find(|it| frees && it.uses.fate.has(Fate::FREED));
+    function.parameters.iter().filter(is_plain).find(|it| frees && it.uses.fate.has(Fate::FREED))
+}
+
+/// Why no caller could be made up for a function, if that is so whatever its arguments are.
+pub fn objection(function: &Function) -> Option<String> {
     let has_length = function
         .parameters
         .iter()
@@ -181,7 +181,7 @@ pub fn objection(function: &Function) -> Option<String> {
         .objects()
         .map(|it| &function.parameters[it.0])
         .find(|it| it.uses.as_array && has_length && names::is_collection(&it.name));
-    match (freed, array) {
+    match (freed(function), array) {
         (Some(slot), _) => {
             Some(format!("it frees `{}`, which only the library can have allocated", slot.name))
         }

@@ -41,6 +41,8 @@ pub struct Writer<'a> {
     pub warnings: Vec<String>,
     /// Whether an argument names the file of `--input file`.
     pub has_file: bool,
+    /// The structs that the library leaves to its caller to free, by their names.
+    pub handed_over: Vec<String>,
 }
 
 impl<'a> Writer<'a> {
@@ -62,6 +64,7 @@ impl<'a> Writer<'a> {
             unfinished: Vec::new(),
             warnings: Vec::new(),
             has_file: false,
+            handed_over: Vec::new(),
         }
     }
 

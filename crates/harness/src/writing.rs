@@ -43,6 +43,8 @@ pub fn sequences(
     request: &Request<'_>,
 ) -> Result<Harness, Error> {
     let max_length = request.max_length.into();
+    let freed = library.functions.iter().filter_map(|it| survey::freed(it)?.ty.target());
+    let handed_over = freed.filter(|it| !it.is_byte()).map(|it| it.name.clone()).collect();
     leave_out(&mut library, code, max_length);
     if library.targets().next().is_none() {
         let reasons = library.skipped.iter().map(|(name, why)| format!("\n  {name}: {why}"));
@@ -55,6 +57,7 @@ pub fn sequences(
         .filter(|&name| functions.iter().any(|it| it.name == *name))
         .collect();
     let mut writer = Writer::new(records, true, max_length, slots::members);
+    writer.handed_over = handed_over;
     let mut parts: Vec<_> = awaited.iter().map(|name| sequence::flag(name)).collect();
     for function in functions {
         let is_awaited = |name: &str| awaited.iter().any(|it| *it == name);

@@ -17,6 +17,14 @@ static char *slalom_device(unsigned long long block, unsigned long long offset, 
   return offset < room && size <= room - offset ? device + (block < 64 ? block << 10 : 0) + offset : 0;
 }"#;
 
+/// Where a callback puts what it is given for good.
+const KEEP: &str = r#"/* Keeps a block that is the caller's to free, so that it is no leak of the library's. */
+static void slalom_keep(void *block) {
+  static void *volatile kept;
+  void **link = __builtin_malloc(2 * sizeof *link);
+  if (link) link[0] = kept, link[1] = block, kept = link;
+}"#;
+
 impl Writer<'_> {
     /// A pointer of type `ty` to a stand-in for the callback called `name`. If it `has_allocator`
     /// beside it, one that is to free something does.
@@ -43,7 +51,8 @@ impl Writer<'_> {
             let function = block_of(&format!("static {head} "), body.collect()).join("\n");
             let device = function.contains("slalom_device(").then(|| DEVICE.to_owned());
             let delay = if device.is_some() { MAX_DELAY } else { 0 };
-            let with = |own: String| device.into_iter().chain([own]).collect();
+            let keep = function.contains("slalom_keep(").then(|| KEEP.to_owned());
+            let with = |own: String| device.into_iter().chain(keep).chain([own]).collect();
             if !has_result && !has_data {
                 return Made { support: with(function), template: format!("&{name}"), delay: 0 };
             }
@@ -118,7 +127,11 @@ impl Writer<'_> {
                 .iter()
                 .rposition(|(ty, _)| ty.target().is_some_and(|it| !it.is_const && is_wanted(it)))
         };
-        let mut lines = Vec::new();
+        let is_handed_over = |ty: &Type| {
+            ty.target().is_some_and(|it| !it.is_const && self.handed_over.contains(&it.name))
+        };
+        let kept = (1..).zip(parameters).filter(|(_, (ty, _))| is_handed_over(ty));
+        let mut lines: Vec<_> = kept.map(|(place, _)| format!("slalom_keep(a{place});")).collect();
         let on_device = |at: &usize| is_filled(at) || names::takes_output(name);
         if let Some((at, position)) =
             buffer.filter(on_device).and_then(|at| Some((at, position(callback, at)?)))

@@ -73,3 +73,10 @@ size_t pairs_length(int count, const char **pairs) {
   for (int i = 0; i < 2 * count; i++) length += strlen(pairs[i]);
   return length;
 }
+
+void note_send(int length, void (*listener)(note *)) {
+  note *own = listener ? malloc(sizeof *own) : NULL;
+  if (own) own->length = length, listener(own);
+}
+
+void note_free(note *own) { free(own); }

@@ -36,3 +36,8 @@ int sum_of(int count, va_list numbers);
 /* It takes only what `text_new` has given, though its type does not say so. */
 size_t name_length(const char *name);
 size_t pairs_length(int count, const char **pairs);
+
+/* The listener is given a note of its own, for `note_free`. */
+typedef struct { int length; } note;
+void note_send(int length, void (*listener)(note *));
+void note_free(note *own);

@@ -42,7 +42,7 @@ fn repairs_leave_the_librarys_own_faults() {
             "{ int n = *handle->count; free(handle->count); return n; }",
         );
     desk.write("p.c", source);
-    desk.slalom(1, RUN);
+    desk.slalom(1, &RUN.replace("30000", "60000"));
     let found = findings(&desk);
     for bug in [
         "heap-buffer-overflow in sum_run",
