@@ -242,6 +242,8 @@ pub(crate) const DRAW_CALLS: Chance = Chance(1, 8);
 /// That it feeds the outputs, or sweeps the tests, that wait for that.
 pub(crate) const FEED_OUTPUTS: Chance = Chance(1, 3);
 pub(crate) const SWEEP_CALLS: Chance = Chance(2, 3);
+/// That it works on the checks of some function again.
+pub(crate) const RECHECK_CALL: Chance = Chance(1, 4);
 /// How many edits one mutant has.
 pub(crate) const CALL_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 3), (3, 2), (6, 1)]);
 /// How many tests one edit merges into a sequence.

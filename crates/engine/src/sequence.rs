@@ -68,3 +68,11 @@ pub(crate) fn split(program: &Program, input: &Input) -> Sequence {
 pub(crate) fn join(calls: &[Rc<Call>], to: &mut Vec<u8>) {
     calls.iter().for_each(|call| to.extend_from_slice(&call.bytes));
 }
+
+/// The function whose call reads a span, if the input is a sequence.
+pub(crate) fn reader_of(program: &Program, input: &Input, span: usize) -> Option<u32> {
+    let first = input.fields.first().filter(|_| !program.calls.is_empty())?;
+    let start = input.spans[span].range.start;
+    let is_id = |field: &&Field| field.reader == first.reader && (field.offset as usize) < start;
+    input.fields.iter().rfind(is_id).map(|field| field.bits(&input.bytes) as u32)
+}

@@ -169,7 +169,9 @@ fn adoptions(function: &Function, arguments: &[String]) -> Vec<String> {
         let (argument, place) = (&arguments[place], place as isize);
         match role {
             Role::Makes(ownership) => {
-                lines.push(adopt(&format!("*{argument}"), ty, ownership, place, "0"));
+                // The branch keeps a call that gives an object apart from one that succeeds without.
+                let adoption = adopt(&format!("*{argument}"), ty, ownership, place, "0");
+                lines.push(format!("if (*{argument}) {adoption}"));
                 lines.push(format!("*{argument} = 0;"));
             }
             Role::Initialises => {

@@ -87,6 +87,8 @@ static void skip(int64_t time) {
   if (rings) time = due;
   RUN.changed |= CHANGED_CLOCK;
   if (REPORT.skipped < LONGEST_WAIT) __atomic_fetch_add(&REPORT.skipped, time, __ATOMIC_RELAXED);
+  /* An exported sequence of calls would sleep for all of that time. */
+  if (REPORT.skipped > SECOND) note_escape(NULL);
   if (!due) return;
   timer.it_value = rings ? timer.it_interval
                          : (struct timeval){(time_t)(left / SECOND), (long)(left % SECOND / 1000)};

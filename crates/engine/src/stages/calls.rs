@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use rand::Rng;
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slalom_model::search::Stop;
 use slalom_model::{Batch, Cost, Input, Tail};
@@ -18,7 +18,7 @@ use self::outputs::Outputs;
 use crate::corpus::Entry;
 use crate::knobs::{
     CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, FEED_OUTPUTS, HAVOC_ENTRY, MERGED_TESTS,
-    SWEEP_CALLS,
+    RECHECK_CALL, SWEEP_CALLS,
 };
 use crate::runner::Runner;
 use crate::sequence::{Call, Sequence, join, split};
@@ -38,6 +38,8 @@ const DRAWN: usize = 48;
 /// How many tests are remembered, and how many calls a sweep tries at one place if there are few functions.
 const TESTS: usize = 4096;
 const SWEPT: usize = 96;
+/// How many functions compete to have their checks worked on again.
+const RIVALS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Calls {
@@ -50,9 +52,10 @@ pub(super) struct Calls {
     /// The tests that have not been swept, by their functions, with the fewest calls first.
     unswept: BTreeMap<(usize, Vec<u32>), Sequence>,
     swept: FxHashSet<Vec<u32>>,
-    /// The tests whose last call's checks are still to be worked on, and how many each function has had.
+    /// The tests whose last call's checks are still to be worked on, and how many tests each
+    /// function has had, with the latest.
     unchecked: Vec<Sequence>,
-    checked: FxHashMap<u32, u32>,
+    checked: BTreeMap<u32, (u32, Sequence)>,
     outputs: Outputs,
 }
 
@@ -67,14 +70,21 @@ impl Stage for Calls {
             self.outputs.learn(&test, outputs, rng);
             test.iter().for_each(|call| self.learn(call, rng));
             remember(&mut self.tests, TESTS, test.clone(), rng);
-            let count = self.checked.entry(test.last().map_or(0, |call| call.id)).or_default();
-            *count += 1;
+            let (count, latest) =
+                self.checked.entry(test.last().map_or(0, |call| call.id)).or_default();
+            (*count, *latest) = (*count + 1, test.clone());
             self.unchecked.extend(count.is_power_of_two().then(|| test.clone()));
             self.queue(test);
         }
         // The sweep may find the call that such a sequence lacks.
         runner.take_crashed_sequences().into_iter().for_each(|calls| self.queue(calls));
         let has_examples = self.drawn >= 2 * program.calls.len();
+        if self.unchecked.is_empty() && RECHECK_CALL.hits(rng) {
+            // Each number makes the right combination harder to hit.
+            let numbers = |test: &&Sequence| test.last().map_or(0, |call| call.fields.len());
+            let rivals = self.checked.values().map(|it| &it.1).choose_multiple(rng, RIVALS);
+            self.unchecked.extend(rivals.into_iter().max_by_key(numbers).cloned());
+        }
         if has_examples && let Some(test) = self.unchecked.pop() {
             let Some(test) = checks::pass(runner, test)? else { return Ok(()) };
             test.last().inspect(|call| self.learn(call, rng));

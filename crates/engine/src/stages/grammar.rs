@@ -7,6 +7,7 @@ mod recombine;
 mod templates;
 
 use rand::Rng;
+use rustc_hash::FxHashMap;
 use slalom_model::Outcome;
 use slalom_model::search::Stop;
 
@@ -17,6 +18,7 @@ use self::templates::Templates;
 use crate::bytes::{Learning, Parent, run_mutants, tokens};
 use crate::knobs::GRAMMAR_FROM_CORPUS;
 use crate::runner::Runner;
+use crate::sequence::reader_of;
 use crate::stage::Stage;
 
 /// How many templates compete for a turn.
@@ -34,8 +36,8 @@ pub(super) struct Grammar {
     /// For each outcome, whether an input that has it was generalised.
     is_learnt: Vec<bool>,
     learning: Learning,
-    /// How many of the program's texts were tried as inputs.
-    tried: usize,
+    /// How many of the program's texts were tried as inputs, for each function of a library.
+    tried: FxHashMap<Option<u32>, usize>,
 }
 
 impl Stage for Grammar {
@@ -118,11 +120,12 @@ impl Grammar {
         let encoding = Encoding::of(parent.input.content(span));
         let decoded = encoding.decode(parent.input.content(span));
         let original = if entry.is_some() { tokens::split(&decoded) } else { template.tokens() };
+        let tried = self.tried.entry(reader_of(runner.program(), &parent.input, span)).or_default();
         run_mutants(runner, &parent, |runner, count| {
             let mut batch = parent.batch(runner, GROWTH);
-            for text in runner.program().texts.iter().skip(self.tried).take(TEXTS) {
+            for text in runner.program().texts.iter().skip(*tried).take(TEXTS) {
                 batch.push_with(runner.fill(), |to| parent.input.write(span, text, to));
-                self.tried += 1;
+                *tried += 1;
             }
             let mut recombiner = Recombiner::new(&self.templates, runner.dictionary(), rng);
             for _ in 0..count {

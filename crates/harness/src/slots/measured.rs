@@ -122,7 +122,10 @@ impl List<'_, '_> {
             format!("__builtin_strlen({cast}{place}){}", if is_room { " + 1" } else { "" });
         match is_byte_count || is_room || may_be_result {
             true => self.lines.push(format!("size_t {count} = {length};")),
-            false => self.count(group.size, 0, length),
+            // A zero stands for all of the string, so that its bytes count from the start.
+            false => {
+                self.lines.push(format!("size_t {count} = {length} - slalom_urange(0, {length});"))
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Gives what some calls have written to others as their input. A library that reads a format can
-//! mostly write it too, with all of its checksums and compression right.
+//! mostly write it too, with all of its checksums and compression right. It often has several ways
+//! to read it, so a new input of one function goes to the others as well.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -30,6 +31,7 @@ pub(super) struct Outputs {
     hashes: FxHashSet<u64>,
     kept: Vec<Rc<[u8]>>,
     unfed: Vec<Rc<[u8]>>,
+    unfed_inputs: Vec<Rc<[u8]>>,
     /// For each function that takes bytes, tests that call it.
     readers: BTreeMap<u32, Vec<Sequence>>,
 }
@@ -49,10 +51,16 @@ impl Outputs {
                 remember(&mut self.unfed, OUTPUTS, output, rng);
             }
         }
+        for (call, span) in buffers(test) {
+            let input = test[call].content(span);
+            if input.len() >= SHORTEST && self.hashes.insert(FxBuildHasher.hash_one(input)) {
+                remember(&mut self.unfed_inputs, OUTPUTS, input.into(), rng);
+            }
+        }
     }
 
     pub fn is_waiting(&self) -> bool {
-        !self.unfed.is_empty()
+        !self.unfed.is_empty() || !self.unfed_inputs.is_empty()
     }
 
     /// Tries new outputs in buffers that start like them, and in those of every function.
@@ -60,7 +68,9 @@ impl Outputs {
         let (rng, empty) = (&mut runner.rng(), runner.batch(NEW_EVENTS));
         let mut variants = |_: &Runner<'_>| {
             let mut batch = empty.clone();
-            let Some(output) = self.unfed.pop() else { return batch };
+            let Some(output) = self.unfed.pop().or_else(|| self.unfed_inputs.pop()) else {
+                return batch;
+            };
             let all = tests.iter().flat_map(|test| buffers(test).map(move |it| (test, it)));
             let mut chosen = all
                 .filter(|(test, (call, span))| {
