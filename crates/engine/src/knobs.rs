@@ -248,8 +248,15 @@ pub(crate) const RECHECK_CALL: Chance = Chance(1, 4);
 pub(crate) const CALL_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 3), (3, 2), (6, 1)]);
 /// How many tests one edit merges into a sequence.
 pub(crate) const MERGED_TESTS: Weighted<usize> = Weighted(&[(1, 3), (2, 2), (4, 1)]);
+/// What one combination does to a call's numbers: anything, or only make them small.
+pub(crate) const NUMBER_EDITS: Weighted<&Weighted<NumberEdit>> =
+    Weighted(&[(&NumberEdit::WEIGHTS, 1), (&SMALL_NUMBERS, 1)]);
+const SMALL_NUMBERS: Weighted<NumberEdit> =
+    Weighted(&[(NumberEdit::Zero, 2), (NumberEdit::One, 1), (NumberEdit::PowerOfTwo, 1)]);
 
 choices! {
+    /// What a number of a call becomes in a combination.
+    NumberEdit { Compared = 1, Zero = 1, One = 0, PowerOfTwo = 1, Keep = 1 }
     /// One edit of a sequence. The last three take calls from others.
     CallEdit {
         Append = 6, Insert = 6, Remove = 1, Repeat = 1, Replace = 2, Vary = 4, Agree = 1, Feed = 1,

@@ -11,6 +11,7 @@ use slalom_model::search::Stop;
 use slalom_model::{Event, Program, SiteKind, Tail, Termination};
 
 use super::NEW_EVENTS;
+use crate::knobs::{NUMBER_EDITS, NumberEdit};
 use crate::runner::Runner;
 use crate::sequence::{Call, Sequence, join};
 use crate::values::operand;
@@ -68,11 +69,13 @@ fn combine(
     let fields: Vec<_> = BTreeSet::from_iter(changes.iter().map(|it| it.0)).into_iter().collect();
     let count = if fields.len() > 1 { COMBINATIONS.min(2 << (2 * fields.len().min(5))) } else { 0 };
     for _ in 0..count {
-        let some = fields.iter().filter_map(|&field| match rng.random_range(0..4) {
-            0 => changes.choose(rng).map(|it| (field, it.1)),
-            1 => Some((field, 0)),
-            2 => Some((field, 1 << rng.random_range(0..4))),
-            _ => None,
+        let edits = NUMBER_EDITS.pick(rng);
+        let some = fields.iter().filter_map(|&field| match edits.pick(rng) {
+            NumberEdit::Compared => changes.choose(rng).map(|it| (field, it.1)),
+            NumberEdit::Zero => Some((field, 0)),
+            NumberEdit::One => Some((field, 1)),
+            NumberEdit::PowerOfTwo => Some((field, 1 << rng.random_range(0..4))),
+            NumberEdit::Keep => None,
         });
         batch.push(&[before, &changed(call, some).bytes].concat(), Tail::Fill(0));
     }
