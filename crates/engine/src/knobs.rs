@@ -242,8 +242,14 @@ pub(crate) const DRAW_CALLS: Chance = Chance(1, 8);
 /// That it feeds the outputs, or sweeps the tests, that wait for that.
 pub(crate) const FEED_OUTPUTS: Chance = Chance(1, 3);
 pub(crate) const SWEEP_CALLS: Chance = Chance(2, 3);
+/// That it tries set-ups before a call, how many at once, and that each has prepared some other call.
+pub(crate) const PREPARE_CALLS: Chance = Chance(1, 3);
+pub(crate) const SETUPS: Weighted<usize> = Weighted(&[(2, 1), (4, 2), (8, 2), (16, 1)]);
+pub(crate) const KNOWN_SETUP: Chance = Chance(2, 3);
+/// That an example of a function's calls is one that has succeeded.
+pub(crate) const SUCCESSFUL_EXAMPLE: Chance = Chance(3, 4);
 /// That it works on the checks of some function again.
-pub(crate) const RECHECK_CALL: Chance = Chance(1, 4);
+pub(crate) const RECHECK_CALL: Chance = Chance(1, 6);
 /// How many edits one mutant has.
 pub(crate) const CALL_EDITS: Weighted<usize> = Weighted(&[(1, 4), (2, 3), (3, 2), (6, 1)]);
 /// How many tests one edit merges into a sequence.

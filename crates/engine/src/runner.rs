@@ -34,7 +34,7 @@ use crate::feedback::Feedback;
 use crate::host::{Host, Pace};
 use crate::knobs::Weighted;
 use crate::metadata::{Checksums, Dictionary, Obstacles, Readers, Windows};
-use crate::sequence::Sequence;
+use crate::sequence::{NewSequence, Sequence};
 use crate::team::{Share, Team};
 use crate::triage::{Triage, TriageQueue};
 use crate::values::InputKind;
@@ -99,7 +99,7 @@ pub(crate) struct Runner<'a> {
     /// The branches that runs of the replay build alone were the first to take.
     replay_only: Vec<Outcome>,
     /// The sequences of calls that have become tests, and their outputs, until a stage takes them.
-    new_sequences: Vec<(Sequence, Vec<Vec<u8>>)>,
+    new_sequences: Vec<NewSequence>,
     /// Those that have crashed in new code since then.
     crashed_sequences: Vec<Sequence>,
     /// The inputs that the filter has run since one was sampled.
@@ -249,8 +249,8 @@ impl<'a> Runner<'a> {
         self.corpus.next_rare(|numbers| feedback.runs_with(numbers), rng)
     }
 
-    /// The sequences of calls that have become tests since this was last asked, and their outputs.
-    pub fn take_new_sequences(&mut self) -> Vec<(Sequence, Vec<Vec<u8>>)> {
+    /// The sequences of calls that have become tests since this was last asked.
+    pub fn take_new_sequences(&mut self) -> Vec<NewSequence> {
         std::mem::take(&mut self.new_sequences)
     }
 

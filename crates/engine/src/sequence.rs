@@ -39,6 +39,15 @@ impl Call {
 
 pub(crate) type Sequence = Vec<Rc<Call>>;
 
+/// A sequence that has become a test.
+pub(crate) struct NewSequence {
+    pub calls: Sequence,
+    /// What it has written.
+    pub outputs: Vec<Vec<u8>>,
+    /// Whether all of its calls have succeeded.
+    pub is_success: bool,
+}
+
 /// The calls of an input. Its first value is an id, and so is each that the same site reads.
 pub(crate) fn split(program: &Program, input: &Input) -> Sequence {
     let reader = input.fields.first().map(|field| field.reader);

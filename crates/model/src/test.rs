@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Event, Fuel, Outcome, Termination, Value};
 
-/// The kinds of note that give an output's size, and its next 16 bytes. The runtime has their twins.
+/// The kinds of note for a call's result and for its `longjmp`. The runtime has their twins.
+const NOTE_RESULT: u32 = 7;
+const NOTE_JUMP: u32 = 8;
+/// Those that give an output's size, and its next 16 bytes.
 const NOTE_OUTPUT: u32 = 64;
 const NOTE_OUTPUT_DATA: u32 = 65;
 
@@ -43,6 +46,14 @@ pub struct Test {
 }
 
 impl Test {
+    /// Whether any call of a sequence has reported a failure.
+    pub fn has_failed_call(&self) -> bool {
+        let is_failure = |note: &Event| {
+            note.context == NOTE_JUMP || (note.context, note.right) == (NOTE_RESULT, 0)
+        };
+        self.notes.iter().any(is_failure)
+    }
+
     /// The bytes that a sequence of calls has written to its buffers, files and callbacks.
     pub fn outputs(&self) -> Vec<Vec<u8>> {
         let mut outputs = Vec::<(usize, Vec<u8>)>::new();

@@ -5,6 +5,7 @@ use slalom_model::{Batch, Cost, Encoding, ExecError, Fuel, Goal, Literal, Termin
 
 use super::Runner;
 use crate::budget::PROCESS;
+use crate::sequence::NewSequence;
 use crate::team::Arrival;
 
 impl Runner<'_> {
@@ -29,7 +30,11 @@ impl Runner<'_> {
             tests.iter().try_for_each(|test| self.keep_new(test))?;
             confirmed?;
             let test = tests.first().filter(|_| !calls.is_empty() && self.config.has(Part::Calls));
-            self.new_sequences.extend(test.map(|test| (calls, test.outputs())));
+            self.new_sequences.extend(test.map(|test| NewSequence {
+                calls,
+                outputs: test.outputs(),
+                is_success: !test.has_failed_call(),
+            }));
             trimmed.extend(is_trimmed.then_some(candidate));
         }
         trimmed.iter().try_for_each(|candidate| self.prefer(candidate))

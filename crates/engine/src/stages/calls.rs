@@ -2,6 +2,7 @@
 
 mod checks;
 mod outputs;
+mod setups;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -15,13 +16,14 @@ use slalom_model::search::Stop;
 use slalom_model::{Batch, Cost, Input, Tail};
 
 use self::outputs::Outputs;
+use self::setups::Setups;
 use crate::corpus::Entry;
 use crate::knobs::{
     CALL_EDITS, CALLS_FROM_RARE, CallEdit, DRAW_CALLS, FEED_OUTPUTS, HAVOC_ENTRY, MERGED_TESTS,
-    RECHECK_CALL, SWEEP_CALLS,
+    PREPARE_CALLS, RECHECK_CALL, SUCCESSFUL_EXAMPLE, SWEEP_CALLS,
 };
 use crate::runner::Runner;
-use crate::sequence::{Call, Sequence, join, split};
+use crate::sequence::{Call, NewSequence, Sequence, join, split};
 use crate::stage::{Stage, run_in_bulk};
 use crate::values::remember;
 
@@ -40,10 +42,16 @@ const TESTS: usize = 4096;
 const SWEPT: usize = 96;
 /// How many functions compete to have their checks worked on again.
 const RIVALS: usize = 4;
+/// In how many ways one test is prepared at a time.
+const PREPARED: usize = 32;
+
+/// Some calls of each function.
+type Examples = FxHashMap<u32, Vec<Rc<Call>>>;
 
 #[derive(Default)]
 pub(super) struct Calls {
-    examples: FxHashMap<u32, Vec<Rc<Call>>>,
+    examples: Examples,
+    setups: Setups,
     sequences: Vec<Sequence>,
     /// Sequences in which every call matters.
     tests: Vec<Sequence>,
@@ -66,13 +74,20 @@ impl Stage for Calls {
 
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let (program, rng) = (runner.program(), &mut runner.rng());
-        for (test, outputs) in runner.take_new_sequences() {
+        for NewSequence { calls: test, outputs, is_success } in runner.take_new_sequences() {
             self.outputs.learn(&test, outputs, rng);
-            test.iter().for_each(|call| self.learn(call, rng));
+            test.iter().for_each(|call| learn(&mut self.examples, call, rng));
+            if is_success {
+                self.setups.learn(&test, rng);
+            }
             remember(&mut self.tests, TESTS, test.clone(), rng);
             let (count, latest) =
                 self.checked.entry(test.last().map_or(0, |call| call.id)).or_default();
-            (*count, *latest) = (*count + 1, test.clone());
+            *count += 1;
+            // A lone call may lack its object.
+            if test.len() >= latest.len().min(2) {
+                latest.clone_from(&test);
+            }
             self.unchecked.extend(count.is_power_of_two().then(|| test.clone()));
             self.queue(test);
         }
@@ -87,12 +102,15 @@ impl Stage for Calls {
         }
         if has_examples && let Some(test) = self.unchecked.pop() {
             let Some(test) = checks::pass(runner, test)? else { return Ok(()) };
-            test.last().inspect(|call| self.learn(call, rng));
-            self.unswept.insert((test.len(), test.iter().map(|call| call.id).collect()), test);
+            test.last().inspect(|call| learn(&mut self.examples, call, rng));
+            self.unswept.insert((test.len(), ids(&test)), test);
             return Ok(());
         }
         if has_examples && self.outputs.is_waiting() && FEED_OUTPUTS.hits(rng) {
             return self.outputs.feed(runner, &self.tests);
+        }
+        if has_examples && !self.checked.is_empty() && PREPARE_CALLS.hits(rng) {
+            return self.prepare(runner);
         }
         if has_examples && !self.unswept.is_empty() && SWEEP_CALLS.hits(rng) {
             return self.sweep(runner);
@@ -102,7 +120,7 @@ impl Stage for Calls {
         let entry = entry.or_else(|| runner.next_entry(&HAVOC_ENTRY, cost)).unwrap_or_default();
         let trace = runner.trace(&entry.input.bytes, 4 * entry.length + NEW_EVENTS)?;
         let (parent, length) = (split(program, &trace.input), trace.events.len());
-        parent.iter().for_each(|call| self.learn(call, rng));
+        parent.iter().for_each(|call| learn(&mut self.examples, call, rng));
         remember(&mut self.sequences, SEQUENCES, parent.clone(), rng);
 
         let empty = runner.batch(4 * length + NEW_EVENTS);
@@ -125,16 +143,14 @@ impl Stage for Calls {
 }
 
 impl Calls {
-    fn learn(&mut self, call: &Rc<Call>, rng: &mut SmallRng) {
-        let examples = self.examples.entry(call.id).or_default();
-        if examples.iter().all(|example| example.bytes != call.bytes) {
-            remember(examples, EXAMPLES, call.clone(), rng);
-        }
+    fn example(&self, id: u32, rng: &mut SmallRng) -> Option<&Rc<Call>> {
+        let success = SUCCESSFUL_EXAMPLE.hits(rng).then(|| self.setups.example(id, rng)).flatten();
+        success.or_else(|| self.examples.get(&id)?.choose(rng))
     }
 
     /// Has a sequence swept, unless one of the same functions has been.
     fn queue(&mut self, calls: Sequence) {
-        let ids: Vec<_> = calls.iter().map(|call| call.id).collect();
+        let ids = ids(&calls);
         if self.swept.insert(ids.clone()) {
             self.unswept.insert((ids.len(), ids), calls);
         }
@@ -144,12 +160,12 @@ impl Calls {
     /// can be done with a new object or state, and what prepares a call.
     fn sweep(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let (rng, empty) = (&mut runner.rng(), runner.batch(NEW_EVENTS));
-        let mut variants = |runner: &Runner<'_>| {
+        let variants = |runner: &Runner<'_>| {
             let (mut batch, test) = (empty.clone(), self.unswept.pop_first().unwrap_or_default().1);
             for place in (1..=test.len()).rev().take(2) {
                 let (ids, values) = (&runner.program().calls, values_of(&test[..place]));
                 for id in ids.iter().cycle().take(ids.len().max(SWEPT.min(8 * ids.len()))) {
-                    let Some(call) = self.examples.get(id).and_then(|all| all.choose(rng)) else {
+                    let Some(call) = self.example(*id, rng) else {
                         continue;
                     };
                     for call in alike(call, &values).iter().chain([call]) {
@@ -163,10 +179,21 @@ impl Calls {
             }
             batch
         };
-        match runner.has_filter()? {
-            true => runner.run_filtered(TURN, variants),
-            false => runner.run(&variants(runner), |_, _| {}),
-        }
+        run_turn(runner, variants)
+    }
+
+    /// Tries set-ups before the last call of some functions' latest tests.
+    fn prepare(&self, runner: &mut Runner<'_>) -> Result<(), Stop> {
+        let (rng, empty) = (&mut runner.rng(), runner.batch(NEW_EVENTS));
+        let variants = |_: &Runner<'_>| {
+            let mut batch = empty.clone();
+            let Some((_, test)) = self.checked.values().choose(rng) else { return batch };
+            for _ in 0..PREPARED {
+                batch.push_with(Tail::Fill(0), |to| join(&self.setups.prepare(test, rng), to));
+            }
+            batch
+        };
+        run_turn(runner, variants)
     }
 
     /// Appends calls whose arguments are zeroes or drawn by the target, and remembers what they read.
@@ -191,7 +218,7 @@ impl Calls {
         }
         runner.run_until(&batch, &[], |_, run, _| {
             let calls = split(program, &Input::read_by(program, run.events));
-            calls.get(parent.len()).inspect(|call| self.learn(call, rng));
+            calls.get(parent.len()).inspect(|call| learn(&mut self.examples, call, rng));
             ControlFlow::Continue(())
         })
     }
@@ -208,7 +235,7 @@ impl Calls {
     fn edit(&self, runner: &Runner<'_>, calls: &mut Sequence, rng: &mut SmallRng) -> Option<()> {
         let gap = rng.random_range(0..=calls.len());
         let at = gap.min(calls.len().saturating_sub(1));
-        let example = |id: u32, rng: &mut SmallRng| self.examples.get(&id)?.choose(rng).cloned();
+        let example = |id: u32, rng: &mut SmallRng| self.example(id, rng).cloned();
         match CallEdit::pick(rng) {
             edit @ (CallEdit::Append | CallEdit::Insert) => {
                 let call = example(*runner.program().calls.choose(rng)?, rng)?;
@@ -248,6 +275,28 @@ impl Calls {
             }
         }
         Some(())
+    }
+}
+
+/// Runs batches for a turn, or only one while there is no filter.
+fn run_turn(
+    runner: &mut Runner<'_>,
+    mut next: impl FnMut(&Runner<'_>) -> Batch,
+) -> Result<(), Stop> {
+    match runner.has_filter()? {
+        true => runner.run_filtered(TURN, next),
+        false => runner.run(&next(runner), |_, _| {}),
+    }
+}
+
+fn ids(calls: &[Rc<Call>]) -> Vec<u32> {
+    calls.iter().map(|call| call.id).collect()
+}
+
+fn learn(examples: &mut Examples, call: &Rc<Call>, rng: &mut SmallRng) {
+    let examples = examples.entry(call.id).or_default();
+    if examples.iter().all(|example| example.bytes != call.bytes) {
+        remember(examples, EXAMPLES, call.clone(), rng);
     }
 }
 

@@ -166,3 +166,33 @@ fn an_export_builds_whatever_the_header_has_and_changes_nothing_outside() {
         assert!(desk.read("tests.c").contains("half(") && !desk.path("data").exists());
     }
 }
+
+#[test]
+fn a_test_that_sleeps_for_long_is_not_exported() {
+    let desk = Desk::with(
+        "#include <unistd.h>
+int rest(unsigned seconds) { if (seconds > 1000) return (int)sleep(seconds); return 1; }",
+    );
+    desk.write("p.h", "int rest(unsigned seconds);");
+    desk.slalom(0, "run p.c --api p.h --max-executions 2000").has("2 of 2 branches");
+    if let Some(said) = run_export(&desk, "cc", 0) {
+        said.has("1 passed, 0 failed");
+    }
+}
+
+#[test]
+fn a_call_that_needs_several_set_ups_at_once_gets_them() {
+    let setter = |n| format!("void job_set{n}(job *it) {{ if (it) it->flags[{n}] = 1; }}\n");
+    let source = "#include <stdlib.h>
+typedef struct { char flags[40]; } job;
+job *job_new(void) { return calloc(1, sizeof(job)); }
+void job_free(job *it) { free(it); }
+int job_run(job *it) {
+  char *has = it->flags;
+  if (has[3] & has[17] & has[29]) abort();
+  return 0;
+}\n";
+    let desk = Desk::with(&(0..40).map(setter).fold(source.to_owned(), |all, it| all + &it));
+    desk.slalom(1, "run p.c --max-executions 60000 --fail-on-finding");
+    assert_eq!(findings(&desk).len(), 1);
+}

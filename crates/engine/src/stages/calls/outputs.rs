@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use slalom_model::Tail;
 use slalom_model::search::Stop;
 
-use super::{NEW_EVENTS, TURN};
+use super::{NEW_EVENTS, run_turn};
 use crate::runner::Runner;
 use crate::sequence::{Sequence, join};
 use crate::values::remember;
@@ -66,7 +66,7 @@ impl Outputs {
     /// Tries new outputs in buffers that start like them, and in those of every function.
     pub fn feed(&mut self, runner: &mut Runner<'_>, tests: &[Sequence]) -> Result<(), Stop> {
         let (rng, empty) = (&mut runner.rng(), runner.batch(NEW_EVENTS));
-        let mut variants = |_: &Runner<'_>| {
+        let variants = |_: &Runner<'_>| {
             let mut batch = empty.clone();
             let Some(output) = self.unfed.pop().or_else(|| self.unfed_inputs.pop()) else {
                 return batch;
@@ -91,10 +91,7 @@ impl Outputs {
             }
             batch
         };
-        match runner.has_filter()? {
-            true => runner.run_filtered(TURN, variants),
-            false => runner.run(&variants(runner), |_, _| {}),
-        }
+        run_turn(runner, variants)
     }
 
     /// Puts any output in any buffer of some calls.
