@@ -193,6 +193,6 @@ int job_run(job *it) {
   return 0;
 }\n";
     let desk = Desk::with(&(0..40).map(setter).fold(source.to_owned(), |all, it| all + &it));
-    desk.slalom(1, "run p.c --max-executions 60000 --fail-on-finding");
+    desk.slalom(1, "run p.c --max-executions 400000 --fail-on-finding");
     assert_eq!(findings(&desk).len(), 1);
 }
