@@ -83,10 +83,16 @@ fn is_through_null(bug: &Bug) -> bool {
     }
 }
 
+/// A release build may turn its assertions into `__builtin_unreachable`.
+fn is_assertion(bug: &Bug) -> bool {
+    ["assertion", "unreachable-call"].contains(&&*bug.kind)
+}
+
 /// Whether it is how a function fails when something has not been set up.
 fn is_unprepared(bug: &Bug) -> bool {
     is_through_null(bug)
-        || ["assertion", "abort", "SIGFPE", "integer-divide-by-zero"].contains(&&*bug.kind)
+        || is_assertion(bug)
+        || ["abort", "SIGFPE", "integer-divide-by-zero"].contains(&&*bug.kind)
 }
 
 impl Judge<'_> {
@@ -246,9 +252,7 @@ fn wrong_order(judge: &mut Judge<'_>) -> Verdict {
     Ok(judge.transcript.made().find_map(|call| {
         let what = match () {
             _ if library.are_rival_readers(call.id, last.id) => "",
-            _ if call.is_success == Some(false)
-                && (bug.kind == "assertion" || is_resumed(call)) =>
-            {
+            _ if call.is_success == Some(false) && (is_assertion(bug) || is_resumed(call)) => {
                 "a failure of "
             }
             _ => return None,
@@ -261,8 +265,7 @@ fn wrong_order(judge: &mut Judge<'_>) -> Verdict {
 /// so only if no particular bytes are to blame.
 fn entry_assertion(judge: &mut Judge<'_>) -> Verdict {
     let (library, bug) = (judge.library, judge.case.bug.clone());
-    let Some((call, frame)) =
-        judge.failing().zip(bug.stack.first()).filter(|_| bug.kind == "assertion")
+    let Some((call, frame)) = judge.failing().zip(bug.stack.first()).filter(|_| is_assertion(&bug))
     else {
         return Ok(None);
     };
@@ -270,7 +273,13 @@ fn entry_assertion(judge: &mut Judge<'_>) -> Verdict {
     if is_meant || !library.asserts_at_entry(call.id, &frame.function, frame.line) {
         return Ok(None);
     }
-    let contract = judge.note(call, None, &format!("it asserts `{}`", bug.report.text));
+    let text = match bug.report.cause {
+        Cause::Ubsan => {
+            format!("it has an assumption at line {} of {}", frame.line, frame.function)
+        }
+        _ => format!("it asserts `{}`", bug.report.text),
+    };
+    let contract = judge.note(call, None, &text);
     let is_own = frame.function == library.name(call.id);
     Ok((is_own || judge.ignores_bytes()?).then_some(contract))
 }

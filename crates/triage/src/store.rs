@@ -55,7 +55,8 @@ impl<'a> BugStore<'a> {
         &self.preconditions
     }
 
-    /// Whether the sanitizers see something go wrong in a sequence that is not a known bug.
+    /// Whether the sanitizers see something go wrong in a sequence, other than a known bug that leaves
+    /// memory whole. Its test could fail in any other build.
     pub fn is_misuse(&mut self, bytes: &[u8]) -> Result<bool, ExecError> {
         if !self.reproducer.is_faulty(bytes)? {
             return Ok(false);
@@ -63,9 +64,10 @@ impl<'a> BugStore<'a> {
         let trial =
             self.reproducer.run_briefly(Request { bytes, tail: Tail::Stop }, BRIEF_STEPS * 8)?;
         let ids: Vec<_> = trial.bugs.iter().map(|bug| bug.id.clone()).collect();
+        let damages_memory = trial.bugs.iter().any(Bug::damages_memory);
         self.examine(trial, bytes)?;
         let is_known = |id: &String| self.cases.iter().any(|case| case.bug.id == *id);
-        Ok(self.library.is_none() || !ids.iter().all(is_known))
+        Ok(self.library.is_none() || damages_memory || !ids.iter().all(is_known))
     }
 
     /// The cases, in the order found.

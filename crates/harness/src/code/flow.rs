@@ -74,8 +74,8 @@ impl<'a> Follower<'a> {
         }
         let operator = (kind == BinaryOperator).then(|| node.get_name()).flatten();
         match (kind, operator.as_deref(), &node.get_children()[..]) {
-            (IfStmt | ConditionalOperator, _, &[condition, _, otherwise])
-                if fails_assertion(otherwise) =>
+            (IfStmt | ConditionalOperator, _, &[condition, ref arms @ ..])
+                if arms.iter().any(|&arm| fails_assertion(arm)) =>
             {
                 let line = node.get_location().map(|it| it.get_presumed_location().1);
                 let is_entry = !self.has_acted && self.mentions_parameter(condition);
@@ -301,8 +301,17 @@ pub fn sign(operator: Entity<'_>) -> Option<String> {
     }
 }
 
-/// Whether a statement is the call by which `assert` fails.
+/// Whether a statement is the call by which `assert` fails, or by which a release build's own
+/// assertion tells the compiler that it cannot.
 pub fn fails_assertion(statement: Entity<'_>) -> bool {
-    let call = bare(statement);
-    call.get_kind() == EntityKind::CallExpr && callee(call) == "__assert_fail"
+    let node = bare(statement);
+    match node.get_kind() {
+        EntityKind::CallExpr => {
+            ["__assert_fail", "__builtin_unreachable"].contains(&&*callee(node))
+        }
+        EntityKind::BinaryOperator | EntityKind::CompoundStmt => {
+            node.get_child(0).is_some_and(fails_assertion)
+        }
+        _ => false,
+    }
 }

@@ -85,3 +85,13 @@ fn an_assertion_that_is_compiled_out_is_still_a_precondition() {
     desk.write("p.c", source.replace("assert(job->phase >= 1 && job->phase <= 2);", ""));
     desk.slalom(1, run);
 }
+
+#[test]
+fn an_assumption_at_the_start_is_a_precondition() {
+    let desk = Desk::with(
+        "#define ASSUME(x) (!(x) ? (__builtin_unreachable(), (void)0) : (void)0)
+int half(unsigned char even) { ASSUME(even % 2 == 0); return even / 2; }",
+    );
+    desk.slalom(0, "run p.c --max-executions 3000 --fail-on-finding")
+        .has("half: note that it has an assumption at line 2 of half");
+}
