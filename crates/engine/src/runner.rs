@@ -98,7 +98,7 @@ pub(crate) struct Runner<'a> {
     limits_hit: BTreeMap<Limit, u64>,
     /// The branches that runs of the replay build alone were the first to take.
     replay_only: Vec<Outcome>,
-    /// The sequences of calls that have become tests, and their outputs, until a stage takes them.
+    /// The sequences of calls that have become tests, until a stage takes them.
     new_sequences: Vec<NewSequence>,
     /// Those that have crashed in new code since then.
     crashed_sequences: Vec<Sequence>,

@@ -45,12 +45,9 @@ const RIVALS: usize = 4;
 /// In how many ways one test is prepared at a time.
 const PREPARED: usize = 32;
 
-/// Some calls of each function.
-type Examples = FxHashMap<u32, Vec<Rc<Call>>>;
-
 #[derive(Default)]
 pub(super) struct Calls {
-    examples: Examples,
+    examples: FxHashMap<u32, Vec<Rc<Call>>>,
     setups: Setups,
     sequences: Vec<Sequence>,
     /// Sequences in which every call matters.
@@ -76,7 +73,7 @@ impl Stage for Calls {
         let (program, rng) = (runner.program(), &mut runner.rng());
         for NewSequence { calls: test, outputs, is_success } in runner.take_new_sequences() {
             self.outputs.learn(&test, outputs, rng);
-            test.iter().for_each(|call| learn(&mut self.examples, call, rng));
+            test.iter().for_each(|call| self.learn(call, rng));
             if is_success {
                 self.setups.learn(&test, rng);
             }
@@ -102,7 +99,7 @@ impl Stage for Calls {
         }
         if has_examples && let Some(test) = self.unchecked.pop() {
             let Some(test) = checks::pass(runner, test)? else { return Ok(()) };
-            test.last().inspect(|call| learn(&mut self.examples, call, rng));
+            test.last().inspect(|call| self.learn(call, rng));
             self.unswept.insert((test.len(), ids(&test)), test);
             return Ok(());
         }
@@ -120,7 +117,7 @@ impl Stage for Calls {
         let entry = entry.or_else(|| runner.next_entry(&HAVOC_ENTRY, cost)).unwrap_or_default();
         let trace = runner.trace(&entry.input.bytes, 4 * entry.length + NEW_EVENTS)?;
         let (parent, length) = (split(program, &trace.input), trace.events.len());
-        parent.iter().for_each(|call| learn(&mut self.examples, call, rng));
+        parent.iter().for_each(|call| self.learn(call, rng));
         remember(&mut self.sequences, SEQUENCES, parent.clone(), rng);
 
         let empty = runner.batch(4 * length + NEW_EVENTS);
@@ -143,6 +140,13 @@ impl Stage for Calls {
 }
 
 impl Calls {
+    fn learn(&mut self, call: &Rc<Call>, rng: &mut SmallRng) {
+        let examples = self.examples.entry(call.id).or_default();
+        if examples.iter().all(|example| example.bytes != call.bytes) {
+            remember(examples, EXAMPLES, call.clone(), rng);
+        }
+    }
+
     fn example(&self, id: u32, rng: &mut SmallRng) -> Option<&Rc<Call>> {
         let success = SUCCESSFUL_EXAMPLE.hits(rng).then(|| self.setups.example(id, rng)).flatten();
         success.or_else(|| self.examples.get(&id)?.choose(rng))
@@ -218,7 +222,7 @@ impl Calls {
         }
         runner.run_until(&batch, &[], |_, run, _| {
             let calls = split(program, &Input::read_by(program, run.events));
-            calls.get(parent.len()).inspect(|call| learn(&mut self.examples, call, rng));
+            calls.get(parent.len()).inspect(|call| self.learn(call, rng));
             ControlFlow::Continue(())
         })
     }
@@ -291,13 +295,6 @@ fn run_turn(
 
 fn ids(calls: &[Rc<Call>]) -> Vec<u32> {
     calls.iter().map(|call| call.id).collect()
-}
-
-fn learn(examples: &mut Examples, call: &Rc<Call>, rng: &mut SmallRng) {
-    let examples = examples.entry(call.id).or_default();
-    if examples.iter().all(|example| example.bytes != call.bytes) {
-        remember(examples, EXAMPLES, call.clone(), rng);
-    }
 }
 
 /// The same call with one other value.
