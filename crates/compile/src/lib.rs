@@ -33,7 +33,7 @@ pub use crate::error::Error;
 pub use crate::formula::FormulaBuild;
 pub use crate::kind::{Shape, shape};
 pub use crate::options::{Options, Source, Streams};
-pub use crate::pipeline::{Build, Recipe, build};
+pub use crate::pipeline::{Build, Recipe, build, undefined};
 pub use crate::process::CLANG;
 pub use crate::sanitizers::Sanitizers;
 pub use crate::variant::{Replay, Variant};

@@ -10,9 +10,10 @@ use slalom_model::Program;
 
 use crate::cache::TEMPORARY;
 use crate::codegen::scratch_in;
+use crate::link::Linker;
 use crate::targets::{self, Effort, Size, Table};
 use crate::units::Units;
-use crate::{Error, FormulaBuild, Options, Replay, Variant, formula};
+use crate::{Error, FormulaBuild, Options, Replay, Sanitizers, Variant, formula};
 
 /// The part of a run's time that optimising may be expected to take.
 const OPTIMISING_SHARE: f64 = 0.1;
@@ -85,6 +86,14 @@ pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Buil
     let binaries = variants.iter().map(|&one| (one, targets::path(one, dir))).collect();
     let (compiled, recipe) = (units.compiled, Recipe { units, size, effort });
     Ok(Build { program, warnings, stand_ins, compiled, recipe, binaries })
+}
+
+/// Those of `names` that neither the C library nor the libraries among the flags define.
+pub fn undefined(options: &Options, names: &[String], dir: &Path) -> Result<Vec<String>, Error> {
+    let folder = scratch_in(dir)?;
+    let linker = Linker::new(options, Sanitizers::NONE, folder.path())?;
+    let undefined = linker.undefined(names.iter().map(String::as_str))?;
+    Ok(names.iter().filter(|&name| undefined.contains(name)).cloned().collect())
 }
 
 impl Recipe {

@@ -12,6 +12,8 @@ pub enum Variant {
     /// The program as it is, which decides what an input does. It is unoptimised, and has the real
     /// allocator and line tables.
     Replay(Replay),
+    /// The replay build with operands, in which each run can be any of the program's mutants.
+    Mutants,
 }
 
 /// The options of the replay build.
@@ -37,6 +39,7 @@ impl Variant {
         match self {
             Self::Events | Self::Counters => Replay::default(),
             Self::Replay(replay) => replay,
+            Self::Mutants => Replay { operands: true, ..Replay::default() },
         }
     }
 
@@ -59,6 +62,7 @@ impl Variant {
         match self {
             Self::Events => "events",
             Self::Counters => "counters",
+            Self::Mutants => "mutants",
             Self::Replay(replay) if replay.operands => "replay-with-operands",
             Self::Replay(_) => "replay",
         }

@@ -41,6 +41,7 @@ pub struct Builds<'a> {
     first: Build,
     sanitized: OnceLock<Vec<Later>>,
     counters: OnceLock<Option<Later>>,
+    mutants: OnceLock<Option<Later>>,
     formula: Mutex<Option<Result<FormulaBuild, Error>>>,
 }
 
@@ -68,7 +69,7 @@ impl<'a> Builds<'a> {
         let (variants, dir) = (variants.to_vec(), session.build_folder()?);
         let build = move || slalom_compile::build(&options, &variants, &dir);
         let first = session.in_background(|| false, build)?;
-        let (sanitized, counters, formula) = Default::default();
+        let (sanitized, counters, mutants, formula) = Default::default();
         Ok(Self {
             subject,
             session,
@@ -77,6 +78,7 @@ impl<'a> Builds<'a> {
             first,
             sanitized,
             counters,
+            mutants,
             formula,
         })
     }
@@ -151,6 +153,13 @@ impl<'a> Builds<'a> {
     pub fn start_counters(&self) -> Option<&Later> {
         let reads_bytes = !self.program().lengths.is_empty();
         self.counters.get_or_init(|| reads_bytes.then(|| self.later(Variant::Counters))?).as_ref()
+    }
+
+    /// Starts to make the mutants build, if the program has any.
+    pub fn start_mutants(&self) -> Option<&Later> {
+        let has_mutants =
+            !self.program().mutants.is_empty() && self.subject.unit_library().is_some();
+        self.mutants.get_or_init(|| has_mutants.then(|| self.later(Variant::Mutants))?).as_ref()
     }
 
     /// The counters build, if it is ready. A search that has to wait for it first does as much

@@ -64,7 +64,8 @@ impl Later {
         self.wait_unless(|| self.ended.load(Ordering::SeqCst)).unwrap_or(Err(Error::Interrupted))
     }
 
-    fn wait_unless(&self, gives_up: impl Fn() -> bool) -> Option<Result<PathBuf, Error>> {
+    /// Waits for the result, or until the caller `gives_up`.
+    pub fn wait_unless(&self, gives_up: impl Fn() -> bool) -> Option<Result<PathBuf, Error>> {
         while self.result.get().is_none() && !gives_up() {
             thread::sleep(POLL);
         }

@@ -185,7 +185,7 @@ pub fn trace<T>(
     };
     let values = input.test().values;
     runner.run(&seeds::encode(&values), |run| {
-        let calls = subject.library().map(|it| it.listing(&Transcript::read(run.notes)).statements);
+        let calls = subject.library().map(|it| it.record(&Transcript::read(run.notes)).listing());
         show(builds.program(), run, values.len(), &calls.unwrap_or_default())
     })
 }

@@ -44,6 +44,8 @@ pub struct Summary {
     /// Missing unless the tests are sequences of calls.
     pub functions: Option<Functions>,
     pub preconditions: Vec<Precondition>,
+    /// Missing unless the harness is generated.
+    pub unit_tests: Option<UnitTests>,
     input: Entry,
     pub limits_hit: BTreeMap<Limit, u64>,
     analyses: BTreeMap<Part, Account>,
@@ -105,6 +107,33 @@ pub struct Functions {
 pub struct Uncalled {
     pub name: String,
     pub reason: String,
+}
+
+/// The tests that are exported for a generated harness.
+#[derive(Serialize)]
+pub struct UnitTests {
+    pub tests: usize,
+    pub seconds: f64,
+    pub mutants: Option<Mutants>,
+}
+
+/// How many of the program's mutants the unit tests catch.
+#[derive(Serialize)]
+pub struct Mutants {
+    pub total: usize,
+    pub caught: usize,
+    pub untried: usize,
+    pub survivors: Vec<Survivor>,
+}
+
+/// A mutant that every unit test passes with.
+#[derive(Serialize)]
+pub struct Survivor {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub change: String,
+    pub reached: bool,
 }
 
 /// One way in which the program crashes.

@@ -17,6 +17,8 @@ pub enum Role {
     Replay,
     /// The replay build with sanitizers, which reserve terabytes that they never use.
     Sanitized,
+    /// The mutants build.
+    Mutants,
 }
 
 /// How to run a binary.

@@ -83,6 +83,9 @@ fn write_settings(shared: &Shared, batch: &Batch) {
     shared.set_order(Order::RepairRoom, batch.repair.room);
     shared.set_order(Order::RepairsNulls, batch.repair.has_no_nulls.into());
     shared.set_order(Order::RepairRepeats, batch.repair.repeats.into());
+    shared.set_order(Order::Observes, batch.observes.into());
+    shared.set_order(Order::ShiftsClock, batch.shifts_clock.into());
+    shared.set_order(Order::Mutant, batch.mutant.map_or(0, |index| index + 1));
     shared.set_order(Order::MaxDepth, limits.stack_depth);
     shared.set_order(Order::MaxInput, limits.input_bytes);
     shared.set_order(Order::MaxExtraSteps, extra_steps.0 as u32);

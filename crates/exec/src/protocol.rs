@@ -89,6 +89,9 @@ pub enum Order {
     RepairRoom,
     RepairsNulls,
     RepairRepeats,
+    Observes,
+    ShiftsClock,
+    Mutant,
 }
 
 /// Why the target is sent a signal.

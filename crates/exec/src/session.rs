@@ -49,7 +49,7 @@ impl Session {
         shared.set_order(Order::LogSize, protocol::LOG_SIZE as u32);
         shared.set_order(Order::LogSlack, shared.log_slack() as u32);
         shared.set_wide_order(Order::MaxMemory, options.memory);
-        for word in [Order::Interrupt, Order::FaultsTaken, Order::Batch] {
+        for word in [Order::Interrupt, Order::FaultsTaken, Order::Batch, Order::Mutant] {
             shared.set_order(word, 0);
         }
         shared.set_order(Order::Turn, 1);

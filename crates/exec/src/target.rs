@@ -57,7 +57,11 @@ impl Target {
         let caps = Caps::new(program.kind, options.role, options.memory);
         let jail = Jail::new(options.sandbox, caps.address_space)
             .map_err(|error| ExecError::Fault(error.to_string()))?;
-        let segments = if options.role == Role::Replay { program.segments.len() } else { 0 };
+        let segments = match options.role {
+            Role::Replay => program.segments.len(),
+            Role::Mutants => program.mutants.len(),
+            Role::Events | Role::Sanitized => 0,
+        };
         let mut shared = Shared::new(program.sites.len(), segments)
             .map_err(|error| fault("share memory with the program", error))?;
         // A task has only its scratch folder, as under the validators.

@@ -1,4 +1,4 @@
-/* slalom-calls.h: what a harness of call sequences needs beside slalom.h. It is for the harnesses
+/* slalom-calls.h: what a harness needs to tell Slalom of its calls, beside slalom.h. It is for the harnesses
  * that Slalom writes, and may change from one version to the next. */
 #ifndef SLALOM_CALLS_H
 #define SLALOM_CALLS_H
@@ -44,6 +44,45 @@ void __slalom_adopt(const void *address, unsigned type, unsigned destructor, uns
                     int place, size_t size);
 void __slalom_hold(const void *start, size_t size);
 unsigned __slalom_next_destructor(void);
+
+/* A public variable or a register, whose values are noted around each call. */
+struct slalom_state {
+  const volatile void *address;
+  size_t size;
+};
+
+void __slalom_watch_state(const struct slalom_state *all, unsigned count);
+void __slalom_see(const unsigned *shapes, unsigned shape, const void *start);
+void __slalom_input(unsigned key);
+void __slalom_prepare(unsigned stub, int count);
+int __slalom_stub(unsigned stub, int count);
+void __slalom_field(const void *start, size_t size, int is_text);
+void __slalom_halt(void);
+int __slalom_refuse(unsigned number);
+double __slalom_answer(double value);
+void *__slalom_constant(unsigned index, const void *value, int is_file);
+
+#define slalom_least(one, other) ((size_t)(one) < (other) ? (size_t)(one) : (other))
+
+/* Notes an argument or a reply of a stub. */
+#define slalom_field(value)                                \
+  do {                                                     \
+    __auto_type slalom_copy = value;                       \
+    __slalom_field(&slalom_copy, sizeof slalom_copy, 0);   \
+  } while (0)
+
+/* Notes the first bytes that a stub is given. They are copied here, where a sanitizer sees it. */
+SLALOM_APART_ void slalom_given(const void *start, size_t size) {
+  char bytes[256];
+  size = slalom_least(size, sizeof bytes);
+  __slalom_field(start ? __builtin_memcpy(bytes, start, size) : NULL, size, 0);
+}
+
+/* Notes the `own` bytes that a stub writes, and writes zeroes after them up to `size`. */
+SLALOM_APART_ void slalom_give(void *to, size_t size, const void *from, size_t own) {
+  __slalom_field(from, own, 0);
+  if (to) __builtin_memcpy(__builtin_memset(to, 0, size), from, own);
+}
 
 /* Declares an argument as the call gets it. */
 #define slalom_pass(name, value) \

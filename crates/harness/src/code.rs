@@ -12,8 +12,9 @@ use std::rc::Rc;
 
 use clang::{Entity, EntityKind};
 
-pub use self::effects::{Access, Effects};
+pub use self::effects::{Access, Effects, is_address_cast, is_device};
 use self::flow::Flow;
+pub use self::flow::{callee, is_same, sign};
 use crate::names;
 use crate::types::{Fate, Function, Kind, Uses};
 
@@ -24,6 +25,8 @@ const NEAR: usize = 2;
 #[derive(Default)]
 pub struct Code<'a> {
     definitions: BTreeMap<String, Definition<'a>>,
+    /// The variables at the top of each unit, as often as they are declared.
+    pub variables: Vec<Entity<'a>>,
 }
 
 /// A function's body.
@@ -40,6 +43,9 @@ impl<'a> Code<'a> {
     /// Adds a unit's functions. Of several with one name, the first counts.
     pub fn add(&mut self, unit: usize, root: Entity<'a>) {
         for entity in root.get_children() {
+            if entity.get_kind() == EntityKind::VarDecl && !entity.is_in_system_header() {
+                self.variables.push(entity);
+            }
             let is_own = entity.get_kind() == EntityKind::FunctionDecl
                 && entity.is_definition()
                 && !entity.is_in_system_header();

@@ -5,8 +5,9 @@
 //! | `find`, `select` | Which functions are called, and which files are included |
 //! | `read`, `uses`, `code`, `macros`, `survey` | Their types, and what their bodies do |
 //! | `objects`, `layout`, `contracts` | Which parameters are objects, and which go together |
-//! | `slots`, `values`, `sequence`, `writing` | The C of a harness |
-//! | `transcript`, `print`, `library` | What one of its runs has called |
+//! | `surroundings` | Their stubs, public variables and registers |
+//! | `slots`, `values`, `shapes`, `sequence`, `writing` | The C of a harness |
+//! | `transcript`, `print`, `recording`, `library` | What one of its runs has called, and what came of that |
 
 mod code;
 mod contracts;
@@ -21,10 +22,13 @@ mod objects;
 mod outline;
 mod print;
 mod read;
+mod recording;
 mod request;
 mod select;
 mod sequence;
+mod shapes;
 mod slots;
+mod surroundings;
 mod survey;
 mod transcript;
 mod types;
@@ -42,10 +46,10 @@ pub use crate::error::Error;
 pub use crate::formula::Formula;
 pub use crate::library::{Integer, Library, Owner};
 pub use crate::outline::{Outline, outline};
-pub use crate::print::Listing;
+pub use crate::recording::{Assertions, Key, Recording, Verdict};
 pub use crate::request::{ENTRIES, Harness, Include, Request, Unit};
-use crate::select::View;
 pub use crate::sequence::CALLER;
+use crate::surroundings::Undefined;
 pub use crate::transcript::{Block, Call, Transcript};
 pub use crate::types::Stated;
 
@@ -94,11 +98,11 @@ pub fn generate(request: &Request<'_>) -> Result<Harness, Error> {
             &Vec::from_iter(named.iter().map(String::as_str)),
         )
     });
-    let root = match (&view.unit, &view.includes[..]) {
-        (Some(unit), _) => unit.get_entity(),
-        (None, [Include::Unit(unit), ..]) => roots[*unit],
-        (None, _) => return Err(Error::NoFunctions),
-    };
+    let undefined = Undefined::find(&code, &roots, request.link);
+    let headers = undefined.headers(view.root(&roots).ok_or(Error::NoFunctions)?);
+    let wider = select::with_headers(&index, request, &view, headers);
+    let view = wider.as_ref().unwrap_or(&view);
+    let root = view.root(&roots).ok_or(Error::NoFunctions)?;
     // A header's inline functions are there even if no source includes it.
     code.add(usize::MAX, root);
     let warnings = request
@@ -106,21 +110,33 @@ pub fn generate(request: &Request<'_>) -> Result<Harness, Error> {
         .iter()
         .filter_map(|name| find::namesake(&roots, code.get(name)?.entity, name));
     let warnings = warnings.collect();
-    let harness = choose_and_write(request, root, &code, named)?;
+    let harness = choose_and_write(request, root, (&code, &undefined), named)?;
     let included =
         |it: &Include| if let Include::Unit(unit) = it { Some(roots[*unit]) } else { None };
     let sources: Vec<_> = view.includes.iter().filter_map(included).collect();
     let is_declared = |entry: &&str| {
         sources.iter().any(|&it| find::functions(it).any(|(name, _)| name == *entry))
     };
-    let View { includes, .. } = &view;
+    let included_files = roots.iter().flat_map(|root| root.get_children());
+    let files = included_files.filter(|it| it.get_kind() == EntityKind::InclusionDirective);
+    let files = files
+        .filter_map(|it| it.get_file())
+        .filter(|it| !it.get_location(1, 1).is_in_system_header());
     Ok(Harness {
-        includes: includes.clone(),
+        includes: view.includes.clone(),
+        files: files
+            .map(|it| it.get_path())
+            .chain(request.units.iter().map(|it| it.path.clone()))
+            .collect(),
         entries: ENTRIES
             .into_iter()
             .filter(|it| is_declared(it) && !request.functions.iter().any(|name| name == it))
             .collect(),
         externals: sources.iter().flat_map(|&root| externals(root)).collect(),
+        macros: (root.get_children().into_iter())
+            .filter(|it| it.get_kind() == EntityKind::MacroDefinition)
+            .filter_map(|it| it.get_name())
+            .collect(),
         has_main: code.get("main").is_some(),
         warnings: [warnings, harness.warnings.clone()].concat(),
         ..harness
@@ -128,10 +144,10 @@ pub fn generate(request: &Request<'_>) -> Result<Harness, Error> {
 }
 
 /// The harness of the `named` functions, or of all that the headers at `root` declare.
-fn choose_and_write(
+fn choose_and_write<'a>(
     request: &Request<'_>,
-    root: Entity<'_>,
-    code: &Code<'_>,
+    root: Entity<'a>,
+    (code, undefined): (&Code<'a>, &Undefined<'a>),
     named: Vec<String>,
 ) -> Result<Harness, Error> {
     let is_skipped = |name: &String| {
@@ -153,15 +169,18 @@ fn choose_and_write(
         if named.is_empty() { wanted.clone() } else { named.iter().cloned().collect() };
     wanted.extend(targets.clone());
     wanted.retain(|name| !is_skipped(name));
-    targets.retain(|name| !is_skipped(name));
-    let mut library = survey::library(root, &wanted, code, request.contracts, is_public)?;
+    targets.retain(|name| !is_skipped(name) && !undefined.declarations.contains_key(name));
+    let mut library =
+        survey::library(root, &wanted, (code, undefined), request.contracts, is_public)?;
     for function in &mut library.functions {
         function.is_named = !request.functions.is_empty() && targets.contains(&function.name);
     }
     if !request.functions.is_empty() {
         let needed = select::needed(&library.functions, code);
         library.functions.retain(|function| needed.contains(&function.name));
+        library.surroundings.keep_for(&needed);
     }
+    library.surroundings.fails_allocations = request.fails_allocations;
     library.targets = targets;
 
     let is_one = !is_public && matches!(request.functions, [name] if !find::is_pattern(name));
@@ -174,6 +193,7 @@ fn choose_and_write(
         library.functions.len() == 1
             && function.objects().next().is_none()
             && !has_state(&function.name)
+            && !(library.surroundings.are_inputs() && writing::can_call(&library, function))
     };
     match target.filter(|target| request.is_single || stands_alone(target)) {
         Some(target) => Ok(writing::single(library, target, request.max_length)),
@@ -185,9 +205,7 @@ fn choose_and_write(
 fn externals(root: Entity<'_>) -> Vec<String> {
     let is_defined = |it: &Entity<'_>| match it.get_kind() {
         EntityKind::FunctionDecl => it.is_definition() && !it.is_inline_function(),
-        EntityKind::VarDecl => {
-            it.is_definition() || it.get_storage_class() != Some(clang::StorageClass::Extern)
-        }
+        EntityKind::VarDecl => surroundings::has_storage(*it),
         _ => false,
     };
     let own = root

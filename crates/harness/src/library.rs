@@ -2,11 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use slalom_model::{Event, StandIn};
+
 use crate::contracts::{Contract, Rule};
 use crate::formula::Formula;
 use crate::layout::{self, Layout, Scope};
 use crate::objects::ObjectType;
-use crate::print::{Listing, listing};
+use crate::print::record;
+use crate::recording::Recording;
+use crate::surroundings::Surroundings;
 use crate::transcript::{Block, Call, Transcript, extended, word};
 use crate::types::{Extent, Fate, Function, Given, Kind, Record, Role, Slot, Stated, Type};
 use crate::values::Made;
@@ -21,6 +25,7 @@ pub struct Library {
     pub(crate) records: Vec<Record>,
     pub(crate) types: Vec<ObjectType>,
     pub(crate) made: Vec<Made>,
+    pub(crate) surroundings: Surroundings,
     /// A global `jmp_buf`, to which any call may jump.
     pub(crate) jump: Option<String>,
     /// The names that the included files have at their top.
@@ -114,9 +119,33 @@ impl Library {
         types
     }
 
-    /// The statements that make the same calls as a run.
-    pub fn listing(&self, transcript: &Transcript) -> Listing {
-        listing(self, transcript)
+    /// The calls of a run as C, and what each has left.
+    pub fn record(&self, transcript: &Transcript) -> Recording {
+        record(self, transcript)
+    }
+
+    /// The statements that make the same calls as a run, one on each line.
+    pub fn listing(&self, notes: &[Event]) -> String {
+        self.record(&Transcript::read(notes)).listing().join("\n")
+    }
+
+    /// The names of the functions that nothing defines, and whose results are searched.
+    pub fn stubs(&self) -> impl Iterator<Item = &str> {
+        self.surroundings.called().map(|stub| stub.name())
+    }
+
+    /// The definitions of the registers, the stubs and the like that an exported file needs.
+    pub fn support(&self) -> Vec<String> {
+        let (surroundings, jump) = (&self.surroundings, self.jump.as_deref());
+        let stubs = surroundings.called().map(|stub| stub.exported(jump));
+        surroundings.declarations(jump).into_iter().chain(stubs).collect()
+    }
+
+    /// What else that file has to define.
+    pub fn stand_ins(&self) -> impl Iterator<Item = StandIn> {
+        let uncalled =
+            self.surroundings.stubs.iter().filter(|it| self.stubs().all(|name| name != it.name()));
+        self.surroundings.stand_ins.iter().cloned().chain(uncalled.map(|stub| stub.stand_in()))
     }
 
     /// Whether the user has named the function itself, and so means any value of its parameters.

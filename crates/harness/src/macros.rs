@@ -15,6 +15,11 @@ pub struct Macros {
 }
 
 impl Macros {
+    /// Whether a macro with parameters has this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.calls.contains_key(name)
+    }
+
     pub fn of(root: Entity<'_>) -> Self {
         let (mut plain, mut calls) = (BTreeMap::new(), BTreeMap::new());
         for entity in root
@@ -39,7 +44,7 @@ impl Macros {
 
     /// Fixes the arguments of a function that only one value is right for.
     pub fn apply(&self, function: &mut Function) {
-        function.is_macro = self.calls.contains_key(&function.name);
+        function.is_macro = self.has(&function.name);
         for tokens in self.calls.values() {
             let end = tokens.iter().position(|token| token == ")").unwrap_or(0);
             let (own, body) = tokens.split_at(end);

@@ -314,3 +314,27 @@ pub fn subject(name: &str) -> Vec<String> {
     });
     words
 }
+
+/// Whether a stub is named as if it only read what its parameters point at.
+pub fn only_reads(name: &str) -> bool {
+    let verbs = "transmit tx set log print printf puts init config configure lock unlock enable \
+                 disable start stop register post notify";
+    (takes_output(name) || has_verb(name, verbs) || destroys(name)) && !gives_input(name)
+}
+
+/// Whether a stub's parameter is named as if that were written to, or were not.
+pub fn direction(name: &str) -> Option<bool> {
+    let is_written = is_output(name) || has(name, "rx reply response");
+    let is_read = is_input(name) || has(name, "tx request handle") || is_context(name);
+    (is_written != is_read).then_some(is_written)
+}
+
+/// Whether a stub is named as if its result counted bytes.
+pub fn transfers(name: &str) -> bool {
+    has_verb(name, "read write recv receive send")
+}
+
+/// Whether a parameter says where in the source a call is, which any edit changes.
+pub fn is_source_position(name: &str) -> bool {
+    is_in(&name.to_lowercase(), "file filename func function lineno line_number")
+}

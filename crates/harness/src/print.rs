@@ -3,17 +3,21 @@
 //! The arguments are printed from the memory that they had, by their types. So a test says what was
 //! passed, however the harness has made it.
 
+mod observations;
 mod scalars;
+mod stubs;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use slalom_model::Quoted;
 
 use crate::library::Library;
+use crate::recording::{Recording, Step};
 use crate::sequence::{invocation, jumps};
-use crate::transcript::{Block, Call, Transcript, word};
+use crate::surroundings::{FAILING_ALLOCATOR, STOP};
+use crate::transcript::{Block, Call, States, Transcript, word};
 use crate::types::{Extent, Function, Given, Kind, Slot, Type, declaration};
-use crate::values::{pointer_to, unused};
+use crate::values::{ANSWERS, pointer_to, unused};
 
 /// A block of more bytes than this is static, so that a test's stack holds all of the others.
 const MAX_ON_STACK: u64 = 4096;
@@ -26,15 +30,6 @@ pub const COPY: &str = "static void *slalom_copy(const void *bytes, size_t size)
   return __builtin_memcpy(__builtin_malloc(size), bytes, size);
 }";
 
-/// The statements of a test.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Listing {
-    /// One declaration or call each. A long string goes on for several lines.
-    pub statements: Vec<String>,
-    /// The definitions that they need beside the library's, each after those that it needs.
-    pub support: Vec<String>,
-}
-
 /// A variable, and the memory that it stands for.
 struct Variable {
     address: u64,
@@ -44,84 +39,136 @@ struct Variable {
     ty: String,
     pointer: String,
     is_declared: bool,
-}
-
-/// A call whose result gets a variable only if a later one needs that.
-struct Result {
-    statement: usize,
-    name: String,
-    assigning: String,
+    /// If it is a block that a call may change: its number, the type of its elements and its bytes.
+    block: Option<(u32, Type, Vec<u8>)>,
 }
 
 struct Printer<'a> {
     library: &'a Library,
     freed: &'a BTreeSet<u32>,
-    listing: Listing,
+    /// The statements that come before the present call.
+    statements: Vec<String>,
+    support: Vec<String>,
     variables: Vec<Variable>,
-    results: Vec<Result>,
     names: BTreeSet<String>,
     /// The assignments that close the cycles among this call's blocks.
     links: Vec<String>,
     depth: usize,
+    states: States,
+    /// The parts of those that calls have changed.
+    changed: BTreeSet<String>,
+    /// The last value of each expression that has been observed.
+    known: BTreeMap<String, String>,
 }
 
-/// The statements that make the same calls as a run.
-pub fn listing(library: &Library, transcript: &Transcript) -> Listing {
-    let (listing, variables, results, names, links, depth) = Default::default();
+/// The statements that make the same calls as a run, and what each call has left.
+pub fn record(library: &Library, transcript: &Transcript) -> Recording {
+    let (statements, support, variables, names, links, depth, changed, known) = Default::default();
+    let (freed, states) = (&transcript.freed, transcript.initial.clone());
     let mut printer = Printer {
         library,
-        freed: &transcript.freed,
-        listing,
+        freed,
+        statements,
+        support,
         variables,
-        results,
         names,
         links,
         depth,
+        states,
+        changed,
+        known,
     };
-    for call in transcript.made() {
-        library.function(call.id).inspect(|function| printer.call(function, call));
-    }
-    printer.listing
+    let calls = transcript.made().filter_map(|call| Some((library.function(call.id)?, call)));
+    let last = transcript.made().rfind(|call| call.start.is_some());
+    let is_last = |call| last.is_some_and(|last| std::ptr::eq(last, call));
+    let steps = calls.map(|(function, call)| printer.call(function, call, is_last(call))).collect();
+    Recording { steps, support: printer.support }
 }
 
 impl Printer<'_> {
-    fn call(&mut self, function: &Function, call: &Call) {
-        let (library, mut arguments) = (self.library, Vec::new());
+    fn call(&mut self, function: &Function, call: &Call, is_last: bool) -> Step {
+        let (library, mut arguments, mut inputs) = (self.library, Vec::new(), Vec::new());
         for (place, slot) in function.parameters.iter().enumerate() {
             let bytes = call.arguments.get(place).map_or(&[][..], Vec::as_slice);
-            arguments.push(self.argument(call, slot, bytes));
+            let text = self.argument(call, slot, bytes);
+            if slot.given.is_none()
+                && self.variables.iter().all(|it| !text.contains(&it.name) || text.starts_with('"'))
+            {
+                inputs.push((slot.name.clone(), text.clone()));
+            }
+            arguments.push(text);
         }
-        self.listing.statements.append(&mut self.links);
+        let stubs = self.stubs(call);
+        self.statements.append(&mut self.links);
+        let settings = self.settings(call);
         function.external_definition().inspect(|text| self.support(text));
-        let text = invocation(function, &arguments);
         let jumps = jumps(function, &library.types, library.jump.as_deref(), &arguments);
-        let jump = jumps.iter().find(|(place, _)| place.is_none_or(|place| call.bits(place) != 0));
+        let jump = jumps.iter().find(|(place, target)| {
+            place.is_none_or(|place| call.bits(place) != 0) && (call.has_jumped || target != STOP)
+        });
         let guard = jump.map_or(String::new(), |(_, target)| format!("if (!setjmp({target})) "));
+
+        let is_kept =
+            function.result.target().is_some() || matches!(function.result.kind, Kind::Struct(_));
+        let stem = function.gives.map_or("result", |it| &library.types[it.0].name);
+        let result = (is_kept && call.result != 0).then(|| self.name(stem));
+        let mut observations = self.observe(function, call, &arguments, result.as_deref());
+        observations.extend(self.observe_states(call, is_last));
+        observations.retain(|_| call.is_success.is_some());
+        self.adopt(function, call, &arguments, result.as_deref());
+        let last = self.interventions(call);
+        Step {
+            function: function.name.clone(),
+            is_incidental: call.start.is_none() || !function.members.is_empty(),
+            inputs,
+            settings,
+            before: std::mem::take(&mut self.statements),
+            stubs,
+            last,
+            guard,
+            call: invocation(function, &labelled(function, arguments)),
+            result: result.map(|name| (declaration(&function.result.name, &name), name)),
+            observations,
+        }
+    }
+
+    /// The statements that say what allocations and callbacks do in a call.
+    fn interventions(&mut self, call: &Call) -> Vec<String> {
+        let mut statements = Vec::new();
+        if let Some(number) = call.refusal {
+            self.support(FAILING_ALLOCATOR);
+            statements.push(format!("FAIL_ALLOCATION({number});"));
+        }
+        if let Some(last) = call.answers.iter().rposition(|answer| answer.to_bits() != 0) {
+            self.support(ANSWERS);
+            let answers = call.answers[..=last].iter().map(|&answer| scalars::real(answer, false));
+            statements.push(format!("ANSWERS({});", Vec::from_iter(answers).join(", ")));
+        }
+        statements
+    }
+
+    /// Takes the objects that a call has given for variables.
+    fn adopt(
+        &mut self,
+        function: &Function,
+        call: &Call,
+        arguments: &[String],
+        result: Option<&str>,
+    ) {
         for &(address, place) in &call.objects {
-            let (name, ty) = match (place, function.gives) {
-                (None, Some((ty, _))) => {
-                    let (name, statement) =
-                        (self.name(&library.types[ty].name), self.listing.statements.len());
-                    let variable = declaration(&function.result.name, &name);
-                    let assigning = match jump {
-                        Some(_) => format!("{variable} = NULL;\n{guard}{name} = {text};"),
-                        None => format!("{variable} = {text};"),
-                    };
-                    self.results.push(Result { statement, name: name.clone(), assigning });
-                    (name, &function.result)
-                }
-                (Some(place), _) => match (
-                    function.parameters.get(place).and_then(|it| it.ty.target()),
-                    arguments.get(place),
-                ) {
-                    (Some(ty), Some(argument)) if ty.target().is_some() => {
-                        (argument.trim_start_matches('&').to_owned(), ty)
+            let slot =
+                place.and_then(|place| function.parameters.get(place).zip(arguments.get(place)));
+            let (name, ty) = match (place, result, slot) {
+                (None, Some(name), _) => (name, &function.result),
+                (.., Some((slot, argument))) => {
+                    match slot.ty.target().filter(|it| it.target().is_some()) {
+                        Some(ty) => (argument.trim_start_matches('&'), ty),
+                        None => continue,
                     }
-                    _ => continue,
-                },
+                }
                 _ => continue,
             };
-            let (ty, pointer) = (ty.name.clone(), name.clone());
+            let (ty, name, pointer) = (ty.name.clone(), name.to_owned(), name.to_owned());
             self.variables.push(Variable {
                 address,
                 size: 0,
@@ -129,9 +176,9 @@ impl Printer<'_> {
                 ty,
                 pointer,
                 is_declared: true,
+                block: None,
             });
         }
-        self.listing.statements.push(format!("{guard}{text};"));
     }
 
     fn argument(&mut self, call: &Call, slot: &Slot, bytes: &[u8]) -> String {
@@ -270,11 +317,6 @@ impl Printer<'_> {
         else {
             return "NULL".into();
         };
-        if let Some(Result { statement, assigning, .. }) =
-            self.results.iter().find(|it| it.name == variable.name)
-        {
-            self.listing.statements[*statement].clone_from(assigning);
-        }
         let is_alike =
             block.is_none() || variable.ty == target.name || matches!(target.kind, Kind::Void);
         let cast = ty.filter(|_| !is_alike).map_or(String::new(), |ty| format!("({})", ty.name));
@@ -312,6 +354,8 @@ impl Printer<'_> {
             ty,
             pointer: pointer.clone(),
             is_declared: false,
+            block: (!element.is_const)
+                .then(|| (block.number, element.clone(), block.bytes.clone())),
         });
 
         self.depth += 1;
@@ -324,17 +368,16 @@ impl Printer<'_> {
         self.depth -= 1;
         let is_constant = is_bytes || text.is_empty();
         let storage = if size > MAX_ON_STACK && is_constant { "static " } else { "" };
-        let alignment = if element.size == 0 { "_Alignas(16) " } else { "" };
+        let alignment = if element.size == 0 { "__attribute__((aligned(16))) " } else { "" };
         let declared = if is_single { name.clone() } else { format!("{name}[{}]", count.max(1)) };
         let statement =
             format!("{storage}{alignment}{} = {value};", declaration(type_name, &declared));
-        self.listing.statements.push(statement);
+        self.statements.push(statement);
         self.variables[index].is_declared = true;
         if self.freed.contains(&block.number) {
             let copy = self.name(&format!("{name}_copy"));
             let ty = if element.size == 0 { "void *".into() } else { pointer_to(element) };
-            self.listing
-                .statements
+            self.statements
                 .push(format!("{} = slalom_copy({pointer}, {size});", declaration(&ty, &copy)));
             self.variables[index].pointer = copy;
             self.support(COPY);
@@ -357,8 +400,8 @@ impl Printer<'_> {
     }
 
     fn support(&mut self, text: &str) {
-        if !self.listing.support.iter().any(|known| known == text) {
-            self.listing.support.push(text.to_owned());
+        if !self.support.iter().any(|known| known == text) {
+            self.support.push(text.to_owned());
         }
     }
 
@@ -368,6 +411,23 @@ impl Printer<'_> {
         self.names.insert(name.clone());
         name
     }
+}
+
+/// The arguments, with the name of its parameter before each constant.
+fn labelled(function: &Function, arguments: Vec<String>) -> Vec<String> {
+    let label = |(slot, text): (&Slot, String)| {
+        let is_constant = text == "NULL"
+            || text.starts_with(|it: char| it.is_ascii_digit() || "-'\"".contains(it));
+        let is_plain =
+            slot.ty.element().is_none() && !matches!(slot.ty.kind, Kind::Enum(_) | Kind::Struct(_));
+        let is_named = function.members.is_empty() && !slot.name.starts_with("argument");
+        if (is_constant || is_plain) && is_named {
+            format!("/* {} */ {text}", slot.name)
+        } else {
+            text
+        }
+    };
+    function.parameters.iter().zip(arguments).map(label).collect()
 }
 
 fn trimmed(bytes: &[u8]) -> &[u8] {

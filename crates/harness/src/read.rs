@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use clang::{Entity, EntityKind, Linkage, TypeKind};
 
+use crate::find::place;
 use crate::types::{
     Callback, Extent, Function, Integer, Kind, Record, Slot, Success, Type, is_nameless,
 };
@@ -103,14 +104,14 @@ impl<'a> Reader<'a> {
         members
     }
 
-    fn slot(&mut self, entity: Entity<'a>, name: String) -> Option<Slot> {
+    pub fn slot(&mut self, entity: Entity<'a>, name: String) -> Option<Slot> {
         let ty = entity.get_type()?;
         let width = entity.get_bit_field_width().map(|width| width as u32);
         let key = entity.get_usr().map(|usr| usr.0).unwrap_or_default();
         Some(Slot { width, key, ..Slot::new(name, self.ty(ty), ty.get_display_name()) })
     }
 
-    fn ty(&mut self, ty: clang::Type<'a>) -> Type {
+    pub fn ty(&mut self, ty: clang::Type<'a>) -> Type {
         let (bare, canonical) = (without_aliases(ty), ty.get_canonical_type());
         let name = unqualified_name(ty);
         let mut is_const = canonical.is_const_qualified();
@@ -155,7 +156,8 @@ impl<'a> Reader<'a> {
                 Kind::Struct(*self.numbers.entry(definition).or_insert_with(|| {
                     self.pending.push((self.records.len(), ty));
                     let is_system = definition.is_in_system_header();
-                    self.records.push(Record { is_system, ..Record::default() });
+                    let is_in_header = place(definition).0.extension().is_none_or(|it| it != "c");
+                    self.records.push(Record { is_system, is_in_header, ..Record::default() });
                     self.records.len() - 1
                 }))
             }
@@ -180,7 +182,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn has_pointer(ty: clang::Type<'_>) -> bool {
+pub fn has_pointer(ty: clang::Type<'_>) -> bool {
     let ty = ty.get_canonical_type();
     let fields = ty.get_fields().unwrap_or_default().into_iter().filter_map(|it| it.get_type());
     ty.get_kind() == TypeKind::Pointer || fields.chain(ty.get_element_type()).any(has_pointer)

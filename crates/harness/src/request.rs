@@ -21,7 +21,7 @@ pub struct Unit {
 }
 
 /// What to test. With no header and no function, that is every external function.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The sources.
     pub units: &'a [Unit],
@@ -39,6 +39,10 @@ pub struct Request<'a> {
     pub max_length: u32,
     /// Whether one function gets one call, even if it has objects or state.
     pub is_single: bool,
+    /// Whether allocations can fail.
+    pub fails_allocations: bool,
+    /// Gives those of some names that no library defines.
+    pub link: &'a dyn Fn(&[String]) -> Vec<String>,
 }
 
 /// A file that a harness includes.
@@ -69,6 +73,8 @@ pub struct Harness {
     pub entries: Vec<&'static str>,
     /// What else they define for other units.
     pub externals: BTreeSet<String>,
+    /// The macros that they define.
+    pub macros: BTreeSet<String>,
     /// Whether any source has a `main`.
     pub has_main: bool,
     /// The C that follows the includes.
@@ -79,6 +85,10 @@ pub struct Harness {
     pub warnings: Vec<String>,
     /// What could not be made, and why. The code has an `#error` for each.
     pub gaps: Vec<String>,
-    /// Its functions, if it makes sequences of calls.
-    pub library: Option<Arc<Library>>,
+    /// If it makes a single call, the C that reads the same values and also takes notes.
+    pub noted_code: Option<String>,
+    /// Its functions.
+    pub library: Arc<Library>,
+    /// The user's files that the sources are made of.
+    pub files: BTreeSet<PathBuf>,
 }

@@ -24,6 +24,17 @@ pub struct View<'a> {
     pub unit: Option<TranslationUnit<'a>>,
 }
 
+impl<'a> View<'a> {
+    /// The top of its unit, which may be one of the sources' `roots`.
+    pub fn root(&'a self, roots: &[Entity<'a>]) -> Option<Entity<'a>> {
+        match (&self.unit, &self.includes[..]) {
+            (Some(unit), _) => Some(unit.get_entity()),
+            (None, [Include::Unit(unit), ..]) => Some(roots[*unit]),
+            (None, _) => None,
+        }
+    }
+}
+
 /// The view of a library through its headers.
 pub fn of_headers<'a>(index: &'a Index<'_>, request: &Request<'_>) -> Result<View<'a>, Error> {
     for header in request.headers {
@@ -89,6 +100,25 @@ pub fn of_functions<'a>(
         }
     }
     view
+}
+
+/// A view that has some further headers too, if they can stand in one file with its own.
+pub fn with_headers<'a>(
+    index: &'a Index<'_>,
+    request: &Request<'_>,
+    view: &View<'_>,
+    headers: BTreeSet<PathBuf>,
+) -> Option<View<'a>> {
+    let flags = match view.includes.first().filter(|_| !headers.is_empty())? {
+        Include::Unit(first) => &request.units[*first].flags[..],
+        Include::Header(_) => request.header_flags,
+    };
+    let includes = Vec::from_iter(
+        view.includes.iter().cloned().chain(headers.into_iter().map(Include::Header)),
+    );
+    let files: Vec<_> = includes.iter().map(|include| include.path(request.units)).collect();
+    let unit = find::parse_together(index, &files, flags).ok()?;
+    Some(View { includes, unit: Some(unit) })
 }
 
 /// The functions that some `headers` declare. One that declares none stands for those that it includes.

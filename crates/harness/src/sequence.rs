@@ -2,7 +2,9 @@
 
 use crate::layout::is_length_pointer;
 use crate::objects::ObjectType;
+use crate::shapes::{Shapes, is_in_memory};
 use crate::slots::{self, Arguments};
+use crate::surroundings::Surroundings;
 use crate::types::{Function, Kind, Ownership, Role, Slot, Success, Type, id_of};
 use crate::values::{Writer, block_of};
 
@@ -11,6 +13,15 @@ const MAX_CALLS: usize = 48;
 
 /// How the name starts of each function of a harness that makes one call.
 pub const CALLER: &str = "slalom_call_";
+
+/// What the calls of one harness share.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub types: &'a [ObjectType],
+    /// A global `jmp_buf`, to which any call may jump.
+    pub jump: Option<&'a str>,
+    pub surroundings: &'a Surroundings,
+}
 
 fn caller(name: &str) -> String {
     format!("{CALLER}{}", name.replace('.', "__"))
@@ -59,21 +70,16 @@ pub fn jumps(
 /// could not be made.
 pub fn call<'a>(
     writer: &mut Writer<'a>,
+    shapes: &mut Shapes<'_>,
     function: &'a Function,
-    types: &[ObjectType],
-    jump: Option<&str>,
+    Context { types, jump, surroundings }: Context<'_>,
     is_awaited: &dyn Fn(&str) -> bool,
 ) -> Result<String, String> {
     let Arguments { lines: made, passed, gaps } = slots::parameters(writer, function);
     if let Some(gap) = gaps.into_iter().next() {
         return Err(gap);
     }
-    let arguments: Vec<_> = (1..=passed.len()).map(|n| format!("slalom_{n}")).collect();
-    let mut lines = vec![format!("__slalom_begin_call({:#x});", function.id())];
-    lines.extend(made);
-    lines.extend(
-        arguments.iter().zip(&passed).map(|(name, value)| format!("slalom_pass({name}, {value});")),
-    );
+    let (mut lines, arguments) = beginning(function, made, &passed);
     for (place, ty, _) in function.objects().filter(|it| it.2 == Role::Initialises) {
         lines.extend(
             types[ty]
@@ -86,6 +92,7 @@ pub fn call<'a>(
     let plain = function.parameters.iter().zip(&arguments).filter(|it| it.0.given.is_none());
     let watched = plain.filter(|it| is_writable(it.0));
     lines.extend(watched.map(|(_, name)| format!("__slalom_writable((void *){name});")));
+    lines.extend(surroundings.prepare(function));
     let earlier = function
         .after
         .iter()
@@ -101,7 +108,42 @@ pub fn call<'a>(
         lines.push(format!("{condition}if (setjmp({target})) {{ __slalom_jumped(); return; }}"));
     }
 
-    let (call, result) = (invocation(function, &arguments), &function.result);
+    lines.extend(noted_call(shapes, function, &arguments));
+    if function.result.has_pointer(writer.records) && function.gives.is_none() {
+        lines.push("__slalom_hold(&slalom_result, sizeof slalom_result);".into());
+    }
+    let mut after = adoptions(function, &arguments);
+    after.extend(output(function, &arguments));
+    after.extend(
+        is_awaited(&function.name).then(|| format!("{}_is_done = 1;", caller(&function.name))),
+    );
+    if !after.is_empty() {
+        lines.extend(block_of("if (slalom_is_success) ", after));
+    }
+    Ok(block_of(&format!("static void {}(void) ", caller(&function.name)), lines).join("\n"))
+}
+
+/// The statements that begin a call and have `made` its arguments, and the names of those.
+pub fn beginning(
+    function: &Function,
+    made: Vec<String>,
+    passed: &[String],
+) -> (Vec<String>, Vec<String>) {
+    let arguments: Vec<_> = (1..=passed.len()).map(|n| format!("slalom_{n}")).collect();
+    let passes =
+        arguments.iter().zip(passed).map(|(name, value)| format!("slalom_pass({name}, {value});"));
+    let first = format!("__slalom_begin_call({:#x});", function.id());
+    ([first].into_iter().chain(made).chain(passes).collect(), arguments)
+}
+
+/// The statements that make a call, and note what has come of it.
+pub fn noted_call(
+    shapes: &mut Shapes<'_>,
+    function: &Function,
+    arguments: &[String],
+) -> Vec<String> {
+    let mut lines = Vec::new();
+    let (call, result) = (invocation(function, arguments), &function.result);
     let is_void = matches!(result.kind, Kind::Void);
     lines.push(if is_void {
         format!("{call};")
@@ -110,7 +152,8 @@ pub fn call<'a>(
     });
     let bits = match result.kind {
         Kind::Pointer(_) => "(__UINTPTR_TYPE__)slalom_result",
-        Kind::Integer(_) | Kind::Enum(_) => "slalom_result",
+        Kind::Integer(_) | Kind::Enum(_) | Kind::Scalar("slalom_bool()") => "slalom_result",
+        _ if is_in_memory(result) => "(__UINTPTR_TYPE__)&slalom_result",
         _ => "0",
     };
     let is_success = match function.success {
@@ -125,18 +168,8 @@ pub fn call<'a>(
     };
     lines.push(format!("int slalom_is_success = {is_success};"));
     lines.push(format!("__slalom_leave({bits}, slalom_is_success);"));
-    if result.has_pointer(writer.records) && function.gives.is_none() {
-        lines.push("__slalom_hold(&slalom_result, sizeof slalom_result);".into());
-    }
-    let mut after = adoptions(function, &arguments);
-    after.extend(output(function, &arguments));
-    after.extend(
-        is_awaited(&function.name).then(|| format!("{}_is_done = 1;", caller(&function.name))),
-    );
-    if !after.is_empty() {
-        lines.extend(block_of("if (slalom_is_success) ", after));
-    }
-    Ok(block_of(&format!("static void {}(void) ", caller(&function.name)), lines).join("\n"))
+    lines.extend(shapes.observe(function, arguments));
+    lines
 }
 
 /// The statement that notes the bytes which a call has allocated, as for `char **out, size_t *size`.
@@ -194,7 +227,7 @@ pub fn flag(name: &str) -> String {
 }
 
 /// The definitions that read which of the `functions` to call, and `main`.
-pub fn main(functions: &[Function]) -> String {
+pub fn main(functions: &[Function], start: Vec<String>) -> String {
     let case = |function: &Function| {
         format!("case {:#x}: return {}(), 1;", function.id(), caller(&function.name))
     };
@@ -210,7 +243,7 @@ pub fn main(functions: &[Function]) -> String {
     ];
     let parts = [
         block_of("static int slalom_dispatch(unsigned id) ", switch),
-        block_of("static void slalom_calls(void) ", run),
+        block_of("static void slalom_calls(void) ", [start, run].concat()),
         block_of("int main(void) ", vec!["slalom_calls();".into(), "return 0;".into()]),
     ];
     parts.map(|lines| lines.join("\n")).join("\n\n")

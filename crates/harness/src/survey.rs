@@ -11,15 +11,16 @@ use crate::library::Library;
 use crate::macros::Macros;
 use crate::objects::{self, ObjectType};
 use crate::read::Reader;
+use crate::surroundings::{STOP, Surroundings, Undefined};
 use crate::types::{Fate, Function, Given, Kind, Record, Role, Slot};
 use crate::{find, names};
 
 /// The `wanted` functions that the sources define, as the unit at `root` declares them. Its structs
 /// are `public` if it is a header.
-pub fn library(
-    root: Entity<'_>,
+pub fn library<'a>(
+    root: Entity<'a>,
     wanted: &BTreeSet<String>,
-    code: &Code<'_>,
+    (code, undefined): (&Code<'a>, &Undefined<'a>),
     contracts: &Contracts,
     is_public: bool,
 ) -> Result<Library, Error> {
@@ -41,8 +42,14 @@ pub fn library(
         function.parameters.iter_mut().for_each(note_habits);
         functions.push(function);
     }
+    let mut surroundings = Surroundings::find(&mut reader, root, code, undefined, &functions);
+    surroundings
+        .stubs
+        .iter_mut()
+        .for_each(|it| it.function.is_macro = macros.has(&it.function.name));
     let mut records = reader.finish();
     let mut types = objects::assign(&mut functions, &mut records, contracts);
+    surroundings.describe(&records);
     note_optional_members(&mut records, code);
     note_jumps(&mut functions, &mut types, &records);
     for function in &mut functions {
@@ -76,6 +83,7 @@ pub fn library(
             && it.get_type().is_some_and(|ty| ty.get_display_name() == "jmp_buf")
     };
     let jump = top.iter().find(is_jump).and_then(Entity::get_name);
+    let jump = jump.or(surroundings.stubs.iter().any(|it| it.stops).then(|| STOP.to_owned()));
     let is_ordinary = |it: &&Entity<'_>| {
         matches!(
             it.get_kind(),
@@ -84,9 +92,10 @@ pub fn library(
     };
     let is_used =
         |it: &&Entity<'_>| it.get_kind() != EntityKind::FunctionDecl || !it.is_in_system_header();
-    let reserved =
-        top.iter().filter(is_ordinary).filter(is_used).filter_map(Entity::get_name).collect();
-    Ok(Library { functions, records, types, jump, reserved, ..Library::default() })
+    let reserved = top.iter().filter(is_ordinary).filter(is_used).filter_map(Entity::get_name);
+    let mut reserved: BTreeSet<_> = reserved.collect();
+    surroundings.states.iter_mut().for_each(|it| it.is_macro = !reserved.insert(it.name.clone()));
+    Ok(Library { functions, records, types, jump, reserved, surroundings, ..Library::default() })
 }
 
 /// What follows from the things that the code does with a parameter.

@@ -1,6 +1,6 @@
 //! The calls of one run, as its notes tell them. A wild write can put anything into those.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use slalom_model::Event;
 
@@ -20,12 +20,25 @@ enum Note {
     Freed,
     Close,
     Escape,
+    Input,
+    Stub,
+    Field,
+    State,
+    Changed,
+    Seen,
+    Answer,
+    Refusal,
 }
 
-const NOTES: [Note; 13] = {
+#[rustfmt::skip]
+const NOTES: [Note; 21] = {
     use Note::*;
-    [Call, Block, Argument, Data, Made, Reply, Enter, Result, Jump, Object, Freed, Close, Escape]
+    [Call, Block, Argument, Data, Made, Reply, Enter, Result, Jump, Object, Freed, Close, Escape,
+     Input, Stub, Field, State, Changed, Seen, Answer, Refusal]
 };
+
+/// The bytes of each public variable and register, by its index.
+pub(crate) type States = BTreeMap<usize, Vec<u8>>;
 
 /// What a run has called.
 #[derive(Debug, Default)]
@@ -38,6 +51,8 @@ pub struct Transcript {
     pub end: Option<usize>,
     /// Whether it may have changed something outside its working folder.
     pub has_escaped: bool,
+    /// What the variables and registers held before the first call.
+    pub(crate) initial: States,
 }
 
 /// One call.
@@ -62,6 +77,29 @@ pub struct Call {
     pub(crate) made: Vec<Made>,
     /// Each object that it gives, and the parameter that has it unless it is the result.
     pub objects: Vec<(u64, Option<usize>)>,
+    /// Each part of the input that follows its arguments: the key of what it is for, and where it
+    /// starts. The last has the key 0, and is what was read during the call.
+    pub inputs: Vec<(u32, usize)>,
+    /// Each call of a stub: its index, and its fields.
+    pub(crate) stubs: Vec<(usize, Vec<Field>)>,
+    /// The variables and registers that the harness has changed, and those that the call has.
+    pub(crate) set: States,
+    pub(crate) left: States,
+    /// What the blocks that it has changed hold, by their numbers, and other memory by its address.
+    pub(crate) changed: BTreeMap<u32, Vec<u8>>,
+    pub(crate) seen: BTreeMap<u64, Vec<u8>>,
+    /// What the callbacks of a single call have returned.
+    pub(crate) answers: Vec<f64>,
+    /// The number of the allocation that was made to fail.
+    pub(crate) refusal: Option<u64>,
+}
+
+/// An argument or a reply of a stub.
+#[derive(Debug)]
+pub(crate) struct Field {
+    /// Its size, unless it is behind a null pointer.
+    pub size: Option<usize>,
+    pub bytes: Vec<u8>,
 }
 
 /// A block that was allocated for an argument.
@@ -89,8 +127,12 @@ pub(crate) struct Made {
 impl Transcript {
     /// Reads the notes of a run.
     pub fn read(notes: &[Event]) -> Self {
-        let (mut transcript, mut is_in_block) = (Self::default(), false);
-        for &Event { context, left, right, .. } in notes {
+        let (mut transcript, mut rest) = (Self::default(), notes);
+        while let Some((&Event { context, left, right, .. }, after)) = rest.split_first() {
+            let count = after.iter().take_while(|it| it.context == Note::Data as u32).count();
+            let words = after[..count].iter().flat_map(|it| [it.left, it.right]);
+            let bytes: Vec<_> = words.flat_map(u64::to_le_bytes).collect();
+            rest = &after[count..];
             let Some(&note) = NOTES.get(context as usize) else { continue };
             let before_id = (right as usize).saturating_sub(size_of::<u32>());
             match (note, transcript.calls.last_mut()) {
@@ -101,26 +143,29 @@ impl Transcript {
                 (Note::Close, _) => transcript.end = Some(before_id),
                 (Note::Escape, _) => transcript.has_escaped = true,
                 (Note::Freed, _) => _ = transcript.freed.insert(left as u32),
-                (_, None) => {}
+                (Note::State, None) => _ = transcript.initial.insert(left as usize, bytes),
+                (Note::Data, _) | (_, None) => {}
                 (Note::Block, Some(call)) => {
                     let (number, size) = ((right >> 32) as u32, (right as u32).into());
-                    call.blocks.push(Block { number, address: left, size, bytes: Vec::new() });
-                    is_in_block = true;
+                    call.blocks.push(Block { number, address: left, size, bytes });
                 }
-                (Note::Argument, Some(call)) => {
-                    call.arguments.push(Vec::new());
-                    is_in_block = false;
+                (Note::Argument, Some(call)) => call.arguments.push(bytes),
+                (Note::Input, Some(call)) => call.inputs.push((left as u32, right as usize)),
+                (Note::Stub, Some(call)) => call.stubs.push((left as usize, Vec::new())),
+                (Note::Field, Some(call)) => {
+                    let field = Field { size: (right != 0).then_some(left as usize), bytes };
+                    if let Some((_, fields)) = call.stubs.last_mut() {
+                        fields.push(field);
+                    }
                 }
-                (Note::Data, Some(call)) => {
-                    let bytes = if is_in_block {
-                        call.blocks.last_mut().map(|it| &mut it.bytes)
-                    } else {
-                        call.arguments.last_mut()
-                    };
-                    bytes.into_iter().for_each(|to| {
-                        to.extend([left, right].map(u64::to_le_bytes).as_flattened())
-                    });
+                (Note::State, Some(call)) => {
+                    let states = if call.is_made { &mut call.left } else { &mut call.set };
+                    states.insert(left as usize, bytes);
                 }
+                (Note::Changed, Some(call)) => _ = call.changed.insert(left as u32, bytes),
+                (Note::Seen, Some(call)) => _ = call.seen.entry(left).or_insert(bytes),
+                (Note::Answer, Some(call)) => call.answers.push(f64::from_bits(left)),
+                (Note::Refusal, Some(call)) => call.refusal = Some(left),
                 (Note::Made, Some(call)) => {
                     call.made.push(Made { index: left as usize, value: right, ..Made::default() })
                 }
@@ -129,7 +174,10 @@ impl Transcript {
                     .last_mut()
                     .into_iter()
                     .for_each(|it| (it.result, it.data) = (left as i64, right)),
-                (Note::Enter, Some(call)) => call.is_made = true,
+                (Note::Enter, Some(call)) => {
+                    call.is_made = true;
+                    call.inputs.push((0, right as usize));
+                }
                 (Note::Result, Some(call)) => {
                     (call.result, call.is_success) = (left, Some(right != 0))
                 }

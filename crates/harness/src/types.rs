@@ -232,6 +232,8 @@ pub struct Record {
     pub members: Vec<Slot>,
     /// Whether a system header defines it.
     pub is_system: bool,
+    /// Whether any header does.
+    pub is_in_header: bool,
     /// Whether only the library's own functions can make one.
     pub is_object: bool,
 }
@@ -374,6 +376,13 @@ impl Type {
     /// Whether C has a way to write its name.
     pub fn is_named(&self) -> bool {
         !is_nameless(&self.name)
+    }
+}
+
+impl Record {
+    /// Whether tests may look at its members. Those of an object are private unless a header has them.
+    pub fn is_public(&self) -> bool {
+        self.is_in_header || !self.is_object
     }
 }
 

@@ -5,7 +5,7 @@ mod made;
 
 use std::collections::HashMap;
 
-pub use self::made::Made;
+pub use self::made::{ANSWERS, Made};
 use crate::layout::Scope;
 use crate::names;
 use crate::types::{Extent, Kind, Record, Slot, Type, declaration};
@@ -25,8 +25,10 @@ pub type Members = fn(&mut Writer<'_>, usize, &str, &str, usize) -> Vec<String>;
 /// Collects the helper functions of a harness, and what the user must be told about it.
 pub struct Writer<'a> {
     pub records: &'a [Record],
-    /// Whether the harness makes sequences of calls, and so has `slalom-calls.h`.
+    /// Whether the harness makes sequences of calls.
     pub is_sequence: bool,
+    /// Whether it tells the runtime of its calls, and so has `slalom-calls.h`.
+    pub takes_notes: bool,
     /// The values that functions of the harness make.
     pub made: Vec<Made>,
     max_length: u64,
@@ -55,6 +57,7 @@ impl<'a> Writer<'a> {
         Self {
             records,
             is_sequence,
+            takes_notes: is_sequence,
             made: Vec::new(),
             max_length,
             members,

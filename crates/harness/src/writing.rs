@@ -7,6 +7,8 @@ use crate::code::Code;
 use crate::error::Error;
 use crate::library::Library;
 use crate::request::{Harness, Request};
+use crate::sequence::Context;
+use crate::shapes::Shapes;
 use crate::types::{Function, Given};
 use crate::values::{Writer, block_of};
 use crate::{names, select, sequence, slots, survey};
@@ -14,26 +16,55 @@ use crate::{names, select, sequence, slots, survey};
 /// The most functions that are tried as the missing call before another.
 const MAX_EARLIER: usize = 32;
 
-/// A harness that makes up the arguments of one function, and calls it.
+/// A harness that makes up the arguments of one function, and calls it. Beside the plain code it has
+/// some that reads the same values, and takes notes.
 pub fn single(mut library: Library, target: usize, max_length: u32) -> Harness {
     let mut function = library.functions.swap_remove(target);
     library.records.iter_mut().for_each(|record| record.is_object = false);
+    library.surroundings.keep_variables();
     for slot in &mut function.parameters {
         slot.given.take_if(|given| matches!(given, Given::Object(..)));
     }
+    let main = |mut lines: Vec<String>| {
+        lines.push("return 0;".into());
+        block_of("int main(void) ", lines).join("\n").replace("  #error", "#error")
+    };
+    let only = std::slice::from_ref(&function);
     let mut writer = Writer::new(&library.records, false, max_length.into(), slots::members);
     let slots::Arguments { mut lines, passed, gaps } = slots::parameters(&mut writer, &function);
     lines.push(format!("{};", sequence::invocation(&function, &passed)));
-    lines.push("return 0;".into());
-    let main = block_of("int main(void) ", lines).join("\n").replace("  #error", "#error");
-    let code = text(&writer, std::slice::from_ref(&function), vec![main]);
+    let code = text(&writer, only, Vec::new(), vec![main(lines)]);
+    let (has_file, warnings) = (writer.has_file, writer.warnings);
+
+    let mut writer = Writer::new(&library.records, false, max_length.into(), slots::members);
+    writer.takes_notes = true;
+    let slots::Arguments { lines, passed, .. } = slots::parameters(&mut writer, &function);
+    let (lines, arguments) = sequence::beginning(&function, lines, &passed);
+    let mut shapes = Shapes::new(&library.records);
+    let call = sequence::noted_call(&mut shapes, &function, &arguments);
+    let lines =
+        [library.surroundings.watch(), lines, vec!["__slalom_enter();".into()], call].concat();
+    let rest = vec![shapes.definition(), main(lines)];
+    let noted_code = text(&writer, only, library.surroundings.declarations(None), rest);
+
+    let (made, places) = (writer.made, [(function.id(), 0)].into());
+    let library = Library { functions: vec![function], places, made, jump: None, ..library }.into();
     Harness {
         code,
-        has_file: writer.has_file,
-        warnings: writer.warnings,
+        noted_code: Some(noted_code),
+        has_file,
+        warnings,
         gaps,
+        library,
         ..Harness::default()
     }
+}
+
+/// Whether a sequence could make the arguments of a function.
+pub fn can_call(library: &Library, function: &Function) -> bool {
+    let mut writer = Writer::new(&library.records, true, 1, slots::members);
+    survey::objection(function).is_none()
+        && slots::parameters(&mut writer, function).gaps.is_empty()
 }
 
 /// A harness for sequences of those of a library's functions that can be called.
@@ -50,7 +81,9 @@ pub fn sequences(
         let reasons = library.skipped.iter().map(|(name, why)| format!("\n  {name}: {why}"));
         return Err(Error::NothingToCall(reasons.take(12).collect()));
     }
-    let Library { functions, records, types, jump, .. } = &library;
+    let Library { functions, records, types, jump, surroundings, .. } = &library;
+    let (context, mut shapes) =
+        (Context { types, jump: jump.as_deref(), surroundings }, Shapes::new(records));
     let awaited: BTreeSet<_> = functions
         .iter()
         .flat_map(|it| &it.after)
@@ -58,15 +91,16 @@ pub fn sequences(
         .collect();
     let mut writer = Writer::new(records, true, max_length, slots::members);
     writer.handed_over = handed_over;
-    let mut parts: Vec<_> = awaited.iter().map(|name| sequence::flag(name)).collect();
+    let mut parts = surroundings.searched(&mut writer, context.jump);
+    parts.extend(awaited.iter().map(|name| sequence::flag(name)));
     for function in functions {
         let is_awaited = |name: &str| awaited.iter().any(|it| *it == name);
-        parts.extend(
-            sequence::call(&mut writer, function, types, jump.as_deref(), &is_awaited).ok(),
-        );
+        parts.extend(sequence::call(&mut writer, &mut shapes, function, context, &is_awaited).ok());
     }
-    parts.push(sequence::main(functions));
-    let (text, made) = (text(&writer, functions, parts), writer.made);
+    parts.push(sequence::main(functions, surroundings.watch()));
+    parts.insert(0, shapes.definition());
+    let (text, made) =
+        (text(&writer, functions, surroundings.declarations(context.jump), parts), writer.made);
 
     let earlier = |target: &Function| {
         let is_helpful = |it: &&Function| {
@@ -96,12 +130,12 @@ pub fn sequences(
     let unknown = named.filter(|&name| code.get(name).is_none() && !name.contains('.'));
     let warning = |name| format!("the contracts name `{name}`, which no source defines");
     let warnings = BTreeSet::from_iter(unknown).into_iter().map(warning).collect();
-    Ok(Harness { code: text, warnings, library: Some(library.into()), ..Harness::default() })
+    Ok(Harness { code: text, warnings, library: library.into(), ..Harness::default() })
 }
 
 /// Drops the functions that cannot be called, and says why of those that were asked for.
 fn leave_out(library: &mut Library, code: &Code<'_>, max_length: u64) {
-    let Library { functions, records, types, targets, skipped, .. } = library;
+    let Library { functions, records, targets, types, skipped, .. } = library;
     for name in targets.iter().filter(|&name| functions.iter().all(|it| it.name != *name)) {
         match code.get(name) {
             None => skipped.push((name.clone(), "no source defines it".into())),
@@ -137,7 +171,7 @@ fn leave_out(library: &mut Library, code: &Code<'_>, max_length: u64) {
             (!ids.insert(function.id())).then(|| "its name has the hash of another's".to_owned());
         survey::objection(function)
             .or(clash)
-            .or_else(|| sequence::call(&mut writer, function, types, None, &|_| false).err())
+            .or_else(|| slots::parameters(&mut writer, function).gaps.into_iter().next())
     });
 
     // An object can be had if a function gives it whose own objects can be had.
@@ -168,9 +202,14 @@ fn lacking<'a>(function: &'a Function, available: &BTreeSet<usize>) -> Option<&'
         .map(|(_, it)| &*function.parameters[it.0].written)
 }
 
-/// The helpers that a writer has collected, and then the `rest`.
-fn text(writer: &Writer<'_>, functions: &[Function], rest: Vec<String>) -> String {
-    let mut parts: Vec<_> = functions.iter().filter_map(Function::external_definition).collect();
+/// Some first `parts`, the helpers that a writer has collected, and then the `rest`.
+fn text(
+    writer: &Writer<'_>,
+    functions: &[Function],
+    mut parts: Vec<String>,
+    rest: Vec<String>,
+) -> String {
+    parts.extend(functions.iter().filter_map(Function::external_definition));
     for support in writer.made.iter().flat_map(|made| &made.support) {
         parts.extend((!parts.contains(support)).then(|| support.clone()));
     }

@@ -105,6 +105,12 @@ pub struct Batch {
     pub detail: Detail,
     /// How the calls are repaired.
     pub repair: Repair,
+    /// Whether a generated harness notes what each call leaves in memory.
+    pub observes: bool,
+    /// Whether the date is set far back, so that what depends on it differs.
+    pub shifts_clock: bool,
+    /// The index of the mutant that the mutants build is to be.
+    pub mutant: Option<u32>,
     /// How the inputs are encoded.
     pub encoding: Encoding,
     /// What [`Tail::Draw`] draws from. Executors tell a change by the pointer.

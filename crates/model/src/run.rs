@@ -131,7 +131,8 @@ pub struct Run<'a> {
     pub ending: Ending,
     /// What went wrong, in order, as far as the batch asks for that.
     pub faults: &'a [Fault],
-    /// The sorted segments of code that it entered, if its build records them.
+    /// The sorted segments of code that it entered, if its build records them. The mutants build
+    /// gives the mutants whose operation would have had another result.
     pub segments: &'a [u32],
     /// What a harness of call sequences says of its calls, in the replay build.
     pub notes: &'a [Event],

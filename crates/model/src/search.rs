@@ -110,6 +110,8 @@ named! {
         Newton = "newton",
         /// Runs inputs on the sanitizer build.
         Sanitizer = "sanitizer",
+        /// Chooses the unit tests of a generated harness by the mutants that they catch.
+        Mutants = "mutants",
         /// Keeps inputs that come closer to an uncovered comparison.
         Closeness = "closeness",
         /// Keeps inputs that come closer to a comparison in one calling context.

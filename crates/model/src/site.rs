@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Function, Length, Location, Segment, ValueType};
+use crate::{Entry, Function, Length, Location, Mutant, Segment, ValueType};
 
 /// The sizes of `int`, `long` and pointers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -221,6 +221,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// The statements of those functions. No run enters those of one that cannot be reached.
     pub segments: Vec<Segment>,
+    /// What the mutants build can change. There are some only behind a generated harness.
+    pub mutants: Vec<Mutant>,
 }
 
 impl Program {

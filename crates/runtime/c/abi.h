@@ -79,6 +79,12 @@ extern uint32_t __slalom_is_closer;
 extern int32_t __slalom_fuel;
 _Noreturn void __slalom_out_of_fuel(uint32_t place);
 
+/* ---- The mutants build ---- */
+
+/* One more than the index of the mutant that this run is, or 0. Here __slalom_hits has a byte for
+   each mutant, which is set when its operation would have another result. */
+extern const uint32_t __slalom_mutant;
+
 /* ---- Calls ---- */
 
 /* A caller stores the callee's context and depth here; the callee loads them on entry. A run
@@ -97,7 +103,9 @@ void __slalom_mark_return(void);
 /* Keeps a block that slalom.h has allocated from counting as a leak. */
 void __slalom_keep_block(void *block);
 
-/* A harness of call sequences has further functions, which calls.c defines. */
+/* Comes before each volatile read behind a generated harness, and ends a run whose call has polled
+   for too long. slalom-calls.h declares the further functions that such a harness has. */
+void __slalom_poll(uint32_t weight);
 
 /* ---- Input ---- */
 

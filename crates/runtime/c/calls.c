@@ -4,14 +4,6 @@
    An object is owned, and then destroyed once, or borrowed from others. It is forgotten when its
    memory is freed, whoever does that. A call that lacks an object is not made. */
 
-/* The twin of `Note` in crates/harness/src/transcript.rs. */
-enum note {
-  NOTE_CALL, NOTE_BLOCK, NOTE_ARGUMENT, NOTE_DATA, NOTE_MADE, NOTE_REPLY, NOTE_ENTER, NOTE_RESULT,
-  NOTE_JUMP, NOTE_OBJECT, NOTE_FREED, NOTE_CLOSE, NOTE_ESCAPE,
-  /* The twins of these are in crates/model/src/test.rs. */
-  NOTE_OUTPUT = 64, NOTE_OUTPUT_DATA
-};
-
 /* The twins of the enums in slalom-calls.h. */
 enum use { READS_IT, CHANGES_IT, TAKES_IT, SHARES_IT, PINS_IT, ITS_PART, DESTROYS_IT, ITS_OWNER };
 enum { MAY_BE_NULL = 8, MAY_FAIL = 16 };
@@ -20,39 +12,9 @@ enum { IS_OWNED = 1, IS_INDEPENDENT = 2, IS_PINNED = 4, IS_SPOILT = 8 };
 /* A choice of at least this asks for NULL. An object may start this far into its block. */
 enum { NULL_CHOICE = 224, MAX_HEADER = 64 };
 
-#define CALLS (RUN.calls)
 #define OBJECTS (PROCESS.objects)
 #define EACH(index, set) \
   for (uint32_t rest = (set), index; rest && (index = 31 - __builtin_clz(rest), 1); rest ^= 1u << index)
-
-static inline bool takes_notes(void) {
-  return !IS(FAST) && !IS(STANDALONE) && RUN.detail != DETAIL_SAMPLED;
-}
-
-static void note(enum note kind, uint64_t first, uint64_t second) {
-  if (!takes_notes()) return;
-  record(UINT32_MAX, kind, first, second);
-  if (REPORT.cursor >= REPORT.limit) __slalom_flush();
-}
-
-static size_t size_without_zeroes(const uint8_t *start, size_t size) {
-  typedef uint64_t __attribute__((aligned(1), may_alias)) word;
-  while (size >= sizeof(word) && !*(const word *)(start + size - sizeof(word))) size -= sizeof(word);
-  while (size && !start[size - 1]) size--;
-  return size;
-}
-
-static void note_bytes(enum note kind, const uint8_t *start, size_t size) {
-  for (size_t done = 0; done < size; done += 16) {
-    uint64_t words[2] = {0, 0};
-    copy(words, start + done, least(16, size - done));
-    note(kind, words[0], words[1]);
-  }
-}
-
-static void note_data(const uint8_t *start, size_t size) {
-  note_bytes(NOTE_DATA, start, size_without_zeroes(start, size));
-}
 
 /* Says if the run may be changing something outside its working folder: this path, or anything if there
    is none. An exported test has another working folder, so no absolute path is inside. */
@@ -253,22 +215,37 @@ void __slalom_adopt(const void *address, unsigned type, unsigned destructor, uns
 
 void __slalom_begin_call(unsigned id) {
   CALLS.is_active = true, CALLS.is_lacking = false;
-  CALLS.id = id, CALLS.picked = 0, CALLS.noted_blocks = CALLS.blocks;
+  CALLS.id = id, CALLS.picked = 0, CALLS.noted_blocks = CALLS.described = CALLS.blocks;
+  CALLS.polls = CALLS.stubs = 0;
   note(NOTE_CALL, id, RUN.consumed);
 }
 
-/* Says whether the call is to be made. */
-int __slalom_enter(void) {
-  if (CALLS.is_lacking || CALLS.blocks > MAX_ARGUMENTS) return 0;
-  for (uint32_t i = CALLS.noted_blocks; takes_notes() && i < CALLS.blocks; i++) {
+/* Notes the blocks of this call that have no notes yet. */
+static void describe_blocks(void) {
+  for (uint32_t i = CALLS.described; takes_notes() && i < least(CALLS.blocks, MAX_ARGUMENTS); i++) {
     struct bytes block = PROCESS.arguments[i];
     size_t own = ORDERS.repair_repeats && ORDERS.repaired_block == i ? block.size - ORDERS.repair_room : 0;
     for (size_t at = own; own && at < block.size; at++) block.start[at] = block.start[at - own];
     note(NOTE_BLOCK, (uintptr_t)block.start, (uint64_t)i << 32 | block.size);
     note_data(block.start, block.size);
+    if (observes()) PROCESS.digests[i] = digest_of(block);
   }
-  note(NOTE_ENTER, 0, 0);
-  return 1;
+  CALLS.described = CALLS.blocks;
+}
+
+/* Says whether the call is to be made. */
+int __slalom_enter(void) {
+  if (CALLS.is_lacking || CALLS.is_halted || CALLS.blocks > MAX_ARGUMENTS) return 0;
+  describe_blocks();
+  note_variables(false);
+  note(NOTE_ENTER, 0, RUN.consumed);
+  return CALLS.is_in_call = true;
+}
+
+static void note_effects(void) {
+  CALLS.is_in_call = false;
+  note_variables(false);
+  note_changed_blocks();
 }
 
 static void end_use(uint32_t index, bool is_success) {
@@ -295,12 +272,14 @@ static void end_use(uint32_t index, bool is_success) {
 }
 
 void __slalom_leave(unsigned long long result, int is_success) {
+  note_effects();
   note(NOTE_RESULT, result, is_success != 0);
   EACH(index, CALLS.picked) if (CALLS.live >> index & 1) end_use(index, is_success);
 }
 
 /* The call has ended with `longjmp`, after which its objects are only fit to be destroyed. */
 void __slalom_jumped(void) {
+  note_effects();
   note(NOTE_JUMP, 0, 0);
   EACH(index, CALLS.picked) {
     OBJECTS[index].flags |= IS_SPOILT;

@@ -5,6 +5,8 @@
 #define SECOND ((int64_t)1000000000)
 /* No wait is longer than this, about 70 years, and no more than it is ever skipped. */
 #define LONGEST_WAIT (INT64_MAX / 4)
+/* It changes each part of a date and of a time. */
+#define CLOCK_SHIFT ((((410 * 24 + 13) * 60 + 17) * 60 + 19) * SECOND)
 
 struct wide_time {
   int64_t seconds, fraction;
@@ -27,6 +29,8 @@ static long read_clock(long clock, struct wide_time *now) {
   RUN.external_reads++;
   if (result || counts_work) return result;
   int64_t time = now->seconds * SECOND + now->fraction + REPORT.skipped;
+  if (UNLIKELY(ORDERS.shifts_clock) && (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE))
+    time -= CLOCK_SHIFT;
   *now = (struct wide_time){time / SECOND, time % SECOND};
   return 0;
 }

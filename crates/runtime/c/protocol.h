@@ -134,6 +134,10 @@ struct orders {
   /* The block of arguments with this number gets more room, which may repeat its bytes, and no
      pointer may be null. */
   uint32_t repaired_block, repair_room, repairs_nulls, repair_repeats;
+  uint32_t observes;     /* 1 to note what each call of a generated harness leaves in memory */
+  uint32_t shifts_clock; /* 1 to set the date far back */
+  uint32_t mutant;       /* __slalom_mutant */
+  uint32_t unused;
 };
 
 struct request {
@@ -196,7 +200,7 @@ struct notice {
 
 _Static_assert(sizeof(struct report) == 128 && sizeof(struct result) == 16,
                "the executor's layout");
-_Static_assert(sizeof(struct orders) == 128 && sizeof(struct request) == 24,
+_Static_assert(sizeof(struct orders) == 144 && sizeof(struct request) == 24,
                "the executor's layout");
 _Static_assert(sizeof(struct fault) == 576 && sizeof(struct notice) == 256,
                "the executor's layout");

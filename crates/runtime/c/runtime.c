@@ -19,7 +19,10 @@ ABSOLUTE_SYMBOL(__slalom_max_depth, PRIVATE_ADDRESS + 8);
 ABSOLUTE_SYMBOL(__slalom_is_closer, PRIVATE_ADDRESS + 12);
 ABSOLUTE_SYMBOL(__slalom_fuel, PRIVATE_ADDRESS + 16);
 ABSOLUTE_SYMBOL(__slalom_distances, SHARED_ADDRESS + 0x3880000);
-_Static_assert(HITS_OFFSET == 0x3800000 && offsetof(struct run, fuel) == 16, "the symbols above");
+ABSOLUTE_SYMBOL(__slalom_mutant, SHARED_ADDRESS + 0x4000088);
+_Static_assert(HITS_OFFSET == 0x3800000 && offsetof(struct run, fuel) == 16 &&
+                   ORDERS_OFFSET + offsetof(struct orders, mutant) == 0x4000088,
+               "the symbols above");
 
 /* Whether the program's code can run. Until then, nothing above need be mapped. */
 static bool has_started;
@@ -59,7 +62,13 @@ static bool has_started;
 
 #include "leaks.c"
 
+#include "notes.c"
+
+#include "observations.c"
+
 #include "calls.c"
+
+#include "surroundings.c"
 
 #include "clock.c"
 

@@ -17,7 +17,6 @@ WEAK size_t __asan_get_report_access_size(void);
 WEAK const char *__asan_locate_address(void *address, char *name, size_t room, void **start,
                                        size_t *size);
 WEAK size_t __asan_get_free_stack(void *address, void **frames, size_t room, int *thread);
-WEAK void *__asan_region_is_poisoned(const void *start, size_t size);
 WEAK void __asan_report_load_n_noabort(uintptr_t address, size_t size);
 WEAK void __asan_report_store_n_noabort(uintptr_t address, size_t size);
 WEAK void *__asan_memcpy(void *to, const void *from, size_t size);

@@ -49,6 +49,8 @@ enum {
   MAX_ARGUMENTS = 4096,
   MAX_WATCHED = 16,
   MAX_OUTPUT = 4096,
+  MAX_STUBS = 512,
+  MAX_STATE = 8192,
   SIGNALS = 65,
   MAX_PATH = 1024
 };
@@ -128,6 +130,12 @@ struct object {
   uint8_t flags, how;        /* `how` is what the latest call does with it */
 };
 
+/* A public variable or a register. It is the twin of `struct slalom_state`. */
+struct variable {
+  const volatile void *address;
+  size_t size;
+};
+
 /* A sequence of calls. A set of objects has a bit for each of PROCESS.objects. */
 struct calls {
   uint32_t id; /* of the latest call */
@@ -136,7 +144,12 @@ struct calls {
   uint8_t count, first;          /* `first` is the first object that this call has picked */
   uint8_t closing;               /* one more than the object that is being destroyed at the end */
   uint32_t watched, written;     /* how much is used of PROCESS.watched and PROCESS.output */
-  bool is_active, is_lacking, has_files;
+  uint32_t described;            /* how many of the blocks have their notes */
+  uint32_t polls;                /* see __slalom_poll */
+  uint32_t stubs;                /* how much is used of PROCESS.turns */
+  uint32_t variable_count;
+  const struct variable *variables;
+  bool is_active, is_lacking, has_files, is_in_call, is_halted;
 };
 
 /* Set anew for each run. */
@@ -237,6 +250,9 @@ struct process {
   struct bytes arguments[MAX_ARGUMENTS];
   uint32_t watched[MAX_WATCHED];
   uint8_t output[MAX_OUTPUT];
+  uint32_t digests[MAX_ARGUMENTS]; /* of what each of those blocks held when it was last noted */
+  uint8_t state[MAX_STATE];        /* the same for the variables, one after another */
+  int32_t turns[MAX_STUBS];        /* each stub's next reply in this call, less those prepared */
 
   uint32_t span_count, runs_since_protection;
   size_t span_bytes, saved_size;

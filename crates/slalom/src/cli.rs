@@ -90,7 +90,7 @@ impl Cli {
             Command::Replay(args) => replay::replay(args, session),
             Command::Trace(args) => trace::trace(args, session),
             Command::Report(args) => report::report(&args, session),
-            Command::Export(args) => export::export(&args),
+            Command::Export(args) => export::export(&args, session),
             Command::Header => terminal::say(slalom_harness::HEADER.trim_end()),
             Command::Client(args) => client::client(&args, process),
             Command::Worker(args) => client::worker(&args, session),

@@ -9,6 +9,7 @@ mod hardware;
 mod hash;
 mod locals;
 mod log;
+mod mutants;
 mod optimise;
 mod settings;
 pub mod shadow;
@@ -38,7 +39,8 @@ pub fn object(
     let globals = log::Globals::new(module);
     externals::redirect(module, &[slalom_runtime::HOOK]);
     let segments = if variant == Variant::REPLAY { &plan.segment_starts[..] } else { &[] };
-    settings::define(module, prepared, variant, segments.len());
+    let mutants = if variant == Variant::Mutants { &plan.mutations[..] } else { &[] };
+    settings::define(module, prepared, variant, segments.len() + mutants.len());
     if variant == Variant::Events {
         module.strip_debug_info();
     }
@@ -53,12 +55,13 @@ pub fn object(
             function.value.set_option("no-builtins", "");
         }
         match variant {
-            Variant::Replay(_) => watch::mark_returns(&builder, function.value),
+            Variant::Replay(_) | Variant::Mutants => watch::mark_returns(&builder, function.value),
             _ => locals::zero(&builder, function.value),
         }
         hardware::pin(&builder, function.value, optimise);
         instrumenter.instrument(index);
     }
+    mutants::add(&builder, mutants, hits);
     if variant == Variant::Events {
         fills::redirect(&builder);
     }

@@ -25,7 +25,7 @@ enum Flag {
 
 /// Defines the settings of a build with this many segments or counters, and picks its allocator.
 pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: usize) {
-    let (replay, is_fast) = (variant.replay(), !matches!(variant, Variant::Replay(_)));
+    let (replay, is_fast) = (variant.replay(), variant.can_be_optimised());
     let flags = [
         (Flag::Fast, is_fast),
         (Flag::Sanitized, replay.sanitizers.any()),

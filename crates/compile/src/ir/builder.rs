@@ -6,7 +6,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use inkwell::llvm_sys::prelude::LLVMBuilderRef;
 
-use super::{Block, IntPredicate, Module, Opcode, Type, Value};
+use super::{Block, IntPredicate, Module, Opcode, RealPredicate, Type, Value};
 
 const NO_NAME: *const c_char = c"".as_ptr();
 
@@ -171,6 +171,10 @@ impl<'m> Builder<'m> {
 
     pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
         Value(llvm!(LLVMBuildICmp(self.raw, predicate, left.0, right.0, NO_NAME)))
+    }
+
+    pub fn compare_reals(&self, predicate: RealPredicate, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildFCmp(self.raw, predicate, left.0, right.0, NO_NAME)))
     }
 
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {

@@ -40,6 +40,10 @@ impl Value {
         self.opcode() == Some(opcode)
     }
 
+    pub fn is_binary(self) -> bool {
+        !llvm!(LLVMIsABinaryOperator(self.0)).is_null()
+    }
+
     pub fn is_constant(self) -> bool {
         llvm!(LLVMIsConstant(self.0)) != 0
     }
@@ -188,6 +192,10 @@ impl Value {
     /// The element type of an `alloca`.
     pub fn allocated_type(self) -> Type {
         Type(llvm!(LLVMGetAllocatedType(self.0)))
+    }
+
+    pub fn is_volatile_load(self) -> bool {
+        self.is(Opcode::LLVMLoad) && llvm!(LLVMGetVolatile(self.0)) != 0
     }
 
     /// Makes a load or a store volatile.
@@ -377,6 +385,11 @@ impl Type {
     pub fn constant(self, value: u64) -> Value {
         let unused = 64_u32.saturating_sub(self.bits().unwrap_or(64));
         Value(llvm!(LLVMConstInt(self.0, value << unused >> unused, 0)))
+    }
+
+    /// A constant of this floating type.
+    pub fn real(self, value: f64) -> Value {
+        Value(llvm!(LLVMConstReal(self.0, value)))
     }
 
     pub fn zero(self) -> Value {

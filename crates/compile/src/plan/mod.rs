@@ -5,6 +5,7 @@ mod calls;
 mod cfg;
 mod flow;
 mod function;
+mod mutations;
 mod segments;
 mod sites;
 mod state;
@@ -16,6 +17,7 @@ use slalom_model::{Program, SiteKind};
 pub use calls::CallGraph;
 pub use cfg::Cfg;
 pub use function::{Function, Library, Step, Steps, Variable};
+pub use mutations::{Change, Mutation};
 pub use segments::may_end_run;
 use table::Table;
 
@@ -31,6 +33,8 @@ pub struct Plan {
     pub state: Vec<Variable>,
     /// The first instruction of each segment that can run. Their numbers come first.
     pub segment_starts: Vec<Value>,
+    /// How each of the program's mutants is made.
+    pub mutations: Vec<Mutation>,
 }
 
 impl Plan {
@@ -55,13 +59,14 @@ impl Plan {
         }
         let state = state::add_sites(module, &prepared.reads, &mut functions, &calls, &mut table);
         let segment_starts = segments::add(&functions, &prepared.unreachable, &mut table);
+        let mutations = mutations::add(&functions, prepared, &mut table);
         let mut program = table.program;
         program.kind = prepared.kind;
         program.entry = prepared.entry.clone();
         program.words = words::find(module);
         program.texts = words::texts(module);
         program.flow = flow::edges(module, &program, &functions, &calls);
-        Self { program, functions, calls, state, segment_starts }
+        Self { program, functions, calls, state, segment_starts, mutations }
     }
 }
 

@@ -9,6 +9,7 @@ mod missing;
 mod outline;
 mod precision;
 mod reads;
+mod surroundings;
 mod switches;
 mod symbols;
 
@@ -52,6 +53,8 @@ pub struct Prepared {
     pub arguments: Vec<OsString>,
     pub setup_takes_input: bool,
     pub has_own_allocator: bool,
+    /// Whether a generated harness takes notes of its calls.
+    pub has_harness: bool,
     pub reads: Reads,
     pub cases: Cases,
     /// The functions that have been dropped.
@@ -80,6 +83,11 @@ pub fn module(
     let mut roots: Vec<_> = called_back.map(|name| format!("{name}{}", symbols::SUFFIX)).collect();
     roots.extend(ROOTS.map(str::to_owned));
 
+    let has_harness = surroundings::has_harness(module);
+    if has_harness {
+        surroundings::redirect_allocations(module);
+        surroundings::count_polls(&builder);
+    }
     let ifuncs = ifuncs::lower(&builder);
     symbols::rename(module);
     let setup_takes_input = start.add_setup(&builder, || {
@@ -111,6 +119,7 @@ pub fn module(
         arguments: options.streams.arguments.clone(),
         setup_takes_input,
         has_own_allocator,
+        has_harness,
         reads,
         cases,
         unreachable,

@@ -84,6 +84,8 @@ pub fn libclang(session: &Session) -> Result<String, String> {
         contracts: &Contracts::default(),
         max_length: 1,
         is_single: true,
+        fails_allocations: false,
+        link: &|_| Vec::new(),
     };
     slalom_harness::generate(&request).map_err(|error| error.to_string())?;
     Ok("it read a function's signature".into())

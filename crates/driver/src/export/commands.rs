@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use slalom_compile::CLANG;
-use slalom_output::export::{Case, Expectation, Recipe, Sanitizer};
+use slalom_output::export::{Case, Expectation, Format, Recipe, Sanitizer};
 use slalom_output::text::{command_line, quoted};
 
 use crate::Error;
@@ -34,18 +34,11 @@ impl Commands {
         cases: &[Case],
         out: &Path,
         file: &Path,
+        format: Format,
     ) -> Result<Self, Error> {
         let here = env::current_dir().map_err(|e| Error::fault("find the working folder", e))?;
-        let there = Path::new(&recipe.directory);
-        // A project that has been moved or copied is built where it is now.
-        let is_here = there == here
-            || !there.is_dir()
-            || (!recipe.files.is_empty()
-                && recipe
-                    .files
-                    .iter()
-                    .map(Path::new)
-                    .all(|file| file.is_relative() && file.exists()));
+        let there = folder(recipe, &here);
+        let is_here = there == here;
         let [out, file] =
             [out, file].map(|path| if is_here { path.to_owned() } else { here.join(path) });
 
@@ -55,10 +48,23 @@ impl Commands {
             // gcc's sanitizers miss some of what clang's have found, and it has none for `memory`.
             let is_clang = sanitizers.contains(&Sanitizer::Memory)
                 || (!sanitizers.is_empty() && is_installed(CLANG));
-            let (before, after) =
+            let (mut before, mut after) =
                 recipe.command(&file, &path, &out, &sanitizers, is_clang.then_some(CLANG));
+            after.extend(format.libraries().iter().map(Into::into));
+            if format == Format::Gtest {
+                before.retain(|word| word != "-std=gnu11");
+                // C converts between more types than C++ does.
+                before.insert(1, "-fpermissive".into());
+            }
+            let unity =
+                (format == Format::Unity).then(|| r#"-I"$UNITY" "$UNITY"/unity.c"#.to_owned());
             let objects = (!recipe.binaries.is_empty()).then(|| "$OBJECTS".to_owned());
-            let words = before.iter().map(quoted).chain(objects).chain(after.iter().map(quoted));
+            let words = before
+                .iter()
+                .map(quoted)
+                .chain(objects)
+                .chain(unity)
+                .chain(after.iter().map(quoted));
             builds.push(Vec::from_iter(words).join(" "));
             let program = Path::new(".").join(path);
             let tests = tests.into_iter().map(Path::new);
@@ -70,6 +76,15 @@ impl Commands {
         });
         Ok(Self { build, run })
     }
+}
+
+/// Where the program is built. A project that has been moved or copied is built where it is now.
+pub(super) fn folder<'a>(recipe: &'a Recipe, here: &'a Path) -> &'a Path {
+    let there = Path::new(&recipe.directory);
+    let mut files = recipe.files.iter().map(Path::new);
+    let has_moved = !there.is_dir()
+        || !recipe.files.is_empty() && files.all(|it| it.is_relative() && it.exists());
+    if has_moved { here } else { there }
 }
 
 /// MemorySanitizer's findings get a binary of their own. It would report what every library that
@@ -106,7 +121,7 @@ fn free_name(recipe: &Recipe, file: &Path, ending: &str) -> PathBuf {
     if is_taken { file.with_extension(format!("{ending}test")) } else { path }
 }
 
-fn is_installed(tool: &str) -> bool {
+pub(super) fn is_installed(tool: &str) -> bool {
     let folders = env::var_os("PATH").unwrap_or_default();
     env::split_paths(&folders).any(|folder| folder.join(tool).is_file())
 }

@@ -8,21 +8,31 @@ use std::path::{self, Path, PathBuf};
 
 use slalom_compile::Source;
 use slalom_model::Limits;
-use slalom_output::export::{Calls, Recipe};
+use slalom_output::export::{Fingerprint, Recipe, Units};
 use slalom_output::{Extras, OutputError};
 
 use crate::Error;
 use crate::builds::Builds;
 use crate::paths::{folder_of, is_c, source_text};
+use crate::subject::Subject;
 
 /// The name in the output folder of what a run saves.
 pub const RECIPE: &str = "export-data.json";
+
+/// The sources as they are now, if the run is to have assertions that plain builds must confirm.
+pub fn fingerprint(subject: &Subject, temporary: &Path) -> Option<Fingerprint> {
+    let harness = subject.harness.as_ref().filter(|it| it.unit_library().is_some())?;
+    let lasting = harness.files().filter(|file| !file.starts_with(temporary));
+    let files = subject.named.iter().chain(lasting).map(|file| file.clone().into_os_string());
+    Some(Fingerprint::new(files.collect(), Path::new("")))
+}
 
 /// Saves how the program is built and started. It gives a warning if a file is in the way.
 pub fn save(
     builds: &Builds<'_>,
     limits: Limits,
-    calls: Option<Calls>,
+    units: Option<Units>,
+    unconfirmed: Option<Fingerprint>,
     extras: &Extras,
 ) -> Result<Option<String>, Error> {
     let (subject, named) = (builds.subject(), &builds.subject().named);
@@ -31,7 +41,7 @@ pub fn save(
     // The other sources were taken from those binaries.
     let (generated, others) = subject.sources.split_at(subject.harness.is_some().into());
     // Tests that are written as calls need no harness.
-    let harness = generated.iter().filter(|_| calls.is_none());
+    let harness = generated.iter().filter(|_| units.is_none());
     let others = others.iter().filter(|source| named.contains(&source.path));
     let mut sources: Vec<_> = harness.chain(others).collect();
     // The linker takes the first of two definitions, which must be the harness's.
@@ -41,7 +51,7 @@ pub fn save(
     let lacks_flags =
         sources.iter().copied().chain(generated).any(|source| has_flag(source, "-iquote"));
     let mut flags = subject.options.clang_flags.clone();
-    if lacks_flags || calls.is_some() || sources.iter().any(|source| has_flag(source, "-idirafter"))
+    if lacks_flags || units.is_some() || sources.iter().any(|source| has_flag(source, "-idirafter"))
     {
         flags.extend(["-idirafter", "."].map(OsString::from));
     }
@@ -57,6 +67,10 @@ pub fn save(
     }
 
     let files = sources.iter().map(|source| source.path.clone()).chain(libraries);
+    let mut stand_ins = builds.stand_ins().to_vec();
+    for more in subject.unit_library().iter().flat_map(|library| library.stand_ins()) {
+        stand_ins.extend(stand_ins.iter().all(|it| it.name != more.name).then_some(more));
+    }
     let recipe = Recipe {
         directory: env::current_dir().unwrap_or_default().into(),
         files: files.map(PathBuf::into_os_string).collect(),
@@ -67,13 +81,20 @@ pub fn save(
         data_model: subject.data_model,
         entry: builds.program().entry.clone(),
         arguments: subject.streams.arguments.clone(),
-        stand_ins: builds.stand_ins().to_vec(),
+        stand_ins,
         memory: limits.memory,
         time: limits.time,
-        calls,
+        is_unconfined: !subject.options.sandbox,
+        units,
+        unconfirmed,
         has_address_sanitizer: builds.sanitizers().address,
     };
-    let json = serde_json::to_vec(&recipe).map_err(|e| Error::fault("write JSON", e))?;
+    write(&recipe, extras)
+}
+
+/// Writes the file. It gives a warning if the user's is in the way.
+pub fn write(recipe: &Recipe, extras: &Extras) -> Result<Option<String>, Error> {
+    let json = serde_json::to_vec(recipe).map_err(|e| Error::fault("write JSON", e))?;
     match extras.write(RECIPE, &json) {
         Ok(_) => Ok(None),
         Err(OutputError::Foreign(path)) => Ok(Some(format!(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use slalom_harness::{Library, Transcript};
+use slalom_harness::Library;
 use slalom_model::{Entry, Limits};
 use slalom_triage::{Bug, Case, Finding};
 
@@ -61,7 +61,7 @@ impl<'a> Describer<'a> {
     }
 
     fn calls(&self, case: &Case) -> Option<String> {
-        Some(self.library?.listing(&Transcript::read(&case.notes)).statements.join("\n"))
+        Some(self.library?.listing(&case.notes))
     }
 
     pub fn precondition(&self, broken: &slalom_triage::Precondition) -> Precondition {

@@ -81,6 +81,10 @@ fn build_all(subject: &Subject, session: &Session) -> Result<Built, Error> {
         warnings.push(format!("the counters build failed: {error}"));
     }
     builds.sanitized()?;
+    if let Some(Err(error)) = builds.start_mutants().map(Later::wait) {
+        session.check_signal()?;
+        warnings.push(format!("the mutants build failed: {error}"));
+    }
 
     let cache = session.cache_dir();
     warnings.extend(cache.as_ref().err().map(|why| format!("the builds are not kept: {why}")));

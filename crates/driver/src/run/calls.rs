@@ -1,14 +1,13 @@
-//! What a run of call sequences leaves beside its suite: its tests as C, the functions that it could
-//! not get to succeed, and the contracts.
+//! What a run of call sequences leaves beside its suite: the functions that it could not get to succeed,
+//! and the contracts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use slalom_harness::{CONTRACTS_HEADING, Contract, Contracts, Library, Listing, Rule, Transcript};
+use slalom_harness::{CONTRACTS_HEADING, Contract, Contracts, Library, Rule, Transcript};
 use slalom_model::Test;
-use slalom_output::export::Calls;
-use slalom_output::{Extras, Output, OutputError};
+use slalom_output::{Extras, OutputError};
 use slalom_triage::{Case, Precondition};
 
 use crate::Error;
@@ -22,15 +21,13 @@ pub const CONTRACTS: &str = "contracts.txt";
 /// Takes note of the calls of each test.
 pub struct CallLog {
     library: Arc<Library>,
-    /// In the order kept. A test that may reach outside its folder is not exported, and has none.
-    listings: Vec<Option<Listing>>,
     /// For each function that was called, whether it has ever succeeded.
     outcomes: BTreeMap<u32, bool>,
 }
 
 impl CallLog {
     pub fn new(library: Arc<Library>) -> Self {
-        Self { library, listings: Vec::new(), outcomes: BTreeMap::new() }
+        Self { library, outcomes: BTreeMap::new() }
     }
 
     /// Takes a test, and gives its calls as text.
@@ -39,33 +36,7 @@ impl CallLog {
         for call in transcript.made() {
             *self.outcomes.entry(call.id).or_default() |= call.is_success == Some(true);
         }
-        let listing = self.library.listing(&transcript);
-        let text = listing.statements.join("\n");
-        self.listings
-            .push((transcript.end.is_some() && !transcript.has_escaped).then_some(listing));
-        text
-    }
-
-    /// Adds the suite's tests and the findings to `calls`. A test that makes no call, or the same as
-    /// another, is left out.
-    pub fn export(&self, mut calls: Calls, output: &Output, cases: &[Case]) -> Calls {
-        let tests = output
-            .stems()
-            .filter_map(|(order, name)| Some((name, self.listings.get(order)?.clone()?)));
-        let findings = cases.iter().filter_map(|case| {
-            let transcript = Some(Transcript::read(&case.notes)).filter(|it| !it.has_escaped)?;
-            Some((case.bug.id.clone(), self.library.listing(&transcript)))
-        });
-        let mut known = BTreeSet::new();
-        let tests = tests
-            .filter(|(_, it)| !it.statements.is_empty() && known.insert(it.statements.clone()));
-        for (name, Listing { statements, support }) in tests.chain(findings) {
-            for text in support {
-                calls.support.extend((!calls.support.contains(&text)).then_some(text));
-            }
-            calls.tests.push((name, statements));
-        }
-        calls
+        self.library.record(&transcript).listing().join("\n")
     }
 
     /// Which functions have succeeded, and why the others have not.

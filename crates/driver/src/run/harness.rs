@@ -70,7 +70,9 @@ pub fn save(
         )));
     }
     session.monitor().note(&format!("Saved a harness for {tested} as {}", path.display()));
-    subject.sources[0].path = path;
+    if !generated.has_twin() {
+        subject.sources[0].path = path;
+    }
     Ok(backup)
 }
 

@@ -12,10 +12,12 @@ use slalom_exec::{Core, Target};
 use slalom_model::{ExecError, Test};
 use slalom_output::Output;
 use slalom_output::report::Recorder;
+use slalom_units::Candidate;
 
 use super::calls::CallLog;
 use super::plan::Plan;
 use super::record::Record;
+use super::units;
 use crate::builds::Builds;
 use crate::search::replay_options;
 
@@ -26,21 +28,31 @@ const TIME_PER_VALUE: Duration = Duration::from_nanos(700);
 const GRACE: Duration = Duration::from_millis(600);
 
 /// Where tests go. All must see them in the same order.
-pub type Stores<'a> = (&'a mut Output, &'a mut Recorder, Option<&'a mut CallLog>);
+pub struct Stores<'a> {
+    pub output: &'a mut Output,
+    pub recorder: &'a mut Recorder,
+    pub log: Option<&'a mut CallLog>,
+    /// The tests that unit tests are chosen from, if there are to be any.
+    pub candidates: Option<&'a mut Vec<Candidate>>,
+}
 
 /// The output folder, the builds and the clock, which all searches of a run share.
 pub struct Shared<'a> {
     plan: &'a Plan<'a>,
     builds: &'a Builds<'a>,
     stores: Mutex<Stores<'a>>,
+    /// When the search ends, which is before the run does if unit tests are then chosen.
+    end: Option<Instant>,
     wrap_up: Option<Instant>,
 }
 
 impl<'a> Shared<'a> {
     pub fn new(plan: &'a Plan<'a>, builds: &'a Builds<'a>, stores: Stores<'a>) -> Self {
         let now = Instant::now();
-        let wrap_up = plan.deadline.map(|end| now + end.saturating_duration_since(now) * 9 / 10);
-        Self { plan, builds, stores: Mutex::new(stores), wrap_up }
+        let left = plan.deadline.map(|end| end.saturating_duration_since(now));
+        let time = left.map(|left| left - units::time(plan, builds).min(left / 3));
+        let (end, wrap_up) = (time.map(|time| now + time), time.map(|time| now + time * 9 / 10));
+        Self { plan, builds, stores: Mutex::new(stores), end, wrap_up }
     }
 
     /// When the last tenth of the search's time begins.
@@ -51,12 +63,13 @@ impl<'a> Shared<'a> {
 
 impl ServerHost for Shared<'_> {
     fn keep(&self, test: &Test) -> Result<(), HostError> {
-        let (output, recorder, log) =
+        let Stores { output, recorder, log, candidates } =
             &mut *self.stores.lock().unwrap_or_else(PoisonError::into_inner);
         let input = match log {
             Some(log) => log.keep(test),
             None => slalom_triage::decode(&self.builds.program().entry, &test.values),
         };
+        candidates.iter_mut().for_each(|all| all.push(units::candidate(test)));
         recorder.keep(self.builds.program(), test, &input);
         Ok(output.add(test)?)
     }
@@ -83,7 +96,7 @@ impl ServerHost for Shared<'_> {
     }
 
     fn is_stopped(&self) -> bool {
-        self.plan.session.is_stopped()
+        self.plan.session.is_stopped() || self.end.is_some_and(|end| Instant::now() >= end)
     }
 
     fn is_interrupted(&self) -> bool {

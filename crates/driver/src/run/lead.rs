@@ -30,15 +30,15 @@ pub struct Searches {
 }
 
 /// Searches with as many jobs as the plan has, and gives their tests to the stores.
-pub fn search(
-    plan: &Plan<'_>,
-    builds: &Builds<'_>,
+pub fn search<'a>(
+    plan: &'a Plan<'a>,
+    builds: &'a Builds<'a>,
     seeds: &[Seed],
-    (output, recorder, log): Stores<'_>,
+    stores: Stores<'a>,
     triage: &mut Triage<'_>,
 ) -> Result<Searches, Error> {
     let (options, session) = (plan.options, plan.session);
-    let shared = Shared::new(plan, builds, (output, recorder, log.map(|log| &mut *log)));
+    let shared = Shared::new(plan, builds, stores);
     let mut own_search = |config: &Config, core, server, team: Option<&mut dyn Team>| {
         let stop = session.stop_flag();
         let formula = || builds.formula(&stop);

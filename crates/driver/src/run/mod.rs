@@ -10,6 +10,7 @@ mod lead;
 mod options;
 mod plan;
 mod record;
+mod units;
 mod warnings;
 
 use std::time::Instant;
@@ -20,6 +21,7 @@ use slalom_triage::BugStore;
 
 pub use self::calls::CONTRACTS;
 use self::calls::CallLog;
+use self::host::Stores;
 pub use self::options::{Budget, Inputs, Options, goal_name, read_goal};
 use self::plan::Plan;
 use crate::builds::Builds;
@@ -133,8 +135,16 @@ fn search(
 
     let mut recorder = report::recorder(builds, &options.command_line, &options.out, plan.session);
     let mut log = subject.library().cloned().map(CallLog::new);
-    let searches =
-        lead::search(plan, builds, seeds, (output, &mut recorder, log.as_mut()), &mut triage);
+    let mut candidates = subject.unit_library().map(|_| Vec::new());
+    let fingerprint = export::fingerprint(subject, plan.session.temporary());
+    units::start_build(plan, builds);
+    let stores = Stores {
+        output,
+        recorder: &mut recorder,
+        log: log.as_mut(),
+        candidates: candidates.as_mut(),
+    };
+    let searches = lead::search(plan, builds, seeds, stores, &mut triage);
     triage.check_postponed()?;
     let searches = searches?;
     let (searched, report) = (&searches.own, &searches.own.report);
@@ -158,6 +168,9 @@ fn search(
     notes.extend(seeds::cut_warning(seeds, subject.streams.max_length));
     notes.extend(searched.warnings.iter().chain(&plan.solver_warning).cloned());
     notes.extend(warnings::aside_is_full(&options.out, output.aside()));
+    let chosen = candidates
+        .map(|all| units::choose(plan, builds, &all, &mut triage, &output.extras(), &mut notes));
+    let chosen = chosen.transpose()?.flatten();
     let triaged = triage.finish();
     let incomplete = warnings::incomplete_triage(plan, &triaged);
     summary.is_triage_complete = incomplete.is_none();
@@ -179,13 +192,15 @@ fn search(
             &output.extras(),
         )?);
     }
+    summary.unit_tests = chosen.as_ref().map(|chosen| chosen.summary(program));
     summary.warnings = notes;
     summary.add_team(searches.team);
 
     let unsaved = report::save(recorder, &report.obstacles, &summary, output);
     summary.warnings.extend(unsaved);
-    let calls =
-        log.zip(subject.harness.as_ref()).map(|(log, it)| log.export(it.calls(), output, &cases));
-    summary.warnings.extend(export::save(builds, limits, calls, &output.extras())?);
+    let units = chosen
+        .zip(subject.harness.as_ref())
+        .map(|(chosen, harness)| chosen.export(harness, &cases));
+    summary.warnings.extend(export::save(builds, limits, units, fingerprint, &output.extras())?);
     Ok(summary)
 }

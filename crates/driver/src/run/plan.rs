@@ -134,6 +134,7 @@ impl<'a> Plan<'a> {
             "contracts": options.program.contracts.as_ref().map(lossy),
             "api": Vec::from_iter(options.program.headers.iter().map(lossy)),
             "functions": options.program.functions,
+            "fail_allocations": options.program.fails_allocations,
             "max_length": subject.streams.max_length,
             "arguments": Vec::from_iter(subject.streams.arguments.iter().map(lossy)),
             "data_model": subject.data_model,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use slalom_compile::Source;
 use slalom_harness::{CALLS_HEADER, Harness, Include, Library, Request, Unit};
-use slalom_output::export::Calls;
+use slalom_output::export::Units;
 use slalom_output::text::counted;
 
 use super::includes::{self, Originals};
@@ -19,6 +19,9 @@ pub const CALLS_HEADER_FILE: &str = "slalom-calls.h";
 /// Without this macro, such a harness is no more than the files that it includes.
 const SEARCH: &str = "SLALOM_SEARCH";
 
+/// How many stubs a warning names.
+const LISTED_STUBS: usize = 12;
+
 /// A harness that Slalom has written.
 pub struct Generated {
     /// What it tests, such as `parse()`.
@@ -28,6 +31,7 @@ pub struct Generated {
     /// The names by which it includes its files.
     included: Vec<String>,
     harness: Harness,
+    is_sequence: bool,
     /// The user's own version of it, which is built in its place.
     pub edited: Option<PathBuf>,
 }
@@ -46,15 +50,26 @@ impl Generated {
             ),
         };
         let included = harness.includes.iter().map(name).collect::<Result<_, _>>()?;
-        let functions: Vec<_> = match &harness.library {
-            Some(library) => library.targets().map(str::to_owned).collect(),
-            None => request.functions.to_vec(),
+        let is_sequence = harness.noted_code.is_none();
+        let functions: Vec<_> = match is_sequence {
+            true => harness.library.targets().map(str::to_owned).collect(),
+            false => request.functions.to_vec(),
         };
         let tested = match &functions[..] {
             [name] => format!("{name}()"),
             all => counted(all.len(), "function"),
         };
-        Ok(Self { tested, functions, included, harness, edited: None })
+        Ok(Self { tested, functions, included, harness, is_sequence, edited: None })
+    }
+
+    /// Has a single call built as it is saved. Its tests are then exported as a program's are.
+    pub fn take_no_notes(&mut self) {
+        self.harness.noted_code = None;
+    }
+
+    /// Whether what is built is not the saved harness, but its twin that takes notes.
+    pub fn has_twin(&self) -> bool {
+        self.harness.noted_code.is_some() && self.harness.gaps.is_empty()
     }
 
     /// Writes the harness to a temporary file, unless the user has their own.
@@ -62,13 +77,18 @@ impl Generated {
         let (path, mut flags) = match &self.edited {
             Some(path) => (path.clone(), Vec::new()),
             None => {
-                let path = session.write("harness/harness.c", &self.text("slalom run"))?;
+                let noted = self.harness.noted_code.as_ref().filter(|_| self.has_twin());
+                let text = noted.map_or_else(
+                    || self.text("slalom run"),
+                    |code| self.with_code("slalom run", code, true),
+                );
+                let path = session.write("harness/harness.c", &text)?;
                 let flags = includes::shown_as(folder_of(&path), Path::new(""));
                 (path, flags)
             }
         };
         flags.extend(self.functions.iter().map(|name| format!("-fno-builtin-{name}").into()));
-        if self.library().is_some() {
+        if self.unit_library().is_some() {
             session.write(Path::new("include").join(CALLS_HEADER_FILE), CALLS_HEADER)?;
             flags.extend([&format!("-D{SEARCH}"), "-idirafter", "."].map(Into::into));
             flags.extend(includes::shown_as(Path::new("."), Path::new("")));
@@ -88,7 +108,17 @@ impl Generated {
 
     /// Its functions, if it makes sequences of calls.
     pub fn library(&self) -> Option<&Arc<Library>> {
-        self.harness.library.as_ref()
+        self.is_sequence.then_some(&self.harness.library)
+    }
+
+    /// Its functions, if it takes notes of its calls.
+    pub fn unit_library(&self) -> Option<&Arc<Library>> {
+        (self.is_sequence || self.has_twin()).then_some(&self.harness.library)
+    }
+
+    /// The user's files that its sources are made of.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.harness.files.iter()
     }
 
     /// Whether it reads the file of `--input file`.
@@ -103,24 +133,41 @@ impl Generated {
 
     /// The guesses that the user should check.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.harness.warnings.iter().map(|warning| format!("in the harness, {warning}"))
+        let stubs: Vec<_> = self.library().iter().flat_map(|it| it.stubs()).collect();
+        let more = stubs.len().saturating_sub(LISTED_STUBS);
+        let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
+        let names = stubs[..stubs.len() - more].join(", ");
+        let stubs = format!(
+            "these functions are never defined, so they are stubs whose results are searched: {names}{rest}"
+        );
+        let guesses =
+            self.harness.warnings.iter().map(|warning| format!("in the harness, {warning}"));
+        guesses.chain((!names.is_empty()).then_some(stubs))
     }
 
     /// What an exported file needs to make the same calls, with no tests yet.
-    pub fn calls(&self) -> Calls {
-        let Harness { entries, externals, has_main, .. } = &self.harness;
-        Calls {
+    pub fn units(&self) -> Units {
+        let Harness { entries, externals, macros, has_main, library, .. } = &self.harness;
+        Units {
             includes: self.included.clone(),
             entries: entries.iter().map(|&name| name.to_owned()).collect(),
             externals: externals.clone(),
+            macros: macros.iter().filter(|name| Units::takes(name)).cloned().collect(),
             has_main: *has_main,
-            ..Calls::default()
+            is_single: !self.is_sequence,
+            has_stubs: library.stubs().next().is_some(),
+            support: library.support(),
+            ..Units::default()
         }
     }
 
     /// Its C code, with a comment that says to run it with `command`.
     pub fn text(&self, command: &str) -> String {
-        let Self { tested, included, harness: Harness { entries, code, .. }, .. } = self;
+        self.with_code(command, &self.harness.code, self.is_sequence)
+    }
+
+    fn with_code(&self, command: &str, code: &str, takes_notes: bool) -> String {
+        let Self { tested, included, harness: Harness { entries, .. }, .. } = self;
         // Those two characters are only ever between quotes.
         let command = command.replace("*/", "*''/");
         let hide = entries.iter().map(|name| format!("#define {name} original_{name}\n"));
@@ -130,9 +177,9 @@ impl Generated {
         let head = format!(
             "{MARK}{tested}. Edit it as you like, and run it with:\n *\n *   {command}\n */\n"
         );
-        match self.library() {
-            None => format!("{head}#include \"slalom.h\"\n\n{files}\n{code}"),
-            Some(_) => format!(
+        match takes_notes {
+            false => format!("{head}#include \"slalom.h\"\n\n{files}\n{code}"),
+            true => format!(
                 "{head}{files}\n{}\n#include \"slalom.h\"\n\n{code}#endif\n",
                 start_of_sequences()
             ),

@@ -121,6 +121,16 @@ impl Subject {
                 "--skip and --contracts are for a library: give --api or --function too".into(),
             ));
         }
+        if options.fails_allocations && subject.library().is_none() {
+            let why = match subject.harness {
+                None => "is for a library: give --api or --function too",
+                Some(_) => {
+                    "needs sequences of calls, and this function gets a single call: use a new output \
+                            folder, and see that every argument can be made"
+                }
+            };
+            return Err(Error::Usage(format!("--fail-allocations {why}")));
+        }
         let (originals, flags) = (&subject.originals, &split_flags(&subject.clang_flags).0);
         Resolver { originals, flags, data_model, session }.resolve(&mut subject.sources)?;
         Ok(subject)
@@ -140,6 +150,18 @@ impl Subject {
             )));
         }
         let units: Vec<_> = self.sources.iter().map(|source| self.unit(source)).collect();
+        let (clang_flags, data_model) = (self.clang_flags.clone(), self.data_model);
+        let linker = slalom_compile::Options {
+            clang_flags,
+            data_model,
+            stop: session.stop_flag(),
+            ..Default::default()
+        };
+        // If the linker cannot tell, the build says why. In a task, such a function returns 0.
+        let link = |names: &[String]| match self.kind {
+            Kind::Task => Vec::new(),
+            _ => slalom_compile::undefined(&linker, names, session.temporary()).unwrap_or_default(),
+        };
         let request = Request {
             units: &units,
             headers: &self.options.headers,
@@ -149,6 +171,8 @@ impl Subject {
             contracts: &self.contracts,
             max_length: self.streams.max_length,
             is_single,
+            fails_allocations: self.options.fails_allocations,
+            link: &link,
         };
         let mut generated = match Generated::new(&request, &self.originals) {
             // The build finds the way in, or says how to give one.
@@ -158,6 +182,10 @@ impl Subject {
             result => result?,
         };
         generated.edited = edited;
+        let is_own_file = |stream: &Stream| *stream == Stream::File && generated.needs_file();
+        if self.kind == Kind::Task || !self.streams.wanted.iter().all(is_own_file) {
+            generated.take_no_notes();
+        }
         self.kind = if self.kind == Kind::Task { Kind::Task } else { Kind::Function };
         self.sources.insert(0, generated.source(session)?);
         if generated.needs_file() && !self.streams.wanted.contains(&Stream::File) {
@@ -179,6 +207,11 @@ impl Subject {
     /// The functions that it calls, if it makes sequences of calls.
     pub fn library(&self) -> Option<&Arc<Library>> {
         self.harness.as_ref()?.library()
+    }
+
+    /// The functions that it calls, if its tests can be written as unit tests.
+    pub fn unit_library(&self) -> Option<&Arc<Library>> {
+        self.harness.as_ref()?.unit_library()
     }
 
     /// What is tested: the functions, or else the files that were named.

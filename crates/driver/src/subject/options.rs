@@ -36,6 +36,8 @@ pub struct ProgramOptions {
     pub skipped: Vec<String>,
     /// The file that says what functions expect.
     pub contracts: Option<PathBuf>,
+    /// Whether a generated harness lets allocations fail.
+    pub fails_allocations: bool,
     /// The items of `--sanitize`.
     pub sanitize: Vec<Sanitize>,
     /// The user's flags for clang.
@@ -88,6 +90,7 @@ impl ProgramOptions {
         words.extend(each("--function", self.functions.iter().map(Into::into).collect()));
         words.extend(each("--skip", self.skipped.iter().map(Into::into).collect()));
         words.extend(each("--contracts", self.contracts.iter().map(Into::into).collect()));
+        words.extend(self.fails_allocations.then(|| "--fail-allocations".into()));
         words.extend_from_slice(extra);
         words.extend((!self.clang_flags.is_empty()).then(|| "--".into()));
         command_line(words.iter().chain(&self.clang_flags))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clang::{Entity, EntityKind, EntityVisitResult};
+use clang::{Entity, EntityKind, EntityVisitResult, TypeKind};
 
 use super::flow::{callee, fails_assertion, freed, is_global, is_same, is_step, root, sign};
 use crate::uses::{bare, constant, is_pointer};
@@ -22,6 +22,8 @@ impl Access {
     pub const FREED: Self = Self(16);
     /// It is a pointer, and is compared with NULL.
     pub const TESTED: Self = Self(32);
+    /// Something gets a pointer through which it can be changed.
+    pub const LENT: Self = Self(64);
 
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -38,6 +40,12 @@ pub struct Effects {
     /// Whether it has an assertion that is compiled in.
     pub asserts: bool,
     pub callees: BTreeSet<String>,
+    /// The functions that it names, whether or not it calls them.
+    pub mentions: BTreeSet<String>,
+    /// Whether it calls through a pointer.
+    pub calls_indirectly: bool,
+    /// Whether it has a volatile object, or a pointer to one, that no variable names.
+    pub has_volatile: bool,
     pub members: BTreeMap<String, Access>,
     pub globals: BTreeMap<String, Access>,
 }
@@ -54,8 +62,19 @@ impl Effects {
     fn visit<'a>(&mut self, node: Entity<'a>, places: &mut Vec<Entity<'a>>) -> EntityVisitResult {
         use EntityKind::*;
         let kind = node.get_kind();
+        if matches!(kind, UnaryOperator | ArraySubscriptExpr | CStyleCastExpr) {
+            let ty = node.get_type().map(|ty| ty.get_canonical_type());
+            let is_cast = kind == CStyleCastExpr;
+            self.has_volatile |= match is_cast {
+                true => is_address_cast(node),
+                false => ty.is_some_and(|ty| ty.is_volatile_qualified()),
+            };
+        }
         match kind {
             UnaryExpr => return EntityVisitResult::Continue,
+            DeclRefExpr if node.get_reference().is_some_and(|it| it.get_kind() == FunctionDecl) => {
+                self.mentions.extend(node.get_name());
+            }
             MemberRefExpr | DeclRefExpr => {
                 let is_place = places
                     .iter()
@@ -69,9 +88,15 @@ impl Effects {
                 let name = callee(node);
                 let arguments = node.get_arguments().unwrap_or_default();
                 freed(&name, &arguments).inspect(|&block| self.mark(block, Access::FREED));
-                for argument in arguments.into_iter().map(bare) {
+                for argument in arguments {
+                    if points_at_variable(argument) {
+                        self.expose(argument);
+                    }
+                    let argument = bare(argument);
                     self.lend(argument);
                 }
+                let target = node.get_reference().map(|it| it.get_kind());
+                self.calls_indirectly |= target != Some(FunctionDecl);
                 self.callees.insert(name);
             }
             IfStmt
@@ -112,6 +137,11 @@ impl Effects {
                     (UnaryOperator, _, &[operand]) if sign(node).as_deref() == Some("!") => {
                         self.test(operand)
                     }
+                    (UnaryOperator, _, &[operand])
+                        if operand.get_kind() != UnexposedExpr && points_at_variable(node) =>
+                    {
+                        self.expose(operand)
+                    }
                     _ => {}
                 }
             }
@@ -131,6 +161,14 @@ impl Effects {
             _ => return,
         };
         table.entry(named.get_usr().map(|usr| usr.0).unwrap_or_default()).or_default().add(access);
+    }
+
+    fn expose(&mut self, place: Entity<'_>) {
+        let (variable, is_indirect) = root(place);
+        let is_array = |it: &Entity<'_>| !is_indirect && !is_pointer(*it) && is_global(*it);
+        if let Some(key) = variable.filter(is_array).and_then(|it| it.get_usr()) {
+            self.globals.entry(key.0).or_default().add(Access::LENT);
+        }
     }
 
     fn test(&mut self, condition: Entity<'_>) {
@@ -160,4 +198,32 @@ impl Effects {
             self.write(place, Access::COMPUTED, &mut Vec::new());
         }
     }
+}
+
+/// Whether an expression is a pointer to something that is not constant.
+fn points_at_variable(expression: Entity<'_>) -> bool {
+    let target = expression.get_type().and_then(|ty| ty.get_canonical_type().get_pointee_type());
+    target.is_some_and(|ty| !ty.is_const_qualified())
+}
+
+/// Whether a canonical type is volatile, or has a part that is.
+pub fn is_device(ty: clang::Type<'_>) -> bool {
+    let fields = ty.get_fields().unwrap_or_default().into_iter().filter_map(|it| it.get_type());
+    let mut parts = fields.chain(ty.get_element_type()).map(|it| it.get_canonical_type());
+    ty.is_volatile_qualified() || parts.any(is_device)
+}
+
+/// Whether an expression makes a pointer to something volatile of an integer.
+pub fn is_address_cast(expression: Entity<'_>) -> bool {
+    let canonical = |it: Entity<'_>| it.get_type().map(|ty| ty.get_canonical_type().get_kind());
+    let target = expression.get_type().and_then(|ty| ty.get_canonical_type().get_pointee_type());
+    let is_number = |kind| {
+        use TypeKind::*;
+        matches!(kind, Int | UInt | Long | ULong | LongLong | ULongLong | Enum)
+    };
+    target.is_some_and(|target| {
+        canonical(bare(expression)).is_some_and(is_number)
+            && constant(expression) != Some(0)
+            && is_device(target)
+    })
 }

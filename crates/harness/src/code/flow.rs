@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use clang::{Entity, EntityKind, EntityVisitResult, StorageClass, TypeKind};
+use clang::{Entity, EntityKind, EntityVisitResult, Linkage, StorageClass, TypeKind};
 
 use crate::names;
 use crate::types::{Fate, Uses};
@@ -261,11 +261,9 @@ pub fn root(place: Entity<'_>) -> (Option<Entity<'_>>, bool) {
 
 /// Whether a variable outlives a call.
 pub fn is_global(variable: Entity<'_>) -> bool {
-    let is_outside = variable
-        .get_semantic_parent()
-        .is_some_and(|it| it.get_kind() == EntityKind::TranslationUnit);
+    let has_linkage = variable.get_linkage().is_some_and(|it| it != Linkage::Automatic);
     variable.get_kind() == EntityKind::VarDecl
-        && (is_outside || variable.get_storage_class() == Some(StorageClass::Static))
+        && (has_linkage || variable.get_storage_class() == Some(StorageClass::Static))
 }
 
 /// Whether a unary operator is `++` or `--`. Any other reads its operand, which takes a cast, or

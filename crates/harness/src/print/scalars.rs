@@ -37,10 +37,10 @@ pub fn integer(ty: &Type, word: u64, bits: u32) -> String {
 /// A `_Bool`, a floating value or anything wider.
 pub fn other(ty: &Type, bytes: &[u8]) -> String {
     let bits = word(bytes, 0, 8);
-    let (real, suffix) = match (&ty.kind, ty.size) {
+    let (value, is_single) = match (&ty.kind, ty.size) {
         (Kind::Scalar("slalom_bool()"), _) => return (bits & 1).to_string(),
-        (Kind::Scalar("slalom_float()"), _) => (f64::from(f32::from_bits(bits as u32)), "f"),
-        (Kind::Scalar("slalom_double()"), 8) => (f64::from_bits(bits), ""),
+        (Kind::Scalar("slalom_float()"), _) => (f64::from(f32::from_bits(bits as u32)), true),
+        (Kind::Scalar("slalom_double()"), 8) => (f64::from_bits(bits), false),
         _ => {
             return format!(
                 "(union {{ char bytes[{}]; {} value; }}){{{}}}.value",
@@ -50,12 +50,17 @@ pub fn other(ty: &Type, bytes: &[u8]) -> String {
             );
         }
     };
+    real(value, is_single)
+}
+
+/// A `double`, or a `float` if it `is_single`.
+pub fn real(real: f64, is_single: bool) -> String {
     let sign = if real.is_sign_negative() { "-" } else { "" };
     match real.abs() {
         size if size.is_nan() => format!("{sign}__builtin_nan(\"\")"),
         f64::INFINITY => format!("{sign}__builtin_inf()"),
         0.0 => format!("{sign}0.0"),
-        size if ty.size == 4 => format!("{sign}{:?}{suffix}", size as f32),
+        size if is_single => format!("{sign}{:?}f", size as f32),
         size => format!("{sign}{size:?}"),
     }
 }

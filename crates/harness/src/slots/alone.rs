@@ -157,10 +157,12 @@ impl List<'_, '_> {
             _ if is_sequence && self.function.is_some_and(|it| is_format(slot, it)) => {
                 Ok(format!("(void *)slalom_format(slalom_string({most}))"))
             }
-            _ if self.function.is_some_and(|it| is_format(slot, it)) => Ok("\"text\"".into()),
+            _ if self.function.is_some_and(|it| is_format(slot, it)) => {
+                Ok(self.writer.constant("\"text\"", false))
+            }
             (_, Kind::File) if slot.uses.as_sink || names::is_sink(name) => {
                 self.warn(index, "it seems to be written to, so it gets stdout");
-                Ok("stdout".into())
+                Ok(self.writer.constant("stdout", false))
             }
             (_, Kind::File) => Ok(self.writer.open_file()),
             _ if slot.uses.as_path => Ok(self.path(index, element)),
@@ -263,10 +265,11 @@ impl List<'_, '_> {
         };
         self.writer.has_file |= !slot.uses.as_sink;
         self.warn(index, &format!("it is opened, so it names {name}, {what}"));
-        match element.is_const && element.is_character() {
+        let text = match element.is_const && element.is_character() {
             true => format!("\"{name}\""),
             false => format!("(void *)(char[]){{\"{name}\"}}"),
-        }
+        };
+        self.writer.constant(&text, !slot.uses.as_sink)
     }
 
     fn has_callback(&self) -> bool {

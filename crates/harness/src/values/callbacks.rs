@@ -199,7 +199,12 @@ impl Writer<'_> {
                 return Err(format!("it is a function that must return a valid `{}`", result.name));
             }
         };
-        lines.push(format!("return {value};"));
+        let is_read = self.takes_notes && value.contains("slalom_");
+        lines.push(if is_read {
+            format!("return __slalom_answer({value});")
+        } else {
+            format!("return {value};")
+        });
         Ok(lines)
     }
 }

@@ -39,6 +39,17 @@ static int slalom_socket(const void *bytes, size_t size) {
   return ends[0];
 }"#;
 
+/// What a callback of a single call takes its results from.
+pub const ANSWERS: &str = r#"/* Says what the callbacks return, in order. */
+#define ANSWERS(...)                                                         \
+  do {                                                                       \
+    static const double list[] = {__VA_ARGS__};                              \
+    slalom_answers = list, slalom_answers_left = sizeof list / sizeof *list; \
+  } while (0)
+static const double *slalom_answers;
+static size_t slalom_answers_left;
+static double slalom_answer(void) { return slalom_answers_left ? (slalom_answers_left--, *slalom_answers++) : 0; }"#;
+
 /// The most bytes in a socket, which must take them all before anything reads.
 const SOCKET_BYTES: u64 = 32 << 10;
 
@@ -56,10 +67,13 @@ pub struct Made {
 impl Made {
     /// The definitions without their calls of the runtime, which a printed test does not have.
     pub fn printed_support(&self) -> impl Iterator<Item = String> {
-        self.support.iter().map(|text| {
-            let lines = text.lines().filter(|line| !line.contains("__slalom_"));
+        let printed = |text: &String| {
+            let answer = |line| if answers(line) { "  return slalom_answer();" } else { line };
+            let lines = text.lines().map(answer).filter(|line| !line.contains("__slalom_"));
             lines.collect::<Vec<_>>().join("\n")
-        })
+        };
+        let first = self.support.iter().any(|text| answers(text)).then(|| ANSWERS.to_owned());
+        first.into_iter().chain(self.support.iter().map(printed))
     }
 
     pub fn expression(&self, result: &str, data: &str, size: &str) -> String {
@@ -67,7 +81,24 @@ impl Made {
     }
 }
 
+fn answers(text: &str) -> bool {
+    text.contains("__slalom_answer(")
+}
+
 impl Writer<'_> {
+    /// An expression for a pointer that is the same in every run. If it `is_file`, it names the input.
+    pub fn constant(&mut self, text: &str, is_file: bool) -> String {
+        if !self.takes_notes {
+            return text.to_owned();
+        }
+        let (support, template) = match is_file {
+            true => (vec![DESCRIPTOR.into(), PATH.into()], "slalom_path({data}, {size})"),
+            false => (Vec::new(), text),
+        };
+        self.made.push(Made { support, template: template.to_owned(), delay: 0 });
+        format!("__slalom_constant({}, {text}, {})", self.made.len() - 1, u8::from(is_file))
+    }
+
     /// A `FILE` that holds searched bytes.
     pub fn open_file(&mut self) -> String {
         self.of_bytes("stream", &[DESCRIPTOR, STREAM], self.max_length)
@@ -111,7 +142,7 @@ impl Writer<'_> {
         });
         let (has_result, has_data) =
             (made.template.contains("{result}"), made.template.contains("{data}"));
-        if !self.is_sequence && !has_result && !has_data {
+        if !self.takes_notes && !has_result && !has_data {
             return made.template;
         }
         let mut lines = Vec::new();
@@ -123,7 +154,7 @@ impl Writer<'_> {
             lines.push(format!("void *data = slalom_buffer(&size, {most});"));
         }
         lines.push(format!("__auto_type value = {};", made.expression("result", "data", "size")));
-        if self.is_sequence {
+        if self.takes_notes {
             let (result, data) =
                 (if has_result { "result" } else { "0" }, if has_data { "data" } else { "0" });
             lines.push(format!(

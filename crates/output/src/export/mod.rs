@@ -1,15 +1,17 @@
 //! Writes a suite as a C regression test. `docs/guides/regression-tests.md` describes the result.
 //!
-//! The file is the parts in `c/`, which never change, around a table of the tests. A library's
-//! tests are functions instead.
+//! The file is the parts in `c/`, which never change, around a table of the tests. The tests of a
+//! generated harness are functions instead, among the parts in `c/units/`.
 
-mod calls;
 mod case;
+mod format;
 mod recipe;
 mod source;
 mod text;
+mod units;
 
-pub use calls::{CallTests, Calls};
 pub use case::{Case, Expectation, Finding, Sanitizer};
-pub use recipe::Recipe;
+pub use format::Format;
+pub use recipe::{Fingerprint, Recipe};
 pub use source::{MARK, Regression};
+pub use units::{UnitFile, Units};

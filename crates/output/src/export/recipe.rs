@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use slalom_model::{DataModel, Entry, StandIn};
 
-use super::calls::Calls;
 use super::case::Sanitizer;
+use super::units::Units;
 
 /// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,9 +43,38 @@ pub struct Recipe {
     /// Whether the run had AddressSanitizer, and so a pattern in each local variable that is not set.
     #[serde(default)]
     pub has_address_sanitizer: bool,
-    /// The tests as C, if they are sequences of calls.
+    /// Whether the run had no sandbox.
+    #[serde(default)]
+    pub is_unconfined: bool,
+    /// The tests as C, if they are those of a generated harness.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub calls: Option<Calls>,
+    pub units: Option<Units>,
+    /// The sources as the run had them, until plain builds of those have confirmed its assertions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unconfirmed: Option<Fingerprint>,
+}
+
+/// Some files, and the hash of their contents.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    files: Vec<OsString>,
+    hash: String,
+}
+
+impl Fingerprint {
+    /// Reads the files, which are relative to `folder`. One that cannot be read counts as empty.
+    pub fn new(files: Vec<OsString>, folder: &Path) -> Self {
+        let hashes = files
+            .iter()
+            .map(|file| Sha256::digest(fs::read(folder.join(file)).unwrap_or_default()));
+        let hash = hex::encode(Sha256::digest(hashes.flatten().collect::<Vec<_>>()));
+        Self { files, hash }
+    }
+
+    /// Whether the files are still the same.
+    pub fn holds(&self, folder: &Path) -> bool {
+        *self == Self::new(self.files.clone(), folder)
+    }
 }
 
 impl Recipe {

@@ -62,7 +62,8 @@ impl fmt::Display for Regression<'_> {
         writeln!(f, "{}", include_str!("../../c/values.h"))?;
         if !recipe.stand_ins.is_empty() {
             writeln!(f, "/* ---- What else the program uses and nothing defined ---- */\n")?;
-            recipe.stand_ins.iter().enumerate().try_for_each(|one| write_stand_in(f, one))?;
+            let mut all = recipe.stand_ins.iter().enumerate();
+            all.try_for_each(|(index, one)| f.write_str(&stand_in(index, one)))?;
             writeln!(f)?;
         }
         writeln!(f, "{}", include_str!("../../c/common.h"))?;
@@ -80,21 +81,17 @@ impl fmt::Display for Regression<'_> {
 }
 
 /// Defines a symbol under a name of this file's own, since a header may declare it otherwise.
-pub(super) fn write_stand_in(
-    f: &mut fmt::Formatter<'_>,
-    (index, one): (usize, &StandIn),
-) -> fmt::Result {
+pub(super) fn stand_in(index: usize, one: &StandIn) -> String {
     // The name goes to the assembler as it is.
     if !one.name.chars().all(|c| c.is_alphanumeric() || "_.$".contains(c)) {
-        return Ok(());
+        return String::new();
     }
     let (own, label) = (format!("stand_in_{index}"), Quoted(one.name.as_bytes()));
     let (result, body) = match one.kind {
         StandInKind::Variable(size) => {
             let size = size.max(1);
-            return writeln!(
-                f,
-                "char {own}[{size}] __asm__({label}) __attribute__((weak, aligned(16))) = {{0}};"
+            return format!(
+                "char {own}[{size}] __asm__({label}) __attribute__((weak, aligned(16))) = {{0}};\n"
             );
         }
         StandInKind::Function => ("long long", "0"),
@@ -113,6 +110,6 @@ pub(super) fn write_stand_in(
             ValueType::F64 => ("double", "next_value().real"),
         },
     };
-    writeln!(f, "{result} {own}(void) __asm__({label}) __attribute__((weak));")?;
-    writeln!(f, "{result} {own}(void) {{ return {body}; }}")
+    let head = format!("{result} {own}(void)");
+    format!("{head} __asm__({label}) __attribute__((weak));\n{head} {{ return {body}; }}\n")
 }

@@ -59,6 +59,9 @@ pub struct ProgramArgs {
     /// What the functions expect of their callers, as a run saves it in contracts.txt
     #[arg(long, value_name = "FILE")]
     contracts: Option<PathBuf>,
+    /// With --api or --function, let each malloc, calloc and realloc fail
+    #[arg(long)]
+    fail_allocations: bool,
 }
 
 #[derive(Debug, Default, Args)]
@@ -88,6 +91,7 @@ impl ProgramArgs {
             functions: self.function,
             skipped: self.skip,
             contracts: self.contracts,
+            fails_allocations: self.fail_allocations,
             sanitize: sanitize.sanitize,
             clang_flags: clang.0,
         }

@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use slalom_driver::run::{CONTRACTS, Options};
-use slalom_driver::summary::{Finding, Functions, Renamed, StopReason, Summary};
+use slalom_driver::summary::{
+    Finding, Functions, Mutants, Renamed, StopReason, Summary, UnitTests,
+};
 use slalom_model::Termination;
 use slalom_output::text::{counted, printable, quoted};
 use slalom_output::{ASIDE, AsideCounts, FINDINGS, SUITE, SUMMARY};
@@ -16,7 +18,8 @@ const LISTED_FINDINGS: usize = 10;
 
 /// What the run found, and where its files are.
 pub fn describe_run(summary: &Summary, options: &Options) -> String {
-    let seconds = summary.build_seconds + summary.search_seconds;
+    let choosing = summary.unit_tests.as_ref().map_or(0.0, |units| units.seconds);
+    let seconds = summary.build_seconds + summary.search_seconds + choosing;
     let mut text = String::new();
     for finding in summary.findings.iter().take(LISTED_FINDINGS) {
         text += &(describe_finding(finding) + "\n\n");
@@ -111,6 +114,11 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
         let new = if moved > 0 { format!(" ({moved} just moved)") } else { String::new() };
         row("", format!("{kept} in {}{new}, adding nothing to this program", folder.display()));
     }
+    if let Some(UnitTests { tests, mutants, .. }) = &summary.unit_tests {
+        let score = mutants.as_ref().map_or(String::new(), mutation_score);
+        row("Unit tests", format!("{tests}{score}"));
+        row("", format!("slalom export {}", quoted(&options.out)));
+    }
     row("Summary", options.out.join(SUMMARY).display().to_string());
     row("Report", format!("slalom report {}", quoted(&options.out)));
     text
@@ -120,6 +128,17 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
 fn listed(mut lines: Vec<String>) -> impl Iterator<Item = String> {
     let more = lines.split_off(lines.len().min(LISTED_CRASHES)).len();
     lines.into_iter().chain((more > 0).then(|| format!("and {more} more, listed in the summary")))
+}
+
+fn mutation_score(Mutants { total, caught, untried, .. }: &Mutants) -> String {
+    let share = 1000 * caught / total.max(&1);
+    let rest = if *untried > 0 { format!("; {untried} were not tried") } else { String::new() };
+    format!(
+        ", which catch {caught} of {} ({}.{}%){rest}",
+        counted(*total, "mutant"),
+        share / 10,
+        share % 10
+    )
 }
 
 fn tally(findings: &[Finding]) -> String {
