@@ -105,7 +105,8 @@ pub struct Batch {
     pub detail: Detail,
     /// How the calls are repaired.
     pub repair: Repair,
-    /// Whether a generated harness notes what each call leaves in memory.
+    /// Whether a generated harness notes what each call leaves in memory, and any other program
+    /// what it prints.
     pub observes: bool,
     /// Whether the date is set far back, so that what depends on it differs.
     pub shifts_clock: bool,

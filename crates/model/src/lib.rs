@@ -48,6 +48,6 @@ pub use site::{
 };
 pub use stand_in::{StandIn, StandInKind};
 pub use steps::{Clock, Cost, Fuel};
-pub use test::{Goal, Test};
+pub use test::{Goal, Test, outputs};
 pub use unit::{Check, Relation, Statement, UnitTest};
 pub use value::{Literal, Value, ValueType};

@@ -56,17 +56,22 @@ impl Test {
 
     /// The bytes that a sequence of calls has written to its buffers, files and callbacks.
     pub fn outputs(&self) -> Vec<Vec<u8>> {
-        let mut outputs = Vec::<(usize, Vec<u8>)>::new();
-        for note in &self.notes {
-            match (note.context, outputs.last_mut()) {
-                (NOTE_OUTPUT, _) => outputs.push((note.left as usize, Vec::new())),
-                (NOTE_OUTPUT_DATA, Some((size, bytes))) => {
-                    bytes.extend([note.left, note.right].map(u64::to_le_bytes).as_flattened());
-                    bytes.truncate(*size);
-                }
-                _ => {}
-            }
-        }
-        outputs.into_iter().map(|(_, bytes)| bytes).collect()
+        outputs(&self.notes)
     }
+}
+
+/// The outputs that some notes have, in order.
+pub fn outputs(notes: &[Event]) -> Vec<Vec<u8>> {
+    let mut outputs = Vec::<(usize, Vec<u8>)>::new();
+    for note in notes {
+        match (note.context, outputs.last_mut()) {
+            (NOTE_OUTPUT, _) => outputs.push((note.left as usize, Vec::new())),
+            (NOTE_OUTPUT_DATA, Some((size, bytes))) => {
+                bytes.extend([note.left, note.right].map(u64::to_le_bytes).as_flattened());
+                bytes.truncate(*size);
+            }
+            _ => {}
+        }
+    }
+    outputs.into_iter().map(|(_, bytes)| bytes).collect()
 }

@@ -74,4 +74,6 @@ struct test {
   /* What the input functions return, in order. A float is INTEGER:DOUBLE:FLOAT, which gives its
      whole part, and its bits in each width in hexadecimal. */
   const char *values;
+  /* Its standard output, if that is checked. Only the first MAX_PRINTED bytes are. */
+  struct bytes prints;
 };

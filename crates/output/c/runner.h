@@ -2,30 +2,46 @@
 
 enum verdict { PASSED, FAILED, ACCEPTED, UNCHANGED, SKIPPED, VERDICTS };
 
-/* How a test ended, and the last that it printed. */
+enum { MAX_PRINTED = 16384 };
+
+/* How a test ended, the last that it printed, and the start of its standard output. */
 static struct {
   int status, timed_out;
-  size_t size;
-  char output[16384];
+  size_t size, printed_size;
+  char output[16384], printed[MAX_PRINTED];
 } result;
 
 static volatile sig_atomic_t interruption;
 
 static void note_interruption(int number) { interruption = number; }
 
-/* Waits a moment for output, and says whether there was any. */
-static int take_output(struct pollfd *from, int milliseconds) {
+/* Reads what is waiting in a pipe, and says whether there was any. */
+static int read_pipe(struct pollfd *from, int is_standard) {
   const size_t half = sizeof result.output / 2;
+  size_t room = MAX_PRINTED - result.printed_size;
   ssize_t count;
-  if (poll(from, 1, milliseconds) <= 0) return 0;
+  if (!from->revents) return 0;
   if (result.size + 1 == sizeof result.output) {
     memmove(result.output, result.output + half, half);
     result.size -= half;
   }
   count = read(from->fd, result.output + result.size, sizeof result.output - 1 - result.size);
-  if (count <= 0) from->fd = -1;
-  else result.size += (size_t)count;
-  return count > 0;
+  if (count <= 0) return from->fd = -1, 0;
+  if (is_standard) {
+    room = room < (size_t)count ? room : (size_t)count;
+    memcpy(result.printed + result.printed_size, result.output + result.size, room);
+    result.printed_size += room;
+  }
+  result.size += (size_t)count;
+  return 1;
+}
+
+/* Waits a moment for standard output or error, and says whether there was any. */
+static int take_output(struct pollfd *pipes, int milliseconds) {
+  int has_standard;
+  if (poll(pipes, 2, milliseconds) <= 0) return 0;
+  has_standard = read_pipe(pipes, 1);
+  return read_pipe(pipes + 1, 0) || has_standard;
 }
 
 static int has_ended(pid_t child) {
@@ -37,8 +53,8 @@ static int has_ended(pid_t child) {
 /* Runs a test in a process group and a folder of its own, and leaves neither behind. */
 static void run_once(const struct test *test, int has_own_clock) {
   double deadline = now() + (test->is_slow ? time_limit / 5 : time_limit);
-  struct pollfd output = {-1, POLLIN, 0};
-  int ends[2], rounds;
+  struct pollfd output[2] = {{-1, POLLIN, 0}, {-1, POLLIN, 0}};
+  int ends[4], rounds;
   pid_t child;
   memset(&result, 0, sizeof result);
   memset(notes, 0, offsetof(struct notes, copied));
@@ -46,18 +62,19 @@ static void run_once(const struct test *test, int has_own_clock) {
   notes->has_own_clock = has_own_clock;
   make_folder();
   fflush(NULL);
-  if (pipe2(ends, O_CLOEXEC) || (child = fork()) < 0) cannot("start a process");
+  if (pipe2(ends, O_CLOEXEC) || pipe2(ends + 2, O_CLOEXEC) || (child = fork()) < 0)
+    cannot("start a process");
   if (child == 0) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (dup2(ends[1], STDOUT_FILENO) < 0 || dup2(ends[1], STDERR_FILENO) < 0) cannot("redirect");
+    if (dup2(ends[1], STDOUT_FILENO) < 0 || dup2(ends[3], STDERR_FILENO) < 0) cannot("redirect");
     trace_test(test);
   }
   setpgid(child, child);
-  close(ends[1]);
-  output.fd = ends[0];
+  close(ends[1]), close(ends[3]);
+  output[0].fd = ends[0], output[1].fd = ends[2];
   while (!has_ended(child) && !interruption && now() < deadline + 0.5) {
-    take_output(&output, output.fd < 0 ? 1 : 20);
+    take_output(output, output[0].fd < 0 && output[1].fd < 0 ? 1 : 20);
     /* SIGTERM comes first, so that the test can save its coverage. */
     if (!result.timed_out && !notes->has_status && now() >= deadline)
       result.timed_out = !kill(-child, SIGTERM);
@@ -69,8 +86,8 @@ static void run_once(const struct test *test, int has_own_clock) {
   if (notes->has_status) result.status = notes->status;
   /* The status of a tracer that has failed is not the test's. */
   else if (WIFEXITED(result.status)) result.status = CANNOT_START << 8;
-  for (rounds = 0; rounds < 64 && take_output(&output, 0); rounds++) continue;
-  close(ends[0]);
+  for (rounds = 0; rounds < 64 && take_output(output, 0); rounds++) continue;
+  close(ends[0]), close(ends[2]);
   remove_files();
   if (interruption) _exit(128 + interruption);
 }
@@ -112,10 +129,17 @@ static const char *missing(const struct test *test) {
   return NULL;
 }
 
+static int prints_otherwise(const struct test *test) {
+  struct bytes expected = test->prints;
+  return expected.start && (expected.size != result.printed_size ||
+                            memcmp(expected.start, result.printed, expected.size) != 0);
+}
+
 static enum verdict judge(const struct test *test) {
   int status = !result.timed_out && WIFEXITED(result.status) ? WEXITSTATUS(result.status) : -1;
   int death = !result.timed_out && WIFSIGNALED(result.status) ? WTERMSIG(result.status) : 0;
-  if (test->expects == EXITS && status == test->code) return PASSED;
+  if (test->expects == EXITS && status == test->code)
+    return prints_otherwise(test) ? FAILED : PASSED;
   if (test->expects == DIES && death == test->code) return PASSED;
   if (status == CANNOT_START) return FAILED;
   if (status < 0 || fails_quietly(test, status)) {
@@ -142,6 +166,24 @@ static void print_ending(int is_signal, int code) {
   else printf("exited with status %d", code);
 }
 
+/* Shows the first line of a test's output that is not as it was recorded. */
+static void print_difference(const struct test *test) {
+  struct bytes sides[2];
+  size_t at, start = 0, end;
+  int line = 1, side;
+  sides[0].start = result.printed, sides[0].size = result.printed_size, sides[1] = test->prints;
+  for (at = 0; at < sides[0].size && at < sides[1].size && sides[0].start[at] == sides[1].start[at]; at++)
+    if (sides[0].start[at] == '\n') start = at + 1, line++;
+  printf("line %d of its output is ", line);
+  for (side = 0; side < 2; side++) {
+    for (end = at; end < sides[side].size && end < at + 80 && sides[side].start[end] != '\n'; end++) continue;
+    if (start == sides[side].size) printf("missing");
+    else putchar('"'), print_text(sides[side].start + start, end - start), putchar('"');
+    if (end == sides[side].size && end > start) printf(" with no newline");
+    printf(side ? "\n" : "; when it was recorded, it was ");
+  }
+}
+
 static void print_result(const struct test *test, enum verdict verdict, int shows_output) {
   static const char *const labels[] = {"ok   ", "FAIL ", "known", "same ", "skip "};
   const struct test *cause = test->kind ? NULL : reported_finding();
@@ -155,6 +197,10 @@ static void print_result(const struct test *test, enum verdict verdict, int show
     printf(")");
   }
   printf(": ");
+  if (verdict == FAILED && test->expects == EXITS && !result.timed_out && result.status == test->code << 8) {
+    print_difference(test);
+    return;
+  }
   if (verdict == SKIPPED) printf("needs %s", missing(test));
   else if (cause) printf("runs into %s", cause->name);
   else if (notes->is_out_of_memory) printf("used up its %lu MiB of memory", (unsigned long)MEMORY_MIB);

@@ -137,12 +137,18 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     if (UNLIKELY(RUN.has_listed_own)) rewind_listing((int)arguments[0]);
     break;
   /* A descriptor that can be written to is new, or that of a device or of a stream's file. */
+  case SYS_write: note_printed((int)arguments[0], (void *)arguments[1], (size_t)arguments[2]); break;
+  case SYS_writev: {
+    struct iovec part;
+    for (long i = 0; observes() && i < arguments[2]; i++)
+      if (try_copy(&part, (struct iovec *)arguments[1] + i, sizeof part))
+        note_printed((int)arguments[0], part.iov_base, part.iov_len);
+    break;
+  }
 #ifndef __x86_64__
   case SYS_ftruncate64:
   case SYS_fadvise64_64:
 #endif
-  case SYS_write:
-  case SYS_writev:
   case SYS_pwrite64:
   case SYS_ftruncate:
   case SYS_fsync:

@@ -3,7 +3,7 @@
 WEAK void *__asan_region_is_poisoned(const void *start, size_t size);
 
 /* The most bytes of one block or string that are noted, and the most pieces behind one pointer. */
-enum { MAX_SEEN = 1024, MAX_PIECES = 48, RECENT_BLOCKS = 64 };
+enum { MAX_SEEN = 1024, MAX_PIECES = 48, RECENT_BLOCKS = 64, MAX_PRINTED = 16 << 10 };
 
 static inline bool observes(void) { return UNLIKELY(ORDERS.observes) && takes_notes(); }
 
@@ -71,5 +71,16 @@ void __slalom_see(const unsigned *shapes, unsigned shape, const void *start) {
       for (size_t i = 0; i < count; i++) target = pieces[i].start == target ? NULL : target;
       if (target && count < MAX_PIECES) pieces[count].start = target, pieces[count++].shape = link[1];
     }
+  }
+}
+
+/* Notes what a program without a generated harness writes to its standard output. */
+static void note_printed(long descriptor, const void *start, size_t size) {
+  if (descriptor != STDOUT_FILENO || !observes() || CALLS.id) return;
+  for (size_t done = 0, count; done < size && CALLS.written < MAX_PRINTED; done += count) {
+    count = least(size - done, MAX_OUTPUT);
+    if (!try_copy(PROCESS.output, (const char *)start + done, count)) return;
+    note(NOTE_OUTPUT, count, 0), note_bytes(NOTE_OUTPUT_DATA, PROCESS.output, count);
+    CALLS.written += (uint32_t)count;
   }
 }

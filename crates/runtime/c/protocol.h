@@ -134,7 +134,7 @@ struct orders {
   /* The block of arguments with this number gets more room, which may repeat its bytes, and no
      pointer may be null. */
   uint32_t repaired_block, repair_room, repairs_nulls, repair_repeats;
-  uint32_t observes;     /* 1 to note what each call of a generated harness leaves in memory */
+  uint32_t observes;     /* 1 to note what calls leave in memory, or what the program prints */
   uint32_t shifts_clock; /* 1 to set the date far back */
   uint32_t mutant;       /* __slalom_mutant */
   uint32_t unused;

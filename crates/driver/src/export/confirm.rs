@@ -1,57 +1,109 @@
 //! Leaves out the assertions that do not hold in every plain build and every run.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::Path;
 
 use slalom_model::Statement;
 use slalom_output::Extras;
-use slalom_output::export::{Format, Recipe, UnitFile, Units};
+use slalom_output::export::{Case, Format, Recipe, Regression, UnitFile, Units};
 use slalom_output::text::counted;
 
 use super::{commands, save, trial};
 use crate::paths::canonical;
 use crate::{Error, Session};
 
+/// What sends the results of a program's tests to descriptor 3.
+const REDIRECTION: &str = "__attribute__((constructor(100))) static void redirect(void) { if (!getenv(TEST_VARIABLE)) dup2(3, 1); }";
+
+/// The numbers that have failed in each run: those of lines, or of tests.
+struct Failures {
+    runs: Vec<BTreeSet<usize>>,
+    /// Whether the sources are as the run had them. If not, what always fails may be that change.
+    is_unchanged: bool,
+}
+
+impl Failures {
+    fn are_unstable(&self, numbers: Range<usize>) -> bool {
+        let count =
+            self.runs.iter().filter(|run| run.range(numbers.clone()).next().is_some()).count();
+        count > 0 && (self.is_unchanged || count < self.runs.len())
+    }
+}
+
 /// Confirms a recipe's assertions, unless that has been done, and saves the result.
-///
-/// If the sources have changed since the run, what fails in all runs may be that change, and stays.
-pub fn confirm(recipe: &mut Recipe, extras: &Extras, session: &Session) -> Result<(), Error> {
+pub fn confirm(
+    recipe: &mut Recipe,
+    cases: &[Case],
+    extras: &Extras,
+    session: &Session,
+) -> Result<(), Error> {
     let Some(fingerprint) = &recipe.unconfirmed else { return Ok(()) };
-    let here = canonical(Path::new("."));
-    let (folder, out) = (commands::folder(recipe, &here).to_owned(), canonical(extras.dir()));
+    let (folder, out) =
+        (commands::folder(recipe, &canonical(Path::new("."))).to_owned(), canonical(extras.dir()));
     let is_unchanged = fingerprint.holds(&folder);
-    let Some(units) = recipe.units.as_ref().filter(|units| !units.tests.is_empty()) else {
-        return Ok(());
-    };
     let found = |name: &String| {
         Some(folder.join(name))
             .filter(|it| it.exists())
             .map_or(name.clone(), |it| it.to_string_lossy().into())
     };
-    let units = Units { includes: units.includes.iter().map(found).collect(), ..units.clone() };
-    let file = UnitFile::new(recipe, &units, &[], Format::Trial, "");
+    let file = recipe.units.as_ref().map(|units| {
+        let units = Units { includes: units.includes.iter().map(found).collect(), ..units.clone() };
+        UnitFile::new(recipe, &units, &[], Format::Trial, "")
+    });
+    let cases: Vec<_> = cases
+        .iter()
+        .filter(|case| recipe.printed.contains_key(&case.input.name))
+        .cloned()
+        .collect();
+    let (text, arguments): (_, [&[&str]; 2]) = match &file {
+        Some(file) => (file.text.clone(), [&[], &["again"]]),
+        // Sleeps take real time in the sandbox.
+        None => (
+            format!("{}\n{REDIRECTION}\n", Regression { recipe, cases: &cases, command: "" }),
+            [&["--timeout", "1"]; 2],
+        ),
+    };
 
     session.monitor().note("Checking the tests under gcc and clang, at -O0 and -O2");
-    let runs = match trial::run(recipe, &file.text, (&folder, &out), session)? {
-        Ok(runs) => runs,
+    let logs = match trial::run(recipe, (&text, arguments), (&folder, &out), session)? {
+        Ok(logs) => logs,
         Err(why) => {
+            let outcome = if file.is_some() {
+                "some may fail there"
+            } else {
+                "they do not check what the program prints"
+            };
             session.warn([format!(
-                "the tests were not checked in plain builds, so some may fail there: {why}"
+                "the tests could not be tried in plain builds, so {outcome}: {why}"
             )]);
+            recipe.printed.clear();
             return Ok(());
         }
     };
-    let is_unstable = |lines: std::ops::Range<usize>| {
-        let count = runs.iter().filter(|run| run.range(lines.clone()).next().is_some()).count();
-        count > 0 && (is_unchanged || count < runs.len())
+    let number = |line: &str| match line.strip_prefix("FAIL ").and_then(|rest| rest.split_once(':'))
+    {
+        Some((name, _)) => cases.iter().position(|case| case.input.name == name.trim()),
+        None => line.parse().ok().filter(|_| file.is_some()),
     };
-    let (tests, assertions) =
-        recipe.units.as_mut().map_or((0, 0), |units| leave_out(units, &file, is_unstable));
-    if tests + assertions > 0 {
-        let (tests, assertions) = (counted(tests, "test"), counted(assertions, "assertion"));
-        session.monitor().note(&format!(
-            "Left out {assertions} and {tests} that do not hold in every build and run."
-        ));
+    let failures = Failures {
+        runs: logs.iter().map(|log| log.lines().filter_map(number).collect()).collect(),
+        is_unchanged,
+    };
+    let (tests, mut assertions) = recipe
+        .units
+        .as_mut()
+        .zip(file)
+        .map_or((0, 0), |(units, file)| leave_out(units, &file, &failures));
+    for (_, case) in cases.iter().enumerate().filter(|it| failures.are_unstable(it.0..it.0 + 1)) {
+        assertions += usize::from(recipe.printed.remove(&case.input.name).is_some());
+    }
+    let parts = [(assertions, "assertion"), (tests, "test")].into_iter().filter(|it| it.0 > 0);
+    let parts = Vec::from_iter(parts.map(|(count, noun)| counted(count, noun))).join(" and ");
+    if !parts.is_empty() {
+        session
+            .monitor()
+            .note(&format!("Left out as not the same in every build and run: {parts}."));
     }
     if is_unchanged {
         recipe.unconfirmed = None;
@@ -63,20 +115,14 @@ pub fn confirm(recipe: &mut Recipe, extras: &Extras, session: &Session) -> Resul
 
 /// Removes each unstable assertion, and each test of which anything else is unstable. Returns how many
 /// tests and assertions those are.
-fn leave_out(
-    units: &mut Units,
-    file: &UnitFile,
-    is_unstable: impl Fn(std::ops::Range<usize>) -> bool,
-) -> (usize, usize) {
-    let (before, mut assertions) = (units.tests.len(), 0);
-    let mut places = file.tests.iter();
+fn leave_out(units: &mut Units, file: &UnitFile, failures: &Failures) -> (usize, usize) {
+    let (before, mut assertions, mut places) = (units.tests.len(), 0, file.tests.iter());
     units.tests.retain_mut(|test| {
         let Some(&(first, ref lines)) = places.next() else { return true };
-        let failing: BTreeSet<_> =
-            (0..lines.len()).filter(|&index| is_unstable(lines[index].clone())).collect();
-        if is_unstable(first..first + 1)
-            || failing.iter().any(|&it| matches!(test.statements[it], Statement::Plain(_)))
-        {
+        let failing: Vec<_> =
+            (0..lines.len()).filter(|&index| failures.are_unstable(lines[index].clone())).collect();
+        let is_plain = |&index: &usize| matches!(test.statements[index], Statement::Plain(_));
+        if failures.are_unstable(first..first + 1) || failing.iter().any(is_plain) {
             return false;
         }
         for &index in failing.iter().rev() {

@@ -12,7 +12,7 @@ use slalom_output::export::{Expectation, Format, MARK, Recipe, Regression, UnitF
 use slalom_output::{Extras, redact};
 
 pub use self::commands::Commands;
-pub(crate) use self::save::{fingerprint, save};
+pub(crate) use self::save::{Assertions, fingerprint, save};
 use crate::paths::{canonical, check_replaceable, folder_of, has_extension, replace};
 use crate::{Error, Session};
 
@@ -66,7 +66,7 @@ pub fn export(
         extras.write(HEADER_FILE, slalom_harness::HEADER.as_bytes())?;
     }
     output.map_or(Ok(()), |path| check_replaceable("-o", path, MARK.as_bytes()))?;
-    confirm::confirm(&mut recipe, &extras, session)?;
+    confirm::confirm(&mut recipe, &cases, &extras, session)?;
     let commands = Commands::new(&recipe, &cases, out, &file, format)?;
     let public = redact::without_values(&commands.build);
     let text = match &recipe.units {

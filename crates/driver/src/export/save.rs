@@ -1,5 +1,6 @@
 //! What a run leaves in its output folder for `slalom export`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::fs::File;
@@ -8,31 +9,39 @@ use std::path::{self, Path, PathBuf};
 
 use slalom_compile::Source;
 use slalom_model::Limits;
-use slalom_output::export::{Fingerprint, Recipe, Units};
+use slalom_output::export::{Fingerprint, Printed, Recipe, Units};
 use slalom_output::{Extras, OutputError};
 
 use crate::Error;
 use crate::builds::Builds;
 use crate::paths::{folder_of, is_c, source_text};
-use crate::subject::Subject;
 
 /// The name in the output folder of what a run saves.
 pub const RECIPE: &str = "export-data.json";
 
-/// The sources as they are now, if the run is to have assertions that plain builds must confirm.
-pub fn fingerprint(subject: &Subject, temporary: &Path) -> Option<Fingerprint> {
-    let harness = subject.harness.as_ref().filter(|it| it.unit_library().is_some())?;
-    let lasting = harness.files().filter(|file| !file.starts_with(temporary));
-    let files = subject.named.iter().chain(lasting).map(|file| file.clone().into_os_string());
-    Some(Fingerprint::new(files.collect(), Path::new("")))
+/// What exported tests are to check beside how they end.
+pub struct Assertions {
+    pub units: Option<Units>,
+    pub printed: BTreeMap<String, Printed>,
+    /// The sources that those were recorded with.
+    pub sources: Option<Fingerprint>,
+}
+
+/// The user's files as they are now.
+pub fn fingerprint(builds: &Builds<'_>, temporary: &Path) -> Fingerprint {
+    let subject = builds.subject();
+    let included = subject.harness.iter().flat_map(|harness| harness.files()).map(PathBuf::as_path);
+    let with_code = builds.program().files.iter().map(Path::new);
+    let all = subject.named.iter().map(PathBuf::as_path).chain(included).chain(with_code);
+    let lasting: BTreeSet<_> = all.filter(|file| !file.starts_with(temporary)).collect();
+    Fingerprint::new(lasting.into_iter().map(Into::into).collect(), Path::new(""))
 }
 
 /// Saves how the program is built and started. It gives a warning if a file is in the way.
 pub fn save(
     builds: &Builds<'_>,
     limits: Limits,
-    units: Option<Units>,
-    unconfirmed: Option<Fingerprint>,
+    Assertions { units, printed, sources: recorded }: Assertions,
     extras: &Extras,
 ) -> Result<Option<String>, Error> {
     let (subject, named) = (builds.subject(), &builds.subject().named);
@@ -85,8 +94,9 @@ pub fn save(
         memory: limits.memory,
         time: limits.time,
         is_unconfined: !subject.options.sandbox,
+        unconfirmed: recorded.filter(|_| units.is_some() || !printed.is_empty()),
         units,
-        unconfirmed,
+        printed,
         has_address_sanitizer: builds.sanitizers().address,
     };
     write(&recipe, extras)

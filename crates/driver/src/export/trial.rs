@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::{Read, Seek};
 use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
@@ -25,14 +24,15 @@ const OTHER_ENVIRONMENT: [(&str, &str); 3] = [
     ("TZ", "ELSEWHERE-9:47"),
 ];
 
-/// The numbers that a file has reported in each run, as those of its failures. It is built in `folder`
-/// by gcc and clang, at `-O0` and `-O2`, and each build is run twice. The error says why no build ran.
+/// What a file writes to descriptor 3 in each run that ends by itself. It is built in `folder` by gcc
+/// and clang, at `-O0` and `-O2`, and each build is run twice, with these arguments. The error says why
+/// no build ran.
 pub fn run(
     recipe: &Recipe,
-    text: &str,
+    (text, arguments): (&str, [&[&str]; 2]),
     (folder, out): (&Path, &Path),
     session: &Session,
-) -> Result<Result<Vec<BTreeSet<usize>>, String>, Error> {
+) -> Result<Result<Vec<String>, String>, Error> {
     if let Some(binary) = recipe.binaries.first() {
         return Ok(Err(format!("only you know what {} is linked from", binary.display())));
     }
@@ -60,8 +60,8 @@ pub fn run(
     };
     let mut results = Vec::new();
     for binary in built.iter().flatten() {
-        for is_second in [false, true] {
-            results.extend(run_once(&jail, binary, is_second, session)?);
+        for way in arguments.into_iter().zip([&[][..], &OTHER_ENVIRONMENT]) {
+            results.extend(run_once(&jail, binary, way, session)?);
         }
     }
     let why = || {
@@ -100,36 +100,31 @@ fn compile(
     }
 }
 
-/// The numbers that a binary writes to its descriptor 3, if it gets to its end.
+/// What a binary writes to its descriptor 3, if it gets to its end.
 fn run_once(
     jail: &Jail,
-    binary: &PathBuf,
-    is_second: bool,
+    binary: &Path,
+    (arguments, environment): (&[&str], &[(&str, &str)]),
     session: &Session,
-) -> Result<Option<BTreeSet<usize>>, Error> {
+) -> Result<Option<String>, Error> {
     let failed = |error| Error::fault("run the exported tests", error);
     let path = binary.with_extension("log");
-    fs::write(&path, "").map_err(failed)?;
-    let mut log = fs::File::options().read(true).append(true).open(path).map_err(failed)?;
-    let others = OTHER_ENVIRONMENT
-        .iter()
-        .filter(|_| is_second)
-        .map(|&(name, value)| (name.as_ref(), value.as_ref()));
+    let log = fs::File::create(&path).map_err(failed)?;
+    let given = environment.iter().map(|&(name, value)| (name.as_ref(), value.as_ref()));
     let env: Vec<(&OsStr, &OsStr)> =
-        others.chain([("TMPDIR".as_ref(), jail.scratch().as_os_str())]).collect();
-    let args = Vec::from_iter(is_second.then_some("again".as_ref()));
+        given.chain([("TMPDIR".as_ref(), jail.scratch().as_os_str())]).collect();
+    let args: Vec<_> = arguments.iter().map(OsStr::new).collect();
     let launch =
         Launch { binary, args: &args, env: &env, descriptor: log.as_fd(), show_output: false };
     let mut process = jail.spawn(&launch).map_err(failed)?;
-    while process.try_wait().map_err(failed)?.is_none() {
+    let status = loop {
         session.check_signal()?;
-        thread::sleep(POLL);
-    }
+        match process.try_wait().map_err(failed)? {
+            Some(status) => break status,
+            None => thread::sleep(POLL),
+        }
+    };
     jail.clean_scratch().map_err(failed)?;
-    let mut bytes = Vec::new();
-    log.rewind().and_then(|()| log.read_to_end(&mut bytes)).map_err(failed)?;
-    let text = String::from_utf8_lossy(&bytes);
-    Ok(text
-        .strip_suffix("end\n")
-        .map(|text| text.lines().filter_map(|line| line.parse().ok()).collect()))
+    let text = String::from_utf8_lossy(&fs::read(path).map_err(failed)?).into_owned();
+    Ok(matches!(status.code(), Some(0 | 1)).then_some(text))
 }

@@ -16,6 +16,7 @@ use slalom_units::Candidate;
 
 use super::calls::CallLog;
 use super::plan::Plan;
+use super::printed::PrintLog;
 use super::record::Record;
 use super::units;
 use crate::builds::Builds;
@@ -32,6 +33,7 @@ pub struct Stores<'a> {
     pub output: &'a mut Output,
     pub recorder: &'a mut Recorder,
     pub log: Option<&'a mut CallLog>,
+    pub printed: Option<&'a mut PrintLog>,
     /// The tests that unit tests are chosen from, if there are to be any.
     pub candidates: Option<&'a mut Vec<Candidate>>,
 }
@@ -63,12 +65,13 @@ impl<'a> Shared<'a> {
 
 impl ServerHost for Shared<'_> {
     fn keep(&self, test: &Test) -> Result<(), HostError> {
-        let Stores { output, recorder, log, candidates } =
+        let Stores { output, recorder, log, printed, candidates } =
             &mut *self.stores.lock().unwrap_or_else(PoisonError::into_inner);
         let input = match log {
             Some(log) => log.keep(test),
             None => slalom_triage::decode(&self.builds.program().entry, &test.values),
         };
+        printed.iter_mut().for_each(|printed| printed.keep(test));
         candidates.iter_mut().for_each(|all| all.push(units::candidate(test)));
         recorder.keep(self.builds.program(), test, &input);
         Ok(output.add(test)?)

@@ -9,6 +9,7 @@ mod host;
 mod lead;
 mod options;
 mod plan;
+mod printed;
 mod record;
 mod units;
 mod warnings;
@@ -24,6 +25,7 @@ use self::calls::CallLog;
 use self::host::Stores;
 pub use self::options::{Budget, Inputs, Options, goal_name, read_goal};
 use self::plan::Plan;
+use self::printed::PrintLog;
 use crate::builds::Builds;
 use crate::findings::{Describer, Earlier, Findings};
 use crate::summary::Summary;
@@ -136,12 +138,15 @@ fn search(
     let mut recorder = report::recorder(builds, &options.command_line, &options.out, plan.session);
     let mut log = subject.library().cloned().map(CallLog::new);
     let mut candidates = subject.unit_library().map(|_| Vec::new());
-    let fingerprint = export::fingerprint(subject, plan.session.temporary());
+    let mut printed = PrintLog::new(plan, builds);
+    let has_assertions = candidates.is_some() || printed.is_some();
+    let sources = has_assertions.then(|| export::fingerprint(builds, plan.session.temporary()));
     units::start_build(plan, builds);
     let stores = Stores {
         output,
         recorder: &mut recorder,
         log: log.as_mut(),
+        printed: printed.as_mut(),
         candidates: candidates.as_mut(),
     };
     let searches = lead::search(plan, builds, seeds, stores, &mut triage);
@@ -201,6 +206,8 @@ fn search(
     let units = chosen
         .zip(subject.harness.as_ref())
         .map(|(chosen, harness)| chosen.export(harness, &cases));
-    summary.warnings.extend(export::save(builds, limits, units, fingerprint, &output.extras())?);
+    let printed = printed.map(|printed| printed.finish(output)).unwrap_or_default();
+    let assertions = export::Assertions { units, printed, sources };
+    summary.warnings.extend(export::save(builds, limits, assertions, &output.extras())?);
     Ok(summary)
 }

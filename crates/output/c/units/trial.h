@@ -10,5 +10,5 @@ SLALOM_MAIN(int argc, char **argv) {
   slalom_output = argc > 1 ? slalom_dup(slalom_dup(3)) : 3;
   for (const struct slalom_test *test = slalom_tests; test; test = test->next)
     if (slalom_run(test, 0, slalom_body)) slalom_dprintf(3, "%d\n", test->line);
-  slalom_dprintf(3, "end\n"), slalom_exit(0);
+  slalom_exit(0);
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use serde::{Deserialize, Serialize};
 use slalom_model::{Entry, Literal, Quoted, Stream};
 
 use crate::{Seed, TestEnding};
@@ -13,6 +14,26 @@ pub struct Case {
     pub input: Seed,
     /// How it must end.
     pub expectation: Expectation,
+}
+
+/// The start of a test's standard output.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Printed(#[serde(with = "hex")] Vec<u8>);
+
+impl Printed {
+    /// The most bytes that are checked. `MAX_PRINTED` in the exported file is its twin.
+    const MAX: usize = 16 << 10;
+
+    /// Keeps as much as is checked.
+    pub fn new(mut bytes: Vec<u8>) -> Self {
+        bytes.truncate(Self::MAX);
+        Self(bytes)
+    }
+
+    /// Whether the test prints nothing.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 }
 
 /// How a test must end.
@@ -71,7 +92,12 @@ impl Sanitizer {
 
 impl Case {
     /// Writes the initialiser of a `struct test`.
-    pub(crate) fn write(&self, out: &mut impl Write, entry: &Entry) -> fmt::Result {
+    pub(crate) fn write(
+        &self,
+        out: &mut impl Write,
+        entry: &Entry,
+        printed: Option<&Printed>,
+    ) -> fmt::Result {
         write!(out, "  {{.name = {}, ", Quoted(self.input.name.as_bytes()))?;
         self.expectation.write(out)?;
         for (index, stream) in entry.0.iter().enumerate() {
@@ -87,6 +113,11 @@ impl Case {
         if !self.input.rest.is_empty() {
             write!(out, ",\n   .values = ")?;
             write_values(out, &self.input.rest)?;
+        }
+        if let (Expectation::Recorded(TestEnding::Exit(_)), Some(Printed(bytes))) =
+            (&self.expectation, printed)
+        {
+            write!(out, ",\n   .prints = BYTES({})", Quoted(bytes))?;
         }
         writeln!(out, "}},")
     }

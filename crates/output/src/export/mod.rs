@@ -10,7 +10,7 @@ mod source;
 mod text;
 mod units;
 
-pub use case::{Case, Expectation, Finding, Sanitizer};
+pub use case::{Case, Expectation, Finding, Printed, Sanitizer};
 pub use format::Format;
 pub use recipe::{Fingerprint, Recipe};
 pub use source::{MARK, Regression};

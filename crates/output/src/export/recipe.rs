@@ -1,6 +1,6 @@
 //! How to build and start a program without Slalom.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use slalom_model::{DataModel, Entry, StandIn};
 
-use super::case::Sanitizer;
+use super::case::{Printed, Sanitizer};
 use super::units::Units;
 
 /// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
@@ -49,6 +49,9 @@ pub struct Recipe {
     /// The tests as C, if they are those of a generated harness.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub units: Option<Units>,
+    /// What each test prints, by its name, if that is checked.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub printed: BTreeMap<String, Printed>,
     /// The sources as the run had them, until plain builds of those have confirmed its assertions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unconfirmed: Option<Fingerprint>,

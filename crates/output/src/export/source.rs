@@ -28,7 +28,8 @@ impl fmt::Display for Regression<'_> {
         let recipe = self.recipe;
         writeln!(
             f,
-            "{MARK} Build them together with the program:
+            "{MARK} They pin what the program does today, right or
+   wrong. Build them together with the program:
 
      {}
 
@@ -56,7 +57,9 @@ impl fmt::Display for Regression<'_> {
             Quoted(&arguments)
         )?;
         writeln!(f, "static const struct test TESTS[] = {{")?;
-        self.cases.iter().try_for_each(|case| case.write(f, &recipe.entry))?;
+        for case in self.cases {
+            case.write(f, &recipe.entry, recipe.printed.get(&case.input.name))?;
+        }
         writeln!(f, "  {{.name = NULL}}}};\n")?;
 
         writeln!(f, "{}", include_str!("../../c/values.h"))?;

@@ -18,8 +18,9 @@ const MACROS: &str = "CHECK_EQUAL CHECK_STRING CHECK_BYTES CHECK_TRUE ONLY_RUNS 
 
 /// What lets the harness of a single call be linked in, as well as the file.
 const BESIDE_HARNESS: &str = r#"/* The run's harness.c may be linked in too. Its `main` never runs, and never calls these. */
-__asm__(".irp name, bool, char, uchar, short, ushort, int, uint, long, ulong, longlong, ulonglong, float, double, memory\n"
-        ".weak __VERIFIER_nondet_\\name\n.endr\n.weak __slalom_nondet_length");"#;
+__asm__(".pushsection .text\n.weak __slalom_nondet_length\n__slalom_nondet_length:\n"
+        ".irp type, bool, char, uchar, short, ushort, int, uint, long, ulong, longlong, ulonglong, float, double, memory\n"
+        ".weak __VERIFIER_nondet_\\type\n__VERIFIER_nondet_\\type:\n.endr\nud2\n.popsection");"#;
 
 /// What a run saves of its unit tests.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -45,7 +45,7 @@ pub fn export(args: &ExportArgs, session: &Session) -> Result<(), Failure> {
     if args.format == Format::Unity {
         message += "\nFirst set UNITY to the folder that has unity.c.";
     }
-    if recipe.units.is_some() {
+    if recipe.units.is_some() || !recipe.printed.is_empty() {
         message += "\nThe tests pin what the code does today, right or wrong.";
     }
     if recipe.lacks_flags {
