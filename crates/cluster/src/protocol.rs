@@ -14,7 +14,7 @@ use slalom_model::{Cost, Fuel, Goal, Program, Termination, Test};
 use crate::net::Protocol;
 
 /// Raise this with any change to the types that messages hold, or to a target's shared memory.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 /// The largest message to a server has room for the largest input.
 pub(crate) const TO_SERVER: usize = 40 << 20;
 /// The largest to a worker has room for the builds of a very large program.

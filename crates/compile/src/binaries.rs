@@ -27,6 +27,7 @@ fn key(units: &Units, name: impl Debug) -> Option<(&Cache, Key)> {
         streams,
         data_model,
         clang_flags,
+        has_mcdc,
         sources: _,
         time: _,
         is_repeatable: _,
@@ -38,7 +39,10 @@ fn key(units: &Units, name: impl Debug) -> Option<(&Cache, Key)> {
     let cache = units.options.cache()?;
     let mut key = cache.key("binary");
     key.add(units.digest?);
-    key.add(format!("{:?}", (name, kind, streams, data_model, ENVIRONMENT.map(env::var_os))));
+    key.add(format!(
+        "{:?}",
+        (name, kind, streams, data_model, has_mcdc, ENVIRONMENT.map(env::var_os))
+    ));
     for flag in split_flags(clang_flags).1 {
         key.add_text(units.files.lasting(flag));
     }

@@ -8,7 +8,7 @@ use slalom_model::{DataModel, Kind};
 
 use crate::cache::TEMPORARY;
 use crate::process::{CLANG, Job};
-use crate::{Error, Options, Replay, Source, sanitizers};
+use crate::{Error, Options, Replay, Source, Variant, sanitizers};
 
 /// Accepts the old GNU C that gcc accepts. The user's flags come after these, and so can undo them.
 pub fn dialect(kind: Kind) -> impl Iterator<Item = &'static str> {
@@ -45,6 +45,19 @@ const DEFINING: &[&str] = &["-fwrapv", "-fno-delete-null-pointer-checks"];
 
 /// Computes with the precision of the x87, as gcc does, but rounds where optimisation cannot move it.
 const GCC_ILP32: &[&str] = &["-m32", "-msse2", "-mfpmath=sse", "-ffp-eval-method=extended"];
+
+/// Has clang find the decisions and mark their conditions, and leave both as they can be read.
+const MCDC: &[&str] = &[
+    "-fprofile-instr-generate",
+    "-fcoverage-mapping",
+    "-fcoverage-mcdc",
+    "-fcoverage-compilation-dir=.",
+    "-fno-discard-value-names",
+    "-mllvm",
+    "-enable-name-compression=false",
+    "-Xclang",
+    "-disable-llvm-passes",
+];
 
 /// Functions whose calls clang would expand even if the program has its own. Otherwise builtins
 /// stay, since `alloca`, `setjmp` and the types of undeclared library functions depend on them.
@@ -116,6 +129,10 @@ pub fn compile(
         own.extend(["-Ulinux", "-Uunix", "-Ui386"].map(Into::into));
     }
     let mut command = command(options, &[&own, &flags[..]].concat(), replay);
+    if has_mcdc(options, replay) {
+        // This name tells the mappings of two sources' `static` functions apart.
+        command.args(["-Xclang", "-main-file-name", "-Xclang"]).arg(std::path::absolute(source)?);
+    }
     if let Some(rule) = rule {
         let words = ["-sys-header-deps", "-MT", "unit", "-dependency-file"].map(Path::new);
         command.args(words.into_iter().chain([rule]).flat_map(|word| ["-Xclang".as_ref(), word]));
@@ -153,12 +170,18 @@ pub fn command(options: &Options, flags: &[OsString], replay: Replay) -> Command
         (DataModel::Ilp32, _) => &["-m32"],
         (DataModel::Lp64, _) => &["-m64"],
     });
+    command.args(MCDC.iter().filter(|_| has_mcdc(options, replay)));
     let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
     command.args(if replay.standalone { &["-g"][..] } else { &lines });
     // Keeping the order of each value's uses costs a sixth of the time.
     command.args(["-Xclang", "-no-emit-llvm-uselists"]);
     command.args(["-fno-crash-diagnostics", "-c", "-emit-llvm"]);
     command
+}
+
+/// Whether the sources are compiled for MC/DC.
+pub fn has_mcdc(options: &Options, replay: Replay) -> bool {
+    options.has_mcdc && Variant::Replay(replay).has_sites()
 }
 
 /// The error for a machine that cannot build C programs in this data model.

@@ -47,6 +47,9 @@ pub fn with_module<T>(
 ) -> Result<T, Error> {
     let _alone = USING_LLVM.lock().unwrap_or_else(PoisonError::into_inner);
     let mut module = Module::new();
+    if options.has_mcdc {
+        module.keep_names();
+    }
     for group in bitcodes.chunks(GROUP) {
         options.check_stop()?;
         module.add_bitcodes(group)?;

@@ -34,6 +34,7 @@ pub use crate::formula::FormulaBuild;
 pub use crate::kind::{Shape, shape};
 pub use crate::options::{Options, Source, Streams};
 pub use crate::pipeline::{Build, Recipe, build};
+pub use crate::prepare::decisions::UNMEASURED;
 pub use crate::process::CLANG;
 pub use crate::sanitizers::Sanitizers;
 pub use crate::variant::{Replay, Variant};

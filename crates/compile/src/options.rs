@@ -39,6 +39,8 @@ pub struct Options {
     pub data_model: DataModel,
     /// More flags for clang. Libraries among them go to the linker.
     pub clang_flags: Vec<OsString>,
+    /// Whether the builds with sites also have the decisions and test vectors of MC/DC.
+    pub has_mcdc: bool,
     /// The run's whole budget, which decides whether optimisation pays.
     pub time: Duration,
     /// Whether the builds must be the same whatever the cache holds, and on any number of cores.
@@ -62,6 +64,7 @@ impl Default for Options {
             streams: Streams::default(),
             data_model: DataModel::Lp64,
             clang_flags: Vec::new(),
+            has_mcdc: false,
             time: Duration::ZERO,
             is_repeatable: false,
             cache: None,

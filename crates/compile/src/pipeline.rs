@@ -73,7 +73,9 @@ pub fn build(options: &Options, variants: &[Variant], dir: &Path) -> Result<Buil
         _ => targets::make(&units, &missing, effort, dir)?,
     };
     if let Some(temporary) = options.temporary() {
-        for file in program.files.iter_mut().filter(|file| file.starts_with(TEMPORARY)) {
+        let conditions = program.decisions.iter_mut().flat_map(|it| &mut it.conditions);
+        let files = program.files.iter_mut().chain(conditions.map(|it| &mut it.span.file));
+        for file in files.filter(|file| file.starts_with(TEMPORARY)) {
             file.replace_range(..TEMPORARY.len(), &temporary.to_string_lossy());
         }
     }

@@ -14,8 +14,13 @@ use crate::{Error, Options, Replay, Source, clang};
 
 /// Those of a source's own flags that mean what they say. Sources whose other flags are the same
 /// need only one question to clang.
-const PLAIN_FLAGS: [&str; 4] =
-    ["-D", "-ffile-prefix-map=", "-fmacro-prefix-map=", "-fsanitize-ignorelist="];
+const PLAIN_FLAGS: [&str; 5] = [
+    "-D",
+    "-fcoverage-prefix-map=",
+    "-ffile-prefix-map=",
+    "-fmacro-prefix-map=",
+    "-fsanitize-ignorelist=",
+];
 
 /// A program's translation units. It is cheap to clone.
 #[derive(Clone)]

@@ -16,6 +16,7 @@ mod fault;
 pub mod formula;
 mod input;
 mod limits;
+pub mod mcdc;
 mod obstacle;
 mod quoted;
 mod run;

@@ -92,6 +92,8 @@ named! {
         Calls = "calls",
         /// Flips earlier comparisons for the sake of a later one.
         Indirect = "indirect",
+        /// Flips one condition of a decision while the others hold, for the pairs of MC/DC.
+        Pairs = "pairs",
         /// Repeats or removes loop iterations to meet a count.
         Counters = "counters",
         /// Repeats a loop iteration until the program rejects it, and explores from there.

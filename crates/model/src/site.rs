@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::mcdc::Decision;
 use crate::{Entry, Function, Length, Location, Segment, ValueType};
 
 /// The sizes of `int`, `long` and pointers.
@@ -162,6 +163,11 @@ pub enum SiteKind {
     State,
     /// A step in a loop that has no other site.
     Tick,
+    /// The end of a decision that was evaluated in one way: an MC/DC test vector.
+    Vector {
+        /// An index into [`Program::decisions`].
+        decision: u32,
+    },
 }
 
 /// One instrumented instruction.
@@ -190,7 +196,8 @@ impl Site {
 
     /// Whether a test is kept for each of the site's outcomes.
     pub fn is_goal(&self) -> bool {
-        self.is_decision() || matches!(self.kind, SiteKind::Error | SiteKind::Entry)
+        self.is_decision()
+            || matches!(self.kind, SiteKind::Error | SiteKind::Entry | SiteKind::Vector { .. })
     }
 }
 
@@ -205,7 +212,7 @@ pub struct Program {
     pub files: Vec<String>,
     /// The edges of a control-flow graph, calls and returns included. Nodes below
     /// [`Program::outcomes`] are outcomes; higher ones only connect them. If a run can have one
-    /// outcome after another, there is a path between them.
+    /// outcome after another, there is a path between them, unless one is a test vector.
     pub flow: Vec<(u32, u32)>,
     /// The streams that are read first.
     pub entry: Entry,
@@ -221,6 +228,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// The statements of those functions. No run enters those of one that cannot be reached.
     pub segments: Vec<Segment>,
+    /// The decisions of those functions, if the program was built for MC/DC.
+    pub decisions: Vec<Decision>,
 }
 
 impl Program {

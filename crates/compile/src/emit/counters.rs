@@ -8,7 +8,7 @@ use std::cell::Cell;
 use slalom_model::{Comparison, Operands, Outcome, Predicate, SiteId, SiteKind};
 
 use super::log::Globals;
-use super::{externals, fills, hardware, locals, optimise, settings};
+use super::{externals, fills, hardware, locals, optimise, settings, vectors};
 use crate::ir::Opcode::{LLVMAShr, LLVMAdd, LLVMLShr, LLVMMul, LLVMPHI, LLVMSub, LLVMXor};
 use crate::ir::{Builder, IntPredicate, Module, Type, Value};
 use crate::plan::{Function, Plan, Step};
@@ -144,6 +144,14 @@ impl Counters<'_> {
                     }
                     (Step::Transition(site), Some(next)) => {
                         self.mark_state(site, instruction, next)
+                    }
+                    (Step::Vector { first, count }, Some(next)) => {
+                        let offset = vectors::offset(builder.before(next), instruction, count);
+                        self.count(builder.with(
+                            LLVMAdd,
+                            offset,
+                            Outcome::new(first, false).0.into(),
+                        ));
                     }
                     (Step::SetJump(_), Some(next)) => self.burn_fuel(next),
                     _ => {}

@@ -2,9 +2,9 @@
 
 use slalom_model::{Outcome, SiteId, SiteKind};
 
-use super::hash;
 use super::log::{Globals, Log};
 use super::watch::{self, Watch};
+use super::{hash, vectors};
 use crate::Variant;
 use crate::ir::{Builder, IntPredicate, Opcode, Value};
 use crate::plan::{Library, Plan, Step, Steps, may_end_run};
@@ -183,6 +183,13 @@ impl Pass<'_> {
             }
             Step::Transition(site) if self.frame.is_some() => {
                 self.log.record(site, None, &[instruction]);
+            }
+            Step::Vector { first, count } => {
+                self.log.record(
+                    first,
+                    Some(vectors::offset(self.builder, instruction, count)),
+                    &[],
+                );
             }
             // A `longjmp` makes a loop that has no head.
             Step::SetJump(site) => {

@@ -130,7 +130,8 @@ impl<'a> Log<'a> {
         builder.rarely(is_spent, place, || watch.call(builder));
     }
 
-    /// Records an event. The operands are integers of up to 64 bits, and zero where left out.
+    /// Records an event, whose outcome is the site's first plus `direction`. The operands are
+    /// integers of up to 64 bits, and zero where left out.
     pub fn record(&mut self, site: SiteId, direction: Option<Value>, operands: &[Value]) {
         let (builder, module) = (self.builder, self.builder.module);
         let (int, long) = (module.int(32), module.int(64));

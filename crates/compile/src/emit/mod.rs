@@ -12,6 +12,7 @@ mod log;
 mod optimise;
 mod settings;
 pub mod shadow;
+mod vectors;
 mod watch;
 mod without_sites;
 

@@ -65,6 +65,12 @@ impl<'m> Builder<'m> {
         llvm!(LLVMInsertIntoBuilder(self.raw, instruction.0));
     }
 
+    /// Puts a copy of an instruction here, with that one's source position.
+    pub fn copy(&self, instruction: Value) {
+        self.forget_position();
+        llvm!(LLVMInsertIntoBuilder(self.raw, LLVMInstructionClone(instruction.0)));
+    }
+
     /// Moves the instructions of `rest`, which nothing jumps to, to the end of an unfinished block.
     pub fn merge(&self, block: Block, rest: Block) {
         Value(llvm!(LLVMBasicBlockAsValue(rest.0)))
@@ -107,21 +113,42 @@ impl<'m> Builder<'m> {
         let (from, to) = (branch.block(), Block(llvm!(LLVMGetSuccessor(branch.0, index))));
         let middle = self.block_after(from);
         llvm!(LLVMSetSuccessor(branch.0, index, middle.0));
+        self.move_edge(from, to, Some(middle));
+        self.at_end(middle).jump(to);
+        self.before(middle.terminator());
+    }
+
+    /// Replaces a branch or a switch by a jump along its edge with this index.
+    pub fn keep_edge(&self, end: Value, index: usize) {
+        for (edge, to) in end.successors().enumerate() {
+            match edge == index {
+                true => self.before(end).jump(to),
+                false => self.forget_edge(end.block(), to),
+            }
+        }
+        end.erase();
+    }
+
+    /// Takes one edge out of the phis that it leads to.
+    pub fn forget_edge(&self, from: Block, to: Block) {
+        self.move_edge(from, to, None);
+    }
+
+    /// Has the phis of `to` name another block, or none, for one edge.
+    fn move_edge(&self, from: Block, to: Block, other: Option<Block>) {
         // LLVM's C interface cannot change the block that a phi names, so each is made anew.
         let phis: Vec<_> = to.instructions().take_while(|one| one.is(Opcode::LLVMPHI)).collect();
         for old in phis {
             let new = Value(llvm!(LLVMBuildPhi(self.before(old).raw, old.ty().0, NO_NAME)));
-            let mut unmoved = Some(middle.0);
-            for at in 0..llvm!(LLVMCountIncoming(old.0)) {
-                let block = llvm!(LLVMGetIncomingBlock(old.0, at));
-                let mut block = unmoved.take_if(|_| block == from.0).unwrap_or(block);
-                llvm!(LLVMAddIncoming(new.0, &mut old.operand(at).0, &mut block, 1));
+            let mut unmoved = Some(other);
+            for (block, mut value) in old.incoming() {
+                if let Some(mut block) = unmoved.take_if(|_| block == from).unwrap_or(Some(block)) {
+                    llvm!(LLVMAddIncoming(new.0, &mut value.0, &mut block.0, 1));
+                }
             }
             old.replace_with(new);
             old.erase();
         }
-        self.at_end(middle).jump(to);
-        self.before(middle.terminator());
     }
 
     /// A new local of the function that holds `instruction`. Goes on before `instruction`.

@@ -59,6 +59,11 @@ impl Module {
         module
     }
 
+    /// Keeps the names that clang has given to blocks and instructions, in what is added from now on.
+    pub fn keep_names(&self) {
+        llvm!(LLVMContextSetDiscardValueNames(self.context(), 0));
+    }
+
     pub(super) fn raw(&self) -> LLVMModuleRef {
         self.inner.as_mut_ptr()
     }
@@ -286,6 +291,19 @@ impl Module {
     /// Attaches a metadata node to an instruction.
     pub fn attach(&self, instruction: Value, kind: &str, node: Value) {
         llvm!(LLVMSetMetadata(instruction.0, self.context.get_kind_id(kind), node.0));
+    }
+
+    /// Marks an instruction, and any copy that is made of it, with some numbers.
+    pub fn set_tag(&self, instruction: Value, kind: &str, numbers: &[usize]) {
+        let numbers: Vec<_> = numbers.iter().map(|&it| self.int(64).constant(it as u64)).collect();
+        self.attach(instruction, kind, self.node(&numbers));
+    }
+
+    /// The numbers that [`Self::set_tag`] has given an instruction.
+    pub fn tag(&self, instruction: Value, kind: &str) -> Option<Vec<usize>> {
+        let node = llvm!(LLVMGetMetadata(instruction.0, self.context.get_kind_id(kind)));
+        let node = (!node.is_null()).then_some(Value(node))?;
+        node.operands().map(|number| Some(number.integer()? as usize)).collect()
     }
 }
 

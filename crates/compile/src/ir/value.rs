@@ -177,6 +177,13 @@ impl Value {
         indices.map(move |index| Block(llvm!(LLVMGetSuccessor(self.0, index))))
     }
 
+    /// Has a terminator go to `new` wherever it went to `old`. No phi is changed.
+    pub fn redirect(self, old: Block, new: Block) {
+        for (index, _) in (0..).zip(self.successors()).filter(|&(_, next)| next == old) {
+            llvm!(LLVMSetSuccessor(self.0, index, new.0));
+        }
+    }
+
     pub fn int_predicate(self) -> IntPredicate {
         llvm!(LLVMGetICmpPredicate(self.0))
     }
@@ -338,6 +345,17 @@ impl Value {
 }
 
 impl Block {
+    /// Its name, if the module keeps those.
+    pub fn name(self) -> String {
+        Value(llvm!(LLVMBasicBlockAsValue(self.0))).name()
+    }
+
+    /// The terminators that lead to it, once for each edge.
+    pub fn entries(self) -> Vec<Value> {
+        let users = Value(llvm!(LLVMBasicBlockAsValue(self.0))).users();
+        users.filter(|user| user.opcode().is_some()).collect()
+    }
+
     pub fn function(self) -> Value {
         Value(llvm!(LLVMGetBasicBlockParent(self.0)))
     }

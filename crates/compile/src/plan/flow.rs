@@ -110,6 +110,7 @@ impl Graph<'_> {
                 self.join(&[from, read])
             }
             Step::Read(site) | Step::Transition(site) => self.outcome(from, site, false),
+            Step::Vector { .. } => from,
             Step::Call(callee) => self.call(from, callee),
             Step::IndirectCall => self.call(from, self.hub),
             Step::Callback => self.call_back(from),

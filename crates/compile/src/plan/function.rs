@@ -40,6 +40,11 @@ pub enum Step {
     Library(SiteId, Library),
     /// A load of an automaton's next state from its table.
     Transition(SiteId),
+    /// A load of the number of a decision's test vector, which says which of these sites it is.
+    Vector {
+        first: SiteId,
+        count: u32,
+    },
     /// A call of the program's function with this index.
     Call(usize),
     IndirectCall,
@@ -56,6 +61,7 @@ impl Step {
         match self {
             Self::Decision(site) | Self::Read(site) | Self::ReadMemory(site) => Some(site),
             Self::Library(site, _) | Self::Transition(site) | Self::SetJump(site) => Some(site),
+            Self::Vector { first, .. } => Some(first),
             _ => None,
         }
     }

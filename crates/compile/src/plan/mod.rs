@@ -3,6 +3,7 @@
 mod automata;
 mod calls;
 mod cfg;
+mod decisions;
 mod flow;
 mod function;
 mod segments;
@@ -37,7 +38,8 @@ impl Plan {
     pub fn new(module: &Module, prepared: &Prepared) -> Self {
         let definitions = module.definitions();
         let mut table = Table::default();
-        let mut scanner = sites::Scanner::new(&definitions, prepared);
+        decisions::add(&prepared.decisions, &mut table);
+        let mut scanner = sites::Scanner::new(module, &definitions, prepared);
         let mut functions = Vec::new();
         for value in definitions {
             let cfg = Cfg::new(value);

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use slalom_model::{Comparison, Length, Operands, Predicate, SiteId, SiteKind, ValueType};
 
 use super::automata::is_transition;
-use super::{Library, Step, Steps, Table};
-use crate::ir::{Block, IntPredicate, Opcode, RealPredicate, Value};
+use super::{Library, Step, Steps, Table, decisions};
+use crate::ir::{Block, IntPredicate, Module, Opcode, RealPredicate, Value};
 use crate::prepare::{Prepared, length_bound, original_name};
 
 /// Starts the names of a harness's helpers, whose branches are not the program's.
@@ -36,14 +36,20 @@ const CALLING_BACK: &[&str] = &[
 
 /// Walks blocks, and numbers the readers that it meets.
 pub struct Scanner<'a> {
+    module: &'a Module,
     functions: FxHashMap<Value, usize>,
     prepared: &'a Prepared,
     readers: u32,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(definitions: &[Value], prepared: &'a Prepared) -> Self {
-        Self { functions: definitions.iter().copied().zip(0..).collect(), prepared, readers: 0 }
+    pub fn new(module: &'a Module, definitions: &[Value], prepared: &'a Prepared) -> Self {
+        Self {
+            module,
+            functions: definitions.iter().copied().zip(0..).collect(),
+            prepared,
+            readers: 0,
+        }
     }
 
     pub(super) fn scan(&mut self, block: Block, table: &mut Table) -> Steps {
@@ -57,6 +63,11 @@ impl<'a> Scanner<'a> {
             }
             if let Some(step) = self.call_step(instruction, table) {
                 steps.body.push((instruction, step));
+            }
+            if let found @ [_, ..] = &self.prepared.decisions[..] {
+                let site_of = |condition| Some(last_decision(&steps, condition)?.0);
+                let step = decisions::scan(self.module, found, instruction, site_of, table);
+                steps.body.extend(step.map(|step| (instruction, step)));
             }
             if is_transition(instruction) {
                 let site = table.add(SiteKind::State, instruction);

@@ -1,6 +1,7 @@
 //! The rewrites that every build shares, made before the sites are numbered.
 
 mod arguments;
+pub mod decisions;
 mod entry;
 mod halves;
 mod hint;
@@ -26,7 +27,7 @@ use slalom_model::{Entry, Kind, StandIn};
 use self::entry::Start;
 use crate::ir::{Builder, Module, Value};
 use crate::link::Linker;
-use crate::{Error, Options, Replay};
+use crate::{Error, Options, Replay, clang};
 
 /// The functions of a program's own allocator that the runtime passes calls on to. It has one if it
 /// has the first two.
@@ -56,6 +57,8 @@ pub struct Prepared {
     pub cases: Cases,
     /// The functions that have been dropped.
     pub unreachable: Vec<Outline>,
+    /// There are none without MC/DC.
+    pub decisions: Vec<decisions::Found>,
     pub warnings: Vec<String>,
     pub stand_ins: Vec<StandIn>,
 }
@@ -72,6 +75,8 @@ pub fn module(
         keep_blocks_of_header(&builder);
         module.run_passes("always-inline")?;
     }
+    let decisions =
+        if clang::has_mcdc(options, replay) { decisions::lower(&builder)? } else { Vec::new() };
     let start = Start::find(module, &options.streams)?;
     let defines = |name: &&str| module.function(name).is_some_and(|one| !one.is_declaration());
     let has_own_allocator = kind != Kind::Task && ALLOCATOR[..2].iter().all(defines);
@@ -114,6 +119,7 @@ pub fn module(
         reads,
         cases,
         unreachable,
+        decisions,
         warnings,
         stand_ins,
     })

@@ -143,7 +143,7 @@ fn describe(event: &Event, program: &Program) -> Option<String> {
         SiteKind::Entry => "is entered".into(),
         SiteKind::Library if result => "bytes match".into(),
         SiteKind::Library => format!("bytes differ at offset {}", event.context),
-        SiteKind::State | SiteKind::Tick => return None,
+        SiteKind::State | SiteKind::Tick | SiteKind::Vector { .. } => return None,
     })
 }
 

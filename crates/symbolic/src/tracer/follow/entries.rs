@@ -66,6 +66,7 @@ impl Follower<'_> {
             }
             Kind::Event(SiteKind::Library) => self.library_event = Some(self.log.events_read),
             Kind::Event(SiteKind::Error | SiteKind::Entry | SiteKind::State | SiteKind::Tick) => {}
+            Kind::Event(SiteKind::Vector { .. }) => {}
             Kind::Note(Note::Copy) => self.copy(address, entry.right, size),
             Kind::Note(Note::Result) => {
                 self.returned = self.memory.read(&mut self.terms, address, BYTE)
