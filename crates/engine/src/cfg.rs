@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use slalom_model::mcdc::Pairs;
 use slalom_model::search::Aim;
 use slalom_model::{Clock, Cost, Outcome, Program, SiteKind};
 
@@ -13,8 +14,8 @@ pub(crate) struct GoalDistances {
     starts: Vec<u32>,
     predecessors: Vec<u32>,
     distances: Vec<u32>,
-    /// The open branches when the distances were computed, and when they may be again.
-    branches: usize,
+    /// The open branches and conditions when the distances were computed, and when they may be again.
+    open: usize,
     due: Clock,
 }
 
@@ -34,17 +35,18 @@ impl GoalDistances {
             starts,
             predecessors,
             distances: vec![0; nodes],
-            branches: usize::MAX,
+            open: usize::MAX,
             due: Clock::default(),
         }
     }
 
     /// Computes the distances again if coverage has grown, but not so often that it costs.
     pub fn update(&mut self, program: &Program, aim: Aim, verifier: &Verifier<'_>, now: Clock) {
-        if verifier.open_branches() == self.branches || now < self.due {
+        let open = verifier.open_branches() + verifier.pairs().open();
+        if open == self.open || now < self.due {
             return;
         }
-        self.branches = verifier.open_branches();
+        self.open = open;
         self.due = now + Cost(500) * self.predecessors.len() as u64;
         let sought = |&outcome: &Outcome| {
             let is_error = program.site(outcome).kind == SiteKind::Error;
@@ -55,6 +57,7 @@ impl GoalDistances {
         let mut queue: VecDeque<_> = (0..program.outcomes() as u32)
             .map(Outcome)
             .filter(sought)
+            .chain(unshown(program, verifier.pairs()))
             .map(Outcome::index)
             .collect();
         queue.iter().for_each(|&node| self.distances[node] = 0);
@@ -74,4 +77,13 @@ impl GoalDistances {
     pub fn of(&self, outcome: Outcome) -> Option<u32> {
         Some(self.distances[outcome.index()]).filter(|&distance| distance != u32::MAX)
     }
+}
+
+/// Both outcomes of each condition that lacks its MC/DC pair.
+fn unshown(program: &Program, pairs: &Pairs) -> impl Iterator<Item = Outcome> {
+    let sites = program.decisions.iter().enumerate().flat_map(move |(index, decision)| {
+        let open = decision.counted().filter(move |&at| pairs.of(index, at).is_none());
+        open.flat_map(|at| &decision.conditions[at].sites)
+    });
+    sites.flat_map(|&site| [false, true].map(|direction| Outcome::new(site, direction)))
 }

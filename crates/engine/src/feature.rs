@@ -1,6 +1,6 @@
 //! Features: the things that an input is kept for. Each is a number in a domain.
 
-use slalom_model::Outcome;
+use slalom_model::{Outcome, SiteId};
 
 /// The classes of hit counts.
 pub(crate) const CLASSES: u64 = 16;
@@ -24,7 +24,7 @@ pub(crate) enum Domain {
     /// closest operands there.
     Distance,
     /// A target, and a slot in a sample of other inputs that reach it. The closest may be on a
-    /// path that allows no flip.
+    /// path that allows no flip. A test vector has such a sample under its outcome `true`.
     Alternative,
     /// Like `HitCount`, for programs that read bytes. Its input is the shortest and quickest.
     Cheapest,
@@ -36,6 +36,8 @@ pub(crate) enum Domain {
     Longest,
     /// A slot for an unusual input that the sanitizer stage has got past its checksums.
     Repaired,
+    /// The site of an MC/DC test vector.
+    Vector,
 }
 
 /// What the scheduler is told that a kept feature has gained. A test gains 1.
@@ -88,6 +90,11 @@ impl Domain {
             Self::HitCount => queued(1 << 12, Reward::Fading(0.1)),
             Self::State => queued(1 << 17, Reward::Fading(0.1)),
             Self::Path => queued(1 << 16, Reward::Fading(0.05)),
+            Self::Vector => Rules {
+                is_logged: true,
+                is_evictable: false,
+                ..queued(1 << 15, Reward::Fading(0.1))
+            },
             Self::Distance => Rules { reward: Reward::Fixed(0.02), is_logged: true, ..plain },
             Self::Alternative => Rules { keeps_latest: true, is_evictable: true, ..plain },
             Self::Cheapest => Rules { is_bytes: true, ..plain },
@@ -116,6 +123,10 @@ impl Feature {
 
     pub fn alternative(wanted: Outcome, slot: u64) -> Self {
         Domain::Alternative.feature(u64::from(wanted.0) * ALTERNATIVES + slot)
+    }
+
+    pub fn vector(site: SiteId) -> Self {
+        Domain::Vector.feature(site.into())
     }
 
     /// A feature of `HitCount` or `Cheapest`.

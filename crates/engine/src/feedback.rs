@@ -9,6 +9,7 @@ mod contexts;
 mod coverage;
 mod limits;
 mod observer;
+mod vectors;
 
 use std::ops::Range;
 
@@ -42,6 +43,7 @@ impl<'a> Feedback<'a> {
         }
         let reads_bytes = InputKind::of(program) != InputKind::Values;
         let observers = [
+            row(!program.decisions.is_empty(), vectors::Vectors::new(program)),
             row(true, alternatives::Alternatives::new(program, config.seed)),
             row(true, limits::Overruns),
             row(true, limits::PastTrace::default()),

@@ -71,12 +71,27 @@ macro_rules! choices {
 
 pub(crate) const ANY_ENTRY: Weighted<Domain> =
     Weighted(&[(Domain::Outcome, 2), (Domain::HitCount, 1), (Domain::State, 1), (Domain::Path, 1)]);
-pub(crate) const HAVOC_ENTRY: Weighted<Domain> =
-    Weighted(&[(Domain::Outcome, 3), (Domain::HitCount, 1), (Domain::State, 1), (Domain::Path, 1)]);
-pub(crate) const MUTATION_ENTRY: Weighted<Domain> =
-    Weighted(&[(Domain::Outcome, 6), (Domain::HitCount, 2), (Domain::State, 2), (Domain::Path, 2)]);
-pub(crate) const WALK_ENTRY: Weighted<Domain> =
-    Weighted(&[(Domain::Outcome, 2), (Domain::HitCount, 1), (Domain::State, 6), (Domain::Path, 3)]);
+pub(crate) const HAVOC_ENTRY: Weighted<Domain> = Weighted(&[
+    (Domain::Outcome, 3),
+    (Domain::HitCount, 1),
+    (Domain::State, 1),
+    (Domain::Path, 1),
+    (Domain::Vector, 1),
+]);
+pub(crate) const MUTATION_ENTRY: Weighted<Domain> = Weighted(&[
+    (Domain::Outcome, 6),
+    (Domain::HitCount, 2),
+    (Domain::State, 2),
+    (Domain::Path, 2),
+    (Domain::Vector, 3),
+]);
+pub(crate) const WALK_ENTRY: Weighted<Domain> = Weighted(&[
+    (Domain::Outcome, 2),
+    (Domain::HitCount, 1),
+    (Domain::State, 6),
+    (Domain::Path, 3),
+    (Domain::Vector, 1),
+]);
 /// That a run with a new feature, but no new outcome, is offered to targets as an alternative.
 pub(crate) const OFFER_ALTERNATIVE: Chance = Chance(1, 8);
 /// That a turn at a target starts from its closest input, although that has not changed.
@@ -85,6 +100,10 @@ pub(crate) const TARGET_CLOSEST: Chance = Chance(1, 3);
 pub(crate) const TARGET_CHEAPEST: Chance = Chance(2, 5);
 /// That a turn at a calling context starts from its closest input, and not from any of them.
 pub(crate) const CONTEXT_CLOSEST: Chance = Chance(1, 3);
+/// That a later turn at a flip for MC/DC starts from an input with any vector of its decision.
+pub(crate) const PAIR_FROM_OTHER: Chance = Chance(1, 3);
+/// That the comparison to flip in a condition's callee is one further from the last.
+pub(crate) const EARLIER_IN_CALLEE: Chance = Chance(1, 2);
 /// That a turn of typed mutation starts from an input of a target.
 pub(crate) const MUTATE_TARGET: Chance = Chance(1, 3);
 
@@ -98,6 +117,9 @@ choices! {
     Visit { First = 1, Any = 1, Closest = 2 }
     /// Which loop saturation repeats: one that has filled something, an endless one, or a new one.
     LoopSource { Filling = 2, Endless = 1, New = 1 }
+    /// How a later turn flips a condition for MC/DC: at its own comparison, at one in the function
+    /// that it calls, at earlier ones that may have set it, or with the solver.
+    PairTactic { Direct = 3, Callee = 2, Indirect = 2, Solver = 2 }
 }
 
 // Typed values.

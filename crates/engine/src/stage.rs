@@ -36,9 +36,7 @@ pub(crate) fn work_on_target(
     work: impl FnOnce(&mut Runner<'_>, Objective) -> Result<(), Halt>,
 ) -> Result<(), Stop> {
     let Some(target) = target else { return Ok(()) };
-    let executions = executions << (target.tries + 1).trailing_zeros().min(5);
-    // A long run gets fewer executions, so that no turn holds up the others for long.
-    let executions = executions.min(64 + (executions << 13) / (target.entry.length as u64 + 1));
+    let executions = executions_for(executions, target.tries, target.entry.length);
     if let Some(objective) = Objective::of_target(runner, &target, executions)?
         && let Some(input) = answer(work(runner, objective))?
     {
@@ -46,6 +44,13 @@ pub(crate) fn work_on_target(
         runner.trace(&input, 2 * target.entry.length + 4_000)?;
     }
     Ok(())
+}
+
+/// The executions of a turn that follows `tries` others, on a run of this `length`.
+pub(crate) fn executions_for(first: u64, tries: u32, length: usize) -> u64 {
+    let executions = first << (tries + 1).trailing_zeros().min(5);
+    // A long run gets fewer executions, so that no turn holds up the others for long.
+    executions.min(64 + (executions << 13) / (length as u64 + 1))
 }
 
 /// Runs a batch for its feedback alone. Slow runs end it early, at a few times the events `planned`.

@@ -11,6 +11,7 @@ use std::collections::BinaryHeap;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
+use slalom_model::mcdc::Pairs;
 use slalom_model::{
     Encoding, ExecError, Executor, Fuel, Goal, Limit, Limits, Outcome, Program, Run, SiteId,
     SiteKind, Termination, Test, bytes_of,
@@ -48,6 +49,7 @@ pub(crate) struct Verifier<'a> {
     /// The branch edges and entries, and the calls of `reach_error`, that no test has.
     open_branches: usize,
     open_errors: usize,
+    pairs: Pairs,
     crashes: Vec<Crash>,
     progress: Progress,
     error_reached: bool,
@@ -76,6 +78,7 @@ impl<'a> Verifier<'a> {
             open_goals: 2 * program.sites.iter().filter(|site| site.is_decision()).count(),
             open_branches: outcomes.filter(|&outcome| program.needs_test(outcome)).count(),
             open_errors: program.sites.iter().filter(|site| site.kind == SiteKind::Error).count(),
+            pairs: Pairs::new(program),
             crashes: Vec::new(),
             progress: Progress::default(),
             error_reached: false,
@@ -129,8 +132,14 @@ impl<'a> Verifier<'a> {
         self.open_branches
     }
 
-    pub fn has_all_branches(&self) -> bool {
-        self.open_branches == 0
+    /// What the tests show of MC/DC.
+    pub fn pairs(&self) -> &Pairs {
+        &self.pairs
+    }
+
+    /// Whether tests have every branch, and a pair for every condition that can have one.
+    pub fn is_complete(&self) -> bool {
+        self.open_branches == 0 && self.pairs.open() == 0
     }
 
     pub fn has_all_errors(&self) -> bool {
@@ -163,13 +172,28 @@ impl<'a> Verifier<'a> {
         let new_crash =
             termination.is_crash() && self.crashes_proposed.insert((termination, run.last));
         let mut outcomes = traced.chain(run.later_outcomes.iter().map(|&(outcome, _)| outcome));
-        let is_candidate = outcomes.any(|outcome| self.wanted[outcome.index()] > left)
+        let is_candidate = outcomes
+            .any(|outcome| self.wanted[outcome.index()] > left && self.is_of_use(outcome))
             || new_crash
             || !self.has_observed;
         if is_candidate {
             self.propose(run, new_crash);
         }
         is_candidate
+    }
+
+    /// Whether a goal is still of use. A test vector that no longer helps any pair is given up here.
+    #[cold]
+    fn is_of_use(&mut self, outcome: Outcome) -> bool {
+        let (program, site) = (self.program, outcome.site());
+        let is_needless = program.decision_of(site).is_some()
+            && self.lacks(outcome)
+            && !self.pairs.is_helped_by(program, site);
+        if is_needless {
+            (self.missing[outcome.index()], self.wanted[outcome.index()]) =
+                (Want::None, Want::None);
+        }
+        !is_needless
     }
 
     /// The candidates that wait. Each must be confirmed or withdrawn.
@@ -181,16 +205,17 @@ impl<'a> Verifier<'a> {
     fn propose(&mut self, run: &Run<'_>, new_crash: bool) {
         let termination = run.ending.termination;
         let left = Want::left_by(termination);
-        let (mut values, mut outcomes, mut needed) = (Vec::new(), Vec::new(), 0);
+        let (program, mut values, mut outcomes, mut needed) =
+            (self.program, Vec::new(), Vec::new(), 0);
         let mut see = |outcome: Outcome, read: usize| {
-            if self.wanted[outcome.index()] > left {
+            if self.wanted[outcome.index()] > left && self.is_of_use(outcome) {
                 self.wanted[outcome.index()] = Want::None;
                 outcomes.push(outcome);
                 needed = read;
             }
         };
         for event in run.events {
-            values.extend(event.value(self.program));
+            values.extend(event.value(program));
             see(event.outcome, values.len());
         }
         for &(outcome, read) in run.later_outcomes {
@@ -303,7 +328,10 @@ impl<'a> Verifier<'a> {
         let mut adds = self.progress.tests == 0;
         for &goal in &test.goals {
             match goal {
-                Goal::Reach(outcome) if self.missing[outcome.index()] > left => {
+                Goal::Reach(outcome)
+                    if self.missing[outcome.index()] > left && self.is_of_use(outcome) =>
+                {
+                    self.pairs.add(self.program, outcome.site());
                     if self.lacks(outcome) {
                         let site = self.program.site(outcome);
                         self.progress.branches += usize::from(self.program.is_branch(outcome));

@@ -28,6 +28,22 @@ pub(crate) enum Flip {
     TooHard,
 }
 
+/// Tries to flip one event of an input's run. Returns the input that does.
+pub(crate) fn flip_event(
+    runner: &mut Runner<'_>,
+    input: &[u8],
+    event: usize,
+    effort: Cost,
+) -> Result<Option<Vec<u8>>, Stop> {
+    if let Some(path) = Path::trace(runner, input, event + 64)?
+        && let Some(condition) = path.decision_at(event)
+        && let Flip::Done(trace) = flip(runner, &path, condition, &path.free_from(0), effort)?
+    {
+        return Ok(Some(trace.input.bytes));
+    }
+    Ok(None)
+}
+
 /// Tries to flip the condition with the index `target`, by changing the nodes that are free.
 pub(crate) fn flip(
     runner: &mut Runner<'_>,

@@ -7,3 +7,4 @@ mod path;
 
 pub(crate) use self::attempts::{Attempts, End, MAX_EVENTS};
 pub(crate) use self::chain::Chain;
+pub(crate) use self::flip::flip_event;

@@ -191,6 +191,11 @@ impl Objective {
         Ok(reached.then(|| self.other(runner, Rc::new(trace), index, self.deadline)))
     }
 
+    /// Whether its outcome was a target, and some run has had it since.
+    pub fn is_reached(&self, runner: &Runner<'_>) -> bool {
+        self.is_target && runner.has_seen(self.wanted)
+    }
+
     pub fn event(&self) -> &Event {
         &self.trace.events[self.index]
     }
@@ -266,7 +271,7 @@ impl Objective {
         }
         match flipped {
             Some(input) => Err(Halt::Flipped(batch.get(input).bytes.to_vec())),
-            None if self.is_target && runner.has_seen(self.wanted) => Err(Halt::Spent),
+            None if self.is_reached(runner) => Err(Halt::Spent),
             None => Ok(measurements),
         }
     }

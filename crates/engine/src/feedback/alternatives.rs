@@ -1,4 +1,4 @@
-//! For each target, a reservoir sample of the kept inputs that reach it.
+//! For each target and each test vector, a reservoir sample of the kept inputs that reach it.
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -25,7 +25,8 @@ impl Alternatives {
 
 impl Observer for Alternatives {
     fn observe(&mut self, seen: &Observation<'_>, finds: &mut Finds) {
-        let has_outcome = finds.bids.iter().any(|find| find.feature.domain == Domain::Outcome);
+        let is_new = |find: &Find| matches!(find.feature.domain, Domain::Outcome | Domain::Vector);
+        let has_outcome = finds.bids.iter().any(is_new);
         if finds.bids.is_empty() || !(has_outcome || OFFER_ALTERNATIVE.hits(&mut self.rng)) {
             return;
         }
@@ -33,7 +34,8 @@ impl Observer for Alternatives {
         for wanted in seen.coverage.touched().iter().map(|outcome| outcome.opposite()) {
             let site = seen.program.site(wanted);
             if seen.coverage.has_seen(wanted)
-                || !(site.is_decision() || site.kind == SiteKind::Library)
+                || !(site.is_decision()
+                    || matches!(site.kind, SiteKind::Library | SiteKind::Vector { .. }))
             {
                 continue;
             }

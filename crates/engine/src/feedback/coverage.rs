@@ -225,6 +225,11 @@ impl Coverage {
 
     #[cold]
     fn count_is_new(&mut self, program: &Program, events: &[Event], outcome: Outcome, class: u16) {
+        // Test vectors have an observer of their own.
+        if program.decision_of(outcome.site()).is_some() {
+            self.slots[outcome.index()].classes = u16::MAX;
+            return;
+        }
         let first = !self.has_seen(outcome);
         // A harness of sequences has no branches, and its counts say only how many calls there are.
         let matters =

@@ -35,7 +35,7 @@ impl<'a> slalom_fizzer::Runner<'a> for Runner<'a> {
     }
 
     fn has_all_branches(&self) -> bool {
-        self.verifier.has_all_branches()
+        self.verifier.is_complete()
     }
 
     fn run_against(

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use slalom_model::search::Stop;
-use slalom_model::{Batch, Fuel, Input, Limits, Metric, Run, Tail, Termination};
+use slalom_model::{Batch, Fuel, Input, Limits, Metric, Run, SiteKind, Tail, Termination};
 
 use super::Runner;
 use crate::corpus::Entry;
@@ -51,7 +51,11 @@ impl Runner<'_> {
         for (index, event) in trace.events.iter().enumerate() {
             let (site, wanted) = (self.program.site(event.outcome), event.outcome.opposite());
             let as_outcome = candidate.is_for(event.outcome).then(|| {
-                Find::around(Domain::Outcome.feature(event.outcome.0.into()), index, length)
+                let feature = match site.kind {
+                    SiteKind::Vector { .. } => Feature::vector(event.outcome.site()),
+                    _ => Domain::Outcome.feature(event.outcome.0.into()),
+                };
+                Find::around(feature, index, length)
             });
             let as_target = (site.is_decision() && !self.has_seen(wanted)).then(|| {
                 Find::at(Feature::distance(wanted), index)

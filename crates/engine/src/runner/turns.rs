@@ -88,7 +88,7 @@ impl Runner<'_> {
         let seeks_tests = self.config.aim == Aim::Branches
             && self.replay_only.iter().any(|&outcome| !self.has_seen(outcome));
         let is_sought = seeks_error || seeks_crashes || seeks_tests || self.config.uses_budget;
-        self.verifier.has_all_branches() && self.verifier.progress().branches > 0 && !is_sought
+        self.verifier.is_complete() && self.verifier.progress().branches > 0 && !is_sought
     }
 
     /// Stops the search if its work is done, its budget is spent or the host says so.
@@ -111,7 +111,7 @@ impl Runner<'_> {
 
     pub fn into_report(self, reason: StopReason) -> Report {
         let verifier = &self.verifier;
-        let is_covered = reason == StopReason::Exhausted && verifier.has_all_branches();
+        let is_covered = reason == StopReason::Exhausted && verifier.is_complete();
         Report {
             progress: Progress { part: None, ..self.progress() },
             stop_reason: if is_covered { StopReason::Covered } else { reason },

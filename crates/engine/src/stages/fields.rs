@@ -33,7 +33,7 @@ impl Stage for Fields {
     }
 }
 
-fn work(runner: &mut Runner<'_>, objective: &Objective) -> Result<(), Halt> {
+pub(super) fn work(runner: &mut Runner<'_>, objective: &Objective) -> Result<(), Halt> {
     let (index, budget) = (objective.index, objective.deadline.saturating_sub(runner.executions()));
     let parent = Parent::trace(runner, objective.bytes(), objective.trace.events.len())?;
     let Some(parent) =
@@ -65,7 +65,7 @@ fn work(runner: &mut Runner<'_>, objective: &Objective) -> Result<(), Halt> {
     let mut replacements = Replacements::new(runner.program(), &parent, span, &taint);
     replacements.aim_at(changes);
     replacements.run(runner)?;
-    if runner.has_seen(objective.wanted) {
+    if objective.is_reached(runner) {
         return Ok(());
     }
 

@@ -23,11 +23,17 @@ pub(super) struct Indirect {
 impl Stage for Indirect {
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let target = self.targets.next(runner);
-        work_on_target(runner, target, 200, |runner, mut objective| {
-            loop {
-                objective = flip_earlier(runner, &objective)?.unwrap_or(objective);
-            }
-        })
+        work_on_target(runner, target, 200, flip_earlier_ones)
+    }
+}
+
+/// Goes on until the objective's executions are spent. A value must be read before its event.
+pub(super) fn flip_earlier_ones(
+    runner: &mut Runner<'_>,
+    mut objective: Objective,
+) -> Result<(), Halt> {
+    loop {
+        objective = flip_earlier(runner, &objective)?.unwrap_or(objective);
     }
 }
 

@@ -77,7 +77,7 @@ impl Library {
     }
 }
 
-fn match_all(runner: &mut Runner<'_>, mut objective: Objective) -> Result<(), Halt> {
+pub(super) fn match_all(runner: &mut Runner<'_>, mut objective: Objective) -> Result<(), Halt> {
     while let Some(closer) = match_more(runner, &objective)? {
         objective = closer;
     }

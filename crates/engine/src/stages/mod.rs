@@ -12,6 +12,7 @@ mod indirect;
 mod library;
 mod mutation;
 mod nesting;
+mod pairs;
 mod plain;
 mod raised_limits;
 mod replacement;
@@ -60,6 +61,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Walks, new::<walks::Walks>(), [3.0, 2.0, 0.0]),
         row(Part::Mutation, new::<mutation::Mutation>(), [4.0, 4.0, 0.0]),
         row(Part::Indirect, new::<indirect::Indirect>(), [1.0, 1.0, 0.3]),
+        row(Part::Pairs, new::<pairs::Pairs>(), [4.0, 4.0, 4.0]),
         row(Part::Counters, new::<counters::Counters>(), [0.5, 0.5, 0.0]),
         row(Part::Saturation, new::<saturation::Saturation>(), [1.0, 0.0, 0.0]),
         row(Part::RaisedLimits, new::<raised_limits::RaisedLimits>(), [1.0, 1.0, 0.3]),

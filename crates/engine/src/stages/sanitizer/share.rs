@@ -42,7 +42,7 @@ impl Share {
         self.tests.resize(runner.verifier().progress().tests, others);
         let last_test = self.tests.last().copied().unwrap_or_default();
         self.has_stalled =
-            runner.verifier().has_all_branches() || others - last_test > last_test.max(STALL);
+            runner.verifier().is_complete() || others - last_test > last_test.max(STALL);
         self.balance =
             if self.has_stalled { self.balance + (others - self.others).0 as i64 } else { 0 };
         self.others = others;
