@@ -53,11 +53,12 @@ impl<'a> Builds<'a> {
         session: &'a Session,
     ) -> Result<Self, Error> {
         let options = slalom_compile::Options {
-            sources: subject.sources.clone(),
+            sources: subject.compiled_sources()?,
             kind: subject.kind,
             streams: subject.streams.clone(),
             data_model: subject.data_model,
             clang_flags: subject.clang_flags.clone(),
+            has_mcdc: subject.has_mcdc,
             time: timing.time.unwrap_or(LONG_RUN),
             is_repeatable: timing.is_repeatable,
             cache: session.cache().cloned(),

@@ -284,6 +284,7 @@ impl Replay {
         let coverage = Coverage {
             branches: share(&|outcome| program.is_branch(outcome)),
             conditions: share(&|outcome| program.site(outcome).is_boolean()),
+            mcdc: None,
         };
         let branch = |outcome| {
             let location = program.site(outcome).location;

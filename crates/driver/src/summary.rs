@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use slalom_cluster::{Totals, WorkerRecord};
 use slalom_engine::{self as engine, Account, Part};
 use slalom_model::{Entry, Goal, Kind, Limit, Outcome, Program, SiteKind, Termination};
+pub use slalom_output::report::{Mcdc, Shown};
 use slalom_output::{AsideCounts, FORMAT_VERSION, Output, SUITE};
 pub use slalom_triage::Finding;
 
@@ -84,6 +85,9 @@ pub struct Coverage {
     pub branches: Share,
     /// Both directions of each comparison, whether or not a branch depends on it.
     pub conditions: Share,
+    /// Missing unless that was the goal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcdc: Option<Mcdc>,
 }
 
 /// How much of something is covered.
@@ -178,6 +182,7 @@ impl Summary {
         self.coverage = Some(Coverage {
             branches: Share { covered: report.progress.branches, total: program.branches() },
             conditions: Share { covered: report.progress.booleans, total: 2 * booleans },
+            mcdc: None,
         });
         self.read_input = report.read_input;
         self.input.clone_from(&program.entry);

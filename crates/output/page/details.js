@@ -16,6 +16,7 @@ function showDetails({ file, line, branch, finding }) {
     element('h3', link(viewOfLine({ file, line }), `Line ${line}`)),
     file.lines.get(line) > 0 && element('p.runs', `Run by ${counted(file.lines.get(line), 'test')}.`),
     someOf(found, 5, findingCard),
+    someOf(mcdcOn(file, line), 5, mcdcCard),
     someOf(decisions, 12, (decision) => decisionCard(decision, branch)),
     decisions.length === 0 && found.length === 0 && element('p.quiet', withoutBranch(file, line)),
   );

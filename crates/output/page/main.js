@@ -90,6 +90,7 @@ function chooseLine(event) {
 showHeader();
 showFigures();
 showFindings();
+showMcdc();
 showTable();
 showFiles();
 drawChart();
@@ -105,7 +106,7 @@ addEventListener('keydown', (event) => {
   const isPlain = !event.ctrlKey && !event.metaKey && !event.altKey;
   if (isPlain && (event.key === 'n' || event.key === 'p')) step(event.key === 'n');
 });
-for (const id of ['findings', 'table']) byId(id).addEventListener('click', (event) => event.target.closest('a') && showBench());
+for (const id of ['findings', 'mcdc', 'table']) byId(id).addEventListener('click', (event) => event.target.closest('a') && showBench());
 byId('next').addEventListener('click', () => step(true));
 byId('previous').addEventListener('click', () => step(false));
 byId('only-reached').addEventListener('change', showStep);

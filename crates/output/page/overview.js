@@ -44,6 +44,7 @@ function showFigures() {
   byId('other-lines').hidden = lines.total > 0;
   const figures = {
     ...(lines.total > 0 && { Lines: percent(lines) }),
+    ...(mcdc.length > 0 && { 'MC/DC': percent(mcdcShare(outsideMacros)) }),
     Findings: number(findings.length),
     Tests: number(summary.tests ?? run.tests.length),
     Executions: rounded(summary.executions ?? 0),

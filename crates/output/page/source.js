@@ -199,6 +199,7 @@ const source = {
       `div.row.${state}.${line === chosenLine ? 'chosen' : ''}`,
       element('span.gutter', element('span.number', isFirst ? line : '↪'), element('span.tally', isFirst && tally && tally.text)),
       element('code', codeOf(file, line, starts[index], ends[index], branch)),
+      isLast && mcdcBadge(file, line),
       isLast && findingsOn(file, line).map((finding) => element('span.kind', finding.kind)),
     );
     row.dataset.line = line;

@@ -7,6 +7,7 @@ mod calls;
 mod harness;
 mod host;
 mod lead;
+mod mcdc;
 mod options;
 mod plan;
 mod record;
@@ -149,9 +150,13 @@ fn search(
         output.spare(&seed.name);
     }
     let mut summary = plan.summary(subject, searches.began);
+    mcdc::choose_pairs(program, &recorder, output);
     summary.tests = output.reduce(report.seeds_replayed)?;
     summary.tests_aside = output.aside();
     summary.add_search(program, searched, searches.time, output);
+    if let Some(coverage) = summary.coverage.as_mut().filter(|_| subject.has_mcdc) {
+        coverage.mcdc = Some(recorder.count_mcdc(program, &Vec::from_iter(output.stems())));
+    }
 
     let mut notes = builds.warnings().to_vec();
     notes.extend(subject.harness.iter().flat_map(|harness| harness.warnings()));
@@ -165,6 +170,7 @@ fn search(
     let Triaged { cases, preconditions, .. } = triaged.unwrap_or_default();
     (summary.findings, summary.not_reproduced) = findings.finish(&cases, &earlier, &mut notes)?;
     summary.renamed = earlier.renamed;
+    notes.extend(mcdc::warning(program));
     notes.extend(warnings::of_search(plan, program, report));
     if let Some(log) = &log {
         summary.functions = Some(log.functions(&cases, &preconditions));

@@ -81,13 +81,14 @@ impl Inputs {
     }
 }
 
-/// Reads `--goal`: `branches`, `error` or a property file.
+/// Reads `--goal`: `branches`, `mcdc`, `error` or a property file.
 pub fn read_goal(goal: &Path) -> Result<Property, Error> {
     match goal.to_str() {
         Some("branches") => Ok(Property::Branches),
+        Some("mcdc") => Ok(Property::Mcdc),
         Some("error") => Ok(Property::Error),
         _ if goal.extension().is_none() && !goal.exists() => Err(Error::Usage(format!(
-            "--goal {}: give `branches`, `error` or a property file",
+            "--goal {}: give `branches`, `mcdc`, `error` or a property file",
             goal.display()
         ))),
         _ => Ok(slalom_output::read_property(goal)?),
@@ -98,6 +99,7 @@ pub fn read_goal(goal: &Path) -> Result<Property, Error> {
 pub fn goal_name(goal: Property) -> &'static str {
     match goal {
         Property::Branches => "branches",
+        Property::Mcdc => "mcdc",
         Property::Error => "error",
     }
 }

@@ -48,8 +48,9 @@ impl<'a> Plan<'a> {
         let seeds = options.inputs.seeds.iter().map(|path| (path.as_path(), Purpose::Search));
         let earlier =
             (options.opening == Opening::Resume).then_some((&*options.out, Purpose::Resume));
-        let subject =
+        let mut subject =
             Subject::new(&options.program, &Vec::from_iter(seeds.chain(earlier)), session)?;
+        subject.has_mcdc = options.goal == Property::Mcdc;
         subject.check_sanitizers()?;
         if let Some(path) = &options.record {
             Record::check(path, &options.out)?;
@@ -65,7 +66,7 @@ impl<'a> Plan<'a> {
         let config = Config {
             strategy: options.strategy,
             aim: match options.goal {
-                Property::Branches => Aim::Branches,
+                Property::Branches | Property::Mcdc => Aim::Branches,
                 Property::Error => Aim::Error,
             },
             seed: options.seed,

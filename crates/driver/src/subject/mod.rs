@@ -3,6 +3,7 @@
 mod files;
 mod harness;
 mod includes;
+mod mcdc;
 mod options;
 mod sanitize;
 
@@ -44,6 +45,8 @@ pub struct Subject {
     pub streams: Streams,
     pub data_model: DataModel,
     pub kind: Kind,
+    /// Whether it is built with the decisions of MC/DC.
+    pub has_mcdc: bool,
     /// The user's flags for clang, with those that binaries and `slalom.h` add.
     pub clang_flags: Vec<OsString>,
     originals: Originals,
@@ -106,6 +109,7 @@ impl Subject {
             streams: options.streams(inputs),
             data_model,
             kind,
+            has_mcdc: false,
             clang_flags,
             originals: extracted.originals,
         };
@@ -174,6 +178,14 @@ impl Subject {
         flags.extend(split_flags(&self.clang_flags).0);
         flags.push(if self.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" }.into());
         Unit { path: source.path.clone(), flags }
+    }
+
+    /// The sources as the build gets them.
+    pub fn compiled_sources(&self) -> Result<Vec<Source>, Error> {
+        match self.has_mcdc {
+            true => self.sources.iter().map(mcdc::prepared).collect(),
+            false => Ok(self.sources.clone()),
+        }
     }
 
     /// The functions that it calls, if it makes sequences of calls.

@@ -34,6 +34,11 @@ impl GoalTable {
         if let Item::Goal(Goal::Reach(outcome)) = self.0[number] { Some(outcome) } else { None }
     }
 
+    /// The goals that have come, and are outcomes that `suit`.
+    pub fn outcomes(&self, suit: impl Fn(Outcome) -> bool) -> GoalSet {
+        (0..self.0.len()).filter(|&number| self.outcome(number).is_some_and(&suit)).collect()
+    }
+
     /// Every goal that has come and that a test shows however it ends: all but [`Goal::Reach`].
     pub fn crashes(&self) -> GoalSet {
         let is_crash = |&number: &usize| {

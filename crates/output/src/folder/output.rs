@@ -1,5 +1,6 @@
 //! An output folder that a run has locked: its suite grows, and is reduced at the end.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Write;
@@ -64,6 +65,8 @@ pub struct Output {
     _lock: File,
     property: Property,
     table: GoalTable,
+    /// The goals for which no test is kept.
+    needless: GoalSet,
     added: Vec<Added>,
     next_number: u64,
     /// The tests of earlier runs that have not come back through `add`.
@@ -106,6 +109,7 @@ impl Output {
             _lock: lock,
             property: metadata.property,
             table: GoalTable::default(),
+            needless: GoalSet::default(),
             added: Vec::new(),
             next_number: 1,
             earlier: BTreeSet::new(),
@@ -224,6 +228,11 @@ impl Output {
         self.spared.extend(test_number(name));
     }
 
+    /// Lets reduction lose the outcomes that are `needless`.
+    pub fn disregard(&mut self, needless: impl Fn(Outcome) -> bool) {
+        self.needless = self.table.outcomes(needless);
+    }
+
     /// Removes the tests whose goals the others reach, and returns how many of Slalom's are left.
     ///
     /// Earlier runs' tests all stay unless `earlier_replayed`, which promises that the added tests
@@ -231,8 +240,12 @@ impl Output {
     pub fn reduce(&mut self, earlier_replayed: bool) -> Result<usize, OutputError> {
         let mut store = self.extras.store();
         store.clear_outdated()?;
-        let candidates = self.added.iter().map(|test| Candidate {
-            goals: &test.goals,
+        let mut goals: Vec<_> = self.added.iter().map(|test| Cow::Borrowed(&test.goals)).collect();
+        if !self.needless.is_clear() {
+            goals.iter_mut().for_each(|goals| goals.to_mut().difference_with(&self.needless));
+        }
+        let candidates = self.added.iter().zip(&goals).map(|(test, goals)| Candidate {
+            goals,
             length: test.length,
             ends_well: test.ends_well,
             pinned: test.is_earlier && (!earlier_replayed || self.spared.contains(&test.number)),

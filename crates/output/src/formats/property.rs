@@ -15,13 +15,15 @@ pub enum Property {
     Branches,
     /// Calling `reach_error`.
     Error,
+    /// Covering every branch, and showing each condition's effect on its decision.
+    Mcdc,
 }
 
 impl Property {
-    /// The property as Test-Comp writes it.
+    /// The property as Test-Comp writes it, or the nearest that it has.
     pub(crate) fn specification(self) -> &'static str {
         match self {
-            Self::Branches => "COVER( init(main()), FQL(COVER EDGES(@DECISIONEDGE)) )",
+            Self::Branches | Self::Mcdc => "COVER( init(main()), FQL(COVER EDGES(@DECISIONEDGE)) )",
             Self::Error => "COVER( init(main()), FQL(COVER EDGES(@CALL(reach_error))) )",
         }
     }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::branches::{self, Branch};
 use super::data::{Data, Function, Place};
+use super::decisions::Decision;
 use super::directives::Directives;
 
 /// The results of one run, ready to be written.
@@ -34,6 +35,10 @@ impl Report {
             (place.0, place.1) = directives.resolve_line(place.0, place.1);
         }
         data.functions.sort_by_key(|function| function.place);
+        for Decision { place, .. } in &mut data.decisions {
+            (place.0, place.1) = directives.resolve_line(place.0, place.1);
+        }
+        data.decisions.sort_by_key(|decision| decision.place);
         let files: HashMap<_, _> =
             data.files.iter().map(|file| data.invocation.path(&file.name)).zip(0..).collect();
         let locate = |(name, line, column)| {

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use slalom_model::{self as model, Operands, Predicate, SiteKind};
 
+use super::decisions::Decision;
+pub(crate) use super::place::Place;
+
 /// The data file's name in the output folder.
 pub const DATA_FILE: &str = "report-data.json";
 pub(crate) const VERSION: u32 = 1;
@@ -25,6 +28,9 @@ pub struct Data {
     pub(crate) functions: Vec<Function>,
     #[serde(default)]
     pub(crate) lines: Vec<Line>,
+    /// Only a run for MC/DC has these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) decisions: Vec<Decision>,
     pub(crate) tests: Vec<Test>,
     pub(crate) obstacles: Vec<Obstacle>,
     /// Seconds of search, and the branches that were covered by then.
@@ -53,10 +59,6 @@ pub(crate) struct File {
     /// Whether Slalom made it, so that it is gone after the run.
     pub temporary: bool,
 }
-
-/// A file's index, a line and a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Place(pub u32, pub u32, pub u32);
 
 /// A file's index, a line that has a statement, and how many tests of the suite run it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -182,6 +184,7 @@ impl Data {
         };
         self.sites.iter().all(is_sound)
             && self.functions.iter().all(is_placed)
+            && self.decisions.iter().all(|it| it.is_consistent(self.files.len(), outcomes))
             && self.lines.iter().all(|line| (line.0 as usize) < self.files.len())
             && self.flow.iter().all(|&(from, to)| (from.max(to) as usize) < nodes)
             && named.all(|outcome| (outcome as usize) < outcomes)

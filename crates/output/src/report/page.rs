@@ -2,6 +2,7 @@
 //! script shows as text nodes.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use base64::Engine;
@@ -13,6 +14,7 @@ use sha2::{Digest, Sha256};
 use super::analysis::Report;
 use super::branches::Branch;
 use super::data::{File, Function, InputPart, Line, Place};
+use super::decisions::Decision;
 use crate::redact::without_values;
 use crate::text::quoted;
 
@@ -30,6 +32,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../page/table.js"),
     include_str!("../../page/source.js"),
     include_str!("../../page/details.js"),
+    include_str!("../../page/mcdc.js"),
     include_str!("../../page/main.js"),
 );
 
@@ -47,6 +50,9 @@ struct Content<'a> {
     branches: &'a [Branch],
     functions: &'a [Function],
     lines: &'a [Line],
+    decisions: &'a [Decision],
+    /// For the outcome of each of their vectors, the index of a test that has it.
+    examples: BTreeMap<u32, usize>,
     tests: Vec<Test<'a>>,
     /// Beside the summary's findings.
     places: &'a [Vec<Option<Place>>],
@@ -130,9 +136,19 @@ impl Report {
             branches: &self.branches,
             functions: &data.functions,
             lines: &data.lines,
+            decisions: &data.decisions,
+            examples: self.examples_of_vectors(),
             tests: tests.collect(),
             places: &self.findings,
         }
+    }
+
+    fn examples_of_vectors(&self) -> BTreeMap<u32, usize> {
+        let vectors = self.data.decisions.iter().flat_map(|decision| &decision.vectors);
+        let wanted: HashSet<_> = vectors.map(|vector| vector.outcome).collect();
+        let tests = self.data.tests.iter().enumerate();
+        let all = tests.flat_map(|(index, test)| test.outcomes.iter().map(move |&it| (it, index)));
+        all.filter(|(outcome, _)| wanted.contains(outcome)).collect()
     }
 
     /// A file's name without the folder that the run was started in, or made for itself.

@@ -5,10 +5,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use fixedbitset::FixedBitSet;
+use slalom_model::mcdc::Pairs;
 use slalom_model::{self as model, Goal, Outcome, Program};
 
 use super::analysis::places_of_findings;
 use super::data::{Data, InputPart, Invocation, Obstacle, Site, Test, VERSION};
+use super::decisions::{self, Mcdc};
 use super::sources::Sources;
 use super::statements::Tally;
 use crate::text::shortened;
@@ -27,6 +29,7 @@ pub struct Recorder {
     /// Beside those, the segments of each.
     entered: Vec<FixedBitSet>,
     tally: Tally,
+    decisions: decisions::Tally,
     reached: Vec<bool>,
 }
 
@@ -57,6 +60,7 @@ impl Recorder {
             kept: Vec::new(),
             entered: Vec::new(),
             tally,
+            decisions: decisions::Tally::new(program, &files),
             reached: vec![false; program.outcomes()],
         }
     }
@@ -68,6 +72,7 @@ impl Recorder {
             vec![("input".into(), shortened(input, INPUT_LENGTH))],
         ));
         self.entered.push(test.segments.iter().map(|&segment| segment as usize).collect());
+        self.decisions.keep(program, test);
         let mut new = 0;
         for &goal in &test.goals {
             if let Goal::Reach(outcome) = goal
@@ -97,6 +102,16 @@ impl Recorder {
         tests.for_each(|entered| self.tally.add(entered));
     }
 
+    /// One independence pair for each condition that the tests with these `orders` show.
+    pub fn pairs(&self, program: &Program, orders: impl Iterator<Item = usize>) -> Pairs {
+        self.decisions.pairs(program, orders)
+    }
+
+    /// Counts MC/DC, once, for the tests of the final suite, each given by its `order` and its name.
+    pub fn count_mcdc(&mut self, program: &Program, suite: &[(usize, String)]) -> Mcdc {
+        self.decisions.count(program, suite)
+    }
+
     /// The bytes of the data file.
     pub fn finish(
         mut self,
@@ -118,6 +133,7 @@ impl Recorder {
             files: self.sources.files,
             functions: self.tally.functions,
             lines: self.tally.lines,
+            decisions: self.decisions.decisions,
             obstacles: obstacles.iter().map(obstacle).collect(),
             ..self.data
         })

@@ -66,6 +66,11 @@ pub fn read(path: &Path, limit: u64) -> Option<String> {
     Some(replace_invalid(&bytes))
 }
 
+/// The bytes of a regular file that is not too large to be shown.
+pub fn read_raw(path: &Path) -> Option<Vec<u8>> {
+    read_bytes(path, FILE_BYTES).ok()
+}
+
 /// Whether `path` holds `text` now.
 pub fn is_unchanged(path: &Path, text: &str) -> bool {
     read(path, FILE_BYTES).is_some_and(|now| now == text)

@@ -27,8 +27,8 @@ pub struct CampaignArgs {
     /// .set files, .yml tasks, .c and .i files, and folders of tasks
     #[arg(value_name = "INPUT", required_unless_present = "element")]
     inputs: Vec<PathBuf>,
-    /// What to reach. A property file also leaves out the tasks that list only others
-    #[arg(long, value_name = "branches|error|FILE.prp", default_value = "branches")]
+    /// What to reach: `branches`, `mcdc`, `error` or a property file. A property file also leaves out the tasks that list only others
+    #[arg(long, value_name = "GOAL", default_value = "branches")]
     goal: PathBuf,
     /// How long each task may take [default: 60s, or no limit with --max-executions]
     #[arg(long, value_parser = units::time)]
@@ -88,7 +88,7 @@ pub fn campaign(args: &CampaignArgs, session: &Session) -> Result<(), Failure> {
         return Ok(slurm::work(&runner, &args.out, element).map_err(convert)?);
     }
     let settings = settings(args, session)?;
-    let is_file = !matches!(args.goal.to_str(), Some("branches" | "error"));
+    let is_file = !matches!(args.goal.to_str(), Some("branches" | "mcdc" | "error"));
     let (inputs, property) = (args.inputs.clone(), is_file.then(|| args.goal.clone()));
     // A large tree takes long to read, and a signal must end that too.
     let find = move || find_tasks(&inputs, property.as_deref(), &terminal::note).map_err(convert);

@@ -29,8 +29,8 @@ const INCOMPLETE: &str = "findings may be missing, as the warning above says";
 pub struct RunArgs {
     #[command(flatten)]
     pub program: ProgramArgs,
-    /// What to reach: every branch, one call of reach_error, or what a property file asks for
-    #[arg(long, value_name = "branches|error|FILE.prp", default_value = "branches")]
+    /// What to reach: `branches`, `mcdc` for those and each condition's effect on its decision, `error` for one call of reach_error, or what a property file asks for
+    #[arg(long, value_name = "GOAL", default_value = "branches")]
     goal: PathBuf,
     /// How long to take, the build included [default: 60s, or no limit with --max-executions]
     #[arg(long, value_parser = units::time)]

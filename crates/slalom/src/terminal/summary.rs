@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use slalom_driver::run::{CONTRACTS, Options};
-use slalom_driver::summary::{Finding, Functions, Renamed, StopReason, Summary};
+use slalom_driver::summary::{Finding, Functions, Mcdc, Renamed, Shown, StopReason, Summary};
 use slalom_model::Termination;
 use slalom_output::text::{counted, printable, quoted};
 use slalom_output::{ASIDE, AsideCounts, FINDINGS, SUITE, SUMMARY};
@@ -33,6 +33,12 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
             row("Coverage", branch_share(covered, total));
         } else {
             row("Coverage", format!("{} run without any input", counted(covered, "branch")));
+        }
+        if let Some(Mcdc { conditions, in_macros }) = coverage.mcdc {
+            row("MC/DC", mcdc_share(conditions));
+            if in_macros.total > 0 {
+                row("", format!("and inside macros, {}", mcdc_share(in_macros)));
+            }
         }
         let executions = summary.executions as f64;
         let speed = rounded(executions / summary.search_seconds.max(1e-6));
@@ -161,6 +167,19 @@ pub fn branch_share(covered: usize, total: usize) -> String {
         Some(share) => format!("{covered} of {total} branches ({}.{}%)", share / 10, share % 10),
         None => "no branches in the program".to_owned(),
     }
+}
+
+/// "5 of 8 conditions shown (62.5%)", and how many of them no input can change.
+fn mcdc_share(Shown { covered, total, unreachable }: Shown) -> String {
+    let Some(share) = (1000 * covered).checked_div(total) else {
+        return "no conditions to show".to_owned();
+    };
+    let mut text =
+        format!("{covered} of {total} conditions shown ({}.{}%)", share / 10, share % 10);
+    if unreachable > 0 {
+        let _ = write!(text, "; {unreachable} cannot be reached or measured");
+    }
+    text
 }
 
 #[cfg(test)]
