@@ -151,3 +151,39 @@ int main(void) {
         assert!(page.contains(&format!(r#"class="row {state}" data-line="{line}""#)), "{line}");
     }
 }
+
+#[test]
+fn a_decision_shows_its_vectors_and_pairs_and_its_text_stays_text() {
+    if lacks_sandbox() {
+        return;
+    }
+    let desk = Desk::with(
+        "int __VERIFIER_nondet_int(void);
+int main(void) {
+  int x = __VERIFIER_nondet_int();
+  return x > 10 && x != \"</script><b>\"[0] - 60;
+}
+",
+    );
+    desk.search("--sanitize none --goal mcdc");
+    desk.slalom(0, "report");
+
+    let page = render(&desk, "line=4");
+    let hostile = "x != \"&lt;/script&gt;&lt;b&gt;\"[0] - 60";
+    assert!(!page.contains("<b>"));
+    assert_shows(
+        between(&page, r#"id="mcdc""#, "</section>"),
+        &["1 of 2 conditions shown", &format!("p.c:4No pair for{hostile}")],
+    );
+    assert_shows(between(&page, "row covered chosen", "</div>"), &["MC/DC 1/2"]);
+    assert_shows(
+        between(&page, "<aside", "</aside>"),
+        &[
+            "V1 and V2C1 x &gt; 10",
+            &format!("No pairC2 {hostile}"),
+            "falseV1 C1FC2– by test-000001",
+            "trueV2 C1TC2T by test-000002",
+            "For example test-000002.xml",
+        ],
+    );
+}
