@@ -199,6 +199,8 @@ const source = {
       `div.row.${state}.${line === chosenLine ? 'chosen' : ''}`,
       element('span.gutter', element('span.number', isFirst ? line : '↪'), element('span.tally', isFirst && tally && tally.text)),
       element('code', codeOf(file, line, starts[index], ends[index], branch)),
+      isLast && survivorBadge(file, line),
+      isLast && mcdcBadge(file, line),
       isLast && findingsOn(file, line).map((finding) => element('span.kind', finding.kind)),
     );
     row.dataset.line = line;

@@ -30,20 +30,11 @@ use crate::pool::Pool;
 use crate::runner::Runner;
 pub use crate::runner::{Host, Setup};
 pub use crate::stored::Stored;
-use crate::test::Goal;
 
 /// How much of the budget may be spent when each step ends.
 const FIRST_LOOK: f64 = 0.6;
 const SEARCH: f64 = 0.5;
 const SECOND_LOOK: f64 = 0.6;
-
-/// A test of the search.
-pub struct Candidate {
-    /// Its input.
-    pub bytes: Vec<u8>,
-    /// Further goals that it has, by any numbers. Some chosen test has each.
-    pub goals: Vec<u64>,
-}
 
 /// What has become of a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,10 +62,10 @@ pub struct Suite {
     pub fates: Vec<Fate>,
 }
 
-/// Chooses tests. The `earlier` ones are all kept.
+/// Chooses among the inputs of a search's tests, and variants of those. The `earlier` ones are all kept.
 pub fn choose(
     setup: Setup<'_>,
-    candidates: &[Candidate],
+    candidates: &[Vec<u8>],
     earlier: Vec<Stored>,
 ) -> Result<Suite, ExecError> {
     let runner = &mut Runner::new(setup);
@@ -86,12 +77,10 @@ pub fn choose(
         index.inspect(|&index| pool.tests[index].add_assertions(stored.assertions.iter().cloned()));
         kept.push(index);
     }
-    for Candidate { bytes, goals } in candidates {
-        let index = pool.admit(runner, bytes)?;
-        index.inspect(|&index| {
-            pool.tests[index].goals.extend(goals.iter().map(|&it| Goal::Given(it)))
-        });
+    for bytes in candidates {
+        pool.admit(runner, bytes)?;
     }
+    runner.allow_only_vectors_seen();
     let fixed: Vec<_> = kept.iter().flatten().copied().collect();
     pool.look_for_kills(runner, &fixed, FIRST_LOOK)?;
     search::for_survivors(runner, &mut pool, SEARCH)?;

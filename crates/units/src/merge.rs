@@ -5,7 +5,7 @@ use slalom_model::ExecError;
 use crate::cover::Tally;
 use crate::pool::Pool;
 use crate::runner::Runner;
-use crate::simplify::{attempt, can_change, confirmed};
+use crate::simplify::{attempt, confirmed};
 use crate::stored::join;
 use crate::test::Test;
 
@@ -47,7 +47,7 @@ fn merged(
     let is_long = guest.calls.len() > 1 && guest.lines > LEAST_SAVING + 3;
     let is_alike =
         is_long && host.calls.iter().any(|call| call.id == guest.calls[guest.calls.len() - 2].id);
-    if !is_alike || !runner.has_budget(1.0) {
+    if !is_alike || !host.has_assertions() || !guest.has_assertions() || !runner.has_budget(1.0) {
         return Ok(None);
     }
     let mut needed = tally.only_in(&[host, guest]);
@@ -55,9 +55,7 @@ fn merged(
     let counts = 1..guest.calls.len().min(MAX_MOVED + 1);
     let ways =
         counts.flat_map(|count| (1..=host.calls.len()).rev().map(move |place| (count, place)));
-    for (count, place) in
-        ways.filter(|_| can_change(host, &needed) && guest.has_assertions()).collect::<Vec<_>>()
-    {
+    for (count, place) in ways {
         let (before, after) = host.calls.split_at(place);
         let bytes =
             join(&[before, &guest.calls[guest.calls.len() - count..], after].concat(), true);

@@ -1,5 +1,6 @@
 //! Runs one input: as the program, as a mutant, or where what is unstable comes out differently.
 
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::ops::ControlFlow;
 
@@ -9,7 +10,7 @@ use rustc_hash::FxHasher;
 use slalom_harness::Library;
 use slalom_model::{
     Batch, Cause, Detail, Event, ExecError, Executor, Fuel, Input, Limits, Outcome, Program, Run,
-    Tail, Termination, bytes_of,
+    SiteId, Tail, Termination, bytes_of,
 };
 
 /// The events of a run that are kept in order.
@@ -38,6 +39,8 @@ pub struct Setup<'a> {
     pub has_mutants: bool,
     /// Runs another binary, with sanitizers if the run has any.
     pub checker: &'a mut dyn Executor,
+    /// The sites of the MC/DC test vectors that the tests must have.
+    pub vectors: &'a HashSet<SiteId>,
     /// The limits of the run.
     pub limits: Limits,
     /// The seed of every random choice.
@@ -52,6 +55,9 @@ pub(crate) struct Runner<'a> {
     pub library: &'a Library,
     pub rng: SmallRng,
     runs: u64,
+    /// The test vectors of the search's tests, and whether those have all been run.
+    seen: HashSet<SiteId>,
+    is_closed: bool,
 }
 
 /// What can be seen of any run from outside.
@@ -90,7 +96,7 @@ impl<'a> Runner<'a> {
     pub fn new(setup: Setup<'a>) -> Self {
         let (program, library, rng) =
             (setup.program, setup.library, SmallRng::seed_from_u64(setup.seed));
-        Self { setup, program, library, rng, runs: 0 }
+        Self { setup, program, library, rng, runs: 0, seen: HashSet::new(), is_closed: false }
     }
 
     pub fn is_sequence(&self) -> bool {
@@ -104,6 +110,26 @@ impl<'a> Runner<'a> {
     /// Whether less than this share of the budget is spent.
     pub fn has_budget(&self, share: f64) -> bool {
         self.setup.host.spent(self.runs) < share
+    }
+
+    /// Whether some test must have an outcome.
+    pub fn is_goal(&self, outcome: Outcome) -> bool {
+        self.program.needs_test(outcome) || self.setup.vectors.contains(&outcome.site())
+    }
+
+    /// From now on no test may have a new test vector, since the run's MC/DC figure would lack it.
+    pub fn allow_only_vectors_seen(&mut self) {
+        self.is_closed = true;
+    }
+
+    /// Whether a test may have these outcomes.
+    pub fn allows(&mut self, outcomes: impl Iterator<Item = Outcome>) -> bool {
+        let mut vectors =
+            outcomes.map(Outcome::site).filter(|&it| self.program.decision_of(it).is_some());
+        if !self.is_closed {
+            self.seen.extend(&mut vectors);
+        }
+        vectors.all(|site| self.seen.contains(&site))
     }
 
     pub fn suspect(&mut self, input: &[u8]) {

@@ -45,7 +45,7 @@ pub fn all(
         if needed.is_empty() {
             continue;
         }
-        if can_change(test, &needed) && runner.has_budget(SIMPLIFYING) {
+        if test.has_assertions() && runner.has_budget(SIMPLIFYING) {
             let simplifier = Simplifier { runner, test: test.clone(), needed, tries: 0 };
             if let Some(simpler) = simplifier.run()? {
                 index = pool.add(simpler);
@@ -57,12 +57,6 @@ pub fn all(
     }
     *added = kept;
     Ok(())
-}
-
-/// Whether another input can take a test's place. Only the search can tell if that has a goal which
-/// the search has given.
-pub fn can_change(test: &Test, needed: &[Goal]) -> bool {
-    test.has_assertions() && !needed.iter().any(|it| matches!(it, Goal::Given(_)))
 }
 
 /// The test of an input, if it has the `needed` goals in at most so many `lines`.

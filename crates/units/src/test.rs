@@ -15,12 +15,11 @@ const OVERHEAD: usize = 4;
 /// Something that some test of a suite should do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Goal {
-    Branch(Outcome),
+    /// A branch, or an MC/DC test vector.
+    Reach(Outcome),
     /// A call of the function with this id, and one that succeeds.
     Call(u32),
     Success(u32),
-    /// See [`crate::Candidate::goals`].
-    Given(u64),
     /// To fail with the mutant that has this index.
     Mutant(u32),
 }
@@ -47,7 +46,7 @@ pub struct Test {
 
 impl Test {
     /// The test of a run, if that can be exported. All of its values are taken for stable.
-    pub fn new(runner: &Runner<'_>, run: &Original) -> Option<Self> {
+    pub fn new(runner: &mut Runner<'_>, run: &Original) -> Option<Self> {
         let (transcript, termination) =
             (Transcript::read(&run.behaviour.notes), run.behaviour.termination);
         let is_whole = match termination {
@@ -59,8 +58,9 @@ impl Test {
             (is_whole && !transcript.has_escaped).then(|| runner.library.record(&transcript))?;
         let outcomes =
             run.events.iter().map(|event| event.outcome).chain(run.later_outcomes.iter().copied());
+        runner.allows(outcomes.clone()).then_some(())?;
         let mut goals: BTreeSet<_> =
-            outcomes.filter(|&it| runner.program.needs_test(it)).map(Goal::Branch).collect();
+            outcomes.filter(|&it| runner.is_goal(it)).map(Goal::Reach).collect();
         for call in transcript.made() {
             goals.insert(Goal::Call(call.id));
             goals.extend((call.is_success == Some(true)).then_some(Goal::Success(call.id)));

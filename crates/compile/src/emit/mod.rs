@@ -13,6 +13,7 @@ mod mutants;
 mod optimise;
 mod settings;
 pub mod shadow;
+mod vectors;
 mod watch;
 mod without_sites;
 

@@ -62,7 +62,9 @@ pub fn save(
     let mut flags = subject.options.clang_flags.clone();
     if lacks_flags || units.is_some() || sources.iter().any(|source| has_flag(source, "-idirafter"))
     {
-        flags.extend(["-idirafter", "."].map(OsString::from));
+        flags.extend(
+            [if units.is_some() { "-iquote" } else { "-idirafter" }, "."].map(OsString::from),
+        );
     }
     if lacks_flags {
         flags.extend(["-idirafter", "/"].map(OsString::from));

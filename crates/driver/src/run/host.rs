@@ -9,10 +9,9 @@ use slalom_cluster::{Server, ServerHost, WorkerCounts, protocol};
 use slalom_compile::{FormulaBuild, Variant};
 use slalom_engine::{Activation, Host, HostError, Pace, Progress};
 use slalom_exec::{Core, Target};
-use slalom_model::{ExecError, Test};
+use slalom_model::{ExecError, Test, bytes_of};
 use slalom_output::Output;
 use slalom_output::report::Recorder;
-use slalom_units::Candidate;
 
 use super::calls::CallLog;
 use super::plan::Plan;
@@ -34,8 +33,8 @@ pub struct Stores<'a> {
     pub recorder: &'a mut Recorder,
     pub log: Option<&'a mut CallLog>,
     pub printed: Option<&'a mut PrintLog>,
-    /// The tests that unit tests are chosen from, if there are to be any.
-    pub candidates: Option<&'a mut Vec<Candidate>>,
+    /// The inputs that unit tests are chosen from, if there are to be any.
+    pub candidates: Option<&'a mut Vec<Vec<u8>>>,
 }
 
 /// The output folder, the builds and the clock, which all searches of a run share.
@@ -72,7 +71,7 @@ impl ServerHost for Shared<'_> {
             None => slalom_triage::decode(&self.builds.program().entry, &test.values),
         };
         printed.iter_mut().for_each(|printed| printed.keep(test));
-        candidates.iter_mut().for_each(|all| all.push(units::candidate(test)));
+        candidates.iter_mut().for_each(|all| all.push(bytes_of(test.values.iter().copied())));
         recorder.keep(self.builds.program(), test, &input);
         Ok(output.add(test)?)
     }

@@ -1,5 +1,6 @@
 //! The last step of a run with a generated harness: choosing its unit tests by the mutants that they catch.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -7,12 +8,12 @@ use slalom_compile::Variant;
 use slalom_engine::{Part, Triage as _};
 use slalom_exec::{Mode, Options, Role, Target};
 use slalom_harness::Transcript;
-use slalom_model::{Program, Statement, Test, UnitTest, bytes_of};
+use slalom_model::{Program, SiteId, Statement, UnitTest};
 use slalom_output::export::Units;
 use slalom_output::text::counted;
 use slalom_output::{Extras, OutputError};
 use slalom_triage::Case;
-use slalom_units::{Candidate, Fate, Host, Setup, Stored, Suite};
+use slalom_units::{Fate, Host, Setup, Stored, Suite};
 
 use super::plan::Plan;
 use crate::builds::Builds;
@@ -74,15 +75,11 @@ pub fn time(plan: &Plan<'_>, builds: &Builds<'_>) -> Duration {
         .map_or(Duration::ZERO, |_| (LEAST_TIME + TIME_PER_MUTANT * mutants).min(most))
 }
 
-pub fn candidate(test: &Test) -> Candidate {
-    Candidate { bytes: bytes_of(test.values.iter().copied()), goals: Vec::new() }
-}
-
 /// Chooses among the `candidates`, and saves what a resumed run needs to have the same tests.
 pub fn choose(
     plan: &Plan<'_>,
     builds: &Builds<'_>,
-    candidates: &[Candidate],
+    (candidates, vectors): (&[Vec<u8>], &HashSet<SiteId>),
     triage: &mut Triage<'_>,
     extras: &Extras,
     warnings: &mut Vec<String>,
@@ -138,6 +135,7 @@ pub fn choose(
         executor: &mut executor,
         has_mutants: mutants.is_some(),
         checker: &mut checker,
+        vectors,
         limits: options.limits,
         seed: options.seed,
         host: &mut budget,

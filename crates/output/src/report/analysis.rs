@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::branches::{self, Branch};
 use super::data::{Data, Function, Place};
+use super::decisions::Decision;
 use super::directives::Directives;
 
 /// The results of one run, ready to be written.
@@ -16,6 +17,8 @@ pub struct Report {
     pub(crate) unmeasured: Vec<Vec<(u32, u32)>>,
     /// For each finding, where it is, and then where each frame of its stack is.
     pub(crate) findings: Vec<Vec<Option<Place>>>,
+    /// Each mutant that the unit tests pass with: where it is, its change, and whether any runs its line.
+    pub(crate) survivors: Vec<(Place, String, bool)>,
 }
 
 impl Report {
@@ -34,9 +37,13 @@ impl Report {
             (place.0, place.1) = directives.resolve_line(place.0, place.1);
         }
         data.functions.sort_by_key(|function| function.place);
+        for Decision { place, .. } in &mut data.decisions {
+            (place.0, place.1) = directives.resolve_line(place.0, place.1);
+        }
+        data.decisions.sort_by_key(|decision| decision.place);
         let files: HashMap<_, _> =
             data.files.iter().map(|file| data.invocation.path(&file.name)).zip(0..).collect();
-        let locate = |(name, line, column)| {
+        let locate = |(name, line, column): (&str, u32, u32)| {
             let place = Place(*files.get(&data.invocation.path(name))?, line, column);
             Some(directives.resolve(place, false, Place(0, 0, 0)))
         };
@@ -44,8 +51,16 @@ impl Report {
             .map(|places| places.map(|place| place.and_then(locate)).collect())
             .collect();
 
+        let survivor = |one: &Value| {
+            Some((locate(place(one)?)?, one["change"].as_str()?.to_owned(), one["reached"] == true))
+        };
+        let mut survivors: Vec<_> = items(&data.summary["unit_tests"]["mutants"]["survivors"])
+            .filter_map(survivor)
+            .collect();
+        survivors.sort();
+
         let (branches, unmeasured) = (branches::list(&data), out_of_reach(&data));
-        Self { data, branches, unmeasured, findings }
+        Self { data, branches, unmeasured, findings, survivors }
     }
 }
 
@@ -64,17 +79,19 @@ fn out_of_reach(data: &Data) -> Vec<Vec<(u32, u32)>> {
 pub(crate) fn places_of_findings(
     summary: &Value,
 ) -> impl Iterator<Item = impl Iterator<Item = Option<(&str, u32, u32)>>> {
-    fn items(list: &Value) -> impl Iterator<Item = &Value> {
-        list.as_array().into_iter().flatten()
-    }
-    fn place(item: &Value) -> Option<(&str, u32, u32)> {
-        let number = |name| u32::try_from(item.get(name)?.as_u64()?).ok();
-        Some((
-            item["file"].as_str()?,
-            number("line").filter(|&line| line > 0)?,
-            number("column").unwrap_or(0),
-        ))
-    }
     items(&summary["findings"])
         .map(|finding| std::iter::once(finding).chain(items(&finding["stack"])).map(place))
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn place(item: &Value) -> Option<(&str, u32, u32)> {
+    let number = |name| u32::try_from(item.get(name)?.as_u64()?).ok();
+    Some((
+        item["file"].as_str()?,
+        number("line").filter(|&line| line > 0)?,
+        number("column").unwrap_or(0),
+    ))
 }

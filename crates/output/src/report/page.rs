@@ -2,6 +2,7 @@
 //! script shows as text nodes.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use base64::Engine;
@@ -13,6 +14,7 @@ use sha2::{Digest, Sha256};
 use super::analysis::Report;
 use super::branches::Branch;
 use super::data::{File, Function, InputPart, Line, Place};
+use super::decisions::Decision;
 use crate::redact::without_values;
 use crate::text::quoted;
 
@@ -30,6 +32,8 @@ const SCRIPT: &str = concat!(
     include_str!("../../page/table.js"),
     include_str!("../../page/source.js"),
     include_str!("../../page/details.js"),
+    include_str!("../../page/mcdc.js"),
+    include_str!("../../page/mutants.js"),
     include_str!("../../page/main.js"),
 );
 
@@ -47,9 +51,13 @@ struct Content<'a> {
     branches: &'a [Branch],
     functions: &'a [Function],
     lines: &'a [Line],
+    decisions: &'a [Decision],
+    /// For the outcome of each of their vectors, the index of a test that has it.
+    examples: BTreeMap<u32, usize>,
     tests: Vec<Test<'a>>,
     /// Beside the summary's findings.
     places: &'a [Vec<Option<Place>>],
+    survivors: &'a [(Place, String, bool)],
 }
 
 #[derive(Serialize)]
@@ -97,6 +105,11 @@ impl Report {
         let (data, (before, after)) = (&self.data, &self.data.invocation.replay);
         let mut summary = json!({ "config": { "program": data.summary["config"]["program"] } });
         SUMMARY.split(' ').for_each(|name| summary[name] = data.summary[name].clone());
+        let units = &data.summary["unit_tests"];
+        let count = |name: &str| &units["mutants"][name];
+        summary["mutants"] = json!({
+            "tests": units["tests"], "total": count("total"), "covered": count("caught"), "untried": count("untried"),
+        });
         let findings = summary.get_mut("findings").and_then(Value::as_array_mut);
         for finding in findings.into_iter().flatten() {
             if let (Some(old), Some(test)) = (finding["command"].as_str(), finding["test"].as_str())
@@ -130,9 +143,20 @@ impl Report {
             branches: &self.branches,
             functions: &data.functions,
             lines: &data.lines,
+            decisions: &data.decisions,
+            examples: self.examples_of_vectors(),
             tests: tests.collect(),
             places: &self.findings,
+            survivors: &self.survivors,
         }
+    }
+
+    fn examples_of_vectors(&self) -> BTreeMap<u32, usize> {
+        let vectors = self.data.decisions.iter().flat_map(|decision| &decision.vectors);
+        let wanted: HashSet<_> = vectors.map(|vector| vector.outcome).collect();
+        let tests = self.data.tests.iter().enumerate();
+        let all = tests.flat_map(|(index, test)| test.outcomes.iter().map(move |&it| (it, index)));
+        all.filter(|(outcome, _)| wanted.contains(outcome)).collect()
     }
 
     /// A file's name without the folder that the run was started in, or made for itself.
