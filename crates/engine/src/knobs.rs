@@ -284,8 +284,15 @@ pub(crate) const EXTREME_NEGATIVE: Chance = Chance(1, 4);
 /// What is added to its power of two.
 pub(crate) const EXTREME_OFFSET: Weighted<i128> = Weighted(&[(-1, 2), (0, 2), (1, 1), (-2, 1)]);
 /// The bits of an extreme number in text, and the bytes of a binary one.
-pub(crate) const EXTREME_TEXT_BITS: Weighted<u32> = Weighted(&[(16, 1), (32, 3), (33, 1), (64, 1)]);
+pub(crate) const EXTREME_TEXT_BITS: Weighted<u32> =
+    Weighted(&[(16, 1), (32, 3), (33, 1), (64, 2), (65, 1)]);
 pub(crate) const EXTREME_WIDTH: Weighted<usize> = Weighted(&[(1, 2), (2, 1), (4, 2), (8, 1)]);
+/// How many neighbouring numbers in text one edit writes, and that one of several is 0.
+pub(crate) const EXTREME_TEXT_NUMBERS: Weighted<usize> = Weighted(&[(1, 3), (2, 2), (3, 1)]);
+pub(crate) const EXTREME_TEXT_ZERO: Chance = Chance(1, 3);
+/// That text with numbers also gets them where it has none, and that one is hexadecimal.
+pub(crate) const EXTREME_TEXT_MISSING: Chance = Chance(1, 2);
+pub(crate) const EXTREME_TEXT_HEX: Chance = Chance(1, 8);
 
 choices! {
     /// How the sanitizer stage varies an input.

@@ -26,6 +26,11 @@ impl Hits {
         self.0.get(&outcome).copied().unwrap_or(0)
     }
 
+    /// Whether this run has every outcome that another has.
+    pub fn has_outcomes_of(&self, other: &Self) -> bool {
+        other.0.keys().all(|outcome| self.0.contains_key(outcome))
+    }
+
     /// The outcomes that this run has had at least `more` times more than another, in order.
     pub fn beyond(&self, other: &Self, more: usize) -> Vec<Outcome> {
         let grown =

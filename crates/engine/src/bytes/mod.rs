@@ -16,7 +16,7 @@ mod wide;
 pub(crate) use self::havoc::{mutants as byte_mutants, sized_mutants};
 pub(crate) use self::hits::{HitCounter, Hits};
 pub(crate) use self::learning::Learning;
-pub(crate) use self::parent::{Parent, run_batch, run_mutants};
+pub(crate) use self::parent::{Parent, run_batch, run_mutants, run_with_checksums};
 pub(crate) use self::replacement::Replacements;
 pub(crate) use self::sizes::SizeField;
 pub(crate) use self::taint::{Taint, some_positions};

@@ -4,6 +4,7 @@ mod extremes;
 mod repair;
 mod share;
 mod sweep;
+mod text;
 
 use std::collections::VecDeque;
 use std::rc::Rc;

@@ -35,6 +35,57 @@ int main(int count, char **words) {
 }
 
 #[test]
+fn the_range_example_overflows_with_two_numbers_that_no_test_has() {
+    let desk = Desk::with(&fs::read_to_string(in_repository("examples/range.c")).unwrap());
+    for seed in 0..4 {
+        let flags = format!("--function range_length --max-executions 20K --seed {seed} --force");
+        desk.slalom(0, &format!("run p.c {flags}"));
+        let [only] = &findings(&desk)[..] else { panic!("seed {seed}: {:#?}", findings(&desk)) };
+        assert_eq!(only["kind"], "signed-integer-overflow");
+    }
+}
+
+#[test]
+fn numbers_in_text_become_extreme_together_whatever_reads_them() {
+    let desk = Desk::with(
+        r#"#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static int digits(const char **text) {
+  unsigned value = 0;
+  while (**text >= '0' && **text <= '9') value = 10 * value + (*(*text)++ - '0');
+  return value & 0x7fffffff;
+}
+long parse(const char *text) {
+  char *end;
+  int a = 0, b = 0;
+  switch (*text++) {
+  case 'l':
+    a = digits(&text);
+    if (*text++ != 'x') return 0;
+    return a * digits(&text); /* BUG: signed-integer-overflow */
+  case 's':
+    if (sscanf(text, "%d,%d", &a, &b) != 2 || b == 0) return 0;
+    return a / b; /* BUG: signed-integer-overflow */
+  case 'a':
+    if (!(end = strchr(text, ':'))) return 0;
+    return atol(text) + atol(end + 1); /* BUG: signed-integer-overflow */
+  case 'k':
+    a = strtol(text, &end, 10);
+    if (strcmp(end, "kB")) return 0;
+    return a * 1000; /* BUG: signed-integer-overflow */
+  }
+  return 0;
+}"#,
+    );
+    for seed in 0..4 {
+        let flags = format!("--sanitize undefined --max-executions 200K --seed {seed} --force");
+        desk.slalom(0, &format!("run p.c --function parse {flags}"));
+        check_marks(&desk, "p.c");
+    }
+}
+
+#[test]
 fn the_examples_overflows_are_found_early() {
     for (file, flags, function) in [
         ("examples/url.c", "--function url_decode --max-executions 3000", "url_decode"),

@@ -6,11 +6,13 @@ use rand::seq::IndexedRandom;
 use slalom_model::search::Stop;
 use slalom_model::{Batch, Field, Number, ValueType};
 
+use super::text;
 use crate::bytes::Parent;
 use crate::corpus::Entry;
 use crate::knobs::{
     EXTREME_EDITS, EXTREME_NEAR_ZERO, EXTREME_NEGATIVE, EXTREME_OFFSET, EXTREME_SAMPLE,
-    EXTREME_TEXT_BITS, EXTREME_VALUES, EXTREME_WIDTH, ExtremePower, HarshEdit,
+    EXTREME_TEXT_BITS, EXTREME_TEXT_HEX, EXTREME_TEXT_MISSING, EXTREME_TEXT_NUMBERS,
+    EXTREME_TEXT_ZERO, EXTREME_VALUES, EXTREME_WIDTH, ExtremePower, HarshEdit,
 };
 use crate::runner::Runner;
 use crate::values::{log_uniform, one_of};
@@ -99,10 +101,7 @@ fn edit_harshly(content: &mut Vec<u8>, room: usize, rng: &mut SmallRng) {
             content[at] += growth as u8;
             insert_run(content, rng.random_range(at + 1..=content.len()), growth, rng);
         }
-        HarshEdit::TextNumber if content.iter().any(u8::is_ascii_digit) => {
-            let bits = EXTREME_TEXT_BITS.pick(rng);
-            replace_digits(content, at, extreme(bits, rng));
-        }
+        HarshEdit::TextNumber => write_numbers(content, rng),
         _ => {
             let width = EXTREME_WIDTH.pick(rng);
             let mut bytes = extreme(8 * width as u32, rng).to_le_bytes()[..width].to_vec();
@@ -120,12 +119,22 @@ fn insert_run(content: &mut Vec<u8>, at: usize, length: usize, rng: &mut SmallRn
     content.splice(at..at, std::iter::repeat_n(byte, length));
 }
 
-/// Puts a number for the first one in the text from `from` on, or else for the last.
-pub fn replace_digits(content: &mut Vec<u8>, from: usize, number: i128) {
-    let next = content[from..].iter().position(u8::is_ascii_digit).map(|offset| from + offset);
-    let Some(at) = next.or_else(|| content.iter().rposition(u8::is_ascii_digit)) else { return };
-    let start = at - content[..at].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    let end = at + content[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-
-    content.splice(start..end, number.to_string().into_bytes());
+/// Writes extreme numbers in a few places in a row where the text has numbers, or may lack them.
+fn write_numbers(content: &mut Vec<u8>, rng: &mut SmallRng) {
+    let mut places = text::places(content);
+    if content.iter().any(u8::is_ascii_digit) && !EXTREME_TEXT_MISSING.hits(rng) {
+        places.retain(|place| !place.is_empty());
+    }
+    let count = EXTREME_TEXT_NUMBERS.pick(rng).min(places.len());
+    let first = rng.random_range(0..=places.len() - count);
+    let edits = places.drain(first..first + count).map(|place| {
+        let is_zero = count > 1 && EXTREME_TEXT_ZERO.hits(rng);
+        let number = if is_zero { 0 } else { extreme(EXTREME_TEXT_BITS.pick(rng), rng) };
+        let sign = if number < 0 { "-" } else { "" };
+        match EXTREME_TEXT_HEX.hits(rng) {
+            true => (place, format!("{sign}{:x}", number.unsigned_abs())),
+            false => (place, number.to_string()),
+        }
+    });
+    *content = text::edited(content, &edits.collect::<Vec<_>>());
 }

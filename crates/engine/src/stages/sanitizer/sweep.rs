@@ -4,7 +4,8 @@ use rand::seq::IndexedRandom;
 use slalom_model::search::Stop;
 use slalom_model::{Batch, SiteKind};
 
-use super::extremes::{GROWTH, replace_digits, typed_fields};
+use super::extremes::{GROWTH, typed_fields};
+use super::text::{self, NUMBERS};
 use crate::bytes::Parent;
 use crate::corpus::Entry;
 use crate::runner::Runner;
@@ -24,8 +25,6 @@ const PATTERNS: &[&[u8]] = &[
     &[0x80, 0, 0, 0],
     &[0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f],
 ];
-/// What is put for a number in text.
-const NUMBERS: [i128; 5] = [0, (1 << 31) - 1, -(1 << 31), (1 << 32) - 1, (1 << 63) - 1];
 /// How much a buffer grows at one place.
 const GROWTHS: [usize; 2] = [70, 600];
 /// About how many variants one place gives.
@@ -53,6 +52,7 @@ pub fn variants(runner: &mut Runner<'_>, model: &Entry, most: usize) -> Result<B
                 batch.push_with(fill, |input| sample.write(span, &content, input));
             }
         }
+        text::sweep(runner, &parent, places, &mut batch)?;
         batch = parent.fix_checksums(runner, batch)?;
     }
     if typed.is_empty() {
@@ -106,14 +106,11 @@ fn changes(content: &[u8], at: usize) -> Vec<Vec<u8>> {
     {
         all.push([before, &[longer], &[b'A'; GROWTHS[0]], rest].concat());
     }
-    if rest.first().is_some_and(u8::is_ascii_digit)
-        && !before.last().is_some_and(u8::is_ascii_digit)
-    {
-        all.extend(NUMBERS.map(|number| {
-            let mut content = content.to_vec();
-            replace_digits(&mut content, at, number);
-            content
-        }));
+    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    if digits > 0 && !before.last().is_some_and(u8::is_ascii_digit) {
+        all.extend(
+            NUMBERS.map(|number| text::edited(content, &[(at..at + digits, number.to_string())])),
+        );
     } else {
         // What the C library reads as a number need not be one yet, since no branch depends on it.
         let starts_word = before.last().is_none_or(|byte| !byte.is_ascii_alphanumeric());
