@@ -302,7 +302,7 @@ choices! {
     /// A harsh change to a buffer.
     HarshEdit {
         Truncate = 1, RepeatPiece = 1, InsertRun = 1, GrowWithLength = 2, TextNumber = 1,
-        BinaryNumber = 2,
+        BinaryNumber = 3,
     }
 }
 
