@@ -244,7 +244,9 @@ impl Printer<'_> {
                 for slot in library.records[*number].members.iter().filter(is_set) {
                     let text =
                         self.member(call, slot, bytes, offset, &format!("{place}.{}", slot.name));
-                    parts.extend((!is_zero(&text)).then(|| format!(".{} = {text}", slot.name)));
+                    // An empty string is not a null pointer.
+                    let is_zero = is_zero(&text) && (slot.ty.target().is_none() || text == "NULL");
+                    parts.extend((!is_zero).then(|| format!(".{} = {text}", slot.name)));
                 }
                 braces(&parts)
             }

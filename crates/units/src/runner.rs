@@ -109,7 +109,11 @@ impl<'a> Runner<'a> {
 
     /// Whether less than this share of the budget is spent.
     pub fn has_budget(&self, share: f64) -> bool {
-        self.setup.host.spent(self.runs) < share
+        self.spent() < share
+    }
+
+    pub fn spent(&self) -> f64 {
+        self.setup.host.spent(self.runs)
     }
 
     /// Whether some test must have an outcome.

@@ -16,6 +16,8 @@ use crate::test::Test;
 /// The random variants that one mutant gets in a round, and the rounds without a catch that end the search.
 const VARIANTS: usize = 24;
 const IDLE_ROUNDS: usize = 48;
+/// The steps after which a mutant gets no more variants in a round.
+const TURN: Fuel = Fuel(30_000);
 /// How many other mutants are run with one variant, and after how many runs of its own one is half as likely.
 const BYSTANDERS: usize = 3;
 const PATIENCE: u32 = 32;
@@ -31,6 +33,8 @@ struct Search<'s, 'a> {
     mutant: u32,
     /// The steps of the test that it has started from.
     like: Fuel,
+    /// The steps of its variants so far.
+    steps: Fuel,
 }
 
 /// Searches while less than `share` of the budget is spent.
@@ -46,7 +50,7 @@ pub fn for_survivors(
         order.shuffle(&mut runner.rng);
         for &mutant in &order {
             if !pool.mutants[mutant as usize].is_caught && runner.has_budget(share) {
-                Search { runner, pool, mutant, like: Fuel(0) }.turn()?;
+                Search { runner, pool, mutant, like: Fuel(0), steps: Fuel(0) }.turn()?;
             }
         }
         idle = if caught(pool) > before { 0 } else { idle + 1 };
@@ -72,7 +76,7 @@ impl Search<'_, '_> {
             self.descend(&pool.tests[parent].input.bytes.clone(), site, wanted)?;
         }
         for _ in 0..VARIANTS {
-            if !self.is_done() {
+            if !self.is_done() && self.steps < TURN {
                 let variant = edits::variant(self.runner, &self.pool.tests, parent);
                 self.examine(&variant)?;
             }
@@ -85,6 +89,7 @@ impl Search<'_, '_> {
         let Self { runner, pool, .. } = self;
         let run = runner.original(bytes, Some(self.like))?;
         let (mut differing, mut bystanders, mut is_first) = (Vec::new(), 0, false);
+        self.steps += run.steps;
         let digest = run.behaviour.digest();
         let ends_well =
             matches!(run.behaviour.termination, Termination::Returned | Termination::Exited(_));

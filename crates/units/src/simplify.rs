@@ -25,6 +25,8 @@ struct Simplifier<'s, 'a> {
     test: Test,
     needed: Vec<Goal>,
     tries: usize,
+    /// The share of the budget at which it stops.
+    end: f64,
 }
 
 /// Simplifies the `added` tests, and drops those that are of no more use. The `fixed` ones stay.
@@ -46,7 +48,15 @@ pub fn all(
             continue;
         }
         if test.has_assertions() && runner.has_budget(SIMPLIFYING) {
-            let simplifier = Simplifier { runner, test: test.clone(), needed, tries: 0 };
+            // Most tests need less than an even part of what is left.
+            let part = (SIMPLIFYING - runner.spent()) * (3.0 / added.len() as f64).min(1.0);
+            let simplifier = Simplifier {
+                end: runner.spent() + part,
+                runner,
+                test: test.clone(),
+                needed,
+                tries: 0,
+            };
             if let Some(simpler) = simplifier.run()? {
                 index = pool.add(simpler);
                 pool.complete_one(runner, index, COMPLETING)?;
@@ -104,7 +114,9 @@ impl Simplifier<'_, '_> {
     /// Goes on with an input if it does the job in no more lines.
     fn take(&mut self, bytes: &[u8]) -> Result<bool, ExecError> {
         self.tries += 1;
-        if self.tries > MAX_TRIES || bytes == self.test.input.bytes || !self.runner.has_budget(1.0)
+        if self.tries > MAX_TRIES
+            || bytes == self.test.input.bytes
+            || !self.runner.has_budget(self.end)
         {
             return Ok(false);
         }

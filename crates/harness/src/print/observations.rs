@@ -101,7 +101,8 @@ impl Printer<'_> {
         let (mut all, mut changes) = (Vec::new(), 0);
         for (index, (check, depth)) in leaves.into_iter().enumerate() {
             let old = self.known.insert(Observation::key_of(&check), check.expected.clone());
-            let is_new = old.map_or(!super::is_zero(&check.expected), |old| old != check.expected);
+            let is_filled = check.relation == Relation::Text || !super::is_zero(&check.expected);
+            let is_new = old.map_or(is_filled, |old| old != check.expected);
             let is_in_block = |it: &Variable| it.size > 0 && check.expected.contains(&it.name);
             let is_telling = match check.relation {
                 Relation::Pointer => self.variables.iter().any(is_in_block),

@@ -67,7 +67,10 @@ fn value(text: &str) -> Option<String> {
     let own = match text {
         "\"\"" => "empty".to_owned(),
         "NULL" => "null".to_owned(),
-        _ if text.contains(['\\', '(']) => return None,
+        _ if text.contains(['\\', '(', '&']) => return None,
+        _ if let Some(whole) = text.trim_end_matches('f').strip_suffix(".0") => {
+            return value(whole);
+        }
         _ => word(&text.replacen('-', "minus ", usize::from(!text.starts_with('"')))),
     };
     (1..=MAX_VALUE).contains(&own.len()).then_some(own)

@@ -269,7 +269,7 @@ impl Stub {
             }
             _ if !is_written => {
                 let guard = |place: &str| format!("{name} ? {place} : 0");
-                given(element, name, &format!("(*{name})"), &guard, records)
+                given(element, name, &format!("*{name}"), &guard, records)
             }
             (_, Some(count)) if is_plain => {
                 let most = capacity.unwrap_or(u64::MAX).min(MAX_OUTPUT / size).max(1);
@@ -319,9 +319,10 @@ fn given(
             field(Part::Bytes(ty.size.to_string()))
         }
         Kind::Struct(number) if !records[*number].is_system => {
+            let owner = place.strip_prefix('*').map_or(format!("{place}."), |it| format!("{it}->"));
             let member = |slot: &Slot| {
                 let (name, place) =
-                    (format!("{name}_{}", slot.name), format!("{place}.{}", slot.name));
+                    (format!("{name}_{}", slot.name), format!("{owner}{}", slot.name));
                 given(&slot.ty, &name, &place, guard, records)
             };
             records[*number].members.iter().flat_map(member).take(MAX_MEMBERS).collect()

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::{Field, Part, State, Stub, Surroundings};
-use crate::types::{Function, Kind, Type, declaration, id_of};
+use crate::types::{Extent, Function, Kind, Type, declaration, id_of};
 use crate::values::{Writer, block_of, repeat};
 
 /// How many elements of an output are read before the call, and how many further replies during it.
@@ -137,18 +137,44 @@ impl Surroundings {
 }
 
 impl State {
-    /// An integer is searched as the change from what it holds, so the plainest input leaves it alone.
     fn setter(&self, writer: &mut Writer<'_>) -> String {
         let name = &self.name;
-        let mut lines = vec![format!("__slalom_input({:#x});", id_of(name))];
-        lines.extend(match self.ty.integer() {
-            Some(it) => vec![format!("{name} = (unsigned long long){name} + {};", it.reader)],
-            None => writer.fill(name, &self.ty, name, 0).unwrap_or_default(),
-        });
-        let lines = lines
-            .into_iter()
-            .map(|line| line.replace(&format!("(&{name})"), &format!("((void *)&{name})")));
-        block_of(&format!("static void slalom_set_{name}(void) "), lines.collect()).join("\n")
+        let lines =
+            [vec![format!("__slalom_input({:#x});", id_of(name))], change(writer, name, &self.ty)];
+        block_of(&format!("static void slalom_set_{name}(void) "), lines.concat()).join("\n")
+    }
+}
+
+/// The statements that search a variable. Each number is searched as the change from what it holds, so
+/// the plainest input leaves it alone.
+fn change(writer: &mut Writer<'_>, place: &str, ty: &Type) -> Vec<String> {
+    match &ty.kind {
+        _ if ty.is_const => Vec::new(),
+        Kind::Integer(it) => {
+            vec![format!("{place} = (unsigned long long){place} + {};", it.reader)]
+        }
+        Kind::Scalar(reader @ "slalom_bool()") => vec![format!("{place} ^= {reader};")],
+        Kind::Scalar(reader @ ("slalom_float()" | "slalom_double()")) => {
+            vec![format!("{place} += {reader};")]
+        }
+        Kind::Enum(_) => writer.fill(place, ty, place, 0).unwrap_or_default(),
+        Kind::Array(element, Extent::Fixed(count)) => {
+            let index = format!("slalom_i{}", place.matches('[').count());
+            // The last character stays, to end the string.
+            let count = count.saturating_sub(element.is_character().into());
+            repeat(
+                &index,
+                &count.to_string(),
+                change(writer, &format!("{place}[{index}]"), element),
+            )
+        }
+        Kind::Struct(number) => {
+            let members = writer.records[*number].members.iter();
+            members
+                .flat_map(|slot| change(writer, &format!("{place}.{}", slot.name), &slot.ty))
+                .collect()
+        }
+        _ => Vec::new(),
     }
 }
 

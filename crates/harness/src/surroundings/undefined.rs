@@ -66,7 +66,8 @@ impl<'a> Undefined<'a> {
                 defined.insert(name);
                 continue;
             }
-            let text = entity.get_pretty_printer().print();
+            let ty = entity.get_type().map(|ty| ty.get_display_name()).unwrap_or_default();
+            let text = entity.get_pretty_printer().print() + &ty;
             defined.extend(SPECIAL.iter().any(|it| text.contains(it)).then(|| name.clone()));
             found.stopping.extend(text.to_lowercase().contains("noreturn").then(|| name.clone()));
             found.declarations.insert(name, entity);
