@@ -9,7 +9,7 @@ use crate::library::Library;
 use crate::request::{Harness, Request};
 use crate::sequence::Context;
 use crate::shapes::Shapes;
-use crate::types::{Function, Given};
+use crate::types::{Function, Given, Success};
 use crate::values::{Writer, block_of};
 use crate::{names, select, sequence, slots, survey};
 
@@ -41,7 +41,10 @@ pub fn single(mut library: Library, target: usize, max_length: u32) -> Harness {
     let slots::Arguments { lines, passed, .. } = slots::parameters(&mut writer, &function);
     let (lines, arguments) = sequence::beginning(&function, lines, &passed);
     let mut shapes = Shapes::new(&library.records);
-    let call = sequence::noted_call(&mut shapes, &function, &arguments);
+    // The two have the same comparisons, and the call at the same column.
+    let unjudged = Function { success: Success::Any, ..function.clone() };
+    let mut call = sequence::noted_call(&mut shapes, &unjudged, &arguments);
+    call[0] = call[0].replacen("slalom_result = ", "slalom_result =\n  ", 1);
     let lines =
         [library.surroundings.watch(), lines, vec!["__slalom_enter();".into()], call].concat();
     let rest = vec![shapes.definition(), main(lines)];

@@ -70,9 +70,7 @@ pub fn save(
         )));
     }
     session.monitor().note(&format!("Saved a harness for {tested} as {}", path.display()));
-    if !generated.has_twin() {
-        subject.sources[0].path = path;
-    }
+    generated.build_as(path, &mut subject.sources[0], session)?;
     Ok(backup)
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use similar::{Algorithm, DiffTag};
 use slalom_compile::Source;
 use slalom_harness::{CALLS_HEADER, Harness, Include, Library, Request, Unit};
 use slalom_output::export::Units;
@@ -18,6 +19,9 @@ const MARK: &str = "/* A harness that Slalom wrote for ";
 pub const CALLS_HEADER_FILE: &str = "slalom-calls.h";
 /// Without this macro, such a harness is no more than the files that it includes.
 const SEARCH: &str = "SLALOM_SEARCH";
+
+/// Where a harness is built from, in the temporary folder, if not from the output folder.
+const TEMPORARY: &str = "harness/harness.c";
 
 /// How many stubs a warning names.
 const LISTED_STUBS: usize = 12;
@@ -68,8 +72,43 @@ impl Generated {
     }
 
     /// Whether what is built is not the saved harness, but its twin that takes notes.
-    pub fn has_twin(&self) -> bool {
+    fn has_twin(&self) -> bool {
         self.harness.noted_code.is_some() && self.harness.gaps.is_empty()
+    }
+
+    /// The twin. Each line has the number of its counterpart in the harness, and the name under which
+    /// that is `saved`, so that findings point into a file that the user has.
+    fn twin(&self, saved: Option<&Path>) -> Option<String> {
+        let code = self.harness.noted_code.as_ref().filter(|_| self.has_twin())?;
+        let texts = [self.text("slalom run"), self.with_code("slalom run", code, true)];
+        let [plain, noted] = texts.each_ref().map(|text| text.lines().collect::<Vec<_>>());
+        let name = saved.map_or(String::new(), |path| {
+            let bytes = path.as_os_str().as_encoded_bytes().iter();
+            format!(" \"{}\"", bytes.map(|byte| format!("\\{byte:03o}")).collect::<String>())
+        });
+        let mut text = format!("#line 1{name}\n");
+        for change in similar::capture_diff_slices(Algorithm::Myers, &plain, &noted) {
+            let (tag, old, new) = change.as_tag_tuple();
+            let lines = if tag == DiffTag::Equal { new.len().max(1) } else { 1 };
+            for lines in noted[new].chunks(lines) {
+                text += &format!("#line {}\n{}\n", old.start + 1, lines.join("\n"));
+            }
+        }
+        Some(text)
+    }
+
+    /// Makes the harness that was `saved` the one that is built, or that its twin stands for.
+    pub fn build_as(
+        &self,
+        saved: PathBuf,
+        source: &mut Source,
+        session: &Session,
+    ) -> Result<(), Error> {
+        source.path = match self.twin(Some(&saved)) {
+            Some(text) => session.write(TEMPORARY, &text)?,
+            None => saved,
+        };
+        Ok(())
     }
 
     /// Writes the harness to a temporary file, unless the user has their own.
@@ -77,12 +116,8 @@ impl Generated {
         let (path, mut flags) = match &self.edited {
             Some(path) => (path.clone(), Vec::new()),
             None => {
-                let noted = self.harness.noted_code.as_ref().filter(|_| self.has_twin());
-                let text = noted.map_or_else(
-                    || self.text("slalom run"),
-                    |code| self.with_code("slalom run", code, true),
-                );
-                let path = session.write("harness/harness.c", &text)?;
+                let text = self.twin(None).unwrap_or_else(|| self.text("slalom run"));
+                let path = session.write(TEMPORARY, &text)?;
                 let flags = includes::shown_as(folder_of(&path), Path::new(""));
                 (path, flags)
             }

@@ -28,10 +28,11 @@ impl fmt::Display for Regression<'_> {
         let recipe = self.recipe;
         writeln!(
             f,
-            "{MARK} They pin what the program does today, right or
-   wrong. Build them together with the program:
+            "{MARK} Build them together with the program:
 
      {}
+
+   They pin what the program does today, right or wrong.
 
    The result runs each test in a process of its own, and exits with 1 if any fails. Its arguments
    are --list, or [--timeout SECONDS] [TEST...]. Under a debugger, name one test.

@@ -150,11 +150,11 @@ impl UnitFile {
 
     fn opening(&mut self, units: &Units, format: Format, command: &str) {
         self.part(&format!(
-            "{MARK} They pin what the code does today, right or
-   wrong: read them before you trust them. Build them together with that code:
+            "{MARK} Build them together with the code that they test:
 
      {}
 
+   They pin what the code does today, right or wrong: read them before you trust them.
    Each test runs in a process of its own. They give the code hostile input, and have no sandbox. */",
             command_in_comment(command)
         ));

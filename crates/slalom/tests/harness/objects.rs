@@ -61,8 +61,8 @@ fn what_one_call_writes_is_read_by_another() {
         findings(&desk),
         ["integer-divide-by-zero in archive_read", "memory-leak in volume_check"]
     );
-    if let Some(said) = run_export(&desk, "gcc -Wall -Werror", 1) {
-        said.has(", 1 failed");
+    if let Some(said) = run_export(&desk, "gcc -Wall -Werror", 0) {
+        said.has(", 0 failed").has("2 skipped");
     }
 }
 
