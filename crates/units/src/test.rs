@@ -144,7 +144,7 @@ impl Test {
             self.assertions.is_none().then(|| Statement::Plain(Statement::UNCHECKED.into())),
         );
         if let Termination::Exited(status) = self.termination {
-            first.push(Statement::Plain(format!("EXPECT_EXIT({status});")));
+            first.push(Statement::Plain(format!("EXITS_WITH({status});")));
         }
         [
             first,

@@ -26,7 +26,7 @@ static void slalom_numbers(int line, const char *what, long double actual, long 
 /* A test says so if it only has to end well, or if it ends with `exit`. */
 static int slalom_only_runs = 1, slalom_status = -1, slalom_status_line;
 #define ONLY_RUNS() (slalom_only_runs = 1)
-#define EXPECT_EXIT(status) (slalom_status = (status), slalom_status_line = __LINE__)
+#define EXITS_WITH(status) (slalom_status = (status), slalom_status_line = __LINE__)
 
 /* Each test lists itself. That of a finding fails until its bug is fixed, and may need a sanitizer. */
 static struct slalom_test {

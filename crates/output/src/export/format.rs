@@ -41,7 +41,7 @@ impl Format {
     pub fn libraries(self) -> &'static [&'static str] {
         match self {
             Self::Cmocka => &["-lcmocka"],
-            Self::Gtest => &["-lgtest", "-lstdc++", "-pthread"],
+            Self::Gtest => &["-lgtest", "-lstdc++", "-lm", "-pthread"],
             _ => &[],
         }
     }

@@ -13,7 +13,7 @@ use super::text::command_in_comment;
 use super::{Case, Format, Recipe};
 
 /// The macros that the file defines, which the code under test may have too.
-const MACROS: &str = "CHECK_EQUAL CHECK_STRING CHECK_BYTES CHECK_TRUE ONLY_RUNS EXPECT_EXIT EXPECT STUB SAME \
+const MACROS: &str = "CHECK_EQUAL CHECK_STRING CHECK_BYTES CHECK_TRUE ONLY_RUNS EXITS_WITH EXPECT STUB SAME \
                       SAME_TEXT SAME_BYTES FILL UNIT_TEST FAIL_ALLOCATION ANSWERS";
 
 /// What lets the harness of a single call be linked in, as well as the file.

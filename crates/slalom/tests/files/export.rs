@@ -148,7 +148,7 @@ int check(const char *text, int n) { if (text[0] == 'k' && n == limit()) exit(5)
     desk.write("more.c", "int main(void) { return 1; }\nint limit(void) { return LIMIT; }\n");
     desk.search("more.c -D LIMIT=3 --function check --sanitize none");
     let command = export(&desk);
-    assert!(desk.read("slalom-out/regression.c").contains("EXPECT_EXIT(5)"));
+    assert!(desk.read("slalom-out/regression.c").contains("EXITS_WITH(5)"));
     run(&desk, 0, &command).has(" 0 failed");
 }
 

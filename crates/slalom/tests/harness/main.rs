@@ -9,6 +9,7 @@ mod support;
 mod guesses;
 mod objects;
 mod sequences;
+mod units;
 
 use std::process::Command;
 

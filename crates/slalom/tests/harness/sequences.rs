@@ -26,17 +26,23 @@ pub fn findings(desk: &Desk) -> Vec<String> {
     all
 }
 
-/// Builds the exported tests with `p.c`, and runs them where they can change nothing else.
-pub fn run_export(desk: &Desk, compiler: &str, code: i32) -> Option<Printed> {
+/// Runs a shell command where it can change nothing but the desk.
+#[track_caller]
+pub fn boxed(desk: &Desk, command: &str, code: i32) -> Option<Printed> {
     let words = "--ro-bind / / --dev /dev --proc /proc --unshare-all --die-with-parent";
     if lacks("bwrap", Command::new("bwrap").args(words.split(' ')).arg("true")) {
         return None;
     }
-    desk.slalom(0, "export -o tests.c");
     let mut bwrap = Command::new("bwrap");
     bwrap.args(words.split(' ')).arg("--bind").args([desk.path(""), desk.path("")]);
-    bwrap.args(["sh", "-c", &format!("{compiler} tests.c p.c -o tests && ./tests")]);
+    bwrap.args(["sh", "-c", command]);
     Some(desk.expect(code, bwrap.current_dir(desk.path("")).env("TMPDIR", desk.path("tmp"))))
+}
+
+/// Builds the exported tests with `p.c`, and runs them.
+pub fn run_export(desk: &Desk, compiler: &str, code: i32) -> Option<Printed> {
+    desk.slalom(0, "export -o tests.c");
+    boxed(desk, &format!("{compiler} tests.c p.c -o tests && ./tests"), code)
 }
 
 #[test]
@@ -193,6 +199,6 @@ int job_run(job *it) {
   return 0;
 }\n";
     let desk = Desk::with(&(0..40).map(setter).fold(source.to_owned(), |all, it| all + &it));
-    desk.slalom(1, "run p.c --max-executions 400000 --fail-on-finding");
+    desk.slalom(1, "run p.c --max-executions 400000 --fail-on-finding --disable mutants");
     assert_eq!(findings(&desk).len(), 1);
 }
