@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use crate::os_str::{split, strip};
 use crate::response;
 
+/// Makes `clang` into `clang++`.
+pub const CXX_MODE: &str = "--driver-mode=g++";
+
 /// Flags whose value is the next word, or else the rest of their own.
 const JOINED_OR_SEPARATE: &str = "-o -x -D -U -I -L -l -B -F -T -MF -MT -MQ -MJ -isystem -iquote \
     -idirafter -iprefix -iwithprefixbefore -iwithprefix -isysroot -include -imacros";
@@ -25,8 +28,10 @@ pub enum Language {
     C,
     /// C that has been preprocessed.
     Preprocessed,
+    /// C++, if the call is one of `slalom-c++`.
+    Cxx,
     Header,
-    /// Assembly, C++ and whatever else clang compiles.
+    /// Assembly, and whatever else clang compiles.
     Other,
     /// Anything for the linker.
     Binary,
@@ -47,8 +52,9 @@ impl Input {
         self.path == Path::new("-") || self.path == Path::new("/dev/stdin")
     }
 
-    pub fn is_c(&self) -> bool {
-        matches!(self.language, Language::C | Language::Preprocessed)
+    /// Whether its source is kept.
+    pub fn is_kept(&self) -> bool {
+        matches!(self.language, Language::C | Language::Preprocessed | Language::Cxx)
     }
 }
 
@@ -74,12 +80,14 @@ pub struct Arguments(pub Vec<Argument>);
 
 impl Arguments {
     pub fn parse(words: &[OsString]) -> Self {
-        let mut words = response::expand(words).into_iter();
+        let words = response::expand(words);
+        let is_cxx = words.iter().any(|word| word == CXX_MODE);
+        let mut words = words.into_iter();
         let (mut arguments, mut stated) = (Vec::new(), OsString::from("none"));
         while let Some(word) = words.next() {
             let mut own = vec![word.clone()];
             let meaning = if word == "-" || !word.as_bytes().starts_with(b"-") {
-                let language = language(Path::new(&word), &stated);
+                let language = language(Path::new(&word), &stated, is_cxx);
                 Meaning::Input(Input { path: word.into(), language, stated: stated.clone() })
             } else if let Some((flag, joined)) = valued(&word) {
                 let value = joined.map(OsStr::to_owned).unwrap_or_else(|| {
@@ -155,9 +163,10 @@ fn valued(word: &OsStr) -> Option<(&'static str, Option<&OsStr>)> {
         .or_else(|| joined.clone().find_map(|flag| Some((flag, Some(strip(word, flag)?)))))
 }
 
-fn language(path: &Path, stated: &OsStr) -> Language {
+fn language(path: &Path, stated: &OsStr, is_cxx: bool) -> Language {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     match (&*stated.to_string_lossy(), &*extension) {
+        ("c++", _) | ("none", "c" | "cc" | "cpp" | "cxx" | "c++" | "C") if is_cxx => Language::Cxx,
         ("c", _) | ("none", "c") => Language::C,
         ("cpp-output", _) | ("none", "i") => Language::Preprocessed,
         ("c-header" | "c++-header", _) | ("none", "h" | "hh" | "hpp" | "hxx") => Language::Header,

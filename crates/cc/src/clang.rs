@@ -27,9 +27,10 @@ const LENIENT: &[&str] = &[
 
 /// clang with `flags`, and with the predefined macros of an instrumented build. Since it does not
 /// optimise, glibc's headers give neither their inline functions nor their `_chk` ones.
-pub fn unoptimised(flags: &[OsString], data_model: DataModel) -> Command {
+pub fn unoptimised(language: slalom_tools::Language, flags: &[OsString], data_model: DataModel) -> Command {
     let mut command = slalom_tools::command(CLANG);
-    command.args(LENIENT).args(flags);
+    command.args(LENIENT.iter().filter(|flag| language.takes(flag)));
+    command.args(flags.iter().filter(|flag| language.takes(flag)));
     command.args(["-O0", "-fno-pic", "-fno-pie", "-fno-stack-protector", "-fno-lto"]);
     command.args(match data_model {
         DataModel::Ilp32 => &["-m32", "-msse2", "-mfpmath=sse"][..],
@@ -59,7 +60,7 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>, Error> {
     Ok(output.stdout)
 }
 
-/// What a C file defines and needs. Libraries among the `flags` are ignored.
+/// What a source defines and needs. Libraries among the `flags` are ignored.
 pub fn symbols_of(
     source: &Path,
     flags: &[OsString],
@@ -69,10 +70,11 @@ pub fn symbols_of(
     let flags = arguments.filter(
         |one| !matches!(&one.meaning, Meaning::Input(input) if input.language == Language::Binary),
     );
-    let mut command = unoptimised(&flags.flat_map(|one| one.words).collect::<Vec<_>>(), data_model);
+    let language = slalom_tools::Language::of(source);
+    let mut command = unoptimised(language, &flags.flat_map(|one| one.words).collect::<Vec<_>>(), data_model);
     if source.extension().is_some_and(|extension| extension == "i") {
         command.args(["-Ulinux", "-Uunix", "-Ui386"]);
     }
-    command.args(["-c", "-o", "-", "-x", "c"]).arg(path::absolute(source)?);
+    command.args(["-c", "-o", "-", "-x", language.name()]).arg(path::absolute(source)?);
     Ok(Elf::parse(&output(command.stdin(Stdio::null()))?, source)?.symbols)
 }

@@ -7,7 +7,8 @@ const WHOLE: &str = "-ansi -pthread -trigraphs -mms-bitfields -mno-ms-bitfields"
 /// Each stands for `-fNAME` and `-fno-NAME`.
 const DIALECT: &str = "asm builtin char8_t declspec digraphs dollars-in-identifiers freestanding \
     gnu-keywords gnu89-inline hosted ms-extensions pack-struct short-enums short-wchar \
-    signed-char trigraphs unsigned-char";
+    signed-char trigraphs unsigned-char access-control aligned-allocation aligned-new coroutines \
+    cxx-exceptions exceptions operator-names rtti sized-deallocation threadsafe-statics";
 
 /// The same, for the flags that say what is defined, and so what a sanitizer may report.
 const BEHAVIOUR: &str = "common delete-null-pointer-checks sanitize-address-use-after-scope \
@@ -19,7 +20,8 @@ const INSTRUCTIONS: &str = "adx aes bmi bmi2 crc32 cx16 f16c fma gfni lzcnt mmx 
 
 /// Each may go on with a name or a number.
 const STARTS: &str = "-std= --std= -march= -masm= -msse -mavx -mno-avx -fno-builtin- \
-    -fpack-struct= -fstrict-flex-arrays= -ftrivial-auto-var-init= -fno-sanitize= \
+    -fpack-struct= -ftemplate-depth= -fconstexpr-depth= -fconstexpr-steps= \
+    -fstrict-flex-arrays= -ftrivial-auto-var-init= -fno-sanitize= \
     -fsanitize-address-use-after-return=";
 
 /// The values of `-fsanitize` that `undefined` does not stand for, as far as Slalom can use them.
@@ -63,7 +65,7 @@ pub fn is_kept(flag: &str) -> bool {
         name.is_some_and(|name: &str| is_in(list, name.strip_prefix("no-").unwrap_or(name)))
     };
     let is_plain =
-        |rest: &str| rest.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:".contains(c));
+        |rest: &str| rest.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:+".contains(c));
     is_in(WHOLE, flag)
         || is_feature("-f", DIALECT)
         || is_feature("-f", BEHAVIOUR)

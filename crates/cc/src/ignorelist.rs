@@ -32,7 +32,7 @@ pub fn ignorelist_flags(
     folder: &Path,
 ) -> Result<Vec<OsString>, Error> {
     let clang = |more: &[OsString]| {
-        let mut command = clang::unoptimised(flags, data_model);
+        let mut command = clang::unoptimised(slalom_tools::Language::C, flags, data_model);
         clang::output(command.args(more).args(["-x", "c", "--"]).arg(source))
     };
     let lists = by_names(Arguments::parse(flags).switches(), &clang)?;

@@ -17,6 +17,7 @@ mod project;
 mod record;
 mod response;
 
+pub use crate::arguments::CXX_MODE;
 pub use crate::binary::is_binary;
 pub use crate::clang::symbols_of;
 pub use crate::driver::compile;

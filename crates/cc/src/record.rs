@@ -31,7 +31,7 @@ pub enum Record {
     Link(Link),
 }
 
-/// One C source.
+/// One source.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Unit {
     /// Where it was. Standard input has no path.
@@ -48,6 +48,14 @@ pub struct Unit {
     pub text: Packed,
     /// Its sanitizer ignore lists.
     pub ignorelists: Vec<Packed>,
+}
+
+impl Unit {
+    /// The extension that says which language it is in.
+    pub fn extension(&self) -> &'static str {
+        let language = self.flags.first().and_then(slalom_tools::Language::of_standard);
+        if language == Some(slalom_tools::Language::Cxx) { "cc" } else { "c" }
+    }
 }
 
 /// The global names of some code.

@@ -1,10 +1,11 @@
-//! The front end: C sources to unoptimised bitcode.
+//! The front end: C and C++ sources to unoptimised bitcode.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use slalom_model::{DataModel, Kind};
+use slalom_tools::Language;
 
 use crate::cache::TEMPORARY;
 use crate::process::{CLANG, Job};
@@ -128,7 +129,8 @@ pub fn compile(
     if source.extension().is_some_and(|extension| extension == "i") {
         own.extend(["-Ulinux", "-Uunix", "-Ui386"].map(Into::into));
     }
-    let mut command = command(options, &[&own, &flags[..]].concat(), replay);
+    let language = Language::of(source);
+    let mut command = command(options, language, &[&own, &flags[..]].concat(), replay);
     if has_mcdc(options, replay) {
         // This name tells the mappings of two sources' `static` functions apart.
         command.args(["-Xclang", "-main-file-name", "-Xclang"]).arg(std::path::absolute(source)?);
@@ -137,7 +139,7 @@ pub fn compile(
         let words = ["-sys-header-deps", "-MT", "unit", "-dependency-file"].map(Path::new);
         command.args(words.into_iter().chain([rule]).flat_map(|word| ["-Xclang".as_ref(), word]));
     }
-    command.arg("-o").arg(operand(output)).args(["-x", "c"]).arg(operand(source));
+    command.arg("-o").arg(operand(output)).args(["-x", language.name()]).arg(operand(source));
 
     let finished = Job::spawn(command)?.wait(&options.stop, None)?;
     let lacks = |header: &str| finished.message.contains(&format!("'{header}' file not found"));
@@ -147,15 +149,18 @@ pub fn compile(
     {
         return Err(missing_library(options.data_model));
     }
+    if language == Language::Cxx && ["bits/c++config.h", "cstddef", "cstdint"].into_iter().any(lacks) {
+        return Err(missing_cxx_library(options.data_model));
+    }
     finished.check(CLANG)?;
     std::fs::read(output)
         .map_err(|_| Error::Compile("clang wrote no bitcode; check its flags".into()))
 }
 
 /// The command for a source that has these `flags` of its own. It lacks the source and the output.
-pub fn command(options: &Options, flags: &[OsString], replay: Replay) -> Command {
+pub fn command(options: &Options, language: Language, flags: &[OsString], replay: Replay) -> Command {
     let mut command = slalom_tools::command(CLANG);
-    command.args(dialect(options.kind));
+    command.args(dialect(options.kind).filter(|flag| language.takes(flag)));
     if let Some(temporary) = options.temporary() {
         let words = ["-ffile-prefix-map=".as_ref(), temporary.as_os_str(), "=".as_ref()];
         command.arg(OsString::from_iter(words.into_iter().chain([TEMPORARY.as_ref()])));
@@ -163,6 +168,7 @@ pub fn command(options: &Options, flags: &[OsString], replay: Replay) -> Command
     let checks = replay.sanitizers;
     command.args(checks.compiler_flags());
     let given = flags.iter().cloned().chain(split_flags(&options.clang_flags).0);
+    let given = given.filter(|flag| language.takes(flag));
     command.args(given.filter_map(|flag| sanitizers::adapt_flag(flag, checks)));
     command.args(SEMANTICS.iter().filter(|flag| !(checks.undefined && DEFINING.contains(flag))));
     command.args(match (options.data_model, options.kind) {
@@ -191,4 +197,12 @@ pub fn missing_library(model: DataModel) -> Error {
         DataModel::Lp64 => ("C library's development files", "libc6-dev"),
     };
     Error::Missing(format!("cannot find the {what}; install with `apt install {package}`"))
+}
+
+/// The same for C++ programs.
+pub fn missing_cxx_library(model: DataModel) -> Error {
+    let package = if model == DataModel::Ilp32 { "g++-multilib" } else { "g++" };
+    Error::Missing(format!(
+        "cannot find the C++ library's development files; install with `apt install {package}`"
+    ))
 }

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 
+use slalom_tools::Language;
+
 use crate::cache::{Digest, Files, Key, identity};
 use crate::process::Job;
 
@@ -38,8 +40,8 @@ pub struct Compiler {
 impl Compiler {
     /// Has `command` compile an empty file into `dir`, and say how. There is no answer if it fails,
     /// or if its results cannot be cached.
-    pub fn ask(mut command: Command, dir: &Path, files: &Files, stop: &AtomicBool) -> Option<Self> {
-        command.args(["-v", "-x", "c", "/dev/null", "-o"]).arg(dir.join("empty.bc"));
+    pub fn ask(mut command: Command, language: Language, dir: &Path, files: &Files, stop: &AtomicBool) -> Option<Self> {
+        command.args(["-v", "-x", language.name(), "/dev/null", "-o"]).arg(dir.join("empty.bc"));
         let finished = Job::spawn(command).ok()?.wait(stop, None).ok()?;
         let answer = finished.message.replace(dir.to_str()?, "");
         let is_unclear = answer.contains(char::REPLACEMENT_CHARACTER);

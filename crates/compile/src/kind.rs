@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use slalom_model::Kind;
+use slalom_tools::Language;
 
 use crate::clang::operand;
 use crate::process::Job;
@@ -66,8 +67,10 @@ fn preprocess(
 ) -> Option<Vec<u8>> {
     let output = tempfile::NamedTempFile::new_in(dir).ok()?;
     let mut command = slalom_tools::command(CLANG);
-    command.args(dialect(Kind::Task)).args(&source.flags).args(split_flags(flags).0);
-    command.args(["-E", "-P", "-x", "c", "-o"]).args([output.path(), &operand(&source.path)]);
+    let language = Language::of(&source.path);
+    let all = dialect(Kind::Task).map(OsString::from).chain(source.flags.iter().cloned());
+    command.args(all.chain(split_flags(flags).0).filter(|flag| language.takes(flag)));
+    command.args(["-E", "-P", "-x", language.name(), "-o"]).args([output.path(), &operand(&source.path)]);
     let finished = Job::spawn(command).ok()?.wait(stop, None).ok()?;
     finished.status.success().then(|| fs::read(output.path()).ok())?
 }

@@ -1,5 +1,6 @@
 //! Links objects into executables, and knows what the libraries define.
 
+use std::cell::Cell;
 use std::ffi::{CString, OsStr, OsString};
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -38,6 +39,8 @@ pub struct Linker<'a> {
     options: &'a Options,
     sanitizers: Sanitizers,
     dir: &'a Path,
+    /// Whether the program replaces `operator new` or `delete`, which a sanitizer then must not.
+    has_own_new: Cell<bool>,
 }
 
 /// A link that is under way.
@@ -51,7 +54,12 @@ impl<'a> Linker<'a> {
     /// Puts the runtime's object in `dir`, which is also for other temporary files.
     pub fn new(options: &'a Options, sanitizers: Sanitizers, dir: &'a Path) -> Result<Self, Error> {
         std::fs::write(dir.join(RUNTIME), slalom_runtime::object(options.data_model))?;
-        Ok(Self { options, sanitizers, dir })
+        Ok(Self { options, sanitizers, dir, has_own_new: Cell::new(false) })
+    }
+
+    /// Leaves `operator new` and `delete` to the program in all further links.
+    pub fn keep_own_new(&self) {
+        self.has_own_new.set(true);
     }
 
     /// Starts linking a target from the runtime and `objects`.
@@ -76,8 +84,16 @@ impl<'a> Linker<'a> {
         command.args(inputs.flat_map(|one| ["-Xlinker".into(), one]));
         command.args(clang::split_flags(&self.options.clang_flags).1);
         command.args(self.sanitizers.any().then(|| self.sanitizers.linker_flag()));
-        // The runtime takes stacks with libgcc's unwinder.
-        command.args(["-Wl,--push-state,--as-needed", "-lm", "-Wl,--pop-state", "-static-libgcc"]);
+        command.args(["-Wl,--push-state,--as-needed", "-lm", "-Wl,--pop-state"]);
+        if self.options.has_cxx() {
+            command.args(["-Wl,--push-state,--no-as-needed", "-lstdc++", "-Wl,--pop-state"]);
+            command.arg("-shared-libgcc");
+            let sanitized = ["-fsanitize-link-c++-runtime"].into_iter();
+            command.args(sanitized.filter(|_| self.sanitizers.any() && !self.has_own_new.get()));
+        } else {
+            // The runtime takes stacks with libgcc's unwinder.
+            command.arg("-static-libgcc");
+        }
         command
     }
 
@@ -86,6 +102,9 @@ impl<'a> Linker<'a> {
         let lacks = |file: &str| finished.message.contains(&format!("cannot find {file}"));
         if ["crt1.o", "crtbegin.o", "-lgcc"].into_iter().any(lacks) {
             return Err(clang::missing_library(self.options.data_model));
+        }
+        if lacks("-lstdc++") {
+            return Err(clang::missing_cxx_library(self.options.data_model));
         }
         if finished.message.contains("unable to execute command: Executable") {
             let advice = "ld was not found; install it with `apt install binutils`";

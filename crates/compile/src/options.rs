@@ -14,7 +14,7 @@ use crate::cache::Cache;
 /// One file of a program.
 #[derive(Clone, Debug)]
 pub struct Source {
-    /// A `.c` or `.i` file.
+    /// A C or C++ file, as its extension says.
     pub path: PathBuf,
     /// Flags for clang that only this file gets.
     pub flags: Vec<OsString>,
@@ -84,6 +84,11 @@ impl Options {
     /// The cache, unless the build will have paths that are of no use to a later run.
     pub(crate) fn cache(&self) -> Option<&Cache> {
         self.cache.as_ref().filter(|_| self.temporary() == self.temporary.as_deref())
+    }
+
+    /// Whether any source is C++.
+    pub(crate) fn has_cxx(&self) -> bool {
+        self.sources.iter().any(|source| slalom_tools::is_cxx(&source.path))
     }
 
     pub(crate) fn check_stop(&self) -> Result<(), Error> {

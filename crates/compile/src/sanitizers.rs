@@ -70,9 +70,10 @@ impl Sanitizers {
             return Vec::new();
         }
         // Calls through a pointer of another type are common in C, and harmless on x86. An access
-        // through a null pointer crashes by itself, and so is one finding in every build.
+        // through a null pointer crashes by itself, and so is one finding in every build. The check
+        // of `vptr` makes system calls, and fails on code that has no type information.
         let mut flags =
-            vec![format!("-fsanitize={}", self.names()), "-fno-sanitize=function,null".into()];
+            vec![format!("-fsanitize={}", self.names()), "-fno-sanitize=function,null,vptr".into()];
         // The passes are for the linked module.
         flags.extend(["-Xclang".into(), "-disable-llvm-passes".into()]);
         if self.address {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
+use slalom_tools::Language;
 
 use crate::cache::{Cache, Digest, Files, Key};
 use crate::compiler::Compiler;
@@ -42,6 +43,9 @@ struct Unit {
     digest: Option<Digest>,
 }
 
+/// What decides how clang is set up for a source.
+type Question = (Language, Vec<OsString>);
+
 /// What the units of one build share.
 struct Shared<'a> {
     options: &'a Options,
@@ -49,7 +53,7 @@ struct Shared<'a> {
     dir: &'a Path,
     files: &'a Files,
     headers: Headers,
-    compilers: Mutex<FxHashMap<Vec<OsString>, Option<Arc<Compiler>>>>,
+    compilers: Mutex<FxHashMap<Question, Option<Arc<Compiler>>>>,
 }
 
 impl Units {
@@ -133,12 +137,12 @@ impl Shared<'_> {
             PLAIN_FLAGS.iter().filter_map(rest).any(|value| !value.is_empty())
         };
         let flags = source.flags.iter().filter(|flag| !is_plain(flag)).cloned().collect();
-        let ask = |flags: &Vec<OsString>| {
-            let command = clang::command(self.options, flags, self.replay);
-            Compiler::ask(command, self.dir, self.files, &self.options.stop).map(Arc::new)
+        let ask = |(language, flags): &Question| {
+            let command = clang::command(self.options, *language, flags, self.replay);
+            Compiler::ask(command, *language, self.dir, self.files, &self.options.stop).map(Arc::new)
         };
         let mut known = self.compilers.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(flags).or_insert_with_key(ask).clone()
+        known.entry((Language::of(&source.path), flags)).or_insert_with_key(ask).clone()
     }
 
     /// The source's content is one of the inputs too. In the key, it gives each version an entry.

@@ -23,8 +23,9 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|&known| found == known))
 }
 
+/// Whether a file is a source in C or C++.
 pub fn is_c(path: &Path) -> bool {
-    has_extension(path, &["c", "i"])
+    slalom_tools::Language::of_source(path).is_some()
 }
 
 /// A source's text. One that cannot be read is empty here, and the build reports it.

@@ -107,7 +107,8 @@ pub fn replay<E: From<Error>>(
     for input in &inputs {
         let literals = seeds::encode(&input.test().values);
         let (mut result, is_faulty) = runner.run(&literals, |run| {
-            run.outcomes().for_each(|outcome| reached[outcome.index()] = true);
+            let covered = run.outcomes().flat_map(|outcome| program.covered_by(outcome));
+            covered.for_each(|outcome| reached[outcome.index()] = true);
             (TestResult::new(&options.tests, &input.name, program, run), run.ending.is_faulty)
         })?;
         let may_show_bug = match result.termination {

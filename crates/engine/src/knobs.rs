@@ -207,6 +207,11 @@ pub(crate) const REPEAT_TO_FILL: Chance = Chance(1, 8);
 pub(crate) const BORROW_ALL: Chance = Chance(1, 3);
 /// That a splice takes the donor's end, and not its start.
 pub(crate) const SPLICE_END: Chance = Chance(2, 3);
+/// That a turn of the custom mutator starts from an input with a rare feature, that one mutant is
+/// made from an earlier one, and that it is a crossover.
+pub(crate) const CUSTOM_FROM_RARE: Chance = Chance(1, 2);
+pub(crate) const CUSTOM_FROM_MUTANT: Chance = Chance(1, 4);
+pub(crate) const CUSTOM_CROSSES: Chance = Chance(1, 4);
 /// That a turn at a long input works on a window of it, and that it looks for a new one.
 pub(crate) const USE_WINDOW: Chance = Chance(3, 4);
 pub(crate) const NEW_WINDOW: Chance = Chance(1, 8);

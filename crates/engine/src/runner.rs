@@ -7,6 +7,7 @@ mod classic;
 mod execute;
 mod filter;
 mod formulas;
+mod mutator;
 mod suite;
 mod trim;
 mod turns;

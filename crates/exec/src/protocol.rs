@@ -92,6 +92,7 @@ pub enum Order {
     Observes,
     ShiftsClock,
     Mutant,
+    Mutates,
 }
 
 /// Why the target is sent a signal.
@@ -143,7 +144,7 @@ impl Pause {
 }
 
 /// The values of `enum cause`, in order.
-pub const CAUSES: [Cause; 15] = {
+pub const CAUSES: [Cause; 16] = {
     use Cause::*;
     [
         Signal,
@@ -161,6 +162,7 @@ pub const CAUSES: [Cause; 15] = {
         ChangedInput,
         Cycle,
         FullMemory,
+        Exception,
     ]
 };
 

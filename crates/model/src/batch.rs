@@ -112,6 +112,9 @@ pub struct Batch {
     pub shifts_clock: bool,
     /// The index of the mutant that the mutants build is to be.
     pub mutant: Option<u32>,
+    /// Whether each input is for the harness's custom mutator, and not for its entry. The runtime's
+    /// `mutator.c` has the format.
+    pub mutates: bool,
     /// How the inputs are encoded.
     pub encoding: Encoding,
     /// What [`Tail::Draw`] draws from. Executors tell a change by the pointer.

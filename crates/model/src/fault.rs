@@ -48,6 +48,9 @@ pub enum Cause {
     Cycle,
     /// The program asked for more memory while it was using all that it may.
     FullMemory,
+    /// An exception that nothing catches. The frames are those of its `throw`, and the text is its
+    /// mangled type, a space and its message.
+    Exception,
 }
 
 /// Something that went wrong in a run. A wild write can put anything into it.

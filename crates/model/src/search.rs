@@ -76,6 +76,8 @@ named! {
         Mutation = "mutation",
         /// Mutation of the bytes of kept inputs.
         Havoc = "havoc",
+        /// Mutation by the harness's `LLVMFuzzerCustomMutator` and `LLVMFuzzerCustomCrossOver`.
+        CustomMutator = "custom-mutator",
         /// Writes into bytes what their comparisons ask for.
         Replacement = "replacement",
         /// Descent on the numbers that are inferred among bytes, and on their length.

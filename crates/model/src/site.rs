@@ -232,6 +232,16 @@ pub struct Program {
     pub mutants: Vec<Mutant>,
     /// The decisions of those functions, if the program was built for MC/DC.
     pub decisions: Vec<Decision>,
+    /// Each site in a further instance of a template, with the same site in the first, whose branches
+    /// stand for those of all. They are sorted.
+    pub instances: Vec<(SiteId, SiteId)>,
+    /// For each function by which a `FuzzedDataProvider` takes a number from the end of its bytes,
+    /// the `Tick` at its start, and that at each byte.
+    pub providers: Vec<(SiteId, SiteId)>,
+    /// Whether it defines `LLVMFuzzerCustomMutator`.
+    pub has_custom_mutator: bool,
+    /// Whether it defines `LLVMFuzzerCustomCrossOver`.
+    pub has_custom_crossover: bool,
 }
 
 impl Program {
@@ -261,6 +271,14 @@ impl Program {
     /// Whether an outcome is a branch edge.
     pub fn is_branch(&self, outcome: Outcome) -> bool {
         self.site(outcome).branches[usize::from(outcome.direction())]
+    }
+
+    /// The outcomes that a run covers by having this one: itself, and the same in its template's
+    /// first instance.
+    pub fn covered_by(&self, outcome: Outcome) -> impl Iterator<Item = Outcome> + use<> {
+        let place = self.instances.binary_search_by_key(&outcome.site(), |&(site, _)| site);
+        let first = place.ok().map(|at| Outcome::new(self.instances[at].1, outcome.direction()));
+        std::iter::once(outcome).chain(first)
     }
 
     /// Whether the program is not covered until a test has this outcome.

@@ -3,6 +3,12 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerInitialize(int *argc, char ***argv) WEAK;
 
+/* A custom mutator needs this to link. No test calls it. */
+WEAK size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size) {
+  (void)data, (void)size, (void)max_size;
+  abort();
+}
+
 static int call_fuzzer_entry(void) {
   /* A sanitizer lets a program read one byte of an empty block, so that is the end of another. */
   static uint8_t *block;

@@ -17,6 +17,12 @@ int __slalom_main(char **envp);
 /* Runs the destructors. */
 void __slalom_destructors(void);
 
+/* These are there if the harness has a custom mutator or a custom crossover, and call it. */
+__attribute__((weak)) size_t __slalom_mutate(uint8_t *data, size_t size, size_t room, unsigned seed);
+__attribute__((weak)) size_t __slalom_cross_over(const uint8_t *first, size_t first_size,
+                                                 const uint8_t *second, size_t second_size,
+                                                 uint8_t *out, size_t room, unsigned seed);
+
 /* The twin of `Flag` in crates/compile/src/emit/settings.rs. */
 enum slalom_flag {
   SLALOM_FAST = 1,               /* it may take shortcuts, since it decides nothing */
@@ -99,6 +105,9 @@ _Noreturn void __slalom_too_deep(void);
 void __slalom_mark_return(void);
 
 /* A call of the external NAME goes to __slalom_hook_NAME where the runtime defines that. */
+
+/* The replay builds of C++ export this as `__cxa_throw`, so that it sees the libraries' throws too. */
+void __slalom_throw(void *object, void *type, void (*destructor)(void *));
 
 /* Keeps a block that slalom.h has allocated from counting as a leak. */
 void __slalom_keep_block(void *block);

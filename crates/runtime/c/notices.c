@@ -31,7 +31,7 @@ static COLD void add_notice(enum notice_kind kind, long call, const char *path) 
 /* Names a library, unless it is the C library or a part of it. */
 static void notice_library(enum notice_kind kind, const char *path) {
   static const char usual[][16] = {"linux-",    "ld-linux", "libc.so",   "libm.so",
-                                   "libgcc_s.", "libnss_",  "libresolv."};
+                                   "libgcc_s.", "libnss_",  "libresolv.", "libstdc++."};
   const char *name = file_name_of(path);
   for (size_t i = 0; i < COUNT(usual); i++)
     if (has_prefix(name, usual[i])) return;

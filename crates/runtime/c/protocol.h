@@ -137,7 +137,7 @@ struct orders {
   uint32_t observes;     /* 1 to note what calls leave in memory, or what the program prints */
   uint32_t shifts_clock; /* 1 to set the date far back */
   uint32_t mutant;       /* __slalom_mutant */
-  uint32_t unused;
+  uint32_t mutates;      /* 1 to call the custom mutator, and not the entry */
 };
 
 struct request {
@@ -167,7 +167,8 @@ enum cause {
   CAUSE_EXIT,
   CAUSE_CHANGED_INPUT,
   CAUSE_CYCLE,
-  CAUSE_FULL_MEMORY
+  CAUSE_FULL_MEMORY,
+  CAUSE_EXCEPTION
 };
 
 /* Something that went wrong in a run. */

@@ -80,6 +80,8 @@ static bool has_started;
 
 #include "endings.c"
 
+#include "cxx.c"
+
 #include "signals.c"
 
 #include "hangs.c"
@@ -93,6 +95,8 @@ static bool has_started;
 #include "dispatch.c"
 
 #include "setup.c"
+
+#include "mutator.c"
 
 #include "worker.c"
 

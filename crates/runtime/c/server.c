@@ -146,6 +146,7 @@ static _Noreturn void serve(void) {
 static void take_over_process(void) {
   atexit(run_destructors);
   catch_signals();
+  catch_exceptions();
   PROCESS.is_intercepting = intercept_system_calls();
   has_started = true;
 }

@@ -58,6 +58,7 @@ static _Noreturn void start_run(void) {
   begin_run();
   if (UNLIKELY(RUN.detail == DETAIL_THOROUGH)) start_timing();
   if (UNLIKELY(ORDERS.used_stack)) use_stack();
+  if (UNLIKELY(ORDERS.mutates)) run_mutator();
   on_return(__slalom_main(environ));
 }
 

@@ -3,6 +3,8 @@
 //! A bundle is laid out like the root of a Debian system. Its clang learns that from configuration
 //! files, so only the uses of libclang need to know.
 
+mod language;
+pub mod names;
 pub mod process;
 
 use std::env;
@@ -10,6 +12,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+
+pub use crate::language::{Language, is_cxx};
 
 static BUNDLE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let executable = env::current_exe().ok()?;
@@ -34,7 +38,11 @@ pub fn command(name: &str) -> Command {
 /// Whether a file is one of the system's headers, or of the bundle's copies of them.
 pub fn is_system_file(file: &str) -> bool {
     let folders = ["/usr/include", "/usr/lib"].map(Path::new).into_iter();
-    folders.chain(bundle()).any(|folder| Path::new(file).starts_with(folder))
+    // clang finds the C++ library's headers by a path that starts at its own folder.
+    let file = Path::new(file);
+    let real = (file.is_absolute() && file.iter().any(|part| part == "..")).then(|| file.canonicalize());
+    let real = real.and_then(Result::ok);
+    folders.chain(bundle()).any(|folder| real.as_deref().unwrap_or(file).starts_with(folder))
 }
 
 /// Whether the user wrote a function, which is not so in a system header, in `slalom.h` or among a

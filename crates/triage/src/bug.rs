@@ -289,7 +289,7 @@ fn failure(report: &Fault, kind: &str, family: &str) -> Failure {
         _ if kind == "misaligned-pointer-use" || kind == "SIGFPE" => Failure::Local,
         _ if family == MEMORY => Failure::Access,
         Cause::ChangedInput => Failure::Access,
-        Cause::Ubsan | Cause::Msan | Cause::FullStack => Failure::Local,
+        Cause::Ubsan | Cause::Msan | Cause::FullStack | Cause::Exception => Failure::Local,
         Cause::Steps | Cause::Time | Cause::Cycle => Failure::Local,
         _ => Failure::Call,
     }

@@ -2,6 +2,7 @@
 
 use signal_hook::low_level::signal_name;
 use slalom_model::{Cause, Fault, Limits};
+use slalom_tools::names::{plain_name, type_name};
 
 use crate::symbols::Symbols;
 
@@ -14,6 +15,7 @@ pub fn kind(report: &Fault) -> String {
         (Cause::Signal, _) => return name_of_signal(report.signal as i32),
         (Cause::FullStack, _) => "stack-overflow",
         (Cause::Abort, _) => "abort",
+        (Cause::Exception, _) => "uncaught-exception",
         (Cause::Assertion, _) => "assertion",
         (Cause::Steps | Cause::Time | Cause::Cycle, _) => "hang",
         (Cause::Asan, "heap-use-after-free") => "use-after-free",
@@ -43,6 +45,10 @@ pub fn of(report: &Fault, symbols: &mut Symbols, limits: &Limits) -> String {
         Cause::FullStack => "the stack is full".into(),
         Cause::Abort if text.is_empty() => "abort is called".into(),
         Cause::Abort => text.clone(),
+        Cause::Exception => match text.split_once(' ').unwrap_or((text, "")) {
+            (ty, "") => format!("nothing catches this `{}`", type_name(ty)),
+            (ty, what) => format!("nothing catches this `{}`: {what}", type_name(ty)),
+        },
         Cause::Assertion => format!("`{text}` does not hold"),
         Cause::Steps | Cause::Time => format!("still running after {:?}", limits.time),
         Cause::Cycle => "this loop comes back to the same state, and so never ends".into(),
@@ -118,7 +124,7 @@ fn memory_error(report: &Fault, symbols: &mut Symbols) -> String {
             }
         }
     };
-    let name = report.text.split('.').next().unwrap_or_default();
+    let name = plain_name(report.text.split('.').next().unwrap_or_default());
     let size = bytes(object_size);
     text += &if !report.allocated.is_empty() {
         format!(" a block of {size}")

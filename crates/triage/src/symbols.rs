@@ -69,7 +69,8 @@ fn places(loader: &Loader, address: u64) -> Option<Vec<Place>> {
         }
         let inlined = found.function.as_ref().and_then(|function| function.raw_name().ok());
         // The build adds an ending to each name, after a dot.
-        let function = inlined.as_deref().unwrap_or(symbol.name()).split('.').next()?.to_owned();
+        let function = inlined.as_deref().unwrap_or(symbol.name()).split('.').next()?;
+        let function = slalom_tools::names::plain_name(function);
         let (line, column) = (location.line.unwrap_or(0), location.column.unwrap_or(0));
         let frame = Frame { file: file.to_owned(), line, column, function };
         places.push(Place { frame, start: start.unwrap_or(0) });

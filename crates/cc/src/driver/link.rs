@@ -19,7 +19,7 @@ use crate::record::{self, Link, MAX_BYTES, Object, Packed, Record};
 pub fn link(call: &Call<'_>) -> Result<ExitStatus, Error> {
     let (mut records, mut lost) = (Vec::new(), Vec::new());
     for input in call.arguments.inputs() {
-        if input.is_c() {
+        if input.is_kept() {
             match unit::capture(call, input) {
                 Ok(unit) => {
                     records.push(Record::Unit(unit));
@@ -29,7 +29,7 @@ pub fn link(call: &Call<'_>) -> Result<ExitStatus, Error> {
                 Err(other) => return Err(other),
             }
         }
-        if input.is_c() || input.language == Language::Other {
+        if input.is_kept() || input.language == Language::Other {
             // If it does not compile, the link says why.
             if let Ok(bytes) = compile_alone(call, input) {
                 records.push(foreign(&input.path, &bytes)?);

@@ -78,7 +78,7 @@ fn make_objects(call: &Call<'_>) -> Result<ExitStatus, Error> {
     let mut command = call.clang(&[])?;
     let status = command.status().map_err(|error| clang::not_started(&command, error))?;
     let named = call.arguments.values(&["-o", "--output"]).last();
-    for input in call.arguments.inputs().filter(|input| status.success() && input.is_c()) {
+    for input in call.arguments.inputs().filter(|input| status.success() && input.is_kept()) {
         let usual = || Path::new(input.path.file_name().unwrap_or_default()).with_extension("o");
         let object = named.map_or_else(usual, |(_, path)| path.into());
         if is_binary(&object) {

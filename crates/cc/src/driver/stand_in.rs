@@ -14,7 +14,7 @@ pub fn build(call: &Call<'_>, message: &[u8]) -> Result<Option<PathBuf>, Error> 
     let missing = undefined(message);
     let is_supplied = |name: &&String| {
         ["__VERIFIER_", "__slalom_"].iter().any(|start| name.starts_with(start))
-            || *name == "reach_error"
+            || ["reach_error", "LLVMFuzzerMutate"].contains(&name.as_str())
     };
     let mut lines: Vec<_> =
         missing.iter().filter(is_supplied).map(|n| format!("ONLY_IN_SLALOM({n})")).collect();
@@ -25,7 +25,7 @@ pub fn build(call: &Call<'_>, message: &[u8]) -> Result<Option<PathBuf>, Error> 
     lines.insert(0, SOURCE.to_owned());
     let (source, object) =
         (call.write("stand_in.c", lines.join("\n"))?, call.write("stand_in.o", "")?);
-    let mut command = clang::unoptimised(&[], call.data_model);
+    let mut command = clang::unoptimised(slalom_tools::Language::C, &[], call.data_model);
     command.args((!needs_main).then_some("-DHAS_MAIN")).args(["-fPIC", "-c", "-o"]);
     Ok(clang::output(command.arg(&object).arg(source)).ok().map(|_| object))
 }

@@ -28,17 +28,23 @@ const SEARCH: &[&str] = &[
     "-isysroot",
     "--sysroot",
 ];
-const NO_SEARCH: &[&str] = &["-nostdinc", "-nostdlibinc", "-nobuiltininc"];
+const NO_SEARCH: &[&str] = &["-nostdinc", "-nostdinc++", "-nostdlibinc", "-nobuiltininc"];
 const INCLUDE: &[&str] = &["-include", "--include", "-imacros"];
 /// clang's own default, which is not that of an instrumented build.
 const STANDARD: &str = "-std=gnu17";
+/// The same for C++. By it, a kept source is known to be in that language.
+const CXX_STANDARD: &str = "-std=gnu++17";
 
 pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
     let (arguments, forwarded) = (&call.arguments, call.arguments.forwarded());
     let values = |flags| arguments.values(flags).chain(forwarded.values(flags));
     let switches = || arguments.switches().chain(forwarded.switches());
     let kept = flags::kept(switches());
-    let flags = [vec![STANDARD.to_owned()], kept].concat();
+    let (language, standard, copy) = match input.language {
+        Language::Cxx => (slalom_tools::Language::Cxx, CXX_STANDARD, "unit.cc"),
+        _ => (slalom_tools::Language::C, STANDARD, "unit.c"),
+    };
+    let flags = [vec![standard.to_owned()], kept].concat();
     let words: Vec<_> = flags.iter().map(OsString::from).collect();
     let macros: Vec<_> = match input.language {
         Language::Preprocessed => {
@@ -48,16 +54,17 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
     };
 
     let clang = |more: &[OsString]| {
-        let mut command = clang::unoptimised(&words, call.data_model);
-        command.args(arguments.switches().filter(|switch| NO_SEARCH.contains(switch)));
+        let mut command = clang::unoptimised(language, &words, call.data_model);
+        let changes_search = |it: &&str| NO_SEARCH.contains(it) || it.starts_with("-stdlib=");
+        command.args(arguments.switches().filter(changes_search));
         for (flag, value) in values(SEARCH).chain(macros.iter().copied()) {
             command.arg(flag).arg(value);
         }
-        for (_, header) in values(INCLUDE).filter(|_| input.language == Language::C) {
+        for (_, header) in values(INCLUDE).filter(|_| input.language != Language::Preprocessed) {
             // The driver would take a precompiled header in its place.
             command.args(["-Xclang", "-include", "-Xclang"]).arg(header);
         }
-        command.args(more).args(["-x", "c"]).arg(&input.path);
+        command.args(more).args(["-x", language.name()]).arg(&input.path);
         call.give_stdin(&mut command)?;
         clang::output(&mut command)
     };
@@ -69,7 +76,7 @@ pub fn capture(call: &Call<'_>, input: &Input) -> Result<Unit, Error> {
     let variants = Variants::new(&head, &rewrite)?;
 
     let symbols_of = |text: &[u8]| {
-        clang::symbols_of(&call.write("unit.c", [&head, text].concat())?, &words, call.data_model)
+        clang::symbols_of(&call.write(copy, [&head, text].concat())?, &words, call.data_model)
     };
     let mut symbols = symbols_of(&variants.distinct[0])?;
     // A text that does not compile needs nothing: the build that chooses it gives the error.

@@ -30,7 +30,11 @@ impl Variants {
     /// `macros` are the directives that will come before the text.
     pub fn new(macros: &[u8], rewrite: Rewrite<'_>) -> Result<Self, Error> {
         let (mut distinct, mut sets) = (vec![rewrite(&[])?], vec![vec![0]]);
-        let mentions = |text: &[u8]| text.windows(MENTION.len()).any(|part| part == MENTION);
+        // Every header of libstdc++ asks about the thread sanitizer, which no build has.
+        let mentions = |text: &[u8]| {
+            let mut parts = text.windows(MENTION.len()).enumerate();
+            parts.any(|(at, part)| part == MENTION && !text[..at].ends_with(b"thread"))
+        };
         if !mentions(macros) && !mentions(&distinct[0]) {
             return Ok(Self { distinct, sets });
         }

@@ -18,6 +18,15 @@ const MAX_TOTAL_BYTES: usize = 3 << 30;
 const LISTED: usize = 6;
 const UNREADABLE: &str = "the source that slalom-cc kept is damaged or too large";
 
+/// The functions of a libFuzzer harness, each with its result and its parameters. On x86, a `long`
+/// is as wide as a `size_t`.
+const HARNESS: [(&str, &str, &str); 4] = [
+    ("LLVMFuzzerTestOneInput", "int", "void *, long"),
+    ("LLVMFuzzerInitialize", "int", "void *, void *"),
+    ("LLVMFuzzerCustomMutator", "long", "void *, long, long, int"),
+    ("LLVMFuzzerCustomCrossOver", "long", "void *, long, void *, long, void *, long, int"),
+];
+
 /// What it takes to build the code of a [`Project`].
 #[derive(Debug)]
 pub struct Extracted {
@@ -73,7 +82,7 @@ impl Project {
             total += text.len();
             let name = Path::new(original.file_name().unwrap_or("stdin".as_ref()));
             let text = [undone.as_bytes(), self.pragmas(*scope, unit).as_bytes(), &text].concat();
-            let copy = write(number.to_string(), &name.with_extension("c"), &text)?;
+            let copy = write(number.to_string(), &name.with_extension(unit.extension()), &text)?;
             originals.extend(original.is_absolute().then(|| (copy.clone(), original.to_owned())));
             sources.push((copy, flags(unit, &folder)?));
         }
@@ -133,10 +142,15 @@ impl Project {
     }
 
     /// A source that lets foreign code call into the rest. An instrumented build hides all names
-    /// but those that assembly mentions, even in a comment.
+    /// but those that assembly mentions, even in a comment. It also tells the build which parts of a
+    /// harness are in foreign code.
     fn callbacks(&self) -> Option<String> {
         let names = self.foreign.undefined.iter().filter(|n| is_identifier(n) && self.defines(n));
-        let lines: BTreeSet<_> = names.map(|name| format!("__asm__(\"# {name}\");\n")).collect();
+        let mut lines: BTreeSet<_> = names.map(|name| format!("__asm__(\"# {name}\");\n")).collect();
+        let parts = HARNESS.iter().filter(|(name, ..)| self.foreign.harness.contains(*name));
+        lines.extend(parts.map(|(name, result, parameters)| {
+            format!("{result} {name}({parameters});\nvoid *slalom_{name} = {name};\n")
+        }));
         (!lines.is_empty()).then(|| lines.into_iter().collect())
     }
 
@@ -158,7 +172,9 @@ impl Project {
         }
         words.extend(foreign.run_path.iter().flat_map(|folder| ["-rpath".into(), folder.into()]));
         let words = words.into_iter().flat_map(|word| ["-Xlinker".into(), word]);
-        words.chain(self.flags.iter().cloned()).collect()
+        let is_cxx = |name: &String| name.starts_with("_Z") || name.starts_with("__gxx_");
+        let needs_cxx = foreign.undefined.iter().any(|name| is_cxx(name) && !self.defines(name));
+        words.chain(self.flags.iter().cloned()).chain(needs_cxx.then(|| "-lstdc++".into())).collect()
     }
 
     fn warnings(&self) -> Vec<String> {

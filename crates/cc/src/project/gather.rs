@@ -67,6 +67,8 @@ pub(super) struct Foreign {
     pub(super) libraries: Vec<OsString>,
     pub(super) run_path: Vec<PathBuf>,
     pub(super) undefined: HashSet<String>,
+    /// The functions of libFuzzer's interface that it defines.
+    pub(super) harness: HashSet<String>,
 }
 
 impl Project {
@@ -148,7 +150,8 @@ impl Project {
                     _ => {
                         let found = path::absolute(path)?;
                         self.foreign.run_path.extend(found.parent().map(Path::to_owned));
-                        Symbols { defined: Vec::new(), ..elf.symbols }
+                        let defined = elf.symbols.defined.into_iter().filter(|it| is_of_harness(it));
+                        Symbols { defined: defined.collect(), ..elf.symbols }
                     }
                 };
                 self.add_foreign(path.display().to_string(), &symbols, scope);
@@ -191,6 +194,7 @@ impl Project {
     pub(super) fn add_foreign(&mut self, name: String, symbols: &Symbols, scope: usize) {
         self.add_symbols(symbols, scope);
         self.foreign.undefined.extend(symbols.undefined.iter().cloned());
+        self.foreign.harness.extend(symbols.defined.iter().filter(|it| is_of_harness(it)).cloned());
         if !self.foreign.names.contains(&name) {
             self.foreign.names.push(name);
         }
@@ -268,6 +272,10 @@ impl Project {
         }
         Ok(all_shared)
     }
+}
+
+fn is_of_harness(name: &str) -> bool {
+    name.starts_with("LLVMFuzzer")
 }
 
 fn is_always_linked(name: &OsStr) -> bool {

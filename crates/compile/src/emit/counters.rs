@@ -60,6 +60,7 @@ pub fn object(module: &Module, prepared: &Prepared, plan: &Plan) -> Result<Vec<u
         counters.instrument(function, plan.calls.is_recursive(index));
     }
     fills::redirect(builder);
+    externals::restore_exceptions(module);
     if cfg!(debug_assertions) {
         module.verify()?;
     }

@@ -28,3 +28,24 @@ pub fn export_allocator(module: &Module, passes_on: bool) {
     }
     module.append_assembly(&(assembly + ".popsection\n"));
 }
+
+/// Has every `throw` in the process go through the runtime.
+pub fn export_throw(module: &Module) {
+    module.append_assembly(
+        ".pushsection .text\n.globl __cxa_throw\n.type __cxa_throw, @function\n\
+         __cxa_throw: jmp __slalom_throw\n.popsection\n",
+    );
+}
+
+/// Gives calls their edges for exceptions again, once all is instrumented. Of the runtime, only the
+/// stand-ins and the set-up can throw.
+pub fn restore_exceptions(module: &Module) {
+    module.join_invokes();
+    for function in module.declarations() {
+        let name = function.name();
+        let may_throw = [slalom_runtime::HOOK, "__slalom_start"].iter().any(|it| name.starts_with(it));
+        if name.starts_with("__slalom_") && !may_throw {
+            function.add_attribute("nounwind");
+        }
+    }
+}

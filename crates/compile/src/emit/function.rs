@@ -64,6 +64,7 @@ impl<'a> Instrumenter<'a> {
         }
         let (builder, function) = (self.builder, &self.plan.functions[index]);
         let cfg = &function.cfg;
+        let is_pad: Vec<_> = cfg.blocks.iter().map(|block| block.is_landing_pad()).collect();
         // Checks split blocks, so each block's instructions are listed first.
         let from_start = |start| std::iter::successors(Some(start), |one: &Value| one.next());
         let code: Vec<Vec<_>> =
@@ -96,6 +97,11 @@ impl<'a> Instrumenter<'a> {
         let mut ends_ahead = vec![self.inline && has_sites; code.len()];
         for (block, instructions) in code.iter().enumerate() {
             pass.log.is_ahead = cfg.predecessors[block].iter().any(|&from| ends_ahead[from]);
+            if is_pad[block] {
+                builder.before(instructions[0]);
+                pass.log.reload();
+                pass.log.is_ahead = false;
+            }
             if has_sites && (block == 0 || cfg.is_loop_head(block)) {
                 builder.before(instructions[0]);
                 pass.log.check(instructions[0], watches.as_ref().and_then(|all| all[block]));
@@ -135,12 +141,13 @@ impl Pass<'_> {
             (own, rest) =
                 rest.split_at(rest.iter().take_while(|step| step.0 == instruction).count());
             let is_risky = self.shared.inline && may_end_run(instruction);
-            if own.is_empty() && !is_risky && !instruction.is(Opcode::LLVMRet) {
+            let leaves = instruction.is(Opcode::LLVMRet) || instruction.is(Opcode::LLVMResume);
+            if own.is_empty() && !is_risky && !leaves {
                 continue;
             }
             self.builder.before(instruction);
             own.iter().for_each(|&(_, step)| self.before(instruction, step));
-            if instruction.is(Opcode::LLVMRet) {
+            if leaves {
                 self.leave(instruction);
             } else if is_risky {
                 self.log.publish();

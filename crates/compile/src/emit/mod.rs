@@ -66,6 +66,7 @@ pub fn object(
     if variant == Variant::Events {
         fills::redirect(&builder);
     }
+    externals::restore_exceptions(module);
     if cfg!(debug_assertions) {
         module.verify()?;
     }

@@ -8,7 +8,7 @@ use crate::ir::Module;
 use crate::prepare::Prepared;
 
 /// The functions that register something to run at exit.
-const AT_EXIT: [&str; 4] = ["atexit", "on_exit", "__cxa_atexit", "__cxa_thread_atexit_impl"];
+const AT_EXIT: [&str; 5] = ["atexit", "on_exit", "__cxa_atexit", "__cxa_thread_atexit", "__cxa_thread_atexit_impl"];
 
 /// The twin of `enum slalom_flag`, by the number of each bit.
 enum Flag {
@@ -48,6 +48,9 @@ pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: 
         words.len(),
         words.concat()
     ));
+    if prepared.has_cxx && !is_fast && !replay.standalone {
+        externals::export_throw(module);
+    }
     if is_fast || prepared.has_own_allocator {
         externals::export_allocator(module, prepared.has_own_allocator);
     }

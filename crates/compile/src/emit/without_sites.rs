@@ -30,6 +30,7 @@ pub fn object_without_sites(
     if !replay.standalone {
         count_steps(&builder, prepared);
     }
+    externals::restore_exceptions(module);
     sanitize(module, replay.sanitizers)?;
     if cfg!(debug_assertions) {
         module.verify()?;

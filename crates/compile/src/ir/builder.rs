@@ -8,11 +8,11 @@ use inkwell::llvm_sys::prelude::LLVMBuilderRef;
 
 use super::{Block, IntPredicate, Module, Opcode, RealPredicate, Type, Value};
 
-const NO_NAME: *const c_char = c"".as_ptr();
+pub(super) const NO_NAME: *const c_char = c"".as_ptr();
 
 /// Inserts instructions at a place that it remembers.
 pub struct Builder<'m> {
-    raw: LLVMBuilderRef,
+    pub(super) raw: LLVMBuilderRef,
     pub module: &'m Module,
 }
 
@@ -80,12 +80,10 @@ impl<'m> Builder<'m> {
         rest.delete();
     }
 
-    /// Makes `then`'s instructions run before `instruction` in the rare case that `condition`
-    /// holds, and goes on before `instruction`.
-    pub fn rarely(&self, condition: Value, instruction: Value, then: impl FnOnce()) {
+    /// Moves what comes before `instruction` in its block to a new, unfinished one, and gives that.
+    pub(super) fn split_before(&self, instruction: Value) -> Block {
         let (rest, context) = (instruction.block(), self.module.context());
         let head = Block(llvm!(LLVMInsertBasicBlockInContext(context, rest.0, NO_NAME)));
-        let rare = Block(llvm!(LLVMAppendBasicBlockInContext(context, rest.function().0, NO_NAME)));
         let earlier: Vec<_> = rest.instructions().take_while(|&one| one != instruction).collect();
         self.at_end(head);
         earlier.into_iter().for_each(|one| self.take(one));
@@ -98,7 +96,15 @@ impl<'m> Builder<'m> {
             .replace_with(Value(llvm!(LLVMBasicBlockAsValue(head.0))));
         self.at_end(rest).forget_position();
         llvm!(LLVMInsertIntoBuilder(self.raw, terminator.0));
+        head
+    }
 
+    /// Makes `then`'s instructions run before `instruction` in the rare case that `condition`
+    /// holds, and goes on before `instruction`.
+    pub fn rarely(&self, condition: Value, instruction: Value, then: impl FnOnce()) {
+        let (head, rest) = (self.split_before(instruction), instruction.block());
+        let context = self.module.context();
+        let rare = Block(llvm!(LLVMAppendBasicBlockInContext(context, rest.function().0, NO_NAME)));
         let branch = self.at_end(head).branch(condition, rare, rest);
         let weights = [self.module.string("branch_weights"), self.u32(1), self.u32(1 << 20)];
         self.module.attach(branch, "prof", self.module.node(&weights));

@@ -16,6 +16,7 @@ macro_rules! llvm {
 }
 
 mod builder;
+mod exceptions;
 mod ffi;
 mod layout;
 mod module;

@@ -275,6 +275,14 @@ impl Value {
         llvm!(LLVMSetVisibility(self.0, LLVMVisibility::LLVMHiddenVisibility));
     }
 
+    /// Keeps the linker from taking another object's copy of an inline function or its variables in
+    /// place of this one.
+    pub fn leave_comdat(self) {
+        if !llvm!(LLVMIsAGlobalObject(self.0)).is_null() {
+            llvm!(inkwell::llvm_sys::comdat::LLVMSetComdat(self.0, std::ptr::null_mut()));
+        }
+    }
+
     /// A variable's first value.
     pub fn initializer(self) -> Option<Self> {
         Self::present(llvm!(LLVMGetInitializer(self.0)))

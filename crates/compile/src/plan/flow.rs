@@ -5,7 +5,7 @@ use slalom_model::{Outcome, Program, SiteId};
 
 use super::{CallGraph, Function, Step};
 use crate::ir::{Module, Opcode};
-use crate::prepare::{DESTRUCTORS, MAIN, SETUP};
+use crate::prepare::{DESTRUCTORS, MAIN, Prepared, SETUP};
 
 type Node = u32;
 
@@ -21,11 +21,14 @@ struct Graph<'a> {
     jump: Node,
     /// Where the program starts to exit.
     exit: Node,
+    /// Whether a call that does not return may throw.
+    has_exceptions: bool,
 }
 
 /// The edges of [`Program::flow`].
 pub fn edges(
     module: &Module,
+    prepared: &Prepared,
     program: &Program,
     functions: &[Function],
     calls: &CallGraph,
@@ -42,6 +45,7 @@ pub fn edges(
         matters: &matters,
         jump: outcomes,
         exit: outcomes + 1,
+        has_exceptions: prepared.has_cxx,
     };
     for (index, function) in functions.iter().enumerate().filter(|&(index, _)| matters[index]) {
         graph.add_function(index, function);
@@ -53,7 +57,7 @@ pub fn edges(
         graph.edges.push((returned, hub + 1));
     }
 
-    let has_handlers = ["atexit", "on_exit"].iter().any(|name| module.function(name).is_some());
+    let has_handlers = ["atexit", "on_exit", "__cxa_atexit"].iter().any(|name| module.function(name).is_some());
     let handled = if has_handlers { graph.call_back(graph.exit) } else { graph.exit };
     let root = |name| functions.iter().position(|one| one.is_root && one.value.name() == name);
     if let [Some(setup), Some(main), Some(last)] =
@@ -142,7 +146,10 @@ impl Graph<'_> {
                 };
                 self.edges.push((from, first + next as Node));
             }
-            if function.cfg.blocks[number].terminator().is(Opcode::LLVMRet) {
+            // An exception leaves as a return does, since the edge to a handler follows its call.
+            let end = function.cfg.blocks[number].terminator();
+            let may_throw = self.has_exceptions && end.is(Opcode::LLVMUnreachable);
+            if end.is(Opcode::LLVMRet) || end.is(Opcode::LLVMResume) || may_throw {
                 self.edges.push((at, self.entry(index) + 1));
             }
         }

@@ -3,10 +3,12 @@
 mod automata;
 mod calls;
 mod cfg;
+mod cxx;
 mod decisions;
 mod flow;
 mod function;
 mod mutations;
+mod providers;
 mod segments;
 mod sites;
 mod state;
@@ -23,7 +25,7 @@ pub use segments::may_end_run;
 use table::Table;
 
 use crate::ir::{Module, Opcode, Value};
-use crate::prepare::{Outline, Prepared, ROOTS, original_name};
+use crate::prepare::{CROSS_OVER, MUTATE, Outline, Prepared, ROOTS, original_name};
 
 /// Everything that is known about a prepared module.
 pub struct Plan {
@@ -47,27 +49,36 @@ impl Plan {
         let mut functions = Vec::new();
         for value in definitions {
             let cfg = Cfg::new(value);
+            scanner.enter(value);
             let blocks = cfg.blocks.iter().map(|&block| scanner.scan(block, &mut table)).collect();
             let is_root = ROOTS.contains(&value.name().as_str());
             let size = value.instructions().count();
             let mut function = Function { value, cfg, blocks, size, is_root };
             add_error(&mut function, &mut table);
             add_ticks(&mut function, &mut table);
+            providers::add_ticks(&mut function, &mut table);
             functions.push(function);
         }
         let calls = CallGraph::new(&functions);
         for (index, function) in functions.iter_mut().enumerate() {
-            add_entries(function, calls.is_address_taken(index), &mut table);
+            if !prepared.mutator_functions.contains(&function.value) {
+                add_entries(function, calls.is_address_taken(index), &mut table);
+            }
         }
         let state = state::add_sites(module, &prepared.reads, &mut functions, &calls, &mut table);
-        let segment_starts = segments::add(&functions, &prepared.unreachable, &mut table);
+        let segment_starts = segments::add(&functions, prepared, &mut table);
         let mutations = mutations::add(&functions, prepared, &mut table);
         let mut program = table.program;
         program.kind = prepared.kind;
         program.entry = prepared.entry.clone();
+        if prepared.has_cxx {
+            cxx::count_once(&functions, &mut program);
+        }
+        program.has_custom_mutator = module.function(MUTATE).is_some();
+        program.has_custom_crossover = module.function(CROSS_OVER).is_some();
         program.words = words::find(module);
         program.texts = words::texts(module);
-        program.flow = flow::edges(module, &program, &functions, &calls);
+        program.flow = flow::edges(module, prepared, &program, &functions, &calls);
         Self { program, functions, calls, state, segment_starts, mutations }
     }
 }

@@ -5,22 +5,23 @@ use slalom_model::{Location, Segment};
 
 use super::{Function, Table};
 use crate::ir::{Opcode, Value};
-use crate::prepare::Outline;
+use crate::prepare::{Outline, Prepared};
 
 /// Adds the functions and their segments to the table. Returns where those that can run start.
 pub(super) fn add(
     functions: &[Function],
-    unreachable: &[Outline],
+    prepared: &Prepared,
     table: &mut Table,
 ) -> Vec<Value> {
     let mut starts = Vec::new();
     let mut files = FxHashMap::default();
-    for function in functions {
+    for function in functions.iter().filter(|it| !prepared.mutator_functions.contains(&it.value)) {
         let Some(outline) = Outline::without_lines(function.value) else { continue };
         let index = add_function(&outline, Some(starts.len() as u32), table);
         let first_line = table.program.functions[index as usize].location;
         let mut lines = vec![(first_line.file, first_line.line)];
-        for block in &function.cfg.blocks {
+        // What a landing pad does has the lines of other statements, or those of closing braces.
+        for block in function.cfg.blocks.iter().filter(|block| !block.is_landing_pad()) {
             let (mut start, mut may_stop) = (block.start(), false);
             let mut close = |start, lines: &mut Vec<_>, table: &mut Table| {
                 if !lines.is_empty() {
@@ -31,8 +32,15 @@ pub(super) fn add(
             };
             for instruction in std::iter::successors(Some(start), |one| one.next()) {
                 let (key, number) = instruction.line();
-                if number != 0 && !instruction.is(Opcode::LLVMUnreachable) {
-                    let file = *files.entry(key).or_insert_with(|| table.file(instruction.file()));
+                // clang inlines some of the C++ library's functions even at `-O0`.
+                let mut users_file = || {
+                    let name = instruction.file();
+                    (!prepared.has_cxx || !slalom_tools::is_system_file(&name)).then(|| table.file(name))
+                };
+                if number != 0
+                    && !instruction.is(Opcode::LLVMUnreachable)
+                    && let Some(file) = *files.entry(key).or_insert_with(&mut users_file)
+                {
                     if !lines.contains(&(file, number)) {
                         // A run that ends on an earlier line has not been on this one.
                         if std::mem::take(&mut may_stop) {
@@ -46,7 +54,7 @@ pub(super) fn add(
             close(start, &mut lines, table);
         }
     }
-    for outline in unreachable {
+    for outline in &prepared.unreachable {
         let function = add_function(outline, None, table);
         let file = table.program.functions[function as usize].location.file;
         let lines = outline.lines.iter().map(|&line| (file, line)).collect();

@@ -40,6 +40,10 @@ pub struct Scanner<'a> {
     functions: FxHashMap<Value, usize>,
     prepared: &'a Prepared,
     readers: u32,
+    /// Whether the present function is in a system header of C++.
+    is_system: bool,
+    /// Whether it serves only the custom mutator.
+    is_mutators: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -49,7 +53,15 @@ impl<'a> Scanner<'a> {
             functions: definitions.iter().copied().zip(0..).collect(),
             prepared,
             readers: 0,
+            is_system: false,
+            is_mutators: false,
         }
+    }
+
+    /// Comes before the blocks of each function.
+    pub fn enter(&mut self, function: Value) {
+        self.is_system = self.prepared.has_cxx && slalom_tools::is_system_file(&function.file());
+        self.is_mutators = self.prepared.mutator_functions.contains(&function);
     }
 
     pub(super) fn scan(&mut self, block: Block, table: &mut Table) -> Steps {
@@ -63,6 +75,9 @@ impl<'a> Scanner<'a> {
             }
             if let Some(step) = self.call_step(instruction, table) {
                 steps.body.push((instruction, step));
+            }
+            if self.is_mutators {
+                continue;
             }
             if let found @ [_, ..] = &self.prepared.decisions[..] {
                 let site_of = |condition| Some(last_decision(&steps, condition)?.0);
@@ -105,6 +120,8 @@ impl<'a> Scanner<'a> {
         match instruction.opcode()? {
             Opcode::LLVMICmp => Some(SiteKind::Compare(integer_comparison(instruction))),
             Opcode::LLVMFCmp => float_comparison(instruction).map(SiteKind::Compare),
+            // The library's layers hand each Boolean on many times.
+            _ if self.is_system => None,
             Opcode::LLVMTrunc if self.prepared.reads.contains_key(&instruction.operand(0)) => {
                 Some(SiteKind::BooleanCall)
             }

@@ -36,8 +36,8 @@ pub fn texts(module: &Module) -> Vec<Vec<u8>> {
 /// The arrays of bytes in a module, without their closing zeros.
 fn arrays(module: &Module) -> impl Iterator<Item = Vec<u8>> {
     module.variables().into_iter().filter_map(|variable| {
-        let is_function_name = variable.name().starts_with("__");
-        let mut bytes = variable.initializer().filter(|_| !is_function_name)?.bytes()?;
+        let is_own_name = ["__", "_ZTS"].iter().any(|start| variable.name().starts_with(start));
+        let mut bytes = variable.initializer().filter(|_| !is_own_name)?.bytes()?;
         bytes.truncate(bytes.iter().rposition(|&byte| byte != 0)? + 1);
         Some(bytes)
     })

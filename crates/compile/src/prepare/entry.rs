@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use slalom_model::{Entry, Stream};
 
 use super::{hint, reads};
-use crate::ir::{Builder, Module, Value};
+use crate::ir::{Builder, Linkage, Module, Value};
 use crate::{Error, Streams};
 
 /// Runs the constructors, and the fuzzer entry's set-up.
@@ -35,10 +35,12 @@ impl<'a> Start<'a> {
     /// Chooses between `main` and the fuzzer entry.
     pub fn find(module: &Module, streams: &'a Streams) -> Result<Self, Error> {
         let defined = |name| module.function(name).filter(|one| !one.is_declaration());
+        // An object from another compiler may define these.
+        let promised = |name| module.function(name).filter(|&one| is_promised(one));
         let mut wanted = streams.wanted.clone();
         wanted.sort();
         wanted.dedup();
-        let (function, setup) = match (defined("main"), defined(FUZZER_ENTRY)) {
+        let (function, setup) = match (defined("main"), promised(FUZZER_ENTRY)) {
             (Some(main), None) => (main, None),
             (Some(main), Some(fuzzer))
                 if !wanted.is_empty() || is_harness(module, main, fuzzer) =>
@@ -47,7 +49,7 @@ impl<'a> Start<'a> {
             }
             (_, Some(fuzzer)) if wanted.is_empty() => {
                 wanted.push(Stream::Data);
-                (fuzzer, defined(FUZZER_SETUP))
+                (fuzzer, promised(FUZZER_SETUP))
             }
             (_, Some(_)) => {
                 return Err(Error::Compile(format!(
@@ -129,6 +131,11 @@ impl<'a> Start<'a> {
     }
 }
 
+/// Whether a function is defined, or is used and so has to be defined elsewhere.
+pub fn is_promised(function: Value) -> bool {
+    function.linkage() != Linkage::LLVMExternalWeakLinkage
+}
+
 /// Whether `main` leads to an input function by calls that do not pass through `fuzzer`.
 fn is_harness(module: &Module, main: Value, fuzzer: Value) -> bool {
     let mut pending = reads::input_functions(module);
@@ -151,7 +158,7 @@ pub fn add_destructors(builder: &Builder) {
 }
 
 /// Calls a function with as many of `offered` as it takes, and zeroes for the rest.
-fn call(builder: &Builder, function: Value, offered: &[Value]) -> Value {
+pub fn call(builder: &Builder, function: Value, offered: &[Value]) -> Value {
     let adapt = |(index, parameter): (usize, Value)| match offered.get(index) {
         Some(&value) => builder.convert(value, parameter.ty(), true),
         None => parameter.ty().zero(),

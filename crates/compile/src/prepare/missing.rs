@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use slalom_model::{Kind, StandIn, StandInKind};
+use slalom_tools::names::signature;
 
 use super::symbols::words;
 use crate::Error;
@@ -60,12 +61,12 @@ pub fn define(
             stand_ins.push(StandIn { name: name.clone(), kind });
             // Code that speaks to a sanitizer is built without one too.
             if !SANITIZER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
-                functions.push(name);
+                functions.push(signature(&name));
             }
         } else {
             let kind = StandInKind::Variable(define_variable(builder, symbol));
             stand_ins.push(StandIn { name: name.clone(), kind });
-            variables.push(name);
+            variables.push(signature(&name));
         }
     }
     if kind == Kind::Program

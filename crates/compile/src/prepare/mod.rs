@@ -1,12 +1,14 @@
 //! The rewrites that every build shares, made before the sites are numbered.
 
 mod arguments;
+mod constants;
 pub mod decisions;
 mod entry;
 mod halves;
 mod hint;
 mod ifuncs;
 mod missing;
+mod mutators;
 mod outline;
 mod precision;
 mod reads;
@@ -17,13 +19,14 @@ mod symbols;
 use std::ffi::OsString;
 
 pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP};
+pub use mutators::{CROSS_OVER, MUTATE};
 pub use outline::Outline;
 pub use reads::{Reads, length_bound};
 pub use switches::Cases;
 pub use symbols::original_name;
 
 use rustc_hash::FxHashSet;
-use slalom_model::{Entry, Kind, StandIn};
+use slalom_model::{Entry, Kind, StandIn, Stream};
 
 use self::entry::Start;
 use crate::ir::{Builder, Module, Value};
@@ -56,6 +59,10 @@ pub struct Prepared {
     pub has_own_allocator: bool,
     /// Whether a generated harness takes notes of its calls.
     pub has_harness: bool,
+    /// Whether any source is C++.
+    pub has_cxx: bool,
+    /// The functions that serve only the custom mutator.
+    pub mutator_functions: FxHashSet<Value>,
     pub reads: Reads,
     pub cases: Cases,
     /// The functions that have been dropped.
@@ -80,6 +87,14 @@ pub fn module(
     }
     let decisions =
         if clang::has_mcdc(options, replay) { decisions::lower(&builder)? } else { Vec::new() };
+    module.split_invokes();
+    let has_cxx = options.has_cxx();
+    if has_cxx {
+        constants::fold(&builder);
+        if module.definitions().iter().any(|one| symbols::is_replaceable(&one.name())) {
+            linker.keep_own_new();
+        }
+    }
     let start = Start::find(module, &options.streams)?;
     let defines = |name: &&str| module.function(name).is_some_and(|one| !one.is_declaration());
     let has_own_allocator = kind != Kind::Task && ALLOCATOR[..2].iter().all(defines);
@@ -94,6 +109,8 @@ pub fn module(
         surroundings::count_polls(&builder);
     }
     let ifuncs = ifuncs::lower(&builder);
+    let mut mutators = mutators::find(module);
+    mutators.retain(|_| start.entry.0 == [Stream::Data]);
     symbols::rename(module);
     let setup_takes_input = start.add_setup(&builder, || {
         for (slot, resolver) in ifuncs {
@@ -102,6 +119,10 @@ pub fn module(
     });
     start.add_main(&builder);
     entry::add_destructors(&builder);
+    for (adapter, function) in mutators {
+        mutators::add_adapter(&builder, adapter, function);
+        roots.push(adapter.to_owned());
+    }
     let is_planned = !replay.sanitizers.any() && !replay.standalone;
     let unreachable = drop_unreachable(module, &roots, is_planned)?;
     let hint = start.hint(module);
@@ -125,6 +146,8 @@ pub fn module(
         setup_takes_input,
         has_own_allocator,
         has_harness,
+        has_cxx,
+        mutator_functions: mutators::own_functions(module),
         reads,
         cases,
         unreachable,

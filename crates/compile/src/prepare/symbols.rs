@@ -11,7 +11,18 @@ pub const SUFFIX: &str = ".own";
 
 /// The name that the source gives to a definition.
 pub fn original_name(symbol: Value) -> String {
-    symbol.name().split('.').next().unwrap_or_default().to_owned()
+    let name = symbol.name();
+    slalom_tools::names::plain_name(name.split('.').next().unwrap_or_default())
+}
+
+/// Whether a name is that of a global `operator new` or `delete` that a program may replace. The
+/// C++ library then uses it too.
+pub fn is_replaceable(name: &str) -> bool {
+    let rest = ["_Znw", "_Zna", "_ZdlP", "_ZdaP"].iter().find_map(|start| name.strip_prefix(start));
+    rest.and_then(|rest| rest.get(1..)).is_some_and(|parameters| {
+        let parameters = parameters.trim_start_matches(['m', 'j']);
+        parameters.trim_start_matches("St11align_val_t").trim_start_matches("RKSt9nothrow_t").is_empty()
+    })
 }
 
 fn defined(module: &Module) -> impl Iterator<Item = Value> {
@@ -29,7 +40,10 @@ fn named_in_assembly(module: &Module) -> FxHashSet<String> {
     let instructions = module.definitions().into_iter().flat_map(Value::instructions);
     let mut texts: FxHashSet<_> = instructions.filter_map(|one| one.callee()?.assembly()).collect();
     texts.insert(module.assembly());
-    let is_defined = |word: &&str| module.function(word).or(module.variable(word)).is_some();
+    let aliases: FxHashSet<_> = module.aliases().into_iter().map(Value::name).collect();
+    let is_defined = |word: &&str| {
+        module.function(word).or(module.variable(word)).is_some() || aliases.contains(*word)
+    };
     let names = texts.iter().flat_map(|text| words(text)).filter(is_defined);
     names.filter(|name| *name != "main" && !is_in_libc(name)).map(str::to_owned).collect()
 }
@@ -40,7 +54,8 @@ pub fn rename(module: &Module) {
     let kept = named_in_assembly(module);
     for symbol in defined(module) {
         let name = symbol.name();
-        if !kept.contains(&name) {
+        symbol.leave_comdat();
+        if !kept.contains(&name) && !is_replaceable(&name) {
             symbol.set_name(&(name + SUFFIX));
         }
     }
@@ -59,7 +74,7 @@ pub fn drop_unreachable(module: &Module, roots: &[String]) -> Result<(), Error> 
     let in_assembly = named_in_assembly(module);
     for symbol in defined(module) {
         let name = symbol.name();
-        if roots.contains(&name) || in_assembly.contains(&name) {
+        if roots.contains(&name) || in_assembly.contains(&name) || is_replaceable(&name) {
             symbol.set_linkage(Linkage::LLVMExternalLinkage);
         } else if symbol.linkage() != Linkage::LLVMPrivateLinkage {
             symbol.set_linkage(Linkage::LLVMInternalLinkage);

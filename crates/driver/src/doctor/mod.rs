@@ -37,6 +37,13 @@ const CHECKS: &[Check] = &[
         fix: "apt install gcc-multilib, on a kernel that runs i386 programs",
     },
     Check {
+        name: "C++",
+        run: toolchain::cxx,
+        needs_clang: true,
+        needed_for: "harnesses and programs in C++",
+        fix: "apt install g++ libclang-rt-19-dev",
+    },
+    Check {
         name: "sanitizers",
         run: toolchain::sanitizers,
         needs_clang: true,

@@ -21,6 +21,19 @@ int main(void) { return sum(__VERIFIER_nondet_uchar()); }
 ";
 const INPUT: u8 = 30;
 
+/// Uses the C++ library and libFuzzer's header, and returns its input by way of an exception.
+const THROWER: &str = "#include <fuzzer/FuzzedDataProvider.h>
+#include <string>
+extern \"C\" unsigned char __VERIFIER_nondet_uchar(void);
+int main() {
+  try {
+    throw std::string(__VERIFIER_nondet_uchar(), 'x');
+  } catch (const std::string &text) {
+    return text.size();
+  }
+}
+";
+
 /// Has one bug for each sanitizer.
 const FAULTY: &str = "#include <stdlib.h>
 int main(int count, char **words) {
@@ -34,8 +47,19 @@ int main(int count, char **words) {
 /// Builds a program as `slalom trace` does, and checks what it computes.
 pub fn build_and_run(session: &Session, data_model: DataModel) -> Result<String, String> {
     let pointer_bytes = if data_model == DataModel::Ilp32 { 4 } else { 8 };
+    expect(session, write(session, "sum.c", SUM)?, data_model, INPUT + pointer_bytes)?;
+    Ok(format!("{CLANG} compiled, linked and ran a {}-bit program", 8 * pointer_bytes))
+}
+
+/// The same for C++.
+pub fn cxx(session: &Session) -> Result<String, String> {
+    expect(session, write(session, "thrower.cc", THROWER)?, DataModel::Lp64, INPUT)?;
+    Ok("a C++ program threw and caught an exception".into())
+}
+
+fn expect(session: &Session, source: PathBuf, data_model: DataModel, status: u8) -> Result<(), String> {
     let program = ProgramOptions {
-        files: vec![write(session, "sum.c", SUM)?],
+        files: vec![source],
         m32: data_model == DataModel::Ilp32,
         // The sandbox has a check of its own, and this program is harmless.
         sandbox: false,
@@ -48,10 +72,10 @@ pub fn build_and_run(session: &Session, data_model: DataModel) -> Result<String,
     let result =
         trace(&options, session, |_, run, _, _| (run.ending.termination, run.ending.returned))
             .map_err(|error| ExecError::from(error).to_string())?;
-    if result != (Termination::Returned, INPUT + pointer_bytes) {
+    if result != (Termination::Returned, status) {
         return Err("a program was built, but it gave a wrong result".into());
     }
-    Ok(format!("{CLANG} compiled, linked and ran a {}-bit program", 8 * pointer_bytes))
+    Ok(())
 }
 
 /// Checks that both sanitizers report a bug.

@@ -97,7 +97,7 @@ fn expectation(Finding { kind, place, sanitizer, known, .. }: &Finding) -> Expec
             None => None,
         },
         crashes: kind.starts_with("SIG")
-            || ["abort", "assertion", "stack-overflow"].contains(&&**kind),
+            || ["abort", "assertion", "stack-overflow", "uncaught-exception"].contains(&&**kind),
         hangs: kind == "hang",
         known: *known,
     })

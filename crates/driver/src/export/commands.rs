@@ -47,7 +47,9 @@ impl Commands {
             let path = free_name(recipe, &file, ending);
             // gcc's sanitizers miss some of what clang's have found, and it has none for `memory`.
             let is_clang = sanitizers.contains(&Sanitizer::Memory)
-                || (!sanitizers.is_empty() && is_installed(CLANG));
+                || ((!sanitizers.is_empty() || recipe.has_cxx) && is_installed(CLANG));
+            let first = recipe.cxx_commands(&path, &out, &sanitizers, is_clang.then_some(CLANG));
+            builds.extend(first.iter().map(command_line));
             let (mut before, mut after) =
                 recipe.command(&file, &path, &out, &sanitizers, is_clang.then_some(CLANG));
             after.extend(format.libraries().iter().map(Into::into));

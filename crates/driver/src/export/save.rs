@@ -99,6 +99,7 @@ pub fn save(
         unconfirmed: recorded.filter(|_| units.is_some() || !printed.is_empty()),
         units,
         printed,
+        has_cxx: subject.has_cxx(),
         has_address_sanitizer: builds.sanitizers().address,
     };
     write(&recipe, extras)

@@ -43,6 +43,10 @@ pub fn run(
     let build = |&(compiler, level): &(&str, &str)| {
         let binary = source.with_file_name(format!("{compiler}{level}"));
         let clang = (compiler == CLANG).then_some(CLANG);
+        for words in recipe.cxx_commands(&binary, out, &BTreeSet::new(), clang) {
+            let words = words.into_iter().skip(1).filter(|word| word != "-g" && word != "-fwrapv");
+            compile(compiler, words.chain([level, "-w"].map(Into::into)), folder)?;
+        }
         let (before, after) = recipe.command(&source, &binary, out, &BTreeSet::new(), clang);
         let words = before.into_iter().skip(1).filter(|word| word != "-g" && word != "-fwrapv");
         compile(compiler, words.chain(after).chain([level, "-w"].map(Into::into)), folder)

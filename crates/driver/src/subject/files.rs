@@ -94,7 +94,7 @@ fn locate(path: &Path) -> Result<PathBuf, Error> {
         )));
     }
     Err(Error::Usage(format!(
-        "{name} is not a C program: give .c or .i files and libraries, a binary that slalom-cc \
+        "{name} is not a C program: give C or C++ sources and libraries, a binary that slalom-cc \
          built, or one .yml task"
     )))
 }

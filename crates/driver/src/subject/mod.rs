@@ -1,5 +1,6 @@
 //! The program under test, as the user's options, a task file or a binary give it.
 
+mod cxx;
 mod files;
 mod harness;
 mod includes;
@@ -16,6 +17,7 @@ use slalom_compile::{Sanitizers, Shape, Source, Streams, dialect, split_flags};
 use slalom_harness::{Contracts, HEADER, Library, Request, Unit};
 use slalom_model::{DataModel, Entry, Kind, Stream};
 use slalom_output::{Metadata, Property, Purpose};
+use slalom_tools::Language;
 use slalom_triage::Sources;
 
 pub use self::harness::{CALLS_HEADER_FILE, Generated};
@@ -50,6 +52,8 @@ pub struct Subject {
     /// The user's flags for clang, with those that binaries and `slalom.h` add.
     pub clang_flags: Vec<OsString>,
     originals: Originals,
+    /// The part of the C++ library that is compiled with it.
+    cxx_library: Option<Source>,
 }
 
 impl Subject {
@@ -103,6 +107,7 @@ impl Subject {
             options: options.clone(),
             named: files.named,
             main_file: files.main_file,
+            cxx_library: cxx::strings(&sources, session)?,
             sources,
             harness: None,
             contracts: read_contracts(options)?,
@@ -153,6 +158,7 @@ impl Subject {
                 "{path} is a harness already: leave out --function and --api"
             )));
         }
+        cxx::check_harness(&self.sources)?;
         let units: Vec<_> = self.sources.iter().map(|source| self.unit(source)).collect();
         let (clang_flags, data_model) = (self.clang_flags.clone(), self.data_model);
         let linker = slalom_compile::Options {
@@ -205,15 +211,22 @@ impl Subject {
         flags.extend(includes::flags_of(source));
         flags.extend(split_flags(&self.clang_flags).0);
         flags.push(if self.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" }.into());
+        flags.retain(|flag| Language::of(&source.path).takes(flag));
         Unit { path: source.path.clone(), flags }
     }
 
     /// The sources as the build gets them.
     pub fn compiled_sources(&self) -> Result<Vec<Source>, Error> {
-        match self.has_mcdc {
-            true => self.sources.iter().map(mcdc::prepared).collect(),
-            false => Ok(self.sources.clone()),
-        }
+        let own = match self.has_mcdc {
+            true => self.sources.iter().map(mcdc::prepared).collect::<Result<_, _>>()?,
+            false => self.sources.clone(),
+        };
+        Ok(own.into_iter().chain(self.cxx_library.clone()).collect())
+    }
+
+    /// Whether it has C++ in it, and so needs that library.
+    pub fn has_cxx(&self) -> bool {
+        self.cxx_library.is_some() || self.clang_flags.iter().any(|flag| flag == "-lstdc++")
     }
 
     /// The functions that it calls, if it makes sequences of calls.

@@ -53,6 +53,17 @@ impl Operand {
         drawn.into_iter().map(|(_, operand)| operand).collect()
     }
 
+    /// The bytes of this side and of the other, as an input may hold them.
+    pub fn sides(&self, rng: &mut SmallRng) -> [Vec<u8>; 2] {
+        let size = |value: u64| (value.max(1).ilog2() as usize / 8 + 1).next_power_of_two();
+        let (width, is_big) = (size(self.seen | self.other), rng.random());
+        [self.seen, self.other].map(|side| match self.bits {
+            Some(_) if is_big => side.to_be_bytes()[8 - width..].to_vec(),
+            Some(_) => side.to_le_bytes()[..width].to_vec(),
+            None => side.to_le_bytes().into_iter().take_while(|&byte| byte != 0).collect(),
+        })
+    }
+
     /// A place near `from` that holds this side, and the bytes of the other.
     pub fn replacement(
         &self,

@@ -12,6 +12,7 @@ use slalom_model::{
 };
 
 use super::parent::{Parent, run_with_checksums};
+use super::provider::provided_numbers;
 use super::taint::filler;
 use crate::numbers::{Form, Stored, replace};
 use crate::runner::Runner;
@@ -81,6 +82,8 @@ pub(crate) struct View {
     places: Vec<Place>,
     /// The parent's own values.
     input: Input,
+    /// How many of the last bytes are a `FuzzedDataProvider`'s numbers, which stay at the end.
+    provided: usize,
 }
 
 impl View {
@@ -98,7 +101,9 @@ impl View {
             input.fields.push(Field { offset, ty, reader, event: 0 });
             input.bytes.extend(&place.bits(parent.input.content(span)).to_le_bytes()[..ty.size()]);
         }
-        Self { parent, span, places, input }
+        let numbers = provided_numbers(program, &parent.events, reads.range.len());
+        let provided = numbers.iter().map(Range::len).sum();
+        Self { parent, span, places, input, provided }
     }
 
     /// The parent's values.
@@ -115,7 +120,10 @@ impl View {
             let with = match (place, field.number(values)) {
                 (Place::Length, length) => {
                     let room = self.parent.input.spans[self.span].room();
-                    content.resize((length.as_f64() as usize).min(room), filler(original));
+                    let end = content.split_off(content.len().saturating_sub(self.provided));
+                    let length = (length.as_f64() as usize).min(room);
+                    content.resize(length.saturating_sub(end.len()), filler(original));
+                    content.extend(&end[end.len().saturating_sub(length)..]);
                     continue;
                 }
                 (Place::Integer(stored), _) => stored.spell(original, field.bits(values) as u64),

@@ -9,7 +9,7 @@ use slalom_model::{Operands, SiteKind};
 
 use super::descent::solve;
 use super::hints::try_hints;
-use crate::bytes::{Parent, Place, Replacements, Taint, View, aligned};
+use crate::bytes::{Parent, Place, Replacements, Taint, View, aligned, provided_numbers};
 use crate::descent::{Objective, dependencies};
 use crate::knobs::DIGIT_RADIX;
 use crate::numbers::{Form, Stored};
@@ -77,8 +77,11 @@ pub(super) fn work(runner: &mut Runner<'_>, objective: &Objective) -> Result<(),
     let float = float_among(&moved, content, runner.rng().random()).filter(|_| is_real);
     // One digit alone does not show its radix.
     let (mut taken, radix) = (0, DIGIT_RADIX.pick(&mut runner.rng()));
+    let provided = provided_numbers(runner.program(), &parent.events, content.len());
     for &at in &positions {
-        let place = match (taint.number_at(at), &float) {
+        let number = provided.iter().find(|number| number.contains(&at));
+        let number = number.map(|range| Stored { range: range.clone(), form: Form::Little });
+        let inferred = match (taint.number_at(at), &float) {
             (_, Some(float)) if float.contains(&at) => Place::Float(float.clone()),
             (Some(Stored { range, form: Form::Digits(10) }), _) if is_real => {
                 Place::real_from(content, range.clone())
@@ -89,6 +92,7 @@ pub(super) fn work(runner: &mut Runner<'_>, objective: &Objective) -> Result<(),
             (Some(number), _) => Place::Integer(number.clone()),
             (None, _) => Place::Integer(Stored::byte(at)),
         };
+        let place = number.map_or(inferred, Place::Integer);
         if let Some(range) = place.range().filter(|range| range.start >= taken) {
             taken = range.end;
             places.push(place);

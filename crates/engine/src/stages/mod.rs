@@ -2,6 +2,7 @@
 
 mod calls;
 mod counters;
+mod custom;
 mod descent;
 mod domains;
 mod fields;
@@ -50,6 +51,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Domains, new::<domains::Domains>(), [1.0, 1.0, 0.0]),
         row(Part::Hints, new::<hints::Hints>(), [0.5, 0.5, 0.0]),
         row(Part::Havoc, new::<havoc::ByteMutation>(), [0.0, 8.0, 20.0]),
+        row(Part::CustomMutator, new::<custom::CustomMutator>(), [0.0, 16.0, 30.0]),
         row(Part::Replacement, new::<replacement::Replacement>(), [0.0, 1.5, 3.0]),
         row(Part::Fields, new::<fields::Fields>(), [0.0, 1.0, 2.0]),
         row(Part::Grammar, new::<grammar::Grammar>(), [0.0, 2.0, 10.0]),

@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use slalom_model::{DataModel, Entry, StandIn};
+use slalom_tools::{Language, is_cxx};
 
 use super::case::{Printed, Sanitizer};
 use super::units::Units;
@@ -43,6 +44,9 @@ pub struct Recipe {
     /// Whether the run had AddressSanitizer, and so a pattern in each local variable that is not set.
     #[serde(default)]
     pub has_address_sanitizer: bool,
+    /// Whether the program needs the C++ library.
+    #[serde(default)]
+    pub has_cxx: bool,
     /// Whether the run had no sandbox.
     #[serde(default)]
     pub is_unconfined: bool,
@@ -92,7 +96,47 @@ impl Recipe {
         sanitizers: &BTreeSet<Sanitizer>,
         clang: Option<&str>,
     ) -> (Vec<OsString>, Vec<OsString>) {
-        let mut words = vec![clang.unwrap_or("cc"), "-g", "-std=gnu11"];
+        let mut words = self.compiler(sanitizers, clang);
+        words.extend(["-Wl,--gc-sections".into(), "-o".into(), operand(binary)]);
+        words.extend(self.files.iter().enumerate().map(|(index, file)| match self.is_apart(file) {
+            true => object(binary, index),
+            false => operand(file.as_ref()),
+        }));
+        // Constructors run in the order of their files, and the fuzzer entry's must be the last.
+        let mut after = [vec![operand(source)], self.flags_for(Language::C, out)].concat();
+        if self.has_cxx {
+            let is_sanitized = clang.is_some() && !sanitizers.is_empty();
+            after.extend(is_sanitized.then(|| "-fsanitize-link-c++-runtime".into()));
+            after.push("-lstdc++".into());
+        }
+        after.push("-lm".into());
+        (words, after)
+    }
+
+    /// The commands that must come before that one. They compile the C++ sources, if those cannot
+    /// have the same flags as the C ones.
+    pub fn cxx_commands(
+        &self,
+        binary: &Path,
+        out: &Path,
+        sanitizers: &BTreeSet<Sanitizer>,
+        clang: Option<&str>,
+    ) -> Vec<Vec<OsString>> {
+        let command = |(index, file): (usize, &OsString)| {
+            let own = vec!["-c".into(), "-o".into(), object(binary, index), operand(file.as_ref())];
+            [self.compiler(sanitizers, clang), own, self.flags_for(Language::Cxx, out)].concat()
+        };
+        self.files.iter().enumerate().filter(|(_, file)| self.is_apart(file)).map(command).collect()
+    }
+
+    fn is_apart(&self, file: &OsString) -> bool {
+        is_cxx(file) && self.flags.iter().any(|flag| Language::of_standard(flag).is_some())
+    }
+
+    /// The compiler, and the flags that come before the user's.
+    fn compiler(&self, sanitizers: &BTreeSet<Sanitizer>, clang: Option<&str>) -> Vec<OsString> {
+        let mut words = vec![clang.unwrap_or("cc"), "-g"];
+        words.extend((!self.files.iter().any(is_cxx)).then_some("-std=gnu11"));
         if clang.is_some() {
             // Old C that gcc accepts is an error otherwise.
             words.push("-Wno-everything");
@@ -105,14 +149,16 @@ impl Recipe {
         words.extend((!sanitizers.contains(&Sanitizer::Address)).then_some("-fcommon"));
         words.extend((!sanitizers.contains(&Sanitizer::Undefined)).then_some("-fwrapv"));
         words.extend(sanitizers.iter().flat_map(|sanitizer| sanitizer.flags(clang.is_some())));
+        let checks_types = self.has_cxx && sanitizers.contains(&Sanitizer::Undefined);
+        words.extend(checks_types.then_some("-fno-sanitize=vptr"));
         // As in Slalom's build, code that nothing reaches may use what nothing defines.
-        words.extend(["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-o"]);
+        words.extend(["-ffunction-sections", "-fdata-sections"]);
+        words.into_iter().map(OsString::from).collect()
+    }
 
-        let mut words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
-        words.push(operand(binary));
-        words.extend(self.files.iter().map(|file| operand(file.as_ref())));
-        // Constructors run in the order of their files, and the fuzzer entry's must be the last.
-        let mut after = [&[operand(source)], &self.flags[..]].concat();
+    /// The user's flags for sources in one language, and those that come after them.
+    fn flags_for(&self, language: Language, out: &Path) -> Vec<OsString> {
+        let mut after = Vec::from_iter(self.flags.iter().filter(|it| language.takes(it)).cloned());
         // The exported file decides which reports end a test.
         if self
             .flags
@@ -124,9 +170,13 @@ impl Recipe {
         if self.uses_header {
             after.extend(["-idirafter".into(), operand(out)]);
         }
-        after.push("-lm".into());
-        (words, after)
+        after
     }
+}
+
+/// Where the source with this index is compiled to, on its way into `binary`.
+fn object(binary: &Path, index: usize) -> OsString {
+    OsString::from_iter([operand(binary), format!("-{index}.o").into()])
 }
 
 /// A path that a compiler does not take for an option or a response file.

@@ -18,6 +18,8 @@ use crate::text::shortened;
 /// The most characters of a test's input that are kept.
 const INPUT_LENGTH: usize = 1000;
 
+const SOURCE_ENDINGS: [&str; 9] = [".c", ".h", ".cc", ".cpp", ".cxx", ".C", ".hh", ".hpp", ".hxx"];
+
 /// Gathers during a search what the report will need.
 pub struct Recorder {
     /// What is known so far, but for the parts that `sources` and `tally` hold.
@@ -120,7 +122,7 @@ impl Recorder {
     ) -> serde_json::Result<Vec<u8>> {
         // A fault need not be in a file that has a site.
         for (name, ..) in places_of_findings(&summary).flatten().flatten() {
-            if name.ends_with(".c") || name.ends_with(".h") {
+            if SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
                 self.sources.add(name.as_ref());
             }
         }

@@ -26,7 +26,7 @@ const SHORT_FLAGS: [(&str, char, &str, &str); 5] = [
 
 #[derive(Debug, Args)]
 pub struct ProgramArgs {
-    /// C files and libraries, a binary that slalom-cc built, or a .yml task
+    /// C and C++ files and libraries, a binary that slalom-cc built, or a .yml task
     #[arg(value_name = "PROGRAM", required = true)]
     pub files: Vec<PathBuf>,
     /// Build for ILP32: 32-bit long and pointers

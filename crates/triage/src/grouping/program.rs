@@ -43,7 +43,9 @@ struct Defined {
 }
 
 impl Program {
-    pub fn new(units: Vec<Unit>) -> Self {
+    pub fn new(mut units: Vec<Unit>) -> Self {
+        // The rules are those of C. Mistakes in C++ are told apart by their lines.
+        units.retain(|unit| !slalom_tools::is_cxx(&unit.path));
         Self { unread: units, ..Self::default() }
     }
 

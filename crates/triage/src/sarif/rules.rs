@@ -113,6 +113,11 @@ const RULES: &[(&str, &str, &str)] = &[
         "Find the check that failed. The C library aborts when it finds its memory damaged.",
     ),
     (
+        "uncaught-exception",
+        "The program throws an exception that nothing catches.",
+        "Catch it where the input is handled, or reject such input before the throw.",
+    ),
+    (
         "hang",
         "The program does not end within the limit on one run.",
         "Make sure that the loop advances for every input, and that no call waits for ever.",

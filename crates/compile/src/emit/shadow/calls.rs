@@ -21,8 +21,12 @@ pub fn fits(call: Value, function: Value) -> bool {
 /// A function's name, without the types that follow one of LLVM's, as in `llvm.fabs.f64`.
 fn plain_name(function: Value) -> String {
     let name = function.name();
-    if !function.is_intrinsic() {
-        return name;
+    // To the tracer, C++ allocates and frees as C does.
+    match name.as_str() {
+        "_Znwm" | "_Znam" | "_Znwj" | "_Znaj" | "__cxa_allocate_exception" => return "malloc".into(),
+        _ if name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv") => return "free".into(),
+        _ if !function.is_intrinsic() => return name,
+        _ => {}
     }
     let words = name.split('.').take_while(|word| !word.contains(|one: char| one.is_ascii_digit()));
     words.collect::<Vec<_>>().join(".")

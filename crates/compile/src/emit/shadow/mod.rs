@@ -73,6 +73,7 @@ pub fn object(
         instrumenter.instrument(index);
     }
     late.0.iter().for_each(|note| note.add(&builder));
+    externals::restore_exceptions(module);
     if cfg!(debug_assertions) {
         module.verify()?;
     }

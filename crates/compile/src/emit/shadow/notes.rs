@@ -6,6 +6,7 @@ use crate::ir::{Builder, Opcode, Value};
 use crate::prepare::MAIN;
 use crate::script::NOTE_BUDGET;
 
+const MARK: &str = "__slalom_note_mark";
 const SLOT: &str = "__slalom_note_slot";
 const CHARACTER_TABLES: [&str; 3] = ["__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc"];
 
@@ -20,7 +21,12 @@ pub struct AfterCall {
 
 impl AfterCall {
     pub fn add(&self, builder: &Builder) {
-        let Some(next) = self.call.next() else { return };
+        let Some(mut next) = self.call.next() else { return };
+        // A landing pad's value is noted after the note that the run is there.
+        while self.call.is(Opcode::LLVMLandingPad) && next.callee().is_some_and(|it| it.name() == MARK) {
+            let Some(later) = next.next() else { return };
+            next = later;
+        }
         builder.before(next);
         if let Some((routine, step)) = self.mark {
             mark(builder, routine, step);
@@ -54,7 +60,7 @@ pub fn enter(builder: &Builder, routine: u32) {
 }
 
 pub fn mark(builder: &Builder, routine: u32, step: u32) {
-    builder.run("__slalom_note_mark", &[builder.u32(routine), builder.u32(step)]);
+    builder.run(MARK, &[builder.u32(routine), builder.u32(step)]);
 }
 
 /// Adds what comes before all other notes.

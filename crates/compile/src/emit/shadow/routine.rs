@@ -42,8 +42,12 @@ pub(super) fn translate(
     for (number, (block, steps)) in cfg.blocks.iter().zip(&function.blocks).enumerate() {
         starts.push(translator.position());
         let (instructions, start): (Vec<_>, _) = (block.instructions().collect(), block.start());
+        let is_pad = block.is_landing_pad();
         builder.before(start);
-        let is_plain = |&from: &usize| cfg.blocks[from].terminator().is(Opcode::LLVMBr);
+        let is_plain = |&from: &usize| {
+            let end = cfg.blocks[from].terminator();
+            end.is(Opcode::LLVMBr) || end.is(Opcode::LLVMInvoke) && !is_pad
+        };
         if number == 0 {
             translator.parameters(function.value, is_entered);
         } else if !cfg.predecessors[number].iter().all(is_plain) {
@@ -212,7 +216,7 @@ impl Translator<'_, '_> {
     fn terminator(&mut self, end: Value) {
         let first = end.operands().next();
         let step = match end.opcode() {
-            Some(Opcode::LLVMBr) => {
+            Some(Opcode::LLVMBr | Opcode::LLVMInvoke) => {
                 let targets: Vec<_> = end.successors().collect();
                 match end.condition() {
                     None => Step::Jump(Box::new(self.edge(end.block(), targets[0]))),
@@ -223,6 +227,7 @@ impl Translator<'_, '_> {
                 }
             }
             Some(Opcode::LLVMRet) => Step::Return(first.map(|value| self.operand(value))),
+            Some(Opcode::LLVMResume) => Step::Wait(None),
             _ => Step::Wait(first.map(|value| self.operand(value))),
         };
         self.push(step);

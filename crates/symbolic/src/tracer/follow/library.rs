@@ -53,7 +53,7 @@ impl Follower<'_> {
             ("strcpy", &[to, from, ..]) if self.copy_string(to, from, None).is_some() => {}
             ("strncpy", &[to, from, size, ..])
                 if self.copy_string(to, from, Some(size)).is_some() => {}
-            ("free", &[block]) => {
+            ("free", &[block, ..]) => {
                 let block = self.pin(block);
                 self.memory.destroy(block);
             }
