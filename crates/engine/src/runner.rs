@@ -11,6 +11,7 @@ mod mutator;
 mod suite;
 mod trim;
 mod turns;
+mod warm_up;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -24,7 +25,7 @@ use slalom_model::search::{Config, Part, Strategy};
 use slalom_model::solver::Solver;
 use slalom_model::{
     Clock, Cost, Difference, Domains, Executor, Filter, Limit, Limits, Outcome, Program, SiteId,
-    Tail,
+    Tail, WarmUp,
 };
 
 use crate::budget::Budget;
@@ -105,6 +106,9 @@ pub(crate) struct Runner<'a> {
     crashed_sequences: Vec<Sequence>,
     /// The inputs that the filter has run since one was sampled.
     filtered: u32,
+    /// What the fast builds run before their snapshot, and an input that may be worth adding to it.
+    warm_up: Option<Arc<WarmUp>>,
+    long_input: Option<Vec<u8>>,
     read_input: bool,
     seeds_replayed: bool,
 
@@ -163,6 +167,8 @@ impl<'a> Runner<'a> {
             new_sequences: Vec::new(),
             crashed_sequences: Vec::new(),
             filtered: 0,
+            warm_up: None,
+            long_input: None,
             read_input: false,
             seeds_replayed: false,
             difference: Difference::default(),

@@ -93,6 +93,11 @@ impl<'a> Verifier<'a> {
         self.replay.limits.time = self.replay.limits.time.min(time);
     }
 
+    /// Gives the replay build these steps more, which a warm-up has taken out of the events build's runs.
+    pub fn allow_more(&mut self, steps: Fuel) {
+        self.replay.spared = self.replay.spared + steps;
+    }
+
     /// Whether no test reaches `outcome`, though it is a goal.
     pub fn lacks(&self, outcome: Outcome) -> bool {
         self.missing[outcome.index()] == Want::AnyRun

@@ -24,6 +24,7 @@ pub const ORDERS: usize = 0x400_0000;
 pub const REQUESTS: usize = 0x400_0100;
 pub const FOLDER: usize = 0x400_f000;
 pub const SCRATCH_FOLDER: usize = FOLDER + MAX_PATH;
+pub const WARM_UP: usize = 0x400_f800;
 pub const DOMAINS: usize = 0x401_0000;
 pub const INPUTS: usize = 0x600_0000;
 /// The file's size. It is mapped at a multiple of this, so a cursor's low bits are an offset.

@@ -40,7 +40,7 @@ impl Session {
     pub fn start(
         jail: &Jail,
         binary: &Path,
-        home: &Path,
+        (home, binds_now): (&Path, bool),
         shared: &Shared,
         options: &Options,
         watchdog: &mut Watchdog,
@@ -62,6 +62,8 @@ impl Session {
         let env =
             [(TUNABLES.0, TUNABLES.1.as_ref()), ("TMPDIR", TEMPORARY.as_ref()), ("HOME", home)]
                 .map(|(name, value)| (OsStr::new(name), value.as_os_str()));
+        let binding = binds_now.then_some(("LD_BIND_NOW".as_ref(), "1".as_ref()));
+        let env: Vec<_> = env.into_iter().chain(binding).collect();
         let (descriptor, show_output) = (shared.descriptor(), options.show_output);
         let launch = Launch { binary, args: &[], env: &env, descriptor, show_output };
         let what = format!("start {}", binary.display());

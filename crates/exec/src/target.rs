@@ -5,10 +5,11 @@ use std::io;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use slalom_model::{
+use slalom_model::{WarmUp, 
     Batch, Cost, Detail, Ending, ExecError, Executor, Kind, Limit, Program, SLOW_RUN, Termination,
 };
 
@@ -42,6 +43,8 @@ pub struct Target {
     /// The program's `HOME`.
     home: PathBuf,
     options: Options,
+    /// Whether the loader binds all symbols at once. libstdc++ would bind its own again in every run.
+    binds_now: bool,
     shared: Shared,
     orders: Orders,
     reader: Reader,
@@ -49,6 +52,9 @@ pub struct Target {
     selector: ModeSelector,
     /// Whether the program's set-up has to be part of every run.
     setup_repeats: bool,
+    /// The latest warm-up that a batch has named, and the one that the session has had.
+    warm_up: Arc<WarmUp>,
+    warmed_by: Arc<WarmUp>,
 }
 
 impl Target {
@@ -74,6 +80,7 @@ impl Target {
         }
         shared.write(protocol::SCRATCH_FOLDER, scratch);
         let watchdog = Watchdog::new(options.show_output, caps, jail.scratch());
+        let binds_now = program.has_cxx && options.role != Role::Replay;
         let mut target = Self {
             session: None,
             session_start: 0,
@@ -81,12 +88,15 @@ impl Target {
             binary: binary.to_owned(),
             home: folder.unwrap_or_else(|| TEMPORARY.into()),
             options: options.clone(),
+            binds_now,
             shared,
             orders: Orders::default(),
             reader: Reader::new(program, segments),
             watchdog,
             selector: ModeSelector::new(options.mode),
             setup_repeats: false,
+            warm_up: Arc::default(),
+            warmed_by: Arc::default(),
         };
         target.session = Some(target.start_session()?);
         Ok(target)
@@ -123,7 +133,7 @@ impl Target {
             match Session::start(
                 jail,
                 &self.binary,
-                &self.home,
+                (&self.home, self.binds_now),
                 shared,
                 &self.options,
                 &mut self.watchdog,
@@ -137,6 +147,21 @@ impl Target {
                 }
                 None => self.setup_repeats = true,
             }
+        }
+    }
+
+    /// Ends the session, unless it has had the warm-up that a batch is to have.
+    fn choose_warm_up(&mut self, batch: &Batch) {
+        if let Some(named) = &batch.warm_up {
+            self.warm_up = named.clone();
+        }
+        let proposes = self.options.role == Role::Events
+            || self.options.role == Role::Sanitized && batch.detail == Detail::Sampled;
+        let wanted = if proposes { self.warm_up.clone() } else { Arc::default() };
+        if wanted != self.warmed_by {
+            (self.session, self.setup_repeats) = (None, false);
+            self.shared.write(protocol::WARM_UP, &wanted.bytes());
+            self.warmed_by = wanted;
         }
     }
 
@@ -281,6 +306,7 @@ fn forced_ending(turn: Turn, time: Duration) -> Ending {
 
 impl Executor for Target {
     fn run(&mut self, batch: &Batch, each: &mut Each<'_>) -> Result<(), ExecError> {
+        self.choose_warm_up(batch);
         let mut next = 0;
         while next < batch.len() && self.run_slice(batch, next, each)?.is_continue() {
             next = self.reader.next();

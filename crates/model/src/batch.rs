@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Fuel, Limit, Limits, Outcome, Run, SiteId, Termination, ValueType};
+use crate::{Detail, Fuel, Limit, Limits, Outcome, Run, SiteId, Termination, ValueType, WarmUp};
 
 /// What a program reads once an input's bytes have run out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -115,6 +115,9 @@ pub struct Batch {
     /// Whether each input is for the harness's custom mutator, and not for its entry. The runtime's
     /// `mutator.c` has the format.
     pub mutates: bool,
+    /// The warm-up for this batch and for later ones that name none. Runs that decide what an input
+    /// does never have one.
+    pub warm_up: Option<Arc<WarmUp>>,
     /// How the inputs are encoded.
     pub encoding: Encoding,
     /// What [`Tail::Draw`] draws from. Executors tell a change by the pointer.
@@ -160,7 +163,7 @@ impl Batch {
 
     /// A batch with the same limits, and the inputs at these indices.
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
-        let mut chosen = Self::new(self.limits);
+        let mut chosen = Self { warm_up: self.warm_up.clone(), ..Self::new(self.limits) };
         for request in indices.into_iter().map(|index| self.get(index)) {
             chosen.push(request.bytes, request.tail);
         }

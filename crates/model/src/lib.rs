@@ -29,6 +29,7 @@ mod steps;
 mod test;
 mod unit;
 mod value;
+mod warm_up;
 
 pub use batch::{Batch, Domains, Encoding, Range, Repair, Request, Tail};
 pub use code::{Function, Location, Segment};
@@ -52,3 +53,4 @@ pub use steps::{Clock, Cost, Fuel};
 pub use test::{Goal, Test, outputs};
 pub use unit::{Check, Relation, Statement, UnitTest};
 pub use value::{Literal, Value, ValueType};
+pub use crate::warm_up::WarmUp;

@@ -102,6 +102,8 @@ named! {
         Saturation = "saturation",
         /// Raises limits for inputs that hit them while making progress.
         RaisedLimits = "raised-limits",
+        /// Puts into the snapshot what a C++ harness builds on first use.
+        WarmUp = "warm-up",
         /// Tries inputs on the replay build directly.
         Plain = "plain",
         /// Has a solver flip what has no slope.

@@ -232,6 +232,8 @@ pub struct Program {
     pub mutants: Vec<Mutant>,
     /// The decisions of those functions, if the program was built for MC/DC.
     pub decisions: Vec<Decision>,
+    /// Whether any of its sources is C++.
+    pub has_cxx: bool,
     /// Each site in a further instance of a template, with the same site in the first, whose branches
     /// stand for those of all. They are sorted.
     pub instances: Vec<(SiteId, SiteId)>,
@@ -254,7 +256,8 @@ impl Program {
             branches: [false; 2],
         };
         let sites = ValueType::ALL.map(site).to_vec();
-        Self { kind: self.kind, sites, entry: self.entry.clone(), ..Self::default() }
+        let (kind, has_cxx) = (self.kind, self.has_cxx);
+        Self { kind, has_cxx, sites, entry: self.entry.clone(), ..Self::default() }
     }
 
     /// The number of outcomes: two for each site.

@@ -17,6 +17,9 @@ int __slalom_main(char **envp);
 /* Runs the destructors. */
 void __slalom_destructors(void);
 
+/* Calls the fuzzer entry, in a program that has C++ in it. */
+__attribute__((weak)) void __slalom_warm_up(const uint8_t *data, size_t size);
+
 /* These are there if the harness has a custom mutator or a custom crossover, and call it. */
 __attribute__((weak)) size_t __slalom_mutate(uint8_t *data, size_t size, size_t room, unsigned seed);
 __attribute__((weak)) size_t __slalom_cross_over(const uint8_t *first, size_t first_size,

@@ -22,6 +22,7 @@ enum {
   ORDERS_OFFSET = 0x4000000,
   REQUESTS_OFFSET = 0x4000100,
   FOLDER_OFFSET = 0x400f000, /* the paths of the user's folder and of the scratch folder */
+  WARM_UP_OFFSET = 0x400f800, /* a count of inputs, and then the size and the bytes of each */
   DOMAINS_OFFSET = 0x4010000,
   INPUTS_OFFSET = 0x6000000,
   SHARED_SIZE = 0x10000000

@@ -34,6 +34,19 @@ static void give_input_to_setup(void) {
   end_setup();
 }
 
+/* Runs the inputs after which the program has built what it builds on first use. */
+static void warm_up(void) {
+  const uint8_t *next = (const uint8_t *)SHARED(WARM_UP_OFFSET);
+  for (uint8_t count = *next++; count; count--) {
+    uint16_t size;
+    copy(&size, next, sizeof size);
+    uint8_t *data = allocate_for_input(size + 1u);
+    copy(data, next + sizeof size, size);
+    next += sizeof size + size;
+    __slalom_warm_up(data, size);
+  }
+}
+
 static void set_up(void) {
   if (!IS(SETUP_TAKES_INPUT) && !IS(STANDALONE)) {
     if (RUN.is_active) {
@@ -50,5 +63,6 @@ static void set_up(void) {
     fold_setup_events();
   }
   __slalom_setup(&PROCESS.argc, &PROCESS.argv, environ);
+  if (__slalom_warm_up && !ORDERS.setup_repeats) warm_up();
   end_setup();
 }

@@ -197,6 +197,7 @@ impl Reproducer {
         let mut round =
             Batch::new(self.brief_limits(batch.step_limit().0.min(ENDLESS) * 2, is_endless));
         (round.detail, round.past_trace) = (Detail::Sampled, true);
+        round.warm_up.clone_from(&batch.warm_up);
         let (before, mut runs, mut reports) = (self.spent, 0, Vec::new());
         while runs < batch.len() && (runs == 0 || self.spent - before < allowance) {
             // A target runs ahead, and what it has seen decides what it reports later. So it gets

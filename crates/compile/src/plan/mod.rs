@@ -25,7 +25,7 @@ pub use segments::may_end_run;
 use table::Table;
 
 use crate::ir::{Module, Opcode, Value};
-use crate::prepare::{CROSS_OVER, MUTATE, Outline, Prepared, ROOTS, original_name};
+use crate::prepare::{CROSS_OVER, MUTATE, Outline, Prepared, ROOTS, WARM_UP, original_name};
 
 /// Everything that is known about a prepared module.
 pub struct Plan {
@@ -51,7 +51,7 @@ impl Plan {
             let cfg = Cfg::new(value);
             scanner.enter(value);
             let blocks = cfg.blocks.iter().map(|&block| scanner.scan(block, &mut table)).collect();
-            let is_root = ROOTS.contains(&value.name().as_str());
+            let is_root = ROOTS.iter().chain(&[MUTATE, CROSS_OVER, WARM_UP]).any(|&it| value.name() == it);
             let size = value.instructions().count();
             let mut function = Function { value, cfg, blocks, size, is_root };
             add_error(&mut function, &mut table);
@@ -69,7 +69,7 @@ impl Plan {
         let segment_starts = segments::add(&functions, prepared, &mut table);
         let mutations = mutations::add(&functions, prepared, &mut table);
         let mut program = table.program;
-        program.kind = prepared.kind;
+        (program.kind, program.has_cxx) = (prepared.kind, prepared.has_cxx);
         program.entry = prepared.entry.clone();
         if prepared.has_cxx {
             cxx::count_once(&functions, &mut program);
@@ -97,7 +97,8 @@ fn add_error(function: &mut Function, table: &mut Table) {
 fn add_entries(function: &mut Function, is_address_taken: bool, table: &mut Table) {
     let Function { cfg, blocks, .. } = function;
     let is_silent = blocks[0].opening.is_empty() && blocks.iter().all(|block| block.exit.is_none());
-    let is_users = Outline::without_lines(function.value).is_some();
+    // A table of virtual functions has several forms of each destructor, and few are ever called.
+    let is_users = Outline::without_lines(function.value).is_some_and(|it| !it.name.contains('~'));
     let jumps = |&from: &usize| cfg.blocks[from].terminator().is(Opcode::LLVMIndirectBr);
     for (number, block) in blocks.iter_mut().enumerate().filter(|_| is_users) {
         let is_called = number == 0 && is_address_taken && is_silent;

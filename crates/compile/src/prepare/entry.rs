@@ -14,7 +14,10 @@ pub const MAIN: &str = "__slalom_main";
 /// Runs the destructors.
 pub const DESTRUCTORS: &str = "__slalom_destructors";
 
-/// The functions that the runtime calls.
+/// Calls the fuzzer entry of C++ before the snapshot.
+pub const WARM_UP: &str = "__slalom_warm_up";
+
+/// The functions that the runtime calls in every program.
 pub const ROOTS: [&str; 3] = [SETUP, MAIN, DESTRUCTORS];
 
 const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
@@ -111,6 +114,15 @@ impl<'a> Start<'a> {
             let status = call(builder, self.function, &arguments);
             end.set_operand(0, builder.convert(status, int, true));
         }
+    }
+
+    /// Defines [`WARM_UP`], for a program that starts at its fuzzer entry.
+    pub fn add_warm_up(&self, builder: &Builder) {
+        let (module, void) = (builder.module, builder.module.void());
+        let adapter = module.declare(WARM_UP, void.function(&[module.pointer(), module.word()]));
+        builder.define(adapter);
+        call(builder, self.function, &adapter.parameters().collect::<Vec<_>>());
+        builder.ret_zero(void);
     }
 
     /// A warning if `main` looks for input where it is given none.

@@ -18,7 +18,7 @@ mod symbols;
 
 use std::ffi::OsString;
 
-pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP};
+pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP, WARM_UP};
 pub use mutators::{CROSS_OVER, MUTATE};
 pub use outline::Outline;
 pub use reads::{Reads, length_bound};
@@ -119,6 +119,10 @@ pub fn module(
     });
     start.add_main(&builder);
     entry::add_destructors(&builder);
+    if has_cxx && start.entry.0 == [Stream::Data] {
+        start.add_warm_up(&builder);
+        roots.push(WARM_UP.to_owned());
+    }
     for (adapter, function) in mutators {
         mutators::add_adapter(&builder, adapter, function);
         roots.push(adapter.to_owned());

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use slalom_model::search::{Part, Stop};
 use slalom_model::{
-    Batch, Difference, Event, ExecError, Fuel, Input, Limit, Limits, Run, Termination, Trace,
+    Batch, Difference, Event, ExecError, Fuel, Input, Limit, Limits, Run, Termination, Trace, bytes_of,
 };
 
 use super::Runner;
@@ -29,6 +29,12 @@ impl Runner<'_> {
     /// An empty batch whose runs are ended after this many events. With raised limits turned on,
     /// that may be past the limit on the trace, and those on input and stack then rise with it.
     pub fn batch(&self, events: usize) -> Batch {
+        let mut batch = self.batch_with_room(events);
+        batch.warm_up.clone_from(&self.warm_up);
+        batch
+    }
+
+    fn batch_with_room(&self, events: usize) -> Batch {
         let limits = self.limits;
         if !self.config.has(Part::RaisedLimits) || events <= self.trace_limit() {
             return Batch::new(Limits { trace: events.min(self.trace_limit()) as u32, ..limits });
@@ -158,6 +164,11 @@ impl Runner<'_> {
     fn note_limits(&mut self, batch: &Batch, run: &Run<'_>) {
         if let Some(limit) = limit_hit(batch, &self.limits, run) {
             *self.limits_hit.entry(limit).or_default() += 1;
+        }
+        let is_long = run.ending.termination == Termination::Limit(Limit::Trace)
+            && batch.limits.trace >= self.limits.trace;
+        if is_long && self.program.has_cxx && self.long_input.is_none() {
+            self.long_input = Some(bytes_of(run.values(self.program)));
         }
         if run.ending.termination == Termination::Limit(Limit::Time) {
             // Runs that hang come in numbers, and waiting for each would take all of the time.

@@ -114,8 +114,8 @@ impl Runner<'_> {
 
     /// Runs inputs with room for this many `events`. Each stands for `weight` runs.
     fn trace_all(&mut self, mut inputs: Batch, events: usize, weight: u32) -> Result<(), Stop> {
-        let Batch { limits, past_trace, .. } = self.batch(events);
-        (inputs.limits, inputs.past_trace) = (limits, past_trace);
+        let Batch { limits, past_trace, warm_up, .. } = self.batch(events);
+        (inputs.limits, inputs.past_trace, inputs.warm_up) = (limits, past_trace, warm_up);
         self.feedback.iter_mut().for_each(|feedback| feedback.set_weight(weight));
         let result = self.run(&inputs, |_, _| {});
         self.feedback.iter_mut().for_each(|feedback| feedback.set_weight(1));

@@ -12,6 +12,7 @@ impl Runner<'_> {
     pub fn mutator_batch(&self) -> Batch {
         let mut batch = Batch::new(Limits { trace: 0, ..self.limits });
         (batch.mutates, batch.past_trace) = (true, true);
+        batch.warm_up.clone_from(&self.warm_up);
         batch
     }
 

@@ -23,6 +23,7 @@ mod sizes;
 mod solver;
 mod transitions;
 mod walks;
+mod warm_up;
 
 use slalom_model::search::Part;
 
@@ -67,6 +68,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Counters, new::<counters::Counters>(), [0.5, 0.5, 0.0]),
         row(Part::Saturation, new::<saturation::Saturation>(), [1.0, 0.0, 0.0]),
         row(Part::RaisedLimits, new::<raised_limits::RaisedLimits>(), [1.0, 1.0, 0.3]),
+        row(Part::WarmUp, new::<warm_up::WarmUp>(), [0.0, 0.5, 0.5]),
         row(Part::Plain, new::<plain::Plain>(), [0.2, 0.2, 0.1]),
         row(Part::Solver, new::<solver::Solving>(), [24.0, 12.0, 2.0]),
         row(Part::Sanitizer, new::<sanitizer::Sanitizer>(), [4.0, 6.0, 8.0]),

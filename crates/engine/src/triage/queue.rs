@@ -4,13 +4,14 @@
 //! goes just as it would with no triage.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use slalom_model::search::Config;
 use slalom_model::{
     Batch, Clock, Cost, ExecError, Executor, Fuel, Kind, Limit, Limits, Program, Run, Tail,
-    Termination, Test, bytes_of,
+    Termination, Test, WarmUp, bytes_of,
 };
 
 use super::interface::{Screened, Triage, Urgency};
@@ -70,6 +71,12 @@ impl<'a> TriageQueue<'a> {
 
     pub fn unswept(&mut self) -> &mut Vec<Vec<u8>> {
         &mut self.unswept
+    }
+
+    /// Has the runs that only look for suspects start from this warm-up.
+    pub fn set_warm_up(&mut self, warm_up: &Arc<WarmUp>) {
+        self.trial.warm_up = Some(warm_up.clone());
+        self.novel.warm_up = Some(warm_up.clone());
     }
 
     /// Takes a seed, or a test that is kept.

@@ -17,12 +17,14 @@ pub struct Replayer<'a> {
     program: &'a Program,
     executor: &'a mut dyn Executor,
     pub(super) limits: Limits,
+    /// The steps that the events build is spared by its warm-up.
+    pub(super) spared: Fuel,
 }
 
 impl<'a> Replayer<'a> {
     /// `executor` must run each input in a fresh process.
     pub fn new(program: &'a Program, executor: &'a mut dyn Executor, limits: Limits) -> Self {
-        Self { program, executor, limits }
+        Self { program, executor, limits, spared: Fuel(0) }
     }
 
     /// The test of an input whose run is said to take about `steps` events.
@@ -32,7 +34,7 @@ impl<'a> Replayer<'a> {
 
     /// The limit under which a run of about `steps` events is confirmed.
     pub(super) fn room_for(&self, steps: Fuel) -> Fuel {
-        (steps * 2).max(Fuel(200_000)).min(self.limits.steps)
+        ((steps + self.spared) * 2).max(Fuel(200_000)).min(self.limits.steps)
     }
 
     /// Returns an input as a test, with a hash of its path.

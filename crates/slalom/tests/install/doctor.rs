@@ -49,7 +49,7 @@ fn a_sound_machine_passes_every_check() {
     let names: Vec<_> = lines.filter_map(|line| line.split_whitespace().next()).collect();
     assert_eq!(
         names,
-        ["clang", "32-bit", "sanitizers", "libclang", "objcopy", "solver", "sandbox"]
+        ["clang", "32-bit", "C++", "sanitizers", "libclang", "objcopy", "solver", "sandbox"]
     );
 }
 

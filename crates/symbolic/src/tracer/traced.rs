@@ -65,6 +65,7 @@ impl Traced {
         let mut own =
             Batch::new(Limits { trace, steps: Fuel(steps.max(trace.into())), ..batch.limits });
         (own.encoding, own.domains) = (batch.encoding, batch.domains.clone());
+        own.warm_up.clone_from(&batch.warm_up);
         own.push(batch.get(0).bytes, batch.get(0).tail);
 
         let mut formula = None;
