@@ -27,7 +27,11 @@ const LENIENT: &[&str] = &[
 
 /// clang with `flags`, and with the predefined macros of an instrumented build. Since it does not
 /// optimise, glibc's headers give neither their inline functions nor their `_chk` ones.
-pub fn unoptimised(language: slalom_tools::Language, flags: &[OsString], data_model: DataModel) -> Command {
+pub fn unoptimised(
+    language: slalom_tools::Language,
+    flags: &[OsString],
+    data_model: DataModel,
+) -> Command {
     let mut command = slalom_tools::command(CLANG);
     command.args(LENIENT.iter().filter(|flag| language.takes(flag)));
     command.args(flags.iter().filter(|flag| language.takes(flag)));
@@ -71,7 +75,8 @@ pub fn symbols_of(
         |one| !matches!(&one.meaning, Meaning::Input(input) if input.language == Language::Binary),
     );
     let language = slalom_tools::Language::of(source);
-    let mut command = unoptimised(language, &flags.flat_map(|one| one.words).collect::<Vec<_>>(), data_model);
+    let mut command =
+        unoptimised(language, &flags.flat_map(|one| one.words).collect::<Vec<_>>(), data_model);
     if source.extension().is_some_and(|extension| extension == "i") {
         command.args(["-Ulinux", "-Uunix", "-Ui386"]);
     }

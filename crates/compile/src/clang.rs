@@ -149,7 +149,9 @@ pub fn compile(
     {
         return Err(missing_library(options.data_model));
     }
-    if language == Language::Cxx && ["bits/c++config.h", "cstddef", "cstdint"].into_iter().any(lacks) {
+    if language == Language::Cxx
+        && ["bits/c++config.h", "cstddef", "cstdint"].into_iter().any(lacks)
+    {
         return Err(missing_cxx_library(options.data_model));
     }
     finished.check(CLANG)?;
@@ -158,7 +160,12 @@ pub fn compile(
 }
 
 /// The command for a source that has these `flags` of its own. It lacks the source and the output.
-pub fn command(options: &Options, language: Language, flags: &[OsString], replay: Replay) -> Command {
+pub fn command(
+    options: &Options,
+    language: Language,
+    flags: &[OsString],
+    replay: Replay,
+) -> Command {
     let mut command = slalom_tools::command(CLANG);
     command.args(dialect(options.kind).filter(|flag| language.takes(flag)));
     if let Some(temporary) = options.temporary() {

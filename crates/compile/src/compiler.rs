@@ -40,7 +40,13 @@ pub struct Compiler {
 impl Compiler {
     /// Has `command` compile an empty file into `dir`, and say how. There is no answer if it fails,
     /// or if its results cannot be cached.
-    pub fn ask(mut command: Command, language: Language, dir: &Path, files: &Files, stop: &AtomicBool) -> Option<Self> {
+    pub fn ask(
+        mut command: Command,
+        language: Language,
+        dir: &Path,
+        files: &Files,
+        stop: &AtomicBool,
+    ) -> Option<Self> {
         command.args(["-v", "-x", language.name(), "/dev/null", "-o"]).arg(dir.join("empty.bc"));
         let finished = Job::spawn(command).ok()?.wait(stop, None).ok()?;
         let answer = finished.message.replace(dir.to_str()?, "");

@@ -127,6 +127,10 @@ fn uses(text: &[u8], word: &[u8]) -> Option<Uses> {
                 let end = memchr(if *open == b'<' { b'>' } else { b'"' }, rest)?;
                 uses.names.push(OsString::from_vec(rest[..end].to_vec()));
             }
+            // One with no parameters is how libstdc++ looks for a header.
+            (Some((_, [b' ' | b'\t', ..])), Some([b'<', rest @ ..])) => {
+                uses.names.push(OsString::from_vec(rest[..memchr(b'>', rest)?].to_vec()));
+            }
             (Some((alias @ [_, ..], _)), None) => uses.aliases.push(alias.to_vec()),
             (Some((alias @ [_, ..], [b'(', parameters @ ..])), Some(operand))
                 if lone_word(operand).is_some_and(|word| lone_word(parameters) == Some(word)) =>

@@ -70,7 +70,9 @@ fn preprocess(
     let language = Language::of(&source.path);
     let all = dialect(Kind::Task).map(OsString::from).chain(source.flags.iter().cloned());
     command.args(all.chain(split_flags(flags).0).filter(|flag| language.takes(flag)));
-    command.args(["-E", "-P", "-x", language.name(), "-o"]).args([output.path(), &operand(&source.path)]);
+    command
+        .args(["-E", "-P", "-x", language.name(), "-o"])
+        .args([output.path(), &operand(&source.path)]);
     let finished = Job::spawn(command).ok()?.wait(stop, None).ok()?;
     finished.status.success().then(|| fs::read(output.path()).ok())?
 }

@@ -158,7 +158,8 @@ fn start(
             jobs.push((variant, optimises(variant), job));
         }
         let prepare::Prepared { kind, has_cxx, entry, warnings, stand_ins, .. } = prepared;
-        let unplanned = || Program { kind, has_cxx, entry, ..Program::default() }.with_reads_alone();
+        let unplanned =
+            || Program { kind, has_cxx, entry, ..Program::default() }.with_reads_alone();
         let program = plan.map_or_else(unplanned, |plan| plan.program);
         let table = Table { program, warnings, stand_ins, size };
         Ok(Started { table, can_keep: binaries::can_keep(units, module), jobs })

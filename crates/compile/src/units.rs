@@ -139,7 +139,8 @@ impl Shared<'_> {
         let flags = source.flags.iter().filter(|flag| !is_plain(flag)).cloned().collect();
         let ask = |(language, flags): &Question| {
             let command = clang::command(self.options, *language, flags, self.replay);
-            Compiler::ask(command, *language, self.dir, self.files, &self.options.stop).map(Arc::new)
+            Compiler::ask(command, *language, self.dir, self.files, &self.options.stop)
+                .map(Arc::new)
         };
         let mut known = self.compilers.lock().unwrap_or_else(PoisonError::into_inner);
         known.entry((Language::of(&source.path), flags)).or_insert_with_key(ask).clone()

@@ -5,12 +5,13 @@ use std::io;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::sync::Arc;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use slalom_model::{WarmUp, 
+use slalom_model::{
     Batch, Cost, Detail, Ending, ExecError, Executor, Kind, Limit, Program, SLOW_RUN, Termination,
+    WarmUp,
 };
 
 use crate::mode::{Choice, Mode, ModeSelector};

@@ -31,6 +31,7 @@ mod unit;
 mod value;
 mod warm_up;
 
+pub use crate::warm_up::WarmUp;
 pub use batch::{Batch, Domains, Encoding, Range, Repair, Request, Tail};
 pub use code::{Function, Location, Segment};
 pub use collector::Collector;
@@ -53,4 +54,3 @@ pub use steps::{Clock, Cost, Fuel};
 pub use test::{Goal, Test, outputs};
 pub use unit::{Check, Relation, Statement, UnitTest};
 pub use value::{Literal, Value, ValueType};
-pub use crate::warm_up::WarmUp;

@@ -11,7 +11,8 @@ impl WarmUp {
     /// These and one more, if there is room for it.
     pub fn with(&self, input: &[u8]) -> Option<Self> {
         let longer = Self([&self.0[..], &[input.to_vec()]].concat());
-        (longer.0.len() <= u8::MAX.into() && longer.bytes().len() <= Self::MAX_BYTES).then_some(longer)
+        (longer.0.len() <= u8::MAX.into() && longer.bytes().len() <= Self::MAX_BYTES)
+            .then_some(longer)
     }
 
     /// As the runtime reads them.

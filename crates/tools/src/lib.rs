@@ -40,7 +40,8 @@ pub fn is_system_file(file: &str) -> bool {
     let folders = ["/usr/include", "/usr/lib"].map(Path::new).into_iter();
     // clang finds the C++ library's headers by a path that starts at its own folder.
     let file = Path::new(file);
-    let real = (file.is_absolute() && file.iter().any(|part| part == "..")).then(|| file.canonicalize());
+    let real =
+        (file.is_absolute() && file.iter().any(|part| part == "..")).then(|| file.canonicalize());
     let real = real.and_then(Result::ok);
     folders.chain(bundle()).any(|folder| real.as_deref().unwrap_or(file).starts_with(folder))
 }

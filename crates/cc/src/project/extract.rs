@@ -146,7 +146,8 @@ impl Project {
     /// harness are in foreign code.
     fn callbacks(&self) -> Option<String> {
         let names = self.foreign.undefined.iter().filter(|n| is_identifier(n) && self.defines(n));
-        let mut lines: BTreeSet<_> = names.map(|name| format!("__asm__(\"# {name}\");\n")).collect();
+        let mut lines: BTreeSet<_> =
+            names.map(|name| format!("__asm__(\"# {name}\");\n")).collect();
         let parts = HARNESS.iter().filter(|(name, ..)| self.foreign.harness.contains(*name));
         lines.extend(parts.map(|(name, result, parameters)| {
             format!("{result} {name}({parameters});\nvoid *slalom_{name} = {name};\n")
@@ -174,7 +175,10 @@ impl Project {
         let words = words.into_iter().flat_map(|word| ["-Xlinker".into(), word]);
         let is_cxx = |name: &String| name.starts_with("_Z") || name.starts_with("__gxx_");
         let needs_cxx = foreign.undefined.iter().any(|name| is_cxx(name) && !self.defines(name));
-        words.chain(self.flags.iter().cloned()).chain(needs_cxx.then(|| "-lstdc++".into())).collect()
+        words
+            .chain(self.flags.iter().cloned())
+            .chain(needs_cxx.then(|| "-lstdc++".into()))
+            .collect()
     }
 
     fn warnings(&self) -> Vec<String> {

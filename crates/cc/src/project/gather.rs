@@ -150,7 +150,8 @@ impl Project {
                     _ => {
                         let found = path::absolute(path)?;
                         self.foreign.run_path.extend(found.parent().map(Path::to_owned));
-                        let defined = elf.symbols.defined.into_iter().filter(|it| is_of_harness(it));
+                        let defined =
+                            elf.symbols.defined.into_iter().filter(|it| is_of_harness(it));
                         Symbols { defined: defined.collect(), ..elf.symbols }
                     }
                 };

@@ -43,7 +43,8 @@ pub fn restore_exceptions(module: &Module) {
     module.join_invokes();
     for function in module.declarations() {
         let name = function.name();
-        let may_throw = [slalom_runtime::HOOK, "__slalom_start"].iter().any(|it| name.starts_with(it));
+        let may_throw =
+            [slalom_runtime::HOOK, "__slalom_start"].iter().any(|it| name.starts_with(it));
         if name.starts_with("__slalom_") && !may_throw {
             function.add_attribute("nounwind");
         }

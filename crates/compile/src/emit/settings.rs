@@ -8,7 +8,8 @@ use crate::ir::Module;
 use crate::prepare::Prepared;
 
 /// The functions that register something to run at exit.
-const AT_EXIT: [&str; 5] = ["atexit", "on_exit", "__cxa_atexit", "__cxa_thread_atexit", "__cxa_thread_atexit_impl"];
+const AT_EXIT: [&str; 5] =
+    ["atexit", "on_exit", "__cxa_atexit", "__cxa_thread_atexit", "__cxa_thread_atexit_impl"];
 
 /// The twin of `enum slalom_flag`, by the number of each bit.
 enum Flag {

@@ -47,7 +47,14 @@ impl Module {
             let (nothing, [normal, pad]) = (self.declare("llvm.donothing", ty), invoke.ways_on());
             let none = std::ptr::null_mut();
             let rest = Value(llvm!(LLVMBuildInvoke2(
-                builder.raw, ty.0, nothing.0, none, 0, normal.0, pad.0, NO_NAME
+                builder.raw,
+                ty.0,
+                nothing.0,
+                none,
+                0,
+                normal.0,
+                pad.0,
+                NO_NAME
             )));
             [call, rest].into_iter().for_each(|half| self.set_tag(half, TAG, &[number]));
             invoke.replace_with(call);

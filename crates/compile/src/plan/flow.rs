@@ -57,7 +57,8 @@ pub fn edges(
         graph.edges.push((returned, hub + 1));
     }
 
-    let has_handlers = ["atexit", "on_exit", "__cxa_atexit"].iter().any(|name| module.function(name).is_some());
+    let has_handlers =
+        ["atexit", "on_exit", "__cxa_atexit"].iter().any(|name| module.function(name).is_some());
     let handled = if has_handlers { graph.call_back(graph.exit) } else { graph.exit };
     let root = |name| functions.iter().position(|one| one.is_root && one.value.name() == name);
     if let [Some(setup), Some(main), Some(last)] =

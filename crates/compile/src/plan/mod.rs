@@ -51,7 +51,8 @@ impl Plan {
             let cfg = Cfg::new(value);
             scanner.enter(value);
             let blocks = cfg.blocks.iter().map(|&block| scanner.scan(block, &mut table)).collect();
-            let is_root = ROOTS.iter().chain(&[MUTATE, CROSS_OVER, WARM_UP]).any(|&it| value.name() == it);
+            let is_root =
+                ROOTS.iter().chain(&[MUTATE, CROSS_OVER, WARM_UP]).any(|&it| value.name() == it);
             let size = value.instructions().count();
             let mut function = Function { value, cfg, blocks, size, is_root };
             add_error(&mut function, &mut table);

@@ -8,11 +8,7 @@ use crate::ir::{Opcode, Value};
 use crate::prepare::{Outline, Prepared};
 
 /// Adds the functions and their segments to the table. Returns where those that can run start.
-pub(super) fn add(
-    functions: &[Function],
-    prepared: &Prepared,
-    table: &mut Table,
-) -> Vec<Value> {
+pub(super) fn add(functions: &[Function], prepared: &Prepared, table: &mut Table) -> Vec<Value> {
     let mut starts = Vec::new();
     let mut files = FxHashMap::default();
     for function in functions.iter().filter(|it| !prepared.mutator_functions.contains(&it.value)) {
@@ -35,7 +31,8 @@ pub(super) fn add(
                 // clang inlines some of the C++ library's functions even at `-O0`.
                 let mut users_file = || {
                     let name = instruction.file();
-                    (!prepared.has_cxx || !slalom_tools::is_system_file(&name)).then(|| table.file(name))
+                    (!prepared.has_cxx || !slalom_tools::is_system_file(&name))
+                        .then(|| table.file(name))
                 };
                 if number != 0
                     && !instruction.is(Opcode::LLVMUnreachable)

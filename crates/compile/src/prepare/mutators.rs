@@ -13,7 +13,8 @@ pub const CROSS_OVER: &str = "__slalom_cross_over";
 /// The functions of these two that a module has, each with the name of its adapter.
 pub fn find(module: &Module) -> Vec<(&'static str, Value)> {
     let names = [(MUTATE, "LLVMFuzzerCustomMutator"), (CROSS_OVER, "LLVMFuzzerCustomCrossOver")];
-    let found = |(adapter, name)| Some((adapter, module.function(name).filter(|&it| is_promised(it))?));
+    let found =
+        |(adapter, name)| Some((adapter, module.function(name).filter(|&it| is_promised(it))?));
     names.into_iter().filter_map(found).collect()
 }
 

@@ -21,7 +21,10 @@ pub fn is_replaceable(name: &str) -> bool {
     let rest = ["_Znw", "_Zna", "_ZdlP", "_ZdaP"].iter().find_map(|start| name.strip_prefix(start));
     rest.and_then(|rest| rest.get(1..)).is_some_and(|parameters| {
         let parameters = parameters.trim_start_matches(['m', 'j']);
-        parameters.trim_start_matches("St11align_val_t").trim_start_matches("RKSt9nothrow_t").is_empty()
+        parameters
+            .trim_start_matches("St11align_val_t")
+            .trim_start_matches("RKSt9nothrow_t")
+            .is_empty()
     })
 }
 

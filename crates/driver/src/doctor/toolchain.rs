@@ -57,7 +57,12 @@ pub fn cxx(session: &Session) -> Result<String, String> {
     Ok("a C++ program threw and caught an exception".into())
 }
 
-fn expect(session: &Session, source: PathBuf, data_model: DataModel, status: u8) -> Result<(), String> {
+fn expect(
+    session: &Session,
+    source: PathBuf,
+    data_model: DataModel,
+    status: u8,
+) -> Result<(), String> {
     let program = ProgramOptions {
         files: vec![source],
         m32: data_model == DataModel::Ilp32,

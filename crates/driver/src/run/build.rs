@@ -88,6 +88,6 @@ fn build_all(subject: &Subject, session: &Session) -> Result<Built, Error> {
 
     let cache = session.cache_dir();
     warnings.extend(cache.as_ref().err().map(|why| format!("the builds are not kept: {why}")));
-    let (sources, compiled) = (subject.sources.len(), builds.compiled());
+    let (sources, compiled) = (subject.compiled_sources()?.len(), builds.compiled());
     Ok(Built { sources, compiled, cache: cache.ok().map(Into::into), warnings })
 }

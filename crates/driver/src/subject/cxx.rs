@@ -8,6 +8,7 @@ use crate::{Error, Session};
 /// libstdc++ has its own compiled copy of `std::string`, whose comparisons a search could not see.
 const STRINGS: &str = "#include <string>
 #ifdef __GLIBCXX__
+template class std::allocator<char>;
 template class std::basic_string<char>;
 #endif
 ";

@@ -6,7 +6,11 @@ use slalom_model::{Event, Program};
 
 /// The place of each in an input of this `length`, from the last to the first. The provider takes
 /// the most significant byte first, so they are little-endian.
-pub(crate) fn provided_numbers(program: &Program, events: &[Event], length: usize) -> Vec<Range<usize>> {
+pub(crate) fn provided_numbers(
+    program: &Program,
+    events: &[Event],
+    length: usize,
+) -> Vec<Range<usize>> {
     let mut numbers: Vec<Range<usize>> = Vec::new();
     if program.providers.is_empty() {
         return numbers;

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use slalom_model::search::{Part, Stop};
 use slalom_model::{
-    Batch, Difference, Event, ExecError, Fuel, Input, Limit, Limits, Run, Termination, Trace, bytes_of,
+    Batch, Difference, Event, ExecError, Fuel, Input, Limit, Limits, Run, Termination, Trace,
+    bytes_of,
 };
 
 use super::Runner;

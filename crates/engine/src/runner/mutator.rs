@@ -18,7 +18,11 @@ impl Runner<'_> {
 
     /// Shows `each` the run of every request. No input is tested, so the feedback sees none of
     /// them, and they cost work but no executions.
-    pub fn run_mutator(&mut self, batch: &Batch, mut each: impl FnMut(&Run<'_>)) -> Result<(), Stop> {
+    pub fn run_mutator(
+        &mut self,
+        batch: &Batch,
+        mut each: impl FnMut(&Run<'_>),
+    ) -> Result<(), Stop> {
         self.check()?;
         self.budget.charge_batch(batch);
         self.executor.borrow_mut().run(batch, &mut |_, run| {

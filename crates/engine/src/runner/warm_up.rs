@@ -44,7 +44,12 @@ impl Runner<'_> {
     }
 
     /// The steps of a run after a warm-up, if it ends well within so many.
-    fn steps_after(&mut self, warm_up: &Arc<WarmUp>, input: &[u8], steps: Fuel) -> Result<Option<Fuel>, Stop> {
+    fn steps_after(
+        &mut self,
+        warm_up: &Arc<WarmUp>,
+        input: &[u8],
+        steps: Fuel,
+    ) -> Result<Option<Fuel>, Stop> {
         self.check()?;
         let time = self.config.limits.time;
         let mut batch = Batch::new(Limits { trace: 0, steps, time, ..self.limits });
@@ -54,7 +59,8 @@ impl Runner<'_> {
         self.executor.borrow_mut().run(&batch, &mut |_, run| {
             self.budget.charge_work(run);
             let is_clean = !run.ending.is_dirty && !run.ending.is_faulty;
-            taken = (is_clean && run.ending.termination == Termination::Returned).then_some(run.steps);
+            taken =
+                (is_clean && run.ending.termination == Termination::Returned).then_some(run.steps);
             ControlFlow::Continue(())
         })?;
         Ok(taken)

@@ -56,7 +56,8 @@ impl Stage for CustomMutator {
         let Some(parent) = Parent::trace(runner, &entry.input.bytes, entry.length)? else {
             return Ok(());
         };
-        let (operands, room) = (Operand::draw(runner, &parent.events, rng), parent.input.spans[0].room());
+        let (operands, room) =
+            (Operand::draw(runner, &parent.events, rng), parent.input.spans[0].room());
         let mut requests = runner.mutator_batch();
         for _ in 0..(TURN_EVENTS / (parent.events.len() + 100)).clamp(8, MOST_MUTANTS) {
             let earlier = self.mutants.choose(rng).filter(|_| CUSTOM_FROM_MUTANT.hits(rng));
@@ -111,7 +112,8 @@ impl Request<'_> {
 /// What a run of the mutator has made, unless it has failed.
 fn mutant_of(run: &Run<'_>) -> Option<Vec<u8>> {
     let (first, rest) = run.notes.split_first()?;
-    let words = rest.iter().filter(|note| note.context == NOTE_DATA).flat_map(|it| [it.left, it.right]);
+    let words =
+        rest.iter().filter(|note| note.context == NOTE_DATA).flat_map(|it| [it.left, it.right]);
     let bytes: Vec<_> = words.flat_map(u64::to_le_bytes).take(first.left as usize).collect();
     let is_whole = first.context == NOTE_SIZE && bytes.len() as u64 == first.left;
     (is_whole && run.ending.termination == Termination::Returned).then_some(bytes)

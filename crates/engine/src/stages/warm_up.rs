@@ -35,7 +35,9 @@ impl Stage for WarmUp {
         let (input, due) = match self.is_urgent(runner) {
             true => (runner.take_long_input(), &mut self.long_due),
             false if runner.now() < self.kept_due => return Ok(()),
-            false => (runner.next_rare().map(|entry| entry.input.bytes.clone()), &mut self.kept_due),
+            false => {
+                (runner.next_rare().map(|entry| entry.input.bytes.clone()), &mut self.kept_due)
+            }
         };
         let Some(input) = input else { return Ok(()) };
         let age = runner.now().age();

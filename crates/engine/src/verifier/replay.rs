@@ -72,7 +72,8 @@ impl<'a> Replayer<'a> {
 fn test_of(program: &Program, run: &Run<'_>) -> Test {
     let is_error = |outcome: Outcome| program.site(outcome).kind == SiteKind::Error;
     let reached = run.outcomes().filter(|&outcome| program.site(outcome).is_goal());
-    let mut goals: Vec<_> = reached.flat_map(|it| program.covered_by(it)).map(Goal::Reach).collect();
+    let mut goals: Vec<_> =
+        reached.flat_map(|it| program.covered_by(it)).map(Goal::Reach).collect();
     let termination = run.ending.termination;
     if termination.is_crash() {
         goals.push(Goal::Crash(termination, run.last));

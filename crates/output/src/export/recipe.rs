@@ -98,10 +98,12 @@ impl Recipe {
     ) -> (Vec<OsString>, Vec<OsString>) {
         let mut words = self.compiler(sanitizers, clang);
         words.extend(["-Wl,--gc-sections".into(), "-o".into(), operand(binary)]);
-        words.extend(self.files.iter().enumerate().map(|(index, file)| match self.is_apart(file) {
-            true => object(binary, index),
-            false => operand(file.as_ref()),
-        }));
+        words.extend(self.files.iter().enumerate().map(
+            |(index, file)| match self.is_apart(file) {
+                true => object(binary, index),
+                false => operand(file.as_ref()),
+            },
+        ));
         // Constructors run in the order of their files, and the fuzzer entry's must be the last.
         let mut after = [vec![operand(source)], self.flags_for(Language::C, out)].concat();
         if self.has_cxx {

@@ -10,7 +10,8 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let mut given = env::args_os();
     let is_cxx = given.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++"));
-    let words: Vec<_> = is_cxx.then(|| slalom_cc::CXX_MODE.into()).into_iter().chain(given).collect();
+    let words: Vec<_> =
+        is_cxx.then(|| slalom_cc::CXX_MODE.into()).into_iter().chain(given).collect();
     ExitCode::from(slalom_cc::compile(&words).unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "slalom-cc: error: {error}");
         1

@@ -23,6 +23,8 @@ fn the_package_declares_its_tools_and_runs_its_example() {
     run(Command::new("dpkg-deb").args(["--extract", package, "root"]));
     for file in [
         "bin/slalom-cc",
+        "bin/slalom-c++",
+        "share/doc/slalom/examples/settings.cc",
         "include/slalom.h",
         "share/man/man1/slalom-run.1.gz",
         "share/bash-completion/completions/slalom",

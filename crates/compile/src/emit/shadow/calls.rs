@@ -23,7 +23,9 @@ fn plain_name(function: Value) -> String {
     let name = function.name();
     // To the tracer, C++ allocates and frees as C does.
     match name.as_str() {
-        "_Znwm" | "_Znam" | "_Znwj" | "_Znaj" | "__cxa_allocate_exception" => return "malloc".into(),
+        "_Znwm" | "_Znam" | "_Znwj" | "_Znaj" | "__cxa_allocate_exception" => {
+            return "malloc".into();
+        }
         _ if name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv") => return "free".into(),
         _ if !function.is_intrinsic() => return name,
         _ => {}

@@ -23,7 +23,9 @@ impl AfterCall {
     pub fn add(&self, builder: &Builder) {
         let Some(mut next) = self.call.next() else { return };
         // A landing pad's value is noted after the note that the run is there.
-        while self.call.is(Opcode::LLVMLandingPad) && next.callee().is_some_and(|it| it.name() == MARK) {
+        while self.call.is(Opcode::LLVMLandingPad)
+            && next.callee().is_some_and(|it| it.name() == MARK)
+        {
             let Some(later) = next.next() else { return };
             next = later;
         }

@@ -7,6 +7,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   double scale = input.ConsumeFloatingPointInRange<double>(0, 1000);
   if (width * width + 7 * width == 2345678ll * 2345685 && scale > 512.25 && scale < 512.2501 &&
       input.ConsumeRemainingBytesAsString() == "go")
-    abort();
+    abort(); /* BUG: abort */
   return 0;
 }

@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     std::make_unique<Mixer>()->mix(x);
   } catch (uint32_t mixed) {
     mixed -= 0x12345678;
-    if (((mixed | -mixed) >> 31) == 0) abort();
+    if (((mixed | -mixed) >> 31) == 0) abort(); /* BUG: abort */
   }
   return 0;
 }

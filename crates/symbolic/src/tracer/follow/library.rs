@@ -61,6 +61,9 @@ impl Follower<'_> {
             ("slalom_read_memory" | "fread" | "fread_unlocked" | "read", _) => {
                 arguments.iter().for_each(|&argument| _ = self.pin(argument));
             }
+            // These only hand an exception on.
+            ("cxa_throw" | "cxa_rethrow" | "cxa_begin_catch" | "cxa_end_catch", _) => {}
+            ("cxa_get_exception_ptr", _) => {}
             ("malloc" | "calloc" | "realloc" | "strdup", _) => {}
             _ if name.starts_with("__slalom_")
                 || pure::is_known(name)
