@@ -24,6 +24,7 @@ pub const ORDERS: usize = 0x400_0000;
 pub const REQUESTS: usize = 0x400_0100;
 pub const FOLDER: usize = 0x400_f000;
 pub const SCRATCH_FOLDER: usize = FOLDER + MAX_PATH;
+pub const WARM_UP: usize = 0x400_f800;
 pub const DOMAINS: usize = 0x401_0000;
 pub const INPUTS: usize = 0x600_0000;
 /// The file's size. It is mapped at a multiple of this, so a cursor's low bits are an offset.
@@ -92,6 +93,7 @@ pub enum Order {
     Observes,
     ShiftsClock,
     Mutant,
+    Mutates,
 }
 
 /// Why the target is sent a signal.
@@ -143,7 +145,7 @@ impl Pause {
 }
 
 /// The values of `enum cause`, in order.
-pub const CAUSES: [Cause; 15] = {
+pub const CAUSES: [Cause; 16] = {
     use Cause::*;
     [
         Signal,
@@ -161,6 +163,7 @@ pub const CAUSES: [Cause; 15] = {
         ChangedInput,
         Cycle,
         FullMemory,
+        Exception,
     ]
 };
 

@@ -29,7 +29,9 @@ mod steps;
 mod test;
 mod unit;
 mod value;
+mod warm_up;
 
+pub use crate::warm_up::WarmUp;
 pub use batch::{Batch, Domains, Encoding, Range, Repair, Request, Tail};
 pub use code::{Function, Location, Segment};
 pub use collector::Collector;

@@ -76,6 +76,8 @@ named! {
         Mutation = "mutation",
         /// Mutation of the bytes of kept inputs.
         Havoc = "havoc",
+        /// Mutation by the harness's `LLVMFuzzerCustomMutator` and `LLVMFuzzerCustomCrossOver`.
+        CustomMutator = "custom-mutator",
         /// Writes into bytes what their comparisons ask for.
         Replacement = "replacement",
         /// Descent on the numbers that are inferred among bytes, and on their length.
@@ -100,6 +102,8 @@ named! {
         Saturation = "saturation",
         /// Raises limits for inputs that hit them while making progress.
         RaisedLimits = "raised-limits",
+        /// Puts into the snapshot what a C++ harness builds on first use.
+        WarmUp = "warm-up",
         /// Tries inputs on the replay build directly.
         Plain = "plain",
         /// Has a solver flip what has no slope.

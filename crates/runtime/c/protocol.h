@@ -22,6 +22,7 @@ enum {
   ORDERS_OFFSET = 0x4000000,
   REQUESTS_OFFSET = 0x4000100,
   FOLDER_OFFSET = 0x400f000, /* the paths of the user's folder and of the scratch folder */
+  WARM_UP_OFFSET = 0x400f800, /* a count of inputs, and then the size and the bytes of each */
   DOMAINS_OFFSET = 0x4010000,
   INPUTS_OFFSET = 0x6000000,
   SHARED_SIZE = 0x10000000
@@ -137,7 +138,7 @@ struct orders {
   uint32_t observes;     /* 1 to note what calls leave in memory, or what the program prints */
   uint32_t shifts_clock; /* 1 to set the date far back */
   uint32_t mutant;       /* __slalom_mutant */
-  uint32_t unused;
+  uint32_t mutates;      /* 1 to call the custom mutator, and not the entry */
 };
 
 struct request {
@@ -167,7 +168,8 @@ enum cause {
   CAUSE_EXIT,
   CAUSE_CHANGED_INPUT,
   CAUSE_CYCLE,
-  CAUSE_FULL_MEMORY
+  CAUSE_FULL_MEMORY,
+  CAUSE_EXCEPTION
 };
 
 /* Something that went wrong in a run. */

@@ -2,6 +2,7 @@
 
 mod calls;
 mod counters;
+mod custom;
 mod descent;
 mod domains;
 mod fields;
@@ -22,6 +23,7 @@ mod sizes;
 mod solver;
 mod transitions;
 mod walks;
+mod warm_up;
 
 use slalom_model::search::Part;
 
@@ -50,6 +52,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Domains, new::<domains::Domains>(), [1.0, 1.0, 0.0]),
         row(Part::Hints, new::<hints::Hints>(), [0.5, 0.5, 0.0]),
         row(Part::Havoc, new::<havoc::ByteMutation>(), [0.0, 8.0, 20.0]),
+        row(Part::CustomMutator, new::<custom::CustomMutator>(), [0.0, 16.0, 30.0]),
         row(Part::Replacement, new::<replacement::Replacement>(), [0.0, 1.5, 3.0]),
         row(Part::Fields, new::<fields::Fields>(), [0.0, 1.0, 2.0]),
         row(Part::Grammar, new::<grammar::Grammar>(), [0.0, 2.0, 10.0]),
@@ -65,6 +68,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Counters, new::<counters::Counters>(), [0.5, 0.5, 0.0]),
         row(Part::Saturation, new::<saturation::Saturation>(), [1.0, 0.0, 0.0]),
         row(Part::RaisedLimits, new::<raised_limits::RaisedLimits>(), [1.0, 1.0, 0.3]),
+        row(Part::WarmUp, new::<warm_up::WarmUp>(), [0.0, 0.5, 0.5]),
         row(Part::Plain, new::<plain::Plain>(), [0.2, 0.2, 0.1]),
         row(Part::Solver, new::<solver::Solving>(), [24.0, 12.0, 2.0]),
         row(Part::Sanitizer, new::<sanitizer::Sanitizer>(), [4.0, 6.0, 8.0]),
