@@ -7,6 +7,7 @@
 mod arguments;
 mod binary;
 mod clang;
+pub mod database;
 mod driver;
 mod error;
 mod flags;

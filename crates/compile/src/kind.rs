@@ -52,6 +52,19 @@ pub fn shape(sources: &[Source], flags: &[OsString], dir: &Path, stop: &AtomicBo
     }
 }
 
+/// Whether the code of some sources names the fuzzer entry. If one cannot be preprocessed with these
+/// flags, its text decides.
+pub fn has_fuzzer_entry(
+    sources: &[Source],
+    flags: &[OsString],
+    dir: &Path,
+    stop: &AtomicBool,
+) -> bool {
+    let names = |code: Vec<u8>| words(&code).any(|word| word == FUZZER_ENTRY);
+    let mut likely = sources.iter().filter(|source| fs::read(&source.path).is_ok_and(names));
+    likely.any(|source| preprocess(source, flags, dir, stop).is_none_or(names))
+}
+
 fn words(code: &[u8]) -> impl Iterator<Item = &str> {
     let parts = code.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
     parts.filter_map(|word| str::from_utf8(word).ok())

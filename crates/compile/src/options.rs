@@ -100,10 +100,20 @@ pub struct Streams {
     pub max_length: u32,
     /// The arguments that every run starts with. `@@` in one stands for the file's name.
     pub arguments: Vec<OsString>,
+    /// The name of the file in the working folder. With one, only `@@` makes it an argument.
+    pub file_name: Option<String>,
+    /// The variables that every run has, each as `NAME=VALUE`.
+    pub environment: Vec<OsString>,
 }
 
 impl Default for Streams {
     fn default() -> Self {
-        Self { wanted: Vec::new(), max_length: 4096, arguments: Vec::new() }
+        Self {
+            wanted: Vec::new(),
+            max_length: 4096,
+            arguments: Vec::new(),
+            file_name: None,
+            environment: Vec::new(),
+        }
     }
 }

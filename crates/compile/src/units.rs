@@ -55,36 +55,9 @@ struct Shared<'a> {
 impl Units {
     /// Temporary files go into `dir`. The first source's error is the one returned.
     pub fn new(options: &Options, replay: Replay, dir: &Path) -> Result<Self, Error> {
-        let (files, (headers, compilers)) =
-            (Arc::new(Files::new(options.temporary())), Default::default());
-        let shared = Shared { options, replay, dir, files: &files, headers, compilers };
-        let (count, next, done) = (options.sources.len(), AtomicUsize::new(0), Mutex::new(0));
-        let results: Vec<_> = (0..count).map(|_| OnceLock::new()).collect();
-        let report = |more| {
-            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
-            *done += more;
-            (options.progress)(*done, count);
-        };
-        let work = || {
-            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            for number in numbers.take_while(|&number| number < count) {
-                match results[number].get_or_init(|| shared.unit(number)) {
-                    Ok(_) => report(1),
-                    Err(_) => next.store(count, Ordering::Relaxed),
-                }
-            }
-        };
-        report(0);
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        std::thread::scope(|scope| {
-            for _ in 1..cores.min(count) {
-                // If a thread cannot start, the others do its share.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-            }
-            work();
-        });
-        let units: Vec<_> =
-            results.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_, _>>()?;
+        let files = Arc::new(Files::new(options.temporary()));
+        let units = compile_all(options, replay, dir, &files, false);
+        let units: Vec<_> = units.into_iter().collect::<Result<_, _>>()?;
         let digests: Option<Vec<_>> = units.iter().map(|unit| unit.digest).collect();
         Ok(Self {
             options: Arc::new(options.clone()),
@@ -95,6 +68,51 @@ impl Units {
             digest: digests.map(|digests| Key::default().add(digests.concat()).finish()),
         })
     }
+}
+
+/// Each source's bitcode for the plain replay build, or why it has none.
+pub fn bitcodes(options: &Options, dir: &Path) -> Vec<Result<Vec<u8>, Error>> {
+    let units =
+        compile_all(options, Replay::default(), dir, &Files::new(options.temporary()), true);
+    units.into_iter().map(|unit| Ok(unit?.bitcode)).collect()
+}
+
+/// The units in order. After an error, there are more only if it `goes_on`.
+fn compile_all(
+    options: &Options,
+    replay: Replay,
+    dir: &Path,
+    files: &Files,
+    goes_on: bool,
+) -> Vec<Result<Unit, Error>> {
+    let (headers, compilers) = Default::default();
+    let shared = Shared { options, replay, dir, files, headers, compilers };
+    let (count, next, done) = (options.sources.len(), AtomicUsize::new(0), Mutex::new(0));
+    let results: Vec<_> = (0..count).map(|_| OnceLock::new()).collect();
+    let report = |more| {
+        let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += more;
+        (options.progress)(*done, count);
+    };
+    let work = || {
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for number in numbers.take_while(|&number| number < count) {
+            match results[number].get_or_init(|| shared.unit(number)) {
+                Err(_) if !goes_on => next.store(count, Ordering::Relaxed),
+                _ => report(1),
+            }
+        }
+    };
+    report(0);
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        for _ in 1..cores.min(count) {
+            // If a thread cannot start, the others do its share.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 
 impl Shared<'_> {

@@ -12,7 +12,7 @@ use slalom_triage::{Reproducer, Settings};
 
 use crate::later::Later;
 use crate::subject::Subject;
-use crate::{Error, Session};
+use crate::{Error, Session, exclusions};
 
 /// What a build is told when the run has no time limit: enough for all optimisation to pay.
 const LONG_RUN: Duration = Duration::from_secs(3600);
@@ -69,7 +69,11 @@ impl<'a> Builds<'a> {
         };
         let (variants, dir) = (variants.to_vec(), session.build_folder()?);
         let build = move || slalom_compile::build(&options, &variants, &dir);
-        let first = session.in_background(|| false, build)?;
+        let mut first = session.in_background(|| false, build)?;
+        first.warnings.extend(exclusions::apply(&subject.options.excluded, &mut first.program));
+        if let Some(changes) = &subject.changes {
+            first.warnings.extend(changes.aim(&mut first.program)?);
+        }
         let (sanitized, counters, mutants, formula) = Default::default();
         Ok(Self {
             subject,

@@ -10,13 +10,16 @@
 //! 4. [`run`] stores the tests, the findings and the summary in the output folder.
 
 mod builds;
+mod changes;
 pub mod client;
 pub mod doctor;
 mod error;
+mod exclusions;
 pub mod export;
 mod filter;
 mod findings;
 mod later;
+pub mod merge;
 mod monitor;
 mod notices;
 mod paths;

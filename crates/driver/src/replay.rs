@@ -197,7 +197,7 @@ fn subject(options: &Options, session: &Session) -> Result<Subject, Error> {
 }
 
 /// Runs one test at a time on one binary.
-struct TestRunner<'a> {
+pub(crate) struct TestRunner<'a> {
     program: &'a Program,
     binary: &'a Path,
     options: slalom_exec::Options,
@@ -214,23 +214,39 @@ impl<'a> TestRunner<'a> {
         options: &Options,
         session: &Session,
     ) -> Result<(Self, Vec<Seed>), Error> {
-        session.warn(builds.warnings());
         let (program, max_length) = (builds.program(), builds.subject().streams.max_length);
         let tests =
             slalom_output::read_seeds(&options.tests, &program.entry, max_length, Purpose::Replay)?;
         session.warn(seeds::cut_warning(&tests, max_length));
-        let mut batch = Batch::new(options.limits);
+        Ok((Self::start(builds, variant, (options.limits, options.show_output), session)?, tests))
+    }
+
+    /// A runner with these limits, which may let the program's output through.
+    pub fn start(
+        builds: &'a Builds<'_>,
+        variant: Variant,
+        (limits, show_output): (Limits, bool),
+        session: &Session,
+    ) -> Result<Self, Error> {
+        session.warn(builds.warnings());
+        let mut batch = Batch::new(limits);
         batch.encoding = Encoding::Literals;
         batch.past_trace = true;
         let options = slalom_exec::Options {
-            show_output: options.show_output,
-            ..replay_options(options.program.sandbox, options.limits.memory, session.stop_flag())
+            show_output,
+            ..replay_options(builds.subject().options.sandbox, limits.memory, session.stop_flag())
         };
-        Ok((Self { program, binary: builds.binary(variant)?, options, target: None, batch }, tests))
+        Ok(Self {
+            program: builds.program(),
+            binary: builds.binary(variant)?,
+            options,
+            target: None,
+            batch,
+        })
     }
 
     /// Runs encoded values, and gives what `inspect` makes of the run.
-    fn run<T>(
+    pub fn run<T>(
         &mut self,
         literals: &[u8],
         mut inspect: impl FnMut(&Run<'_>) -> T,
@@ -283,7 +299,7 @@ impl Replay {
         };
         let coverage = Coverage {
             branches: share(&|outcome| program.is_branch(outcome)),
-            conditions: share(&|outcome| program.site(outcome).is_boolean()),
+            conditions: share(&|outcome| program.is_condition(program.site(outcome))),
             mcdc: None,
         };
         let branch = |outcome| {

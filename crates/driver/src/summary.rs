@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 use slalom_cluster::{Totals, WorkerRecord};
 use slalom_engine::{self as engine, Account, Part};
 use slalom_model::{Entry, Goal, Kind, Limit, Outcome, Program, SiteKind, Termination};
 pub use slalom_output::report::{Mcdc, Shown};
-use slalom_output::{AsideCounts, FORMAT_VERSION, Output, SUITE};
+use slalom_output::{AsideCounts, FORMAT_VERSION, Output, SUITE, redact};
 pub use slalom_triage::Finding;
 
+pub use crate::changes::{Changed, Missed};
 pub use crate::findings::{Precondition, Renamed};
 use crate::paths::is_c;
 use crate::search::Searched;
@@ -32,6 +33,9 @@ pub struct Summary {
     /// Missing, like the coverage, if the program was never built.
     pub executor: Option<Executor>,
     pub coverage: Option<Coverage>,
+    /// Missing without `--changed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Changed>,
     pub tests: usize,
     pub tests_aside: AsideCounts,
     pub read_input: bool,
@@ -39,7 +43,9 @@ pub struct Summary {
     error_reached: bool,
     pub error_test: Option<String>,
     crashes: Vec<Crash>,
+    #[serde(serialize_with = "without_environment")]
     pub findings: Vec<Finding>,
+    #[serde(serialize_with = "without_environment")]
     pub not_reproduced: Vec<Finding>,
     pub renamed: Vec<Renamed>,
     /// Missing unless the tests are sequences of calls.
@@ -58,6 +64,15 @@ pub struct Summary {
     /// Whether there was a search, and all of its crashes were looked at.
     #[serde(skip)]
     pub is_triage_complete: bool,
+}
+
+/// Writes findings without the values of `--env`, since one may be a key.
+fn without_environment<S: Serializer>(findings: &[Finding], to: S) -> Result<S::Ok, S::Error> {
+    let hide = |one: &Finding| Finding {
+        command: redact::without_environment(&one.command),
+        ..one.clone()
+    };
+    to.collect_seq(findings.iter().map(hide))
 }
 
 /// Why the run ended.
@@ -207,7 +222,7 @@ impl Summary {
         };
         self.executor =
             Some(Executor { name: executor.mode.to_string(), reason: executor.reason.clone() });
-        let booleans = program.sites.iter().filter(|site| site.is_boolean()).count();
+        let booleans = program.sites.iter().filter(|site| program.is_condition(site)).count();
         self.coverage = Some(Coverage {
             branches: Share { covered: report.progress.branches, total: program.branches() },
             conditions: Share { covered: report.progress.booleans, total: 2 * booleans },
@@ -268,7 +283,7 @@ pub(crate) fn ending_name(termination: Termination) -> String {
     match termination {
         Termination::Returned => "return".into(),
         Termination::Exited(_) => "exit".into(),
-        Termination::Rejected => "rejected".into(),
+        Termination::Rejected | Termination::Declined => "rejected".into(),
         Termination::InputEnded => "input_ended".into(),
         Termination::Aborted => "abort".into(),
         Termination::Limit(_) => "limit".into(),

@@ -8,12 +8,19 @@ use slalom_model::{Clock, Cost, Outcome, Program, SiteKind};
 
 use crate::verifier::Verifier;
 
+/// No outcome counts as more edges from changed code than this.
+const FAR: u32 = 64;
+
 /// The graph, reversed, and the distances in it.
 pub(crate) struct GoalDistances {
     /// Node `n`'s predecessors are `predecessors[starts[n]..starts[n + 1]]`.
     starts: Vec<u32>,
     predecessors: Vec<u32>,
     distances: Vec<u32>,
+    /// The same to the changed outcomes: those that no test has, or else all.
+    to_change: Vec<u32>,
+    /// The outcomes that tests have, from which one of the former can be reached. The nearest are first.
+    approaches: Vec<Outcome>,
     /// The open branches and conditions when the distances were computed, and when they may be again.
     open: usize,
     due: Clock,
@@ -35,6 +42,8 @@ impl GoalDistances {
             starts,
             predecessors,
             distances: vec![0; nodes],
+            to_change: Vec::new(),
+            approaches: Vec::new(),
             open: usize::MAX,
             due: Clock::default(),
         }
@@ -53,24 +62,50 @@ impl GoalDistances {
             verifier.lacks(outcome)
                 && (is_error || (aim == Aim::Branches && program.needs_test(outcome)))
         };
-        self.distances.fill(u32::MAX);
-        let mut queue: VecDeque<_> = (0..program.outcomes() as u32)
-            .map(Outcome)
-            .filter(sought)
-            .chain(unshown(program, verifier.pairs()))
-            .map(Outcome::index)
-            .collect();
-        queue.iter().for_each(|&node| self.distances[node] = 0);
+        let outcomes = || (0..program.outcomes() as u32).map(Outcome);
+        self.distances =
+            self.measure(outcomes().filter(sought).chain(unshown(program, verifier.pairs())));
+        if !program.changed.is_empty() {
+            let changed = program.changed.iter().copied();
+            let is_open = changed.clone().any(|outcome| verifier.lacks(outcome));
+            self.to_change = self.measure(changed.filter(|&it| !is_open || verifier.lacks(it)));
+            let is_had = |&it: &Outcome| program.is_branch(it) && !verifier.lacks(it);
+            // A run that takes one way at a branch is also at the start of the other.
+            let distance = |it: &Outcome| {
+                self.to_change[it.index()].min(self.to_change[it.opposite().index()])
+            };
+            self.approaches =
+                outcomes().filter(|it| is_open && is_had(it) && distance(it) < u32::MAX).collect();
+            self.approaches.sort_by_key(distance);
+        }
+    }
+
+    /// The edges from each node to the nearest of some outcomes.
+    fn measure(&self, goals: impl Iterator<Item = Outcome>) -> Vec<u32> {
+        let mut distances = vec![u32::MAX; self.distances.len()];
+        let mut queue: VecDeque<_> = goals.map(Outcome::index).collect();
+        queue.iter().for_each(|&node| distances[node] = 0);
         while let Some(node) = queue.pop_front() {
             for &before in
                 &self.predecessors[self.starts[node] as usize..self.starts[node + 1] as usize]
             {
-                if self.distances[before as usize] == u32::MAX {
-                    self.distances[before as usize] = self.distances[node] + 1;
+                if distances[before as usize] == u32::MAX {
+                    distances[before as usize] = distances[node] + 1;
                     queue.push_back(before as usize);
                 }
             }
         }
+        distances
+    }
+
+    /// The edges from an outcome to changed code, up to [`FAR`]. It is 0 if nothing has changed.
+    pub fn to_change(&self, outcome: Outcome) -> u32 {
+        self.to_change.get(outcome.index()).map_or(0, |&edges| edges.min(FAR))
+    }
+
+    /// The outcomes that tests have on the way to changed code that none has, the nearest first.
+    pub fn approaches(&self) -> &[Outcome] {
+        &self.approaches
     }
 
     /// The edges from an outcome to the nearest goal that is sought. `None` if it leads to none.

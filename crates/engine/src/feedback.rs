@@ -4,6 +4,7 @@
 //! in [`Feedback::new`].
 
 mod alternatives;
+mod changes;
 mod cheapest;
 mod contexts;
 mod coverage;
@@ -20,7 +21,7 @@ use self::cheapest::Cheapest;
 use self::coverage::Coverage;
 pub(crate) use self::coverage::library_rank;
 use self::observer::{Observation, Observer};
-use crate::feature::{CLASSES, Finds};
+use crate::feature::{CLASSES, Domain, Finds};
 use crate::values::InputKind;
 
 pub(crate) struct Feedback<'a> {
@@ -44,6 +45,7 @@ impl<'a> Feedback<'a> {
         let reads_bytes = InputKind::of(program) != InputKind::Values;
         let observers = [
             row(!program.decisions.is_empty(), vectors::Vectors::new(program)),
+            row(!program.changed.is_empty(), changes::Changes::new(program)),
             row(true, alternatives::Alternatives::new(program, config.seed)),
             row(true, limits::Overruns),
             row(true, limits::PastTrace::default()),
@@ -86,7 +88,7 @@ impl<'a> Feedback<'a> {
         if let Some(cheapest) = &mut self.cheapest {
             cheapest.observe(&seen, finds);
         }
-        is_novel
+        is_novel || finds.bids.iter().any(|find| find.feature.domain == Domain::Changed)
     }
 
     /// Turns the costly observers on or off.
@@ -136,7 +138,7 @@ mod tests {
     use slalom_model::{Collector, Event, Termination};
 
     use super::*;
-    use crate::feature::{Domain, Feature};
+    use crate::feature::Feature;
     use crate::script::{compare, config, program};
 
     /// The finds of each run, whose events compare these numbers with 100.

@@ -92,6 +92,10 @@ pub(crate) const WALK_ENTRY: Weighted<Domain> = Weighted(&[
     (Domain::Path, 3),
     (Domain::Vector, 1),
 ]);
+/// That a search that aims at changed lines starts from an input that runs one, or comes near.
+pub(crate) const FROM_CHANGE: Chance = Chance(3, 4);
+/// That this is one that comes near a line that no test runs, although others are run.
+pub(crate) const TOWARDS_CHANGE: Chance = Chance(1, 4);
 /// That a run with a new feature, but no new outcome, is offered to targets as an alternative.
 pub(crate) const OFFER_ALTERNATIVE: Chance = Chance(1, 8);
 /// That a turn at a target starts from its closest input, although that has not changed.

@@ -3,6 +3,7 @@
 //! It charges the budget for every run and shows it to the feedback, so a stage needs no code for
 //! what it finds. When the search is over its methods fail with `Stop`, which stages pass up.
 
+mod changes;
 mod classic;
 mod execute;
 mod filter;
@@ -235,7 +236,7 @@ impl<'a> Runner<'a> {
         domains: &Weighted<Domain>,
         cost: impl Fn(&Entry) -> Cost,
     ) -> Option<Entry> {
-        self.corpus.next(domains, cost, self.rng.get_mut())
+        self.next_near_change().or_else(|| self.corpus.next(domains, cost, self.rng.get_mut()))
     }
 
     /// The table that tails are drawn from, which now and then takes the values of `model`.
@@ -245,6 +246,11 @@ impl<'a> Runner<'a> {
 
     /// See [`Corpus::next_rare`].
     pub fn next_rare(&mut self) -> Option<Entry> {
+        if self.input_kind != InputKind::Values
+            && let Some(entry) = self.next_near_change()
+        {
+            return Some(entry);
+        }
         let (rng, feedback) = (&mut self.rng(), self.feedback.as_ref()?);
         self.corpus.next_rare(|numbers| feedback.runs_with(numbers), rng)
     }

@@ -36,7 +36,7 @@ pub(crate) struct Target {
 struct Record {
     spent: Cost,
     tries: u32,
-    /// How far it is from the error, in a search for that.
+    /// How far it is from the error or from changed code, in a search for those.
     edges: u32,
     /// Whether the closest input has changed since the last turn.
     is_closer: bool,
@@ -90,7 +90,8 @@ impl TargetQueue {
             let cheapest = corpus.cheapest(wanted.opposite()).filter(|_| TARGET_CHEAPEST.hits(rng));
             let entry = cheapest.or(other).unwrap_or(closest).clone();
             record.tries += 1;
-            self.current = Some((wanted, 1 + u64::from((distance + 1).ilog2()), spent));
+            let handicap = 1 + (distance + 1).ilog2() + runner.distance_to_change(wanted);
+            self.current = Some((wanted, handicap.into(), spent));
             runner.work_on(wanted.site(), Some(wanted));
             return Some(Target { wanted, entry, tries: record.tries - 1 });
         }
@@ -112,7 +113,7 @@ impl TargetQueue {
                 runner.distance_to_goal(wanted).filter(|_| runner.config().aim == Aim::Error);
             self.enqueue(wanted, |record| {
                 (record.spent, record.is_closer) = (record.spent / 2, true);
-                record.edges = edges.unwrap_or(0);
+                record.edges = edges.unwrap_or(runner.distance_to_change(wanted));
             });
         }
     }

@@ -335,7 +335,7 @@ impl<'a> Verifier<'a> {
                     if self.lacks(outcome) {
                         let site = self.program.site(outcome);
                         self.progress.branches += usize::from(self.program.is_branch(outcome));
-                        self.progress.booleans += usize::from(site.is_boolean());
+                        self.progress.booleans += usize::from(self.program.is_condition(site));
                         self.open_goals -= usize::from(site.is_decision());
                         self.open_branches -= usize::from(self.program.needs_test(outcome));
                         self.open_errors -= usize::from(site.kind == SiteKind::Error);

@@ -170,6 +170,7 @@ pub fn termination(code: u8, detail: i32, step_limit: Limit) -> Option<Terminati
     Some(match code {
         1 => Termination::Returned,
         2 => Termination::Exited(detail),
+        3 if detail == -1 => Termination::Declined,
         3 => Termination::Rejected,
         4 => Termination::InputEnded,
         5 => Termination::Aborted,

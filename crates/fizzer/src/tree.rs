@@ -27,6 +27,7 @@ impl Label {
             Termination::Returned
             | Termination::Exited(0)
             | Termination::Rejected
+            | Termination::Declined
             | Termination::InputEnded => Self::EndNormal,
             _ => Self::EndExceptional,
         }

@@ -31,4 +31,6 @@ pub struct Segment {
     pub function: u32,
     /// Each is an index into [`Program::files`](crate::Program::files), and a line of that file.
     pub lines: Vec<(u32, u32)>,
+    /// The outcomes nearest to it. A run that has one of them is likely to enter it.
+    pub guards: Vec<crate::Outcome>,
 }

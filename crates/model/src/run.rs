@@ -49,6 +49,8 @@ pub enum Termination {
     Signal(i32),
     /// The run was ended at a limit.
     Limit(Limit),
+    /// The fuzzer entry returned -1, which keeps an input out of the corpus.
+    Declined,
 }
 
 impl Termination {
@@ -64,6 +66,7 @@ impl fmt::Display for Termination {
             Self::Returned => f.write_str("returned from main"),
             Self::Exited(status) => write!(f, "exited with status {status}"),
             Self::Rejected => f.write_str("broke an assumption"),
+            Self::Declined => f.write_str("returned -1"),
             Self::InputEnded => f.write_str("ran out of values"),
             Self::Aborted => f.write_str("aborted"),
             Self::Signal(4) => f.write_str("died of SIGILL"),

@@ -232,6 +232,10 @@ pub struct Program {
     pub mutants: Vec<Mutant>,
     /// The decisions of those functions, if the program was built for MC/DC.
     pub decisions: Vec<Decision>,
+    /// The sorted indices of the files that the figures leave out. They have no branch edges.
+    pub excluded: Vec<u32>,
+    /// The outcomes that are on changed lines or lead straight to one. A search aims at them.
+    pub changed: Vec<Outcome>,
 }
 
 impl Program {
@@ -261,6 +265,16 @@ impl Program {
     /// Whether an outcome is a branch edge.
     pub fn is_branch(&self, outcome: Outcome) -> bool {
         self.site(outcome).branches[usize::from(outcome.direction())]
+    }
+
+    /// Whether the figures leave out the file with this index.
+    pub fn is_excluded(&self, file: u32) -> bool {
+        self.excluded.binary_search(&file).is_ok()
+    }
+
+    /// Whether a site counts in the figure for conditions.
+    pub fn is_condition(&self, site: &Site) -> bool {
+        site.is_boolean() && !self.is_excluded(site.location.file)
     }
 
     /// Whether the program is not covered until a test has this outcome.

@@ -3,7 +3,7 @@
 /* Tells the new process which test it is. */
 #define TEST_VARIABLE "SLALOM_EXPORTED_TEST"
 #define FILE_DESCRIPTOR 63
-#define FILE_NAME "/dev/fd/63"
+#define FILE_NAME (*GIVEN_FILE_NAME ? GIVEN_FILE_NAME : "/dev/fd/63")
 
 /* Makes `number` the descriptor of a regular file that holds `bytes`. It is in `folder`, and has no
    name there. `tmpfile` would ignore TMPDIR. */
@@ -12,6 +12,17 @@ static void give_file(struct bytes bytes, int number, const char *folder) {
   FILE *file = fopen(strcat(strcpy(path, folder), "/input"), "w+");
   if (!file || unlink(path) || (bytes.size && fwrite(bytes.start, bytes.size, 1, file) != 1) ||
       fflush(file) || dup2(fileno(file), number) < 0 || fclose(file) || lseek(number, 0, SEEK_SET))
+    cannot("write the input to a temporary file");
+  free(path);
+}
+
+/* Puts `bytes` in the working folder, under the name that the user has given the input's file. */
+static void give_named_file(struct bytes bytes) {
+  char *path = allocate(strlen(working_folder) + strlen(GIVEN_FILE_NAME) + 2);
+  FILE *file;
+  unlink(strcat(strcat(strcpy(path, working_folder), "/"), GIVEN_FILE_NAME));
+  if (!(file = fopen(path, "wx")) || (bytes.size && fwrite(bytes.start, bytes.size, 1, file) != 1) ||
+      fclose(file))
     cannot("write the input to a temporary file");
   free(path);
 }
@@ -37,7 +48,7 @@ static char *copy_word(const char *word, const char *instead_of_marks) {
 static char **make_arguments(const struct test *test) {
   struct bytes own = test->arguments;
   char **list = allocate((FIXED_ARGUMENTS.size + own.size + 3) * sizeof *list), **end = list;
-  int needs_name = test->file.start != NULL;
+  int needs_name = test->file.start && !*GIVEN_FILE_NAME;
   size_t at;
   *end++ = copy_word("program", "@@");
   for (at = 0; at < FIXED_ARGUMENTS.size; at += strlen(FIXED_ARGUMENTS.start + at) + 1) {
@@ -58,6 +69,7 @@ static __attribute__((noreturn)) void become(const struct test *test) {
   if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) cannot("find this program");
   give_file(test->input, STDIN_FILENO, root);
   if (test->file.start) give_file(test->file, FILE_DESCRIPTOR, root);
+  if (test->file.start && *GIVEN_FILE_NAME) give_named_file(test->file);
   setenv("HOME", working_folder, 1);
   unsetenv("PWD"), unsetenv("OLDPWD");
   /* The folder is entered later, since libraries may be found by relative paths. */
@@ -112,10 +124,13 @@ static char **arguments;
 static void enter(const struct test *test, int argc, char **argv) {
   /* The tracer is to see this bug before an allocation fails. */
   uint64_t room = is_kind(test, "out-of-memory") ? 4 : 1;
+  size_t at;
   int i;
   if (!getenv("TMPDIR") || chdir(getenv("TMPDIR"))) cannot("enter the temporary folder");
   current = test;
   begin_set_up();
+  for (at = 0; at < ENVIRONMENT.size; at += strlen(ENVIRONMENT.start + at) + 1)
+    putenv(copy_word(ENVIRONMENT.start + at, "@@"));
   if (test->values) unread = test->values;
   for (i = 0; i < argc; i++) argv[i] = copy_word(argv[i], "@@");
   argument_count = argc;

@@ -1,4 +1,4 @@
-//! Keeps the values of `-D` out of the files that users publish, since one may be a key.
+//! Keeps the values of `-D` and `--env` out of the files that users publish, since one may be a key.
 
 use crate::text::quoted;
 
@@ -26,6 +26,18 @@ pub fn without_values(command: &str) -> String {
         let shown = hidden.into_iter().zip(pieces).map(|(new, old)| new.unwrap_or(quoted(old)));
         list.map(|_| "-Wp".to_owned()).into_iter().chain(shown).collect::<Vec<_>>().join(",")
     };
+    words(&without_environment(command)).map(hide).collect::<Vec<_>>().join(" ")
+}
+
+/// The same for variables alone: `--env=KEY=1` becomes `--env=KEY="${ENV_KEY?}"`.
+pub fn without_environment(command: &str) -> String {
+    let mut is_due = false;
+    let hide = |spelling: &str| {
+        let word = unquoted(spelling);
+        let is_separate = std::mem::replace(&mut is_due, word == "--env");
+        let definition = if is_separate { Some(&*word) } else { word.strip_prefix("--env=") };
+        definition.and_then(|it| as_variable(&word, it, "ENV")).unwrap_or(spelling.to_owned())
+    };
     words(command).map(hide).collect::<Vec<_>>().join(" ")
 }
 
@@ -35,10 +47,15 @@ fn hide_value(argument: &str, is_due: &mut bool) -> Option<String> {
         true => argument,
         false => JOINED.iter().find_map(|flag| argument.strip_prefix(flag))?,
     };
+    as_variable(argument, definition, "D")
+}
+
+/// An argument that ends in a `definition`, with a variable in place of that one's value.
+fn as_variable(argument: &str, definition: &str, prefix: &str) -> Option<String> {
     let (name, value) = definition.split_once('=').filter(|(_, value)| !value.is_empty())?;
     let name: String =
         name.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '_').collect();
-    Some(format!("{}\"${{D_{name}?}}\"", quoted(&argument[..argument.len() - value.len()])))
+    Some(format!("{}\"${{{prefix}_{name}?}}\"", quoted(&argument[..argument.len() - value.len()])))
 }
 
 /// The words of a command, with their quotes.
@@ -94,6 +111,12 @@ mod tests {
             }
         }
         assert_eq!(shown(&["-DF(x)=x"]), "'-DF(x)='\"${D_F?}\"");
+    }
+
+    #[test]
+    fn the_value_of_a_variable_is_hidden_too() {
+        let expected = r#"--env A="${ENV_A?}" --env=B="${ENV_B?}" -DC="${D_C?}""#;
+        assert_eq!(shown(&["--env", "A=it's", "--env=B=a=b", "-DC=1"]), expected);
     }
 
     #[test]

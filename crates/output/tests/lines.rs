@@ -35,6 +35,7 @@ fn program(folder: &Path) -> Program {
         entry,
     };
     let segment = |function, file, lines: &[u32]| Segment {
+        guards: Vec::new(),
         function,
         lines: lines.iter().map(|&line| (file, line)).collect(),
     };

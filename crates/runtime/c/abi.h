@@ -34,8 +34,9 @@ extern const struct slalom_settings {
   uint32_t flags;
   uint32_t streams;  /* a bit for each `enum slalom_stream` that __slalom_main reads */
   uint32_t segments; /* the bytes of __slalom_hits that are in use */
-  uint32_t words_size;
-  char words[]; /* the fixed arguments, each with a zero byte after it */
+  uint32_t words_size, environment_size;
+  /* The fixed arguments, the variables, and the file's name or nothing. A zero byte ends each. */
+  char words[];
 } __slalom_settings;
 
 /* ---- The event log ---- */

@@ -227,7 +227,7 @@ static long dispatch(const struct call *call, ucontext_t *context) {
     if (leaves) require_worker();
     if (leaves || !(count || is_wait || is_futex)) make_dirty();
     if (count || is_wait) unprotect_results(call);
-    if (count) return emulate_path_call(*call, paths, count);
+    if (count) return emulate_call_by_name(*call, paths, count);
     if (is_wait) return emulate_wait(call, &wait);
     if (call->number == SYS_wait4) return emulate_wait_for_child(*call);
 #ifndef __x86_64__

@@ -64,10 +64,11 @@ static inline _Noreturn void on_return(int status) {
   if (HAS_STREAM(SLALOM_DATA) && !IS(STANDALONE)) {
     check_data_is_unchanged();
     if (UNLIKELY(IS(REPORTS_LEAKS))) report_leaks(NULL);
+    if (UNLIKELY(status == -1)) finish(END_REJECTED, status);
     /* A fuzzer's process does not end after each input, so many runs need not pay for that. */
     if (IS(FAST) || RUN.detail == DETAIL_SAMPLED) finish(END_RETURNED, 0);
   }
-  HOOK(exit)(status);
+  HOOK(exit)(HAS_STREAM(SLALOM_DATA) ? 0 : status);
 }
 
 /* Files the crash that ends the process, unless it only passes on one that a handler has seen. */

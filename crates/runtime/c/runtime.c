@@ -74,6 +74,8 @@ static bool has_started;
 
 #include "descriptors.c"
 
+#include "file_name.c"
+
 #include "streams.c"
 
 #include "sanitizers.c"

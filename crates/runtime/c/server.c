@@ -104,6 +104,7 @@ static _Noreturn void run_standalone(void) {
   load_test();
   has_started = true;
   begin_run();
+  make_environment();
   atexit(run_destructors);
   errno = 0;
   on_return(__slalom_main(environ));
@@ -185,6 +186,7 @@ int main(int count, char **arguments) {
   dl_iterate_phdr(notice_linked_library, NULL);
   if (IS(SANITIZED)) start_sanitizers();
   make_arguments((struct bytes){0});
+  make_environment();
   take_over_process();
   if (!ORDERS.setup_repeats) {
     if (IS(SETUP_TAKES_INPUT)) require_worker();

@@ -100,11 +100,11 @@ const uint8_t *__slalom_origin(int descriptor, int64_t end, size_t count) {
 static OWN_LOOP char *copy_word(const char *word, bool names_file) {
   size_t size = 1;
   for (const char *at = word; *at; at++, size++)
-    if (names_file && has_prefix(at, "@@")) size += sizeof FILE_NAME - 2, at++;
+    if (names_file && has_prefix(at, "@@")) size += length_of(input_file_name()) - 1, at++;
   char *made = allocate_for_input(size), *end = made;
   for (; *word; word++) {
     bool is_mark = names_file && has_prefix(word, "@@");
-    for (const char *name = FILE_NAME; is_mark && *name; name++) *end++ = *name;
+    for (const char *name = is_mark ? input_file_name() : ""; *name; name++) *end++ = *name;
     if (is_mark) word++; else *end++ = *word;
   }
   *end = 0;
@@ -120,7 +120,7 @@ static void make_arguments(struct bytes searched) {
   for (size_t i = 0; i < size; i++) most += !words[i];
   for (size_t i = 0; i < searched.size; i++) most += !searched.start[i];
 
-  bool has_file = HAS_STREAM(SLALOM_FILE), is_named = false;
+  bool has_file = HAS_STREAM(SLALOM_FILE), is_named = *given_file_name();
   char **list = allocate_for_input(most * sizeof *list), **end = list;
   *end++ = copy_word(PROGRAM_NAME, false);
   for (size_t i = 0; i < size; i += length_of(words + i) + 1) {
@@ -134,6 +134,31 @@ static void make_arguments(struct bytes searched) {
   if (has_file && !is_named) *end++ = copy_word(FILE_NAME, false);
   *end = NULL;
   PROCESS.argc = (int)(end - list), PROCESS.argv = list;
+}
+
+/* ---- The environment ---- */
+
+static bool has_same_name(const char *variable, const char *other) {
+  while (*variable && *variable == *other && *variable != '=') variable++, other++;
+  return *variable == '=' && *other == '=';
+}
+
+/* Adds the user's variables. `putenv` would call an allocator that may be the program's own. */
+static void make_environment(void) {
+  const char *words = __slalom_settings.words + __slalom_settings.words_size;
+  size_t size = __slalom_settings.environment_size, count = 0;
+  if (!size) return;
+  while (environ[count]) count++;
+  char **list = allocate_for_input((count + size + 1) * sizeof *list);
+  for (size_t i = 0; i < count; i++) list[i] = environ[i];
+  for (size_t at = 0; at < size; at += length_of(words + at) + 1) {
+    size_t place = 0;
+    while (place < count && !has_same_name(list[place], words + at)) place++;
+    list[place] = copy_word(words + at, false);
+    count += place == count;
+  }
+  list[count] = NULL;
+  environ = list;
 }
 
 static void set_up(void);

@@ -5,7 +5,8 @@ use std::env;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{build, campaign, client, doctor, export, replay, report, run, trace};
+use crate::args::libfuzzer;
+use crate::commands::{build, campaign, client, doctor, export, merge, replay, report, run, trace};
 use crate::failure::Failure;
 use crate::process::Process;
 use crate::{cache, manual, terminal};
@@ -32,6 +33,8 @@ enum Command {
     Report(report::ReportArgs),
     /// Write a run's tests as a C file that needs no Slalom
     Export(export::ExportArgs),
+    /// Reduce corpora to a small one with the same coverage
+    Merge(merge::MergeArgs),
     /// Print slalom.h, the header for harnesses
     Header,
     /// Work for a `slalom run --listen` on another machine
@@ -53,11 +56,15 @@ enum Command {
 impl Cli {
     /// Reads the process's arguments. `--help` and clap's own errors are printed here.
     pub fn read() -> Result<Self, Failure> {
-        Self::try_parse().and_then(Self::check).map_err(|error| match misplaced_flag(&error) {
-            Some(advice) => Failure::usage(advice),
-            None => {
-                let _ = error.print();
-                Failure::Silent(error.exit_code())
+        let (words, notes) = libfuzzer::translate(env::args_os().collect(), &Self::command())?;
+        terminal::warn(&notes);
+        Self::try_parse_from(words).and_then(Self::check).map_err(|error| {
+            match misplaced_flag(&error) {
+                Some(advice) => Failure::usage(advice),
+                None => {
+                    let _ = error.print();
+                    Failure::Silent(error.exit_code())
+                }
             }
         })
     }
@@ -79,8 +86,11 @@ impl Cli {
     /// Runs the command.
     pub fn run(self, process: &Process) -> Result<(), Failure> {
         let session = &process.session;
-        if let Command::Run(_) | Command::Build(_) | Command::Replay(_) | Command::Trace(_) =
-            self.command
+        if let Command::Run(_)
+        | Command::Build(_)
+        | Command::Replay(_)
+        | Command::Trace(_)
+        | Command::Merge(_) = self.command
         {
             cache::open(session)?;
         }
@@ -91,6 +101,7 @@ impl Cli {
             Command::Trace(args) => trace::trace(args, session),
             Command::Report(args) => report::report(&args, session),
             Command::Export(args) => export::export(&args, session),
+            Command::Merge(args) => merge::merge(args, session),
             Command::Header => terminal::say(slalom_harness::HEADER.trim_end()),
             Command::Client(args) => client::client(&args, process),
             Command::Worker(args) => client::worker(&args, session),

@@ -99,6 +99,11 @@ impl Project {
         self.data_model.as_ref().map(|(model, path)| (*model, path.as_path()))
     }
 
+    /// Puts flags before the user's. Like those, their macros are not for the binaries' code.
+    pub fn add_flags(&mut self, flags: &[OsString]) {
+        self.flags.splice(..0, flags.iter().cloned());
+    }
+
     /// Adds the names of a source that is compiled beside the binaries.
     pub fn add_source(&mut self, symbols: &Symbols) {
         self.add_symbols(symbols, 0);

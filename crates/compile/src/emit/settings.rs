@@ -3,9 +3,9 @@
 use slalom_model::Kind;
 
 use super::externals;
-use crate::Variant;
 use crate::ir::Module;
 use crate::prepare::Prepared;
+use crate::{Streams, Variant};
 
 /// The functions that register something to run at exit.
 const AT_EXIT: [&str; 4] = ["atexit", "on_exit", "__cxa_atexit", "__cxa_thread_atexit_impl"];
@@ -39,14 +39,18 @@ pub fn define(module: &Module, prepared: &Prepared, variant: Variant, segments: 
     ];
     let flags: u32 = flags.into_iter().map(|(flag, is_set)| u32::from(is_set) << flag as u32).sum();
     let streams: u32 = prepared.entry.0.iter().map(|&stream| 1 << stream as u32).sum();
-    let bytes =
-        prepared.arguments.iter().flat_map(|word| word.as_encoded_bytes().iter().chain(&[0]));
-    let words: Vec<_> = bytes.map(|byte| format!(".byte {byte}\n")).collect();
+    let Streams { arguments, environment, file_name, .. } = &prepared.streams;
+    let file_name = [file_name.clone().unwrap_or_default().into()];
+    let lists = [arguments, environment, &file_name[..]].map(|words| {
+        let bytes = words.iter().flat_map(|word| word.as_encoded_bytes().iter().chain(&[0]));
+        Vec::from_iter(bytes.map(|byte| format!(".byte {byte}\n")))
+    });
     module.append_assembly(&format!(
         ".pushsection .rodata\n.balign 4\n.globl __slalom_settings\n__slalom_settings:\n\
-         .long {flags}, {streams}, {segments}, {}\n{}.popsection\n",
-        words.len(),
-        words.concat()
+         .long {flags}, {streams}, {segments}, {}, {}\n{}.popsection\n",
+        lists[0].len(),
+        lists[1].len(),
+        lists.concat().concat()
     ));
     if is_fast || prepared.has_own_allocator {
         externals::export_allocator(module, prepared.has_own_allocator);

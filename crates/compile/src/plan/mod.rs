@@ -6,6 +6,7 @@ mod cfg;
 mod decisions;
 mod flow;
 mod function;
+mod guards;
 mod mutations;
 mod segments;
 mod sites;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use slalom_model::{Location, Segment};
 
+use super::guards::Guards;
 use super::{Function, Table};
 use crate::ir::{Opcode, Value};
 use crate::prepare::Outline;
@@ -15,18 +16,24 @@ pub(super) fn add(
 ) -> Vec<Value> {
     let mut starts = Vec::new();
     let mut files = FxHashMap::default();
-    for function in functions {
+    let guards = Guards::new(functions);
+    for (number, function) in functions.iter().enumerate() {
         let Some(outline) = Outline::without_lines(function.value) else { continue };
         let index = add_function(&outline, Some(starts.len() as u32), table);
         let first_line = table.program.functions[index as usize].location;
         let mut lines = vec![(first_line.file, first_line.line)];
-        for block in &function.cfg.blocks {
+        for (place, block) in function.cfg.blocks.iter().enumerate() {
+            let guards = guards.of(number, place);
             let (mut start, mut may_stop) = (block.start(), false);
             let mut close = |start, lines: &mut Vec<_>, table: &mut Table| {
                 if !lines.is_empty() {
                     starts.push(start);
                     let lines = std::mem::take(lines);
-                    table.program.segments.push(Segment { function: index, lines });
+                    table.program.segments.push(Segment {
+                        function: index,
+                        lines,
+                        guards: guards.clone(),
+                    });
                 }
             };
             for instruction in std::iter::successors(Some(start), |one| one.next()) {
@@ -50,7 +57,7 @@ pub(super) fn add(
         let function = add_function(outline, None, table);
         let file = table.program.functions[function as usize].location.file;
         let lines = outline.lines.iter().map(|&line| (file, line)).collect();
-        table.program.segments.push(Segment { function, lines });
+        table.program.segments.push(Segment { function, lines, guards: Vec::new() });
     }
     starts
 }

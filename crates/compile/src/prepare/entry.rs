@@ -102,7 +102,8 @@ impl<'a> Start<'a> {
         let (count, words) = (builder.local(int, end), builder.local(pointer, end));
         builder.run("__slalom_start", &[count, words]);
         if self.entry.0 == [Stream::Data] {
-            call(builder, self.function, &buffers[0]);
+            let result = call(builder, self.function, &buffers[0]);
+            end.set_operand(0, builder.convert(result, int, true));
         } else {
             let mut arguments = vec![builder.load(int, count), builder.load(pointer, words)];
             arguments.extend(adapter.parameters());

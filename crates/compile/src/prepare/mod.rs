@@ -14,8 +14,6 @@ mod surroundings;
 mod switches;
 mod symbols;
 
-use std::ffi::OsString;
-
 pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP};
 pub use outline::Outline;
 pub use reads::{Reads, length_bound};
@@ -28,7 +26,7 @@ use slalom_model::{Entry, Kind, StandIn};
 use self::entry::Start;
 use crate::ir::{Builder, Module, Value};
 use crate::link::Linker;
-use crate::{Error, Options, Replay, clang};
+use crate::{Error, Options, Replay, Streams, clang};
 
 /// The functions of a program's own allocator that the runtime passes calls on to. It has one if it
 /// has the first two.
@@ -50,8 +48,8 @@ const LEAK_OPTIONS: [&str; 3] =
 pub struct Prepared {
     pub kind: Kind,
     pub entry: Entry,
-    /// Those that every run starts with.
-    pub arguments: Vec<OsString>,
+    /// What every run starts with.
+    pub streams: Streams,
     pub setup_takes_input: bool,
     pub has_own_allocator: bool,
     /// Whether a generated harness takes notes of its calls.
@@ -121,7 +119,7 @@ pub fn module(
     Ok(Prepared {
         kind,
         entry: start.entry,
-        arguments: options.streams.arguments.clone(),
+        streams: options.streams.clone(),
         setup_takes_input,
         has_own_allocator,
         has_harness,

@@ -14,7 +14,7 @@ const FUZZER: &str = "int LLVMFuzzerTestOneInput(const char *data, size_t size) 
 
 fn asking(wanted: &[Stream], arguments: &[&str]) -> Streams {
     let arguments = arguments.iter().map(Into::into).collect();
-    Streams { wanted: wanted.to_vec(), max_length: 20, arguments }
+    Streams { wanted: wanted.to_vec(), max_length: 20, arguments, ..Streams::default() }
 }
 
 fn table(text: &str, wanted: &[Stream]) -> Result<Built, Error> {

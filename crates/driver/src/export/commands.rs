@@ -48,6 +48,9 @@ impl Commands {
             // gcc's sanitizers miss some of what clang's have found, and it has none for `memory`.
             let is_clang = sanitizers.contains(&Sanitizer::Memory)
                 || (!sanitizers.is_empty() && is_installed(CLANG));
+            let compilations =
+                recipe.compilations(&path, &out, &sanitizers, is_clang.then_some(CLANG));
+            builds.extend(compilations.iter().map(command_line));
             let (mut before, mut after) =
                 recipe.command(&file, &path, &out, &sanitizers, is_clang.then_some(CLANG));
             after.extend(format.libraries().iter().map(Into::into));

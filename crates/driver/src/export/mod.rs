@@ -8,7 +8,9 @@ mod trial;
 
 use std::path::{Path, PathBuf};
 
-use slalom_output::export::{Expectation, Format, MARK, Recipe, Regression, UnitFile, Units};
+use slalom_output::export::{
+    AFL_HEADER_FILE, Expectation, Format, MARK, Recipe, Regression, UnitFile, Units,
+};
 use slalom_output::{Extras, redact};
 
 pub use self::commands::Commands;
@@ -64,6 +66,9 @@ pub fn export(
     }
     if recipe.uses_header && !extras.is_users(HEADER_FILE)? {
         extras.write(HEADER_FILE, slalom_harness::HEADER.as_bytes())?;
+    }
+    if recipe.uses_afl && !extras.is_users(AFL_HEADER_FILE)? {
+        extras.write(AFL_HEADER_FILE, crate::subject::AFL_HEADER.as_bytes())?;
     }
     output.map_or(Ok(()), |path| check_replaceable("-o", path, MARK.as_bytes()))?;
     confirm::confirm(&mut recipe, &cases, &extras, session)?;

@@ -29,10 +29,10 @@ pub struct Assertions {
 
 /// The user's files as they are now.
 pub fn fingerprint(builds: &Builds<'_>, temporary: &Path) -> Fingerprint {
-    let subject = builds.subject();
+    let (subject, named) = (builds.subject(), builds.subject().files());
     let included = subject.harness.iter().flat_map(|harness| harness.files()).map(PathBuf::as_path);
     let with_code = builds.program().files.iter().map(Path::new);
-    let all = subject.named.iter().map(PathBuf::as_path).chain(included).chain(with_code);
+    let all = named.iter().map(PathBuf::as_path).chain(included).chain(with_code);
     let lasting: BTreeSet<_> = all.filter(|file| !file.starts_with(temporary)).collect();
     Fingerprint::new(lasting.into_iter().map(Into::into).collect(), Path::new(""))
 }
@@ -44,7 +44,7 @@ pub fn save(
     Assertions { units, printed, sources: recorded }: Assertions,
     extras: &Extras,
 ) -> Result<Option<String>, Error> {
-    let (subject, named) = (builds.subject(), &builds.subject().named);
+    let (subject, named) = (builds.subject(), &builds.subject().files());
     let (libraries, binaries): (Vec<_>, Vec<_>) =
         named.iter().filter(|file| !is_c(file)).cloned().partition(|file| can_be_linked(file));
     // The other sources were taken from those binaries.
@@ -57,9 +57,16 @@ pub fn save(
     sources.sort_by_key(|source| has_flag(source, "-Dmain="));
 
     let uses_header = sources.iter().any(|source| source_text(&source.path).contains("slalom.h"));
-    let lacks_flags =
-        sources.iter().copied().chain(generated).any(|source| has_flag(source, "-iquote"));
-    let mut flags = subject.options.clang_flags.clone();
+    let lacks_flags = subject.database.is_none()
+        && sources.iter().copied().chain(generated).any(|source| has_flag(source, "-iquote"));
+    let mut flags = [&subject.conventions.macros()[..], &subject.options.clang_flags].concat();
+    let flags_of = |source: &Source| subject.database.as_ref().map(|it| it.plain_flags(source));
+    let project_flags =
+        generated.iter().chain(sources.iter().copied()).find_map(flags_of).unwrap_or_default();
+    let own_flags = sources.iter().enumerate().filter_map(|(index, source)| {
+        Some((index, flags_of(source).filter(|own| *own != project_flags)?))
+    });
+    let own_flags = own_flags.collect();
     if lacks_flags || units.is_some() || sources.iter().any(|source| has_flag(source, "-idirafter"))
     {
         flags.extend(
@@ -92,6 +99,11 @@ pub fn save(
         data_model: subject.data_model,
         entry: builds.program().entry.clone(),
         arguments: subject.streams.arguments.clone(),
+        environment: subject.streams.environment.clone(),
+        file_name: subject.streams.file_name.clone(),
+        uses_afl: subject.conventions.uses_afl,
+        project_flags,
+        own_flags,
         stand_ins,
         memory: limits.memory,
         time: limits.time,

@@ -44,9 +44,14 @@ pub fn run(
         let binary = source.with_file_name(format!("{compiler}{level}"));
         let clang = (compiler == CLANG).then_some(CLANG);
         let (before, after) = recipe.command(&source, &binary, out, &BTreeSet::new(), clang);
-        let words = before.into_iter().skip(1).filter(|word| word != "-g" && word != "-fwrapv");
-        compile(compiler, words.chain(after).chain([level, "-w"].map(Into::into)), folder)
-            .map(|()| binary)
+        let run = |before: Vec<OsString>, after: Vec<OsString>| {
+            let words = before.into_iter().skip(1).filter(|word| word != "-g" && word != "-fwrapv");
+            compile(compiler, words.chain(after).chain([level, "-w"].map(Into::into)), folder)
+        };
+        for words in recipe.compilations(&binary, out, &BTreeSet::new(), clang) {
+            run(words, Vec::new())?;
+        }
+        run(before, after).map(|()| binary)
     };
     let built: Vec<_> = thread::scope(|scope| {
         let threads: Vec<_> = kinds.iter().map(|kind| scope.spawn(|| build(kind))).collect();

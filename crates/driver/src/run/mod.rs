@@ -173,6 +173,10 @@ fn search(
         coverage.mcdc = Some(recorder.count_mcdc(program, &Vec::from_iter(output.stems())));
     }
 
+    summary.changed = subject.changes.as_ref().map(|changes| {
+        changes.measure(program, |it| recorder.has_reached(it), |it| recorder.has_entered(it))
+    });
+
     let mut notes = builds.warnings().to_vec();
     notes.extend(subject.harness.iter().flat_map(|harness| harness.warnings()));
     notes.extend(seeds::cut_warning(seeds, subject.streams.max_length));

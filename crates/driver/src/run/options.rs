@@ -21,6 +21,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(60);
 pub struct Options {
     pub program: ProgramOptions,
     pub goal: Property,
+    pub changed: Option<String>,
     pub budget: Budget,
     pub seed: u64,
     pub out: PathBuf,

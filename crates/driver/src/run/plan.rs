@@ -15,6 +15,7 @@ use slalom_symbolic::smt;
 use super::options::{Options, goal_name};
 use super::record::Record;
 use crate::builds::Timing;
+use crate::changes::Changes;
 use crate::subject::{Sanitize, Subject};
 use crate::summary::{StopReason, Summary, seconds};
 use crate::{Error, Session, solver};
@@ -51,6 +52,8 @@ impl<'a> Plan<'a> {
         let mut subject =
             Subject::new(&options.program, &Vec::from_iter(seeds.chain(earlier)), session)?;
         subject.has_mcdc = options.goal == Property::Mcdc;
+        let changes = |revision| Changes::find(revision, &subject.main_file);
+        subject.changes = options.changed.as_deref().map(changes).transpose()?;
         subject.check_sanitizers()?;
         if let Some(path) = &options.record {
             Record::check(path, &options.out)?;
@@ -128,6 +131,7 @@ impl<'a> Plan<'a> {
     /// The summary of a run that has not searched, and whose build ended at `built`.
     pub fn summary(&self, subject: &Subject, built: Instant) -> Summary {
         let (options, limits) = (self.options, self.options.limits);
+        let name_of = |variable| lossy(variable).split('=').next().map(str::to_owned);
         let config = json!({
             "program": lossy(&options.program.files[0]),
             "sources": Vec::from_iter(subject.named.iter().map(lossy)),
@@ -138,6 +142,10 @@ impl<'a> Plan<'a> {
             "fail_allocations": options.program.fails_allocations,
             "max_length": subject.streams.max_length,
             "arguments": Vec::from_iter(subject.streams.arguments.iter().map(lossy)),
+            "input_name": subject.streams.file_name,
+            "environment": Vec::from_iter(options.program.environment.iter().map(name_of)),
+            "exclude": Vec::from_iter(options.program.excluded.iter().map(|it| it.as_str())),
+            "changed": options.changed,
             "data_model": subject.data_model,
             "clang_flags": Vec::from_iter(options.program.clang_flags.iter().map(lossy)),
             "goal": goal_name(options.goal),

@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use slalom_cc::is_binary;
+use slalom_cc::{database, is_binary};
 use slalom_model::DataModel;
 use slalom_output::is_task_file;
 
+use super::database::Database;
 use super::options::ProgramOptions;
 use crate::Error;
 use crate::paths::{folder_of, has_extension, is_c};
@@ -17,6 +18,7 @@ pub struct Files {
     pub named: Vec<PathBuf>,
     pub sources: Vec<PathBuf>,
     pub binaries: Vec<PathBuf>,
+    pub database: Option<Database>,
     /// The first source, or else the first binary.
     pub main_file: PathBuf,
     /// The data model that the task file states.
@@ -32,13 +34,30 @@ impl Files {
             }
             files => (files.to_vec(), None),
         };
-        let files = named.iter().map(|file| locate(file)).collect::<Result<Vec<_>, _>>()?;
+        let (database, others) =
+            match Vec::from_iter(named.iter().filter_map(|it| database::find(it)))[..] {
+                [] => (None, named.clone()),
+                [ref path] => {
+                    let others = named.iter().filter(|it| database::find(it).is_none());
+                    (Some(Database::read(path)?), others.cloned().collect())
+                }
+                [_, ref second, ..] => {
+                    let name = second.display();
+                    return Err(Error::Usage(format!(
+                        "{name} is a second compilation database: give only one"
+                    )));
+                }
+            };
+        let stated = stated.or(database.as_ref().and_then(Database::data_model));
+        let files = others.iter().map(|file| locate(file)).collect::<Result<Vec<_>, _>>()?;
         let (sources, binaries): (Vec<_>, Vec<_>) = files.into_iter().partition(|one| is_c(one));
-        let Some(main_file) = sources.first().or(binaries.first()).cloned() else {
+        let Some(main_file) =
+            sources.first().or(database.as_ref().map(|it| &it.path)).or(binaries.first()).cloned()
+        else {
             let name = options.files.first().map_or(Path::new("the command"), PathBuf::as_path);
             return Err(Error::Usage(format!("{} names no input file", name.display())));
         };
-        Ok(Self { named, sources, binaries, main_file, stated })
+        Ok(Self { named, sources, binaries, database, main_file, stated })
     }
 
     /// The data model that `--m32`, the task file and the binary that was `built` agree on.
@@ -86,6 +105,12 @@ fn locate(path: &Path) -> Result<PathBuf, Error> {
         if let Some(binary) = places.into_iter().find(|place| is_binary(place)) {
             return Ok(binary);
         }
+    }
+    if path.is_dir() {
+        return Err(Error::Usage(format!(
+            "{name} is not a C program, but a folder with no {}: name its sources, or generate that file",
+            database::FILE
+        )));
     }
     if has_extension(path, &["xml", "bin", "zip"]) {
         return Err(Error::Usage(format!(

@@ -1,11 +1,15 @@
 //! The program under test, as the user's options, a task file or a binary give it.
 
+mod conventions;
+mod database;
+mod file_name;
 mod files;
 mod harness;
 mod includes;
 mod mcdc;
 mod options;
 mod sanitize;
+mod selection;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -18,10 +22,14 @@ use slalom_model::{DataModel, Entry, Kind, Stream};
 use slalom_output::{Metadata, Property, Purpose};
 use slalom_triage::Sources;
 
+pub use self::conventions::AFL_HEADER;
+use self::conventions::Conventions;
+use self::database::{Context, Database};
 pub use self::harness::{CALLS_HEADER_FILE, Generated};
 use self::includes::{Originals, Resolver};
 pub use self::options::{MAX_LENGTH, ProgramOptions};
 pub use self::sanitize::Sanitize;
+use crate::changes::Changes;
 use crate::paths::is_c;
 use crate::{Error, Session};
 
@@ -49,6 +57,11 @@ pub struct Subject {
     pub has_mcdc: bool,
     /// The user's flags for clang, with those that binaries and `slalom.h` add.
     pub clang_flags: Vec<OsString>,
+    pub conventions: Conventions,
+    /// The compilation database that gave it sources and their flags.
+    pub database: Option<Database>,
+    /// What differs from the revision of `--changed`.
+    pub changes: Option<Changes>,
     originals: Originals,
 }
 
@@ -60,27 +73,36 @@ impl Subject {
         inputs: &[(&Path, Purpose)],
         session: &Session,
     ) -> Result<Self, Error> {
-        let files = files::Files::new(options)?;
+        let mut files = files::Files::new(options)?;
         let mut project = Project::read(&files.binaries, &options.clang_flags)?;
         let data_model = files.data_model(options, project.data_model())?;
 
         // clang finds `slalom.h` here, unless the user has a copy.
         session.write("include/slalom.h", HEADER)?;
         let header = ["-idirafter".into(), session.temporary().join("include").into()];
+        let edited = files.sources.iter().find(|it| harness::makes_sequences(it)).cloned();
+        let mut own: Vec<_> = files.sources.iter().cloned().map(Source::from).collect();
+        if let Some(database) = &mut files.database {
+            files.sources.retain(|it| Some(it) != edited.as_ref());
+            let context = Context { options, last_flags: &header, data_model, session };
+            own = database.choose(&files.sources, &context)?;
+            files.main_file.clone_from(&own[0].path);
+        }
+        let conventions = Conventions::of(&own, options, session);
+        let implied = conventions.flags(session)?;
+        project.add_flags(&implied);
         if project.data_model().is_some() {
-            let flags = [&options.clang_flags[..], &header].concat();
-            for source in &files.sources {
-                add_to_project(&mut project, source, &flags, data_model, session)?;
+            for source in &own {
+                let flags = [&source.flags[..], &implied, &options.clang_flags, &header].concat();
+                add_to_project(&mut project, &source.path, &flags, data_model, session)?;
             }
         }
         let folder = session.temporary().join("sources");
-        let edited = files.sources.iter().find(|it| harness::makes_sequences(it)).cloned();
         let is_library = options.names_functions() || edited.is_some();
         let extracted = project.extract(is_library.then_some(&options.functions[..]), &folder)?;
-        let sources: Vec<_> =
-            (files.sources.into_iter().filter(|it| Some(it) != edited.as_ref()).map(Source::from))
-                .chain(extracted.sources.into_iter().map(|(path, flags)| Source { path, flags }))
-                .collect();
+        let sources: Vec<_> = (own.into_iter().filter(|it| Some(&it.path) != edited.as_ref()))
+            .chain(extracted.sources.into_iter().map(|(path, flags)| Source { path, flags }))
+            .collect();
         if sources.is_empty() {
             return Err(no_code(options));
         }
@@ -99,6 +121,8 @@ impl Subject {
         } else {
             Kind::Program
         };
+        let mut streams = options.streams(inputs);
+        streams.wanted.extend(conventions.implies_stdin.then_some(Stream::Stdin));
         let mut subject = Self {
             options: options.clone(),
             named: files.named,
@@ -106,11 +130,14 @@ impl Subject {
             sources,
             harness: None,
             contracts: read_contracts(options)?,
-            streams: options.streams(inputs),
+            streams,
             data_model,
             kind,
             has_mcdc: false,
             clang_flags,
+            conventions,
+            database: files.database,
+            changes: None,
             originals: extracted.originals,
         };
         if is_library || shape == Shape::Library && subject.streams.wanted.is_empty() {
@@ -166,10 +193,14 @@ impl Subject {
             Kind::Task => Vec::new(),
             _ => slalom_compile::undefined(&linker, names, session.temporary()).unwrap_or_default(),
         };
+        let header_flags =
+            self.database.as_ref().map(|it| it.header_flags.clone()).unwrap_or_default();
         let request = Request {
             units: &units,
             headers: &self.options.headers,
-            header_flags: &self.unit(&Source::from(PathBuf::new())).flags,
+            header_flags: &self
+                .unit(&Source { path: PathBuf::new(), flags: header_flags.clone() })
+                .flags,
             functions: &self.options.functions,
             skipped: &self.options.skipped,
             contracts: &self.contracts,
@@ -192,6 +223,7 @@ impl Subject {
         }
         self.kind = if self.kind == Kind::Task { Kind::Task } else { Kind::Function };
         self.sources.insert(0, generated.source(session)?);
+        self.sources[0].flags.splice(..0, header_flags);
         if generated.needs_file() && !self.streams.wanted.contains(&Stream::File) {
             self.streams.wanted.push(Stream::File);
         }
@@ -206,6 +238,13 @@ impl Subject {
         flags.extend(split_flags(&self.clang_flags).0);
         flags.push(if self.data_model == DataModel::Ilp32 { "-m32" } else { "-m64" }.into());
         Unit { path: source.path.clone(), flags }
+    }
+
+    /// The files that were named, with the sources that a database gave in its place.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Some(database) = &self.database else { return self.named.clone() };
+        let is_binary = |file: &&PathBuf| !is_c(file) && slalom_cc::database::find(file).is_none();
+        database.chosen.iter().chain(self.named.iter().filter(is_binary)).cloned().collect()
     }
 
     /// The sources as the build gets them.
@@ -257,7 +296,7 @@ impl Subject {
             flags: self.unit(source).flags,
             is_generated: harness::is_generated(&source.path),
         });
-        let mut files = self.named.clone();
+        let mut files = self.files();
         // A generated harness is in the output folder, which can be anywhere.
         files.retain(|file| is_c(file) && !harness::is_generated(file));
         files.extend(self.sources.iter().flat_map(|it| self.originals.get(&it.path).cloned()));

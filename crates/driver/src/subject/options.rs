@@ -1,6 +1,6 @@
 //! The program as the user names it, and the flags that name it again in a printed command.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use slalom_compile::Streams;
@@ -8,6 +8,7 @@ use slalom_model::Stream;
 use slalom_output::text::command_line;
 use slalom_output::{Purpose, stream_name};
 
+use super::file_name;
 use super::sanitize::Sanitize;
 
 /// The most that `--max-length` can be.
@@ -26,6 +27,12 @@ pub struct ProgramOptions {
     pub inputs: Vec<Stream>,
     /// The program's arguments in every run.
     pub arguments: Vec<OsString>,
+    /// The name of the file that it reads.
+    pub input_name: Option<String>,
+    /// Its variables in every run, each as `NAME=VALUE`.
+    pub environment: Vec<OsString>,
+    /// The files that the figures leave out.
+    pub excluded: Vec<glob::Pattern>,
     /// The most bytes in each stream, if the user has set that.
     pub max_length: Option<u32>,
     /// The headers whose functions are tested.
@@ -55,7 +62,7 @@ impl ProgramOptions {
     pub(crate) fn streams(&self, inputs: &[(&Path, Purpose)]) -> Streams {
         let names_file = self.arguments.iter().any(|word| word.to_string_lossy().contains("@@"));
         let mut wanted = self.inputs.clone();
-        wanted.extend(names_file.then_some(Stream::File));
+        wanted.extend((names_file || self.input_name.is_some()).then_some(Stream::File));
         wanted.sort();
         wanted.dedup();
         let max_length = self.max_length.unwrap_or_else(|| {
@@ -64,7 +71,13 @@ impl ProgramOptions {
             let usual = Streams::default().max_length.into();
             inputs.iter().fold(usual, longest).min(MAX_LENGTH.into()) as u32
         });
-        Streams { wanted, max_length, arguments: self.arguments.clone() }
+        let (mut arguments, mut file_name) = (self.arguments.clone(), self.input_name.clone());
+        if file_name.is_none() {
+            file_name = file_name::take_extension(&mut arguments).map(|end| format!("input{end}"));
+        } else if !names_file && self.inputs.contains(&Stream::File) {
+            arguments.push("@@".into());
+        }
+        Streams { wanted, max_length, arguments, file_name, environment: self.environment.clone() }
     }
 
     /// The command that replays `test` on this program, with some `extra` flags.
@@ -80,8 +93,11 @@ impl ProgramOptions {
         words.extend((!self.sandbox).then(|| "--no-sandbox".into()));
         words.extend(list_flag("--input", self.inputs.iter().copied().map(stream_name)));
         // Joined to its flag, an argument cannot be taken for another flag.
-        let joined = |word: &OsString| OsString::from_iter(["--arg=".as_ref(), &**word]);
-        words.extend(self.arguments.iter().map(joined));
+        let joined = |flag: &str, word: &OsStr| OsString::from_iter([flag.as_ref(), word]);
+        words.extend(self.arguments.iter().map(|word| joined("--arg=", word)));
+        words.extend(self.input_name.iter().map(|name| joined("--input-name=", name.as_ref())));
+        words.extend(self.environment.iter().map(|word| joined("--env=", word)));
+        words.extend(self.excluded.iter().map(|it| joined("--exclude=", it.as_str().as_ref())));
         words.extend(list_flag("--max-length", self.max_length.map(|length| length.to_string())));
         let each = |flag: &str, values: Vec<OsString>| {
             Vec::from_iter(values.into_iter().flat_map(|value| [flag.into(), value]))

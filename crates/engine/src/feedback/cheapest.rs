@@ -36,6 +36,7 @@ impl Observer for Cheapest {
         let price = match run.ending.termination {
             // A run that did not end well gives way to any that does.
             Termination::Limit(_) | Termination::Signal(_) | Termination::Aborted => u32::MAX,
+            Termination::Declined => u32::MAX,
             _ => {
                 work.saturating_add((BYTE_EVENTS * coverage.bytes_read()) as u64).clamp(1, 1 << 30)
                     as u32

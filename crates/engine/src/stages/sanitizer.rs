@@ -204,11 +204,13 @@ fn add(
 }
 
 /// A kept input, with all of its values.
-fn model(runner: &Runner<'_>) -> Option<Entry> {
+fn model(runner: &mut Runner<'_>) -> Option<Entry> {
+    let near = runner.has_reached_change().then(|| runner.next_near_change()).flatten();
+    let near = near.as_ref().filter(|entry| !entry.input.fields.is_empty());
     let (corpus, rng) = (runner.corpus(), &mut runner.rng());
     let slot = rng.random_range(0..corpus.added(Domain::Repaired).clamp(1, MAX_REPAIRED));
     let repaired = corpus.get(Domain::Repaired.feature(slot)).filter(|_| FROM_REPAIRED.hits(rng));
-    let entry = repaired.or_else(|| corpus.any(rng))?;
+    let entry = near.or(repaired).or_else(|| corpus.any(rng))?;
     let length = entry.length.max(entry.input.fields.last()?.event as usize + 1);
     Some(Entry { length, ..entry.clone() })
 }

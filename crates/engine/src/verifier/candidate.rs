@@ -11,6 +11,7 @@ const SPARE_VALUES: usize = 256;
 pub(crate) enum Want {
     None,
     /// Only a test that dies or hangs has it, and some validators lose such a test's coverage.
+    /// Or only one that the fuzzer entry declines, which the corpus will lack.
     CleanRun,
     AnyRun,
 }
@@ -20,7 +21,9 @@ impl Want {
     pub fn left_by(termination: Termination) -> Self {
         match termination {
             Termination::Limit(Limit::InputBytes) => Self::None,
-            Termination::Signal(_) | Termination::Limit(_) => Self::CleanRun,
+            Termination::Signal(_) | Termination::Limit(_) | Termination::Declined => {
+                Self::CleanRun
+            }
             _ => Self::None,
         }
     }

@@ -12,6 +12,6 @@ mod units;
 
 pub use case::{Case, Expectation, Finding, Printed, Sanitizer};
 pub use format::Format;
-pub use recipe::{Fingerprint, Recipe};
+pub use recipe::{AFL_HEADER_FILE, Fingerprint, Recipe};
 pub use source::{MARK, Regression};
 pub use units::{UnitFile, Units};

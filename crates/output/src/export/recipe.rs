@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,9 @@ use slalom_model::{DataModel, Entry, StandIn};
 
 use super::case::{Printed, Sanitizer};
 use super::units::Units;
+
+/// The header with the macros of AFL++'s persistent mode, in the output folder.
+pub const AFL_HEADER_FILE: &str = "slalom-afl.h";
 
 /// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +37,21 @@ pub struct Recipe {
     pub entry: Entry,
     /// The arguments that every test starts with.
     pub arguments: Vec<OsString>,
+    /// The variables that every test has, each as `NAME=VALUE`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub environment: Vec<OsString>,
+    /// The name of the input's file, if it has one of the user's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_name: Option<String>,
+    /// Whether a source uses the macros of [`AFL_HEADER_FILE`].
+    #[serde(default)]
+    pub uses_afl: bool,
+    /// The flags that a compilation database gives the exported file, and most sources.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub project_flags: Vec<OsString>,
+    /// The sources that have others, by their place in `files`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub own_flags: BTreeMap<usize, Vec<OsString>>,
     /// What the build had to define.
     pub stand_ins: Vec<StandIn>,
     /// The limit on one run's memory, in bytes.
@@ -110,9 +128,17 @@ impl Recipe {
 
         let mut words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
         words.push(operand(binary));
-        words.extend(self.files.iter().map(|file| operand(file.as_ref())));
+        words.extend(self.files.iter().enumerate().map(|(index, file)| {
+            match self.own_flags.contains_key(&index) {
+                true => operand(&object(binary, index)),
+                false => operand(file.as_ref()),
+            }
+        }));
         // Constructors run in the order of their files, and the fuzzer entry's must be the last.
-        let mut after = [&[operand(source)], &self.flags[..]].concat();
+        let mut after = [&[operand(source)], &self.project_flags[..], &self.flags[..]].concat();
+        if self.uses_afl {
+            after.extend(["-include".into(), operand(&out.join(AFL_HEADER_FILE))]);
+        }
         // The exported file decides which reports end a test.
         if self
             .flags
@@ -127,6 +153,31 @@ impl Recipe {
         after.push("-lm".into());
         (words, after)
     }
+
+    /// The commands that come before [`Self::command`]: one for each source with flags of its own.
+    pub fn compilations(
+        &self,
+        binary: &Path,
+        out: &Path,
+        sanitizers: &BTreeSet<Sanitizer>,
+        clang: Option<&str>,
+    ) -> Vec<Vec<OsString>> {
+        let compile = |(&index, flags): (&usize, &Vec<OsString>)| {
+            let source = Path::new(self.files.get(index)?);
+            let (files, own_flags, units, printed) = Default::default();
+            let project_flags = [&["-c".into(), "-w".into()], &flags[..]].concat();
+            let alone = Self { files, own_flags, project_flags, units, printed, ..self.clone() };
+            let (before, after) =
+                alone.command(source, &object(binary, index), out, sanitizers, clang);
+            Some([before, after].concat())
+        };
+        self.own_flags.iter().filter_map(compile).collect()
+    }
+}
+
+/// The object of the source with this place among a recipe's files.
+fn object(binary: &Path, index: usize) -> PathBuf {
+    binary.with_added_extension(format!("{index}.o"))
 }
 
 /// A path that a compiler does not take for an option or a response file.

@@ -42,10 +42,10 @@ impl fmt::Display for Regression<'_> {
         )?;
         writeln!(f, "{}", include_str!("../../c/prelude.h"))?;
 
-        let mut arguments = Vec::new();
-        for word in &recipe.arguments {
-            arguments.extend(word.as_encoded_bytes().iter().chain(&[0]));
-        }
+        let [arguments, environment] = [&recipe.arguments, &recipe.environment].map(|words| {
+            let bytes = words.iter().flat_map(|word| word.as_encoded_bytes().iter().chain(&[0]));
+            Vec::from_iter(bytes.copied())
+        });
         writeln!(f, "/* ---- The tests, and the limits on each ---- */\n")?;
         writeln!(f, "#define SECONDS {}", (PATIENCE * recipe.time.as_secs_f64().max(1.0)).ceil())?;
         let has_fuzzer_entry = recipe.entry.0 == [Stream::Data];
@@ -56,6 +56,9 @@ impl fmt::Display for Regression<'_> {
             "static const struct bytes FIXED_ARGUMENTS = BYTES({});\n",
             Quoted(&arguments)
         )?;
+        writeln!(f, "static const struct bytes ENVIRONMENT = BYTES({});", Quoted(&environment))?;
+        let name = Quoted(recipe.file_name.as_deref().unwrap_or_default().as_bytes());
+        writeln!(f, "static const char GIVEN_FILE_NAME[] = {name};\n")?;
         writeln!(f, "static const struct test TESTS[] = {{")?;
         for case in self.cases {
             case.write(f, &recipe.entry, recipe.printed.get(&case.input.name))?;

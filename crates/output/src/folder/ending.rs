@@ -27,6 +27,7 @@ impl From<&Test> for TestEnding {
             Termination::Returned => Self::Exit(test.returned),
             Termination::Exited(status) => Self::Exit(status as u8),
             Termination::Rejected => Self::Assumption,
+            Termination::Declined => Self::Exit(0),
             Termination::InputEnded => Self::Input,
             Termination::Aborted => Self::Signal(SIGABRT),
             Termination::Signal(signal) => Self::Signal(signal as u8),

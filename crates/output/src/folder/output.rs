@@ -193,9 +193,15 @@ impl Output {
             order: self.added.len(),
             goals: self.table.intern(test),
             length: test.values.len(),
-            ends_well: !matches!(test.termination, Termination::Signal(_) | Termination::Limit(_)),
+            ends_well: !matches!(
+                test.termination,
+                Termination::Signal(_) | Termination::Limit(_) | Termination::Declined
+            ),
             is_earlier: reused.is_some(),
         });
+        if test.termination == Termination::Declined {
+            return corpus::remove(&mut store, number, &Entry::default());
+        }
         if reused.is_some() {
             corpus::remove(&mut store, number, &self.entry)?;
         }

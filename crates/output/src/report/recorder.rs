@@ -9,7 +9,7 @@ use slalom_model::mcdc::Pairs;
 use slalom_model::{self as model, Goal, Outcome, Program};
 
 use super::analysis::places_of_findings;
-use super::data::{Data, InputPart, Invocation, Obstacle, Site, Test, VERSION};
+use super::data::{Data, InputPart, Invocation, Obstacle, Role, Site, Test, VERSION};
 use super::decisions::{self, Mcdc};
 use super::sources::Sources;
 use super::statements::Tally;
@@ -48,7 +48,12 @@ impl Recorder {
         let files: Vec<_> = program.files.iter().map(|name| sources.add(name.as_ref())).collect();
         let site = |site: &model::Site| {
             let known = |file| files.get(file as usize).filter(|_| site.location.line > 0).copied();
-            Site::new(site, |file| known(file).unwrap_or_else(|| sources.add("".as_ref())))
+            let mut made =
+                Site::new(site, |file| known(file).unwrap_or_else(|| sources.add("".as_ref())));
+            if program.is_excluded(site.location.file) {
+                made.1 = Role::Other;
+            }
+            made
         };
         let sites: Vec<_> = program.sites.iter().map(site).collect();
         compiled.for_each(|path| sources.add_compiled(path));
@@ -86,6 +91,16 @@ impl Recorder {
             let before = timeline.last().map_or(0, |&(_, covered)| covered);
             timeline.push((self.start.elapsed().as_micros() as f64 / 1e6, before + new));
         }
+    }
+
+    /// Whether any test has had this outcome.
+    pub fn has_reached(&self, outcome: Outcome) -> bool {
+        self.reached[outcome.index()]
+    }
+
+    /// Whether any test has entered the segment with this index.
+    pub fn has_entered(&self, segment: usize) -> bool {
+        self.entered.iter().any(|entered| entered.contains(segment))
     }
 
     /// Makes the test that was kept after `order` others the example for `outcomes`. Its `path`

@@ -50,7 +50,8 @@ impl Tally {
         let mut tally = Self { segments, ..Self::default() };
         let (mut lines, mut functions) = (BTreeMap::new(), BTreeMap::new());
         let mut number_of = |file: u32, line: u32| {
-            let file = *files.get(file as usize).filter(|_| line > 0)?;
+            let file =
+                *files.get(file as usize).filter(|_| line > 0 && !program.is_excluded(file))?;
             if braces.get(file as usize).is_some_and(|braces| braces.contains(&line)) {
                 return None;
             }

@@ -1,5 +1,6 @@
 //! The groups of flags that several commands share.
 
+pub mod libfuzzer;
 pub mod limits;
 pub mod program;
 pub mod secret;

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, Error, FromArgMatches};
+use glob::{Pattern, PatternError};
 use slalom_driver::{MAX_LENGTH, ProgramOptions, Sanitize};
 use slalom_model::Stream;
 use slalom_output::stream_name;
@@ -26,7 +27,7 @@ const SHORT_FLAGS: [(&str, char, &str, &str); 5] = [
 
 #[derive(Debug, Args)]
 pub struct ProgramArgs {
-    /// C files and libraries, a binary that slalom-cc built, or a .yml task
+    /// C files and libraries, a compile_commands.json or its folder, a binary that slalom-cc built, or a .yml task
     #[arg(value_name = "PROGRAM", required = true)]
     pub files: Vec<PathBuf>,
     /// Build for ILP32: 32-bit long and pointers
@@ -40,9 +41,20 @@ pub struct ProgramArgs {
     #[arg(long, value_name = "WAY", value_delimiter = ',')]
     #[arg(value_parser = one_of(&[Stream::Stdin, Stream::File, Stream::Argv], stream_name))]
     input: Vec<Stream>,
-    /// Give the program this argument in every run; @@ stands for the file's name (repeatable)
+    /// Give the program this argument in every run; @@ stands for the file's name, and @@.png for
+    /// one with that extension (repeatable)
     #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
     arg: Vec<OsString>,
+    /// Search a file that has this name in the working folder
+    #[arg(long, value_name = "NAME", value_parser = file_name)]
+    input_name: Option<String>,
+    /// Give the program this variable in every run (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = OsStringValueParser::new().try_map(variable))]
+    env: Vec<OsString>,
+    /// Leave the files and folders that match, such as 'vendor' or '*_test.c', out of the figures
+    /// (repeatable)
+    #[arg(long, value_name = "PATTERN", value_parser = pattern)]
+    exclude: Vec<Pattern>,
     /// The most bytes in the fuzzer entry's buffer, and in each --input [default: 4K, or the
     /// longest input that is given, up to 1M]
     #[arg(long, value_name = "BYTES", value_parser = Scale::Bytes.parser(1..=MAX_LENGTH.into()))]
@@ -79,6 +91,18 @@ pub struct SanitizeArgs {
 pub struct ClangArgs(Vec<OsString>);
 
 impl ProgramArgs {
+    /// Removes the folders and zips that are corpora, as libFuzzer takes them, unless they are all.
+    pub fn take_corpora(&mut self) -> Vec<PathBuf> {
+        let is_corpus = |path: &PathBuf| match path.is_dir() {
+            true => slalom_cc::database::find(path).is_none(),
+            false => path.extension().is_some_and(|extension| extension == "zip"),
+        };
+        if self.files.iter().all(is_corpus) {
+            return Vec::new();
+        }
+        self.files.extract_if(.., |path| is_corpus(path)).collect()
+    }
+
     pub fn options(self, sanitize: SanitizeArgs, clang: ClangArgs) -> ProgramOptions {
         ProgramOptions {
             files: self.files,
@@ -86,6 +110,9 @@ impl ProgramArgs {
             sandbox: !self.no_sandbox,
             inputs: self.input,
             arguments: self.arg,
+            input_name: self.input_name,
+            environment: self.env,
+            excluded: self.exclude,
             max_length: self.max_length.map(|length| length as u32),
             headers: self.api,
             functions: self.function,
@@ -105,6 +132,24 @@ pub fn followed_by(what: &'static str) -> impl Fn(Arg) -> Arg {
         Some(help) => arg.clone().help(format!("{help}. After them comes {what}")),
         None => arg,
     }
+}
+
+fn file_name(text: &str) -> Result<String, &'static str> {
+    match matches!(text, "" | "." | "..") || text.contains('/') || text.len() > 255 {
+        true => Err("give the name of a file, with no folder"),
+        false => Ok(text.to_owned()),
+    }
+}
+
+fn variable(word: OsString) -> Result<OsString, &'static str> {
+    match word.as_encoded_bytes().iter().position(|&byte| byte == b'=') {
+        Some(1..) => Ok(word),
+        _ => Err("give a name, `=` and a value"),
+    }
+}
+
+fn pattern(text: &str) -> Result<Pattern, PatternError> {
+    Pattern::new(text.trim_start_matches("./").trim_end_matches('/'))
 }
 
 fn function_name(text: &str) -> Result<String, &'static str> {

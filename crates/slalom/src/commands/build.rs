@@ -32,7 +32,8 @@ pub struct BuildArgs {
 
 /// Runs the command.
 pub fn build(args: BuildArgs, process: &Process) -> Result<(), Failure> {
-    let BuildArgs { program, sanitize, seeds, out, resume, clang } = args;
+    let BuildArgs { mut program, sanitize, mut seeds, out, resume, clang } = args;
+    seeds.extend(program.take_corpora());
     let options = Options { program: program.options(sanitize, clang), seeds, out, resume };
     let Built { sources, compiled, cache, warnings } =
         process.terminal.with_progress(|| build::build(&options, &process.session))??;

@@ -5,6 +5,7 @@ pub mod campaign;
 pub mod client;
 pub mod doctor;
 pub mod export;
+pub mod merge;
 pub mod replay;
 pub mod report;
 pub mod run;

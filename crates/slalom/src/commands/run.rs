@@ -15,7 +15,7 @@ use slalom_output::text::{command_line, counted};
 use slalom_triage::Known;
 
 use crate::args::limits::LimitArgs;
-use crate::args::program::{ClangArgs, ProgramArgs, SanitizeArgs};
+use crate::args::program::{ClangArgs, ProgramArgs, SanitizeArgs, followed_by};
 use crate::args::secret::SecretArgs;
 use crate::args::units::{self, Jobs, Scale};
 use crate::args::{one_of, opening};
@@ -26,12 +26,16 @@ use crate::terminal;
 const INCOMPLETE: &str = "findings may be missing, as the warning above says";
 
 #[derive(Debug, Args)]
+#[command(mut_args(followed_by("any corpus to start from, as with --seeds")))]
 pub struct RunArgs {
     #[command(flatten)]
     pub program: ProgramArgs,
     /// What to reach: `branches`, `mcdc` for those and each condition's effect on its decision, `error` for one call of reach_error, or what a property file asks for
     #[arg(long, value_name = "GOAL", default_value = "branches")]
     goal: PathBuf,
+    /// Aim at the lines that differ from this git revision, and list those that no test covers
+    #[arg(long, value_name = "REV")]
+    changed: Option<String>,
     /// How long to take, the build included [default: 60s, or no limit with --max-executions]
     #[arg(long, value_parser = units::time)]
     time: Option<Duration>,
@@ -136,7 +140,8 @@ impl RunArgs {
 }
 
 /// Runs the command.
-pub fn run(args: RunArgs, process: &Process) -> Result<(), Failure> {
+pub fn run(mut args: RunArgs, process: &Process) -> Result<(), Failure> {
+    args.seeds.extend(args.program.take_corpora());
     let inputs = args.inputs(&process.session)?;
     let FindingArgs { sanitize, fail_on_finding, known, sarif } = args.findings;
     sarif.as_deref().map_or(Ok(()), sarif::check)?;
@@ -150,6 +155,7 @@ pub fn run(args: RunArgs, process: &Process) -> Result<(), Failure> {
     let options = Options {
         program: args.program.options(sanitize, args.clang),
         goal: run::read_goal(&args.goal)?,
+        changed: args.changed,
         budget: Budget { time: args.time, executions: args.max_executions },
         seed: args.seed,
         out: args.out,

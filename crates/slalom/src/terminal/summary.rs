@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use slalom_driver::run::{CONTRACTS, Options};
 use slalom_driver::summary::{
-    Finding, Functions, Mcdc, Mutants, Renamed, Shown, StopReason, Summary, UnitTests,
+    Changed, Finding, Functions, Mcdc, Missed, Mutants, Renamed, Shown, StopReason, Summary,
+    UnitTests,
 };
 use slalom_model::Termination;
 use slalom_output::text::{counted, printable, quoted};
@@ -42,6 +43,14 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
             if in_macros.total > 0 {
                 row("", format!("and inside macros, {}", mcdc_share(in_macros)));
             }
+        }
+        if let Some(Changed { revision, lines, branches, missed }) = &summary.changed {
+            let (lines, branches) = (
+                format!("{} of {}", lines.covered, counted(lines.total, "line")),
+                format!("{} of {}", branches.covered, counted(branches.total, "branch")),
+            );
+            row("Changed", format!("{branches} and {lines} that differ from {revision}"));
+            listed(missed.iter().map(describe_missed).collect()).for_each(|text| row("", text));
         }
         let executions = summary.executions as f64;
         let speed = rounded(executions / summary.search_seconds.max(1e-6));
@@ -134,6 +143,15 @@ pub fn describe_run(summary: &Summary, options: &Options) -> String {
 fn listed(mut lines: Vec<String>) -> impl Iterator<Item = String> {
     let more = lines.split_off(lines.len().min(LISTED_CRASHES)).len();
     lines.into_iter().chain((more > 0).then(|| format!("and {more} more, listed in the summary")))
+}
+
+fn describe_missed(Missed { file, line, column, direction }: &Missed) -> String {
+    match column.zip(*direction) {
+        Some((column, direction)) => {
+            format!("{file}:{line}:{column}: no test takes the {direction} branch")
+        }
+        None => format!("{file}:{line}: no test runs this line"),
+    }
 }
 
 fn mutation_score(Mutants { total, caught, untried, .. }: &Mutants) -> String {

@@ -38,7 +38,7 @@ impl Subject {
         let options = slalom_compile::Options {
             sources: vec![desk.path("p.c").into()],
             kind: Kind::Program,
-            streams: Streams { wanted, max_length: MAX_LENGTH, arguments: Vec::new() },
+            streams: Streams { wanted, max_length: MAX_LENGTH, ..Streams::default() },
             data_model: model,
             clang_flags: flags.split_whitespace().map(Into::into).collect(),
             time: Duration::from_secs(60),
