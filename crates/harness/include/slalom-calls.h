@@ -59,6 +59,8 @@ int __slalom_stub(unsigned stub, int count);
 void __slalom_field(const void *start, size_t size, int is_text);
 void __slalom_halt(void);
 int __slalom_refuse(unsigned number);
+char *__slalom_variable(const char *name, size_t size);
+void __slalom_note_variable(const char *name, const char *value);
 double __slalom_answer(double value);
 void *__slalom_constant(unsigned index, const void *value, int is_file);
 

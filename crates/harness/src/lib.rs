@@ -181,6 +181,7 @@ fn choose_and_write<'a>(
         library.surroundings.keep_for(&needed);
     }
     library.surroundings.fails_allocations = request.fails_allocations;
+    library.surroundings.fix(request.environment);
     library.targets = targets;
 
     let is_one = !is_public && matches!(request.functions, [name] if !find::is_pattern(name));

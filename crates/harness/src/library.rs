@@ -138,7 +138,8 @@ impl Library {
     pub fn support(&self) -> Vec<String> {
         let (surroundings, jump) = (&self.surroundings, self.jump.as_deref());
         let stubs = surroundings.called().map(|stub| stub.exported(jump));
-        surroundings.declarations(jump).into_iter().chain(stubs).collect()
+        let variables = crate::surroundings::environment::fixed(&surroundings.fixed_variables);
+        surroundings.declarations(jump).into_iter().chain(variables).chain(stubs).collect()
     }
 
     /// What else that file has to define.

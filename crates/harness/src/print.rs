@@ -55,6 +55,8 @@ struct Printer<'a> {
     links: Vec<String>,
     depth: usize,
     states: States,
+    /// The last statement that has set each environment variable.
+    environment: BTreeMap<Vec<u8>, String>,
     /// The parts of those that calls have changed.
     changed: BTreeSet<String>,
     /// The last value of each expression that has been observed.
@@ -75,6 +77,7 @@ pub fn record(library: &Library, transcript: &Transcript) -> Recording {
         links,
         depth,
         states,
+        environment: BTreeMap::new(),
         changed,
         known,
     };

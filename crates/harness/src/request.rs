@@ -41,6 +41,8 @@ pub struct Request<'a> {
     pub is_single: bool,
     /// Whether allocations can fail.
     pub fails_allocations: bool,
+    /// The environment variables that every run has, each as `NAME=VALUE`.
+    pub environment: &'a [OsString],
     /// Gives those of some names that no library defines.
     pub link: &'a dyn Fn(&[String]) -> Vec<String>,
 }

@@ -1,7 +1,8 @@
 //! What the code under test depends on beside its arguments: the functions that nothing defines, its
-//! public variables, its registers and its allocations. A harness makes inputs of them.
+//! public variables, its registers, its environment and its allocations. A harness makes inputs of them.
 
 mod call_sites;
+pub mod environment;
 mod registers;
 mod stubs;
 mod text;
@@ -9,6 +10,7 @@ mod undefined;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 
 use clang::Entity;
 use slalom_model::StandIn;
@@ -31,6 +33,8 @@ pub struct Surroundings {
     /// What is searched before a call of each function, by its name.
     pub needs: BTreeMap<String, Needs>,
     pub fails_allocations: bool,
+    /// The environment variables that the user has set, each as `NAME=VALUE`.
+    pub fixed_variables: Vec<OsString>,
     /// What else an exported file has to define, since it is linked with code that no test reaches.
     pub stand_ins: Vec<StandIn>,
 }
@@ -56,6 +60,8 @@ pub struct Needs {
     /// Each is an index of the stubs, and how many replies are read for it before the call.
     pub replies: Vec<(usize, u32)>,
     pub states: Vec<usize>,
+    /// The names of environment variables.
+    pub variables: Vec<String>,
     /// The stubs that it may call.
     stubs: Vec<usize>,
 }
@@ -82,6 +88,7 @@ impl Surroundings {
         states.truncate(MAX_STATES);
 
         let mut counts = call_sites::Counts::new(code, &stubs);
+        let environment = environment::find(code, &reached);
         let mut needs = BTreeMap::new();
         for (function, reach) in functions.iter().zip(&reaches) {
             let is_read = |&index: &usize| !states[index].readers.is_disjoint(reach);
@@ -91,11 +98,13 @@ impl Surroundings {
             let (replies, states) =
                 (Vec::from_iter(replies), (0..states.len()).filter(is_read).collect());
             let stubs = replies.iter().map(|it| it.0).collect();
-            needs.insert(function.name.clone(), Needs { replies, states, stubs });
+            let variables = environment.iter().filter(|it| !it.1.is_disjoint(reach));
+            let variables = variables.map(|it| it.0.clone()).collect();
+            needs.insert(function.name.clone(), Needs { replies, states, variables, stubs });
         }
         let is_stub = |name: &str| stubs.iter().any(|stub| stub.name() == name);
         let stand_ins = undefined.stand_ins().filter(|it| !is_stub(&it.name)).collect();
-        Self { stubs, states, needs, fails_allocations: false, stand_ins }
+        Self { stubs, states, needs, stand_ins, ..Self::default() }
     }
 
     /// Gives the stubs their fields.
@@ -109,6 +118,17 @@ impl Surroundings {
         }
     }
 
+    /// Gives every call these environment variables, which are then not searched.
+    pub fn fix(&mut self, variables: &[OsString]) {
+        let is_fixed = |name: &String| {
+            variables
+                .iter()
+                .any(|it| environment::split(it.as_encoded_bytes()).0 == name.as_bytes())
+        };
+        self.needs.values_mut().for_each(|needs| needs.variables.retain(|name| !is_fixed(name)));
+        self.fixed_variables = variables.to_vec();
+    }
+
     /// Searches only what these functions need.
     pub fn keep_for(&mut self, functions: &BTreeSet<String>) {
         self.needs.retain(|name, _| functions.contains(name));
@@ -116,7 +136,11 @@ impl Surroundings {
 
     /// Whether any function has something to stand in for, or to search.
     pub fn are_inputs(&self) -> bool {
-        self.fails_allocations || self.needs.values().any(|it| it.stubs.len() + it.states.len() > 0)
+        self.fails_allocations
+            || self
+                .needs
+                .values()
+                .any(|it| it.stubs.len() + it.states.len() + it.variables.len() > 0)
     }
 
     /// The stubs that some function may call.

@@ -28,13 +28,14 @@ enum Note {
     Seen,
     Answer,
     Refusal,
+    Variable,
 }
 
 #[rustfmt::skip]
-const NOTES: [Note; 21] = {
+const NOTES: [Note; 22] = {
     use Note::*;
     [Call, Block, Argument, Data, Made, Reply, Enter, Result, Jump, Object, Freed, Close, Escape,
-     Input, Stub, Field, State, Changed, Seen, Answer, Refusal]
+     Input, Stub, Field, State, Changed, Seen, Answer, Refusal, Variable]
 };
 
 /// The bytes of each public variable and register, by its index.
@@ -92,6 +93,8 @@ pub struct Call {
     pub(crate) answers: Vec<f64>,
     /// The number of the allocation that was made to fail.
     pub(crate) refusal: Option<u64>,
+    /// The environment variables that were searched: `NAME=VALUE`, or the name of one that is unset.
+    pub(crate) variables: Vec<Vec<u8>>,
 }
 
 /// An argument or a reply of a stub.
@@ -165,6 +168,9 @@ impl Transcript {
                 (Note::Changed, Some(call)) => _ = call.changed.insert(left as u32, bytes),
                 (Note::Seen, Some(call)) => _ = call.seen.entry(left).or_insert(bytes),
                 (Note::Answer, Some(call)) => call.answers.push(f64::from_bits(left)),
+                (Note::Variable, Some(call)) => {
+                    call.variables.push(bytes.into_iter().take_while(|&byte| byte != 0).collect())
+                }
                 (Note::Refusal, Some(call)) => call.refusal = Some(left),
                 (Note::Made, Some(call)) => {
                     call.made.push(Made { index: left as usize, value: right, ..Made::default() })

@@ -62,3 +62,24 @@ void *__slalom_constant(unsigned index, const void *value, int is_file) {
   __slalom_made(index, (uintptr_t)value, 0, block);
   return (void *)value;
 }
+
+/* Gives an environment variable a zeroed value of `size` bytes with its terminator, for the harness
+   to fill in. With a size of 0 it is unset. */
+char *__slalom_variable(const char *name, size_t size) {
+  if (!size) return unsetenv(name), NULL;
+  size_t start = length_of(name) + 1;
+  PROCESS.leaks_ignored++;
+  char *text = calloc(start + size, 1);
+  if (text) copy(text, name, start), text[start - 1] = '=';
+  if (!text || putenv(text)) finish(END_MEMORY_LIMIT, 0);
+  PROCESS.leaks_ignored--;
+  return text + start;
+}
+
+/* Notes a variable, with the value that the function above has given it. */
+void __slalom_note_variable(const char *name, const char *value) {
+  if (!takes_notes()) return;
+  const char *text = value ? value - length_of(name) - 1 : name;
+  note(NOTE_VARIABLE, 0, 0);
+  note_data((const uint8_t *)text, length_of(text));
+}

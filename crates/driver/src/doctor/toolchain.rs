@@ -85,6 +85,7 @@ pub fn libclang(session: &Session) -> Result<String, String> {
         max_length: 1,
         is_single: true,
         fails_allocations: false,
+        environment: &[],
         link: &|_| Vec::new(),
     };
     slalom_harness::generate(&request).map_err(|error| error.to_string())?;

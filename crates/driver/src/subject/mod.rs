@@ -207,6 +207,7 @@ impl Subject {
             max_length: self.streams.max_length,
             is_single,
             fails_allocations: self.options.fails_allocations,
+            environment: &self.options.environment,
             link: &link,
         };
         let mut generated = match Generated::new(&request, &self.originals) {

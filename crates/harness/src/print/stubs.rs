@@ -4,7 +4,7 @@ use slalom_model::{Quoted, Relation};
 
 use super::{Printer, is_zero, trimmed};
 use crate::recording::{StubCall, StubField};
-use crate::surroundings::{Field, Part};
+use crate::surroundings::{Field, Part, environment};
 use crate::transcript::{self, Call, word};
 
 impl Printer<'_> {
@@ -49,6 +49,19 @@ impl Printer<'_> {
     /// Adds the statements that set variables and registers. Returns each place and its value.
     pub(super) fn settings(&mut self, call: &Call) -> Vec<(String, String)> {
         let mut inputs = Vec::new();
+        for variable in &call.variables {
+            let (name, value) = environment::split(variable);
+            let statement = environment::setting(name, value);
+            if self.environment.insert(name.to_vec(), statement.clone()).as_ref()
+                != Some(&statement)
+            {
+                self.support(environment::EXPORTED);
+                self.statements.push(statement);
+                inputs.extend(
+                    value.map(|it| (String::from_utf8_lossy(name).into(), Quoted(it).to_string())),
+                );
+            }
+        }
         for (&index, bytes) in &call.set {
             let Some(state) = self.library.surroundings.states.get(index) else { continue };
             let old = self.states.insert(index, bytes.clone()).unwrap_or_default();

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Field, Part, State, Stub, Surroundings};
+use super::{Field, Part, State, Stub, Surroundings, environment};
 use crate::types::{Extent, Function, Kind, Type, declaration, id_of};
 use crate::values::{Writer, block_of, repeat};
 
@@ -91,6 +91,8 @@ impl Surroundings {
         parts.extend(
             self.stubs.iter().enumerate().map(|(index, it)| it.searched(writer, index, jump)),
         );
+        let has_variables = self.needs.values().any(|it| !it.variables.is_empty());
+        parts.extend(has_variables.then(|| environment::SEARCHED.to_owned()));
         let searched: BTreeSet<_> = self.needs.values().flat_map(|it| &it.states).collect();
         parts.extend(searched.into_iter().map(|&index| self.states[index].setter(writer)));
         parts
@@ -117,6 +119,7 @@ impl Surroundings {
         for &index in needs.iter().flat_map(|it| &it.states) {
             lines.push(format!("slalom_set_{}();", self.states[index].name));
         }
+        lines.extend(needs.iter().flat_map(|it| &it.variables).map(|it| environment::search(it)));
         for &(index, count) in needs.iter().flat_map(|it| &it.replies) {
             let (name, room) = (self.stubs[index].name(), self.stubs[index].room);
             lines.push(format!(

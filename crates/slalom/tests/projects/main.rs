@@ -2,12 +2,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod builds;
+mod changes;
 mod compiler;
+mod database;
+mod fuzzers;
 mod linking;
 mod refusals;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;
+mod surroundings;
 
 use std::path::Path;
 use std::process::Command;
@@ -35,6 +39,17 @@ impl Desk {
         let mut command = Command::new("sh");
         command.args(["-ec", script]).current_dir(self.path(""));
         self.expect(code, command.env("PATH", path).env("TMPDIR", self.path("tmp")))
+    }
+
+    /// Exports the tests, and builds and runs them by the printed commands. They must pass.
+    #[track_caller]
+    fn passes_exported(&self) {
+        let printed = self.slalom(0, "export slalom-out").stdout;
+        let commands: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("  ")).collect();
+        let [build, run] = commands[..] else { panic!("{printed}") };
+        let jail =
+            r#"bwrap --ro-bind / / --dev /dev --proc /proc --bind "$PWD" "$PWD" --unshare-all"#;
+        self.shell(0, &format!("{build}\n{jail} {run}"));
     }
 
     /// Checks that a search of `program` covers all its branches, and how many those are.
