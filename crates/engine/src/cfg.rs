@@ -9,7 +9,7 @@ use slalom_model::{Clock, Cost, Outcome, Program, SiteKind};
 use crate::verifier::Verifier;
 
 /// No outcome counts as more edges from changed code than this.
-const FAR: u32 = 64;
+const FAR: u32 = 24;
 
 /// The graph, reversed, and the distances in it.
 pub(crate) struct GoalDistances {
@@ -21,6 +21,8 @@ pub(crate) struct GoalDistances {
     to_change: Vec<u32>,
     /// The outcomes that tests have, from which one of the former can be reached. The nearest are first.
     approaches: Vec<Outcome>,
+    /// The distance of the first of those.
+    nearest: u32,
     /// The open branches and conditions when the distances were computed, and when they may be again.
     open: usize,
     due: Clock,
@@ -44,6 +46,7 @@ impl GoalDistances {
             distances: vec![0; nodes],
             to_change: Vec::new(),
             approaches: Vec::new(),
+            nearest: 0,
             open: usize::MAX,
             due: Clock::default(),
         }
@@ -77,6 +80,7 @@ impl GoalDistances {
             self.approaches =
                 outcomes().filter(|it| is_open && is_had(it) && distance(it) < u32::MAX).collect();
             self.approaches.sort_by_key(distance);
+            self.nearest = self.approaches.first().map_or(0, distance);
         }
     }
 
@@ -98,9 +102,12 @@ impl GoalDistances {
         distances
     }
 
-    /// The edges from an outcome to changed code, up to [`FAR`]. It is 0 if nothing has changed.
+    /// How many edges further from changed code an outcome is than tests have come, up to [`FAR`].
+    /// It is 0 if nothing has changed.
     pub fn to_change(&self, outcome: Outcome) -> u32 {
-        self.to_change.get(outcome.index()).map_or(0, |&edges| edges.min(FAR))
+        self.to_change
+            .get(outcome.index())
+            .map_or(0, |&edges| edges.saturating_sub(self.nearest).min(FAR))
     }
 
     /// The outcomes that tests have on the way to changed code that none has, the nearest first.

@@ -90,7 +90,7 @@ impl TargetQueue {
             let cheapest = corpus.cheapest(wanted.opposite()).filter(|_| TARGET_CHEAPEST.hits(rng));
             let entry = cheapest.or(other).unwrap_or(closest).clone();
             record.tries += 1;
-            let handicap = 1 + (distance + 1).ilog2() + runner.distance_to_change(wanted);
+            let handicap = 1 + (distance + 1).ilog2() + runner.handicap_from_change(wanted);
             self.current = Some((wanted, handicap.into(), spent));
             runner.work_on(wanted.site(), Some(wanted));
             return Some(Target { wanted, entry, tries: record.tries - 1 });
@@ -113,7 +113,7 @@ impl TargetQueue {
                 runner.distance_to_goal(wanted).filter(|_| runner.config().aim == Aim::Error);
             self.enqueue(wanted, |record| {
                 (record.spent, record.is_closer) = (record.spent / 2, true);
-                record.edges = edges.unwrap_or(runner.distance_to_change(wanted));
+                record.edges = edges.unwrap_or(runner.handicap_from_change(wanted));
             });
         }
     }

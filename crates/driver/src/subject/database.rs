@@ -121,7 +121,9 @@ impl Database {
         let mut seen = BTreeSet::from_iter(model.search.iter().map(PathBuf::as_path));
         let folders = searched.chain(beside).chain([Path::new(".")]).filter(|&it| seen.insert(it));
         let search = folders.map(|it| OsString::from_iter(["-idirafter".as_ref(), it.as_os_str()]));
-        model.portable_flags().cloned().chain(search).collect()
+        // The system may have an installed version of the project's own header.
+        let own = OsString::from_iter(["-iquote".as_ref(), folder_of(&model.path).as_os_str()]);
+        model.portable_flags().cloned().chain([own]).chain(search).collect()
     }
 
     /// The places of the sources to take, each with its entries that must be set aside. The first

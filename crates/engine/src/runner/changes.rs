@@ -14,9 +14,10 @@ const NEAREST_BITS: u32 = 5;
 const TURN_EVENTS: usize = 20_000;
 
 impl Runner<'_> {
-    /// The edges from an outcome to changed code. It is 0 in a search that has none.
-    pub fn distance_to_change(&self, outcome: Outcome) -> u32 {
-        self.distances.to_change(outcome)
+    /// What a target is held back by for its distance from changed code, if there is any. There are
+    /// many more far ones than near ones, so it grows as the square.
+    pub fn handicap_from_change(&self, outcome: Outcome) -> u32 {
+        self.distances.to_change(outcome).pow(2)
     }
 
     /// Whether some run has come to changed code.

@@ -29,6 +29,7 @@ impl Stage for ByteMutation {
         let source = HavocSource::pick(rng);
         let cost = |entry: &Entry| Cost::of_events(TURN_EVENTS + 16 * entry.length);
         let entry = match source {
+            HavocSource::Context if let Some(near) = runner.next_near_change() => Some(near),
             HavocSource::Target => {
                 let target = self.targets.next_of(runner, self.spent_on_targets, |_| true);
                 target
