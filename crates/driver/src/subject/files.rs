@@ -108,7 +108,8 @@ fn locate(path: &Path) -> Result<PathBuf, Error> {
     }
     if path.is_dir() {
         return Err(Error::Usage(format!(
-            "{name} is not a C program, but a folder with no {}: name its sources, or generate that file",
+            "{name} is not a C program, but a folder with no {}: give .c or .i files, or \
+             generate that file",
             database::FILE
         )));
     }
