@@ -24,7 +24,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 /// Whether a file is a source in C or C++.
-pub fn is_c(path: &Path) -> bool {
+pub fn is_source(path: &Path) -> bool {
     slalom_tools::Language::of_source(path).is_some()
 }
 

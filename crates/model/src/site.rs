@@ -244,6 +244,10 @@ pub struct Program {
     pub has_custom_mutator: bool,
     /// Whether it defines `LLVMFuzzerCustomCrossOver`.
     pub has_custom_crossover: bool,
+    /// The sorted indices of the files that the figures leave out. They have no branch edges.
+    pub excluded: Vec<u32>,
+    /// The outcomes that are on changed lines or lead straight to one. A search aims at them.
+    pub changed: Vec<Outcome>,
 }
 
 impl Program {
@@ -282,6 +286,16 @@ impl Program {
         let place = self.instances.binary_search_by_key(&outcome.site(), |&(site, _)| site);
         let first = place.ok().map(|at| Outcome::new(self.instances[at].1, outcome.direction()));
         std::iter::once(outcome).chain(first)
+    }
+
+    /// Whether the figures leave out the file with this index.
+    pub fn is_excluded(&self, file: u32) -> bool {
+        self.excluded.binary_search(&file).is_ok()
+    }
+
+    /// Whether a site counts in the figure for conditions.
+    pub fn is_condition(&self, site: &Site) -> bool {
+        site.is_boolean() && !self.is_excluded(site.location.file)
     }
 
     /// Whether the program is not covered until a test has this outcome.

@@ -7,6 +7,7 @@ mod cxx;
 mod decisions;
 mod flow;
 mod function;
+mod guards;
 mod mutations;
 mod providers;
 mod segments;

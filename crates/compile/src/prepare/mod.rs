@@ -16,8 +16,6 @@ mod surroundings;
 mod switches;
 mod symbols;
 
-use std::ffi::OsString;
-
 pub use entry::{DESTRUCTORS, MAIN, ROOTS, SETUP, WARM_UP};
 pub use mutators::{CROSS_OVER, MUTATE};
 pub use outline::Outline;
@@ -31,7 +29,7 @@ use slalom_model::{Entry, Kind, StandIn, Stream};
 use self::entry::Start;
 use crate::ir::{Builder, Module, Value};
 use crate::link::Linker;
-use crate::{Error, Options, Replay, clang};
+use crate::{Error, Options, Replay, Streams, clang};
 
 /// The functions of a program's own allocator that the runtime passes calls on to. It has one if it
 /// has the first two.
@@ -53,8 +51,8 @@ const LEAK_OPTIONS: [&str; 3] =
 pub struct Prepared {
     pub kind: Kind,
     pub entry: Entry,
-    /// Those that every run starts with.
-    pub arguments: Vec<OsString>,
+    /// What every run starts with.
+    pub streams: Streams,
     pub setup_takes_input: bool,
     pub has_own_allocator: bool,
     /// Whether a generated harness takes notes of its calls.
@@ -146,7 +144,7 @@ pub fn module(
     Ok(Prepared {
         kind,
         entry: start.entry,
-        arguments: options.streams.arguments.clone(),
+        streams: options.streams.clone(),
         setup_takes_input,
         has_own_allocator,
         has_harness,

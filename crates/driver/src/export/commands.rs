@@ -48,7 +48,7 @@ impl Commands {
             // gcc's sanitizers miss some of what clang's have found, and it has none for `memory`.
             let is_clang = sanitizers.contains(&Sanitizer::Memory)
                 || ((!sanitizers.is_empty() || recipe.has_cxx) && is_installed(CLANG));
-            let first = recipe.cxx_commands(&path, &out, &sanitizers, is_clang.then_some(CLANG));
+            let first = recipe.compilations(&path, &out, &sanitizers, is_clang.then_some(CLANG));
             builds.extend(first.iter().map(command_line));
             let (mut before, mut after) =
                 recipe.command(&file, &path, &out, &sanitizers, is_clang.then_some(CLANG));

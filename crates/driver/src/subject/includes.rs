@@ -12,7 +12,7 @@ use slalom_compile::Source;
 use slalom_harness::{ENTRIES, Outline, Unit};
 use slalom_model::DataModel;
 
-use crate::paths::{folder_of, has_extension, is_c, is_same_file, source_text};
+use crate::paths::{folder_of, has_extension, is_same_file, is_source, source_text};
 use crate::{Error, Session};
 
 /// The folders that the compiler searches before the working one.
@@ -77,7 +77,7 @@ pub fn as_harness(path: &Path) -> Result<Option<Outline>, Error> {
     }
     let mut outline = slalom_harness::outline(&text)?;
     let has_header = outline.includes.iter().any(|name| name.ends_with("slalom.h"));
-    outline.includes.retain(|name| is_c(name));
+    outline.includes.retain(|name| is_source(name));
     Ok((has_header && outline.functions.contains("main")).then_some(outline))
 }
 

@@ -14,6 +14,9 @@ use slalom_tools::{Language, is_cxx};
 use super::case::{Printed, Sanitizer};
 use super::units::Units;
 
+/// The header with the macros of AFL++'s persistent mode, in the output folder.
+pub const AFL_HEADER_FILE: &str = "slalom-afl.h";
+
 /// What a run saves for `slalom export`. Names and flags keep their bytes, as a summary's do not.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recipe {
@@ -35,6 +38,21 @@ pub struct Recipe {
     pub entry: Entry,
     /// The arguments that every test starts with.
     pub arguments: Vec<OsString>,
+    /// The variables that every test has, each as `NAME=VALUE`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub environment: Vec<OsString>,
+    /// The name of the input's file, if it has one of the user's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_name: Option<String>,
+    /// Whether a source uses the macros of [`AFL_HEADER_FILE`].
+    #[serde(default)]
+    pub uses_afl: bool,
+    /// The flags that a compilation database gives the exported file, and most sources.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub project_flags: Vec<OsString>,
+    /// The sources that have others, by their place in `files`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub own_flags: BTreeMap<usize, Vec<OsString>>,
     /// What the build had to define.
     pub stand_ins: Vec<StandIn>,
     /// The limit on one run's memory, in bytes.
@@ -99,13 +117,13 @@ impl Recipe {
         let mut words = self.compiler(sanitizers, clang);
         words.extend(["-Wl,--gc-sections".into(), "-o".into(), operand(binary)]);
         words.extend(self.files.iter().enumerate().map(
-            |(index, file)| match self.is_apart(file) {
+            |(index, file)| match self.is_apart(index) {
                 true => object(binary, index),
                 false => operand(file.as_ref()),
             },
         ));
         // Constructors run in the order of their files, and the fuzzer entry's must be the last.
-        let mut after = [vec![operand(source)], self.flags_for(Language::C, out)].concat();
+        let mut after = [vec![operand(source)], self.flags_for(None, out)].concat();
         if self.has_cxx {
             let is_sanitized = clang.is_some() && !sanitizers.is_empty();
             after.extend(is_sanitized.then(|| "-fsanitize-link-c++-runtime".into()));
@@ -115,24 +133,27 @@ impl Recipe {
         (words, after)
     }
 
-    /// The commands that must come before that one. They compile the C++ sources, if those cannot
-    /// have the same flags as the C ones.
-    pub fn cxx_commands(
+    /// The commands that must come before that one: one for each source that cannot have the flags
+    /// of the exported file.
+    pub fn compilations(
         &self,
         binary: &Path,
         out: &Path,
         sanitizers: &BTreeSet<Sanitizer>,
         clang: Option<&str>,
     ) -> Vec<Vec<OsString>> {
-        let command = |(index, file): (usize, &OsString)| {
-            let own = vec!["-c".into(), "-o".into(), object(binary, index), operand(file.as_ref())];
-            [self.compiler(sanitizers, clang), own, self.flags_for(Language::Cxx, out)].concat()
+        let command = |index: usize| {
+            let source = operand(self.files[index].as_ref());
+            let own = vec!["-c".into(), "-w".into(), "-o".into(), object(binary, index), source];
+            [self.compiler(sanitizers, clang), own, self.flags_for(Some(index), out)].concat()
         };
-        self.files.iter().enumerate().filter(|(_, file)| self.is_apart(file)).map(command).collect()
+        (0..self.files.len()).filter(|&index| self.is_apart(index)).map(command).collect()
     }
 
-    fn is_apart(&self, file: &OsString) -> bool {
-        is_cxx(file) && self.flags.iter().any(|flag| Language::of_standard(flag).is_some())
+    fn is_apart(&self, index: usize) -> bool {
+        let mut flags = self.project_flags.iter().chain(&self.flags);
+        self.own_flags.contains_key(&index)
+            || is_cxx(&self.files[index]) && flags.any(|flag| Language::of_standard(flag).is_some())
     }
 
     /// The compiler, and the flags that come before the user's.
@@ -158,9 +179,15 @@ impl Recipe {
         words.into_iter().map(OsString::from).collect()
     }
 
-    /// The user's flags for sources in one language, and those that come after them.
-    fn flags_for(&self, language: Language, out: &Path) -> Vec<OsString> {
-        let mut after = Vec::from_iter(self.flags.iter().filter(|it| language.takes(it)).cloned());
+    /// The flags for the source with this place in `files`, or else for the exported file.
+    fn flags_for(&self, index: Option<usize>, out: &Path) -> Vec<OsString> {
+        let language = index.map_or(Language::C, |index| Language::of(self.files[index].as_ref()));
+        let listed = index.and_then(|it| self.own_flags.get(&it)).unwrap_or(&self.project_flags);
+        let given = listed.iter().chain(&self.flags).filter(|it| language.takes(it));
+        let mut after = Vec::from_iter(given.cloned());
+        if self.uses_afl {
+            after.extend(["-include".into(), operand(&out.join(AFL_HEADER_FILE))]);
+        }
         // The exported file decides which reports end a test.
         if self
             .flags

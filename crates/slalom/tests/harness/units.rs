@@ -109,7 +109,7 @@ fn survivors_are_listed_at_their_lines() {
     let change = survivors[0]["change"].as_str().unwrap();
     assert!(change.contains(">="), "{change}");
     desk.slalom(0, "report slalom-out");
-    assert!(desk.read("slalom-out/report.html").contains("\"survivors\":[{"));
+    assert!(desk.read("slalom-out/report.html").contains("\"survivors\":[[["));
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn a_register_is_mapped_and_a_wild_pointer_is_not() {
     let found = findings(&desk);
     let functions: Vec<_> = found.iter().filter_map(|it| it.rsplit(' ').next()).collect();
     assert!(matches!(functions[..], ["null", "wild"] | ["wild", "null"]), "{found:?}");
-    let command = export(&desk, "") + " | grep 'PORT->data is'; exit $((!$?))";
+    let command = export(&desk, "") + " | grep 'PORT_data is'; exit $((!$?))";
     catches(&desk, &command, "data = byte", "data = byte + 1");
 }
 
