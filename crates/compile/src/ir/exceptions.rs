@@ -66,10 +66,12 @@ impl Module {
     pub fn join_invokes(&self) {
         let (builder, mut pads) = (Builder::new(self), FxHashMap::default());
         let mut functions = Vec::new();
+        let is_landing = |one: &Value| one.is(Opcode::LLVMLandingPad);
         for rest in self.invokes() {
             let Some(tag) = self.tag(rest, TAG) else { continue };
             let [normal, pad] = rest.ways_on();
-            pads.insert(tag, pad);
+            // A pad's own calls may throw, and the split at those moves its start to another block.
+            pads.extend(pad.instructions().find(is_landing).map(|landing| (tag, landing)));
             functions.push(rest.block().function());
             // Unoptimised code has no phi in a landing pad.
             builder.before(rest).jump(normal);
@@ -80,10 +82,10 @@ impl Module {
         let calls = calls.filter(|one| one.is(Opcode::LLVMCall));
         let calls: Vec<_> =
             calls.filter_map(|call| Some((call, *pads.get(&self.tag(call, TAG)?)?))).collect();
-        for (call, pad) in calls {
+        for (call, landing) in calls {
             let head = builder.split_before(call);
             builder.at_end(head).with_position_of(call);
-            call.replace_with(builder.call_again(call, Some([call.block(), pad])));
+            call.replace_with(builder.call_again(call, Some([call.block(), landing.block()])));
             call.erase();
         }
     }

@@ -208,6 +208,10 @@ impl Module {
         self.function(name).unwrap_or_else(|| {
             let function = Value(llvm!(LLVMAddFunction(self.raw(), c"".as_ptr(), ty.0)));
             function.set_name(name);
+            // One that is named late lacks its attributes, and inlining would make an `invoke` of it.
+            if name.starts_with("llvm.") {
+                function.add_attribute("nounwind");
+            }
             function
         })
     }
