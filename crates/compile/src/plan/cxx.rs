@@ -11,6 +11,7 @@ use crate::prepare::original_name;
 pub fn count_once(functions: &[Function], program: &mut Program) {
     let is_system: Vec<_> =
         program.files.iter().map(|file| slalom_tools::is_system_file(file)).collect();
+    program.excluded = (0..).zip(&is_system).filter(|it| *it.1).map(|it| it.0).collect();
     let files = same_files(&program.files);
     let mut firsts = FxHashMap::<_, SiteId>::default();
     for function in functions {

@@ -67,11 +67,19 @@ fn only_the_users_branches_count_and_a_templates_once() {
     let desk = desk_with("counted.cc");
     desk.slalom(0, "run counted.cc --seed 1 --max-executions 500 --sanitize none")
         .has(" 5 of 5 branches");
+    // The library has dozens more.
+    assert_eq!(desk.summary()["coverage"]["conditions"]["total"], 12);
     desk.slalom(0, "replay counted.cc slalom-out --sanitize none").has(" 5 of 5 branches");
     desk.slalom(0, "report slalom-out --lcov cover.info");
     let lcov = desk.read("cover.info");
     assert_eq!(lcov.matches("SF:").count(), 1, "{lcov}");
     assert!(lcov.contains("FN:7,sign\n") && lcov.contains("BRF:5\nBRH:5"), "{lcov}");
+}
+
+#[test]
+fn every_build_keeps_the_ways_of_exceptions() {
+    let printed = desk_with("unwinding.cc").slalom(0, "build unwinding.cc --sanitize none");
+    assert!(!printed.stderr.contains("warning"), "{}", printed.stderr);
 }
 
 #[test]
