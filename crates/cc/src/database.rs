@@ -137,8 +137,19 @@ impl Entry {
 
     /// Its flags but for the language's standard, which may not suit another file.
     pub fn portable_flags(&self) -> impl Iterator<Item = &OsString> {
-        self.flags.iter().filter(|flag| strip(flag, "-std=").or(strip(flag, "--std=")).is_none())
+        self.flags.iter().filter(|flag| standard(flag).is_none())
     }
+
+    /// The flag by which it asks for C++20 or later. Its headers may then need that too.
+    pub fn recent_standard(&self) -> Option<&OsString> {
+        let is_recent = |name: &OsStr| name.to_string_lossy().contains("++2");
+        let last = self.flags.iter().rfind(|flag| standard(flag).is_some());
+        last.filter(|flag| standard(flag).is_some_and(is_recent))
+    }
+}
+
+fn standard(flag: &OsStr) -> Option<&OsStr> {
+    strip(flag, "-std=").or(strip(flag, "--std="))
 }
 
 fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {

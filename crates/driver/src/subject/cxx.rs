@@ -29,3 +29,14 @@ pub fn check_harness(sources: &[Source]) -> Result<(), Error> {
         source.path.file_name().unwrap_or_default().display()
     )))
 }
+
+/// Adds to the reason why a project has got no harness that its C++ was left out.
+pub fn beside_cxx(error: Error) -> Error {
+    match error {
+        Error::Usage(why) => Error::Usage(format!(
+            "{}\nThis project has C++ in it, and --api and --function are only for C.",
+            why.trim_end()
+        )),
+        other => other,
+    }
+}

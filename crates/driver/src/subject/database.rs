@@ -8,6 +8,7 @@ use slalom_cc::database::{self, Entry, shortest};
 use slalom_compile::{Source, Symbols};
 use slalom_harness::ENTRIES;
 use slalom_model::DataModel;
+use slalom_tools::is_cxx;
 
 use super::conventions::Conventions;
 use super::options::ProgramOptions;
@@ -50,6 +51,11 @@ impl Database {
     /// The data model that all of its commands ask for, if that is not the usual one.
     pub fn data_model(&self) -> Option<DataModel> {
         self.entries.iter().all(|entry| entry.is_32_bit).then_some(DataModel::Ilp32)
+    }
+
+    /// Whether it lists a C++ source.
+    pub fn has_cxx(&self) -> bool {
+        self.entries.iter().any(|entry| is_cxx(&entry.path))
     }
 
     /// The program's sources: the `named` ones or else its entry's, and all that those need.
@@ -109,7 +115,13 @@ impl Database {
             let parts = entry.path.components().zip(name.components());
             (is_included, parts.take_while(|(one, other)| one == other).count())
         };
-        let borrowed = || Some(self.lent_by(self.entries.iter().rev().max_by_key(nearness)?));
+        let borrowed = || {
+            let recent = self.entries.iter().rev().filter(|it| it.recent_standard().is_some());
+            let standard = recent.max_by_key(nearness).and_then(Entry::recent_standard);
+            let mut flags = self.lent_by(self.entries.iter().rev().max_by_key(nearness)?);
+            flags.extend(standard.filter(|_| is_cxx(path)).cloned());
+            Some(flags)
+        };
         let flags = self.entry(path).map(|entry| entry.flags.clone()).or_else(borrowed);
         Source { path: path.to_owned(), flags: flags.unwrap_or_default() }
     }

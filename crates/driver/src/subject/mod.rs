@@ -221,6 +221,9 @@ impl Subject {
             Err(slalom_harness::Error::HasEntry | slalom_harness::Error::NoFunctions) => {
                 return Ok(());
             }
+            Err(error) if self.database.as_ref().is_some_and(Database::has_cxx) => {
+                return Err(cxx::beside_cxx(error.into()));
+            }
             result => result?,
         };
         generated.edited = edited;

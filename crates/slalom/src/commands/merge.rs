@@ -32,12 +32,13 @@ pub struct MergeArgs {
 /// Runs the command.
 pub fn merge(mut args: MergeArgs, session: &Session) -> Result<(), Failure> {
     let corpora = [args.program.take_corpora(), args.seeds].concat();
-    if corpora.is_empty() {
+    let program = args.program.options(SanitizeArgs::default(), args.clang);
+    // A corpus that is missing has been taken for one of the program's files, and the error names it.
+    if corpora.is_empty() && program.files.iter().all(|file| file.exists()) {
         return Err(Failure::usage(
             "name the program first, and then each corpus, as in `slalom merge a.c old new --out small`",
         ));
     }
-    let program = args.program.options(SanitizeArgs::default(), args.clang);
     let options = Options { program, corpora, out: args.out, limits: args.limits.get() };
     let Merged { inputs, kept, branches, failing } = merge::merge(&options, session)?;
     let left_out = |(name, end): &(String, _)| format!("{} is left out: it {end}", printable(name));

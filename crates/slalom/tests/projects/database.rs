@@ -45,3 +45,25 @@ fn what_cannot_be_settled_is_named() {
         desk.slalom(2, "run build").has("build/compile_commands.json").has("generate it again");
     }
 }
+
+#[test]
+fn a_harness_gets_the_recent_standard_of_a_cxx_project() {
+    let desk = Desk::with("int twice(int new) { return 2 * new; }\n");
+    desk.write("f.h", "bool f(int);\ninline bool is_ten(auto x) { return x == 10; }\n");
+    let source = "#include \"f.h\"\nextern \"C\" int twice(int);
+        bool f(int x) { return is_ten(twice(x)); }";
+    desk.write("f.cpp", source);
+    let harness = "#include \"f.h\"\n#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+        extern \"C\" int LLVMFuzzerTestOneInput(const char *, long size) {
+          if (f(size)) return 0;
+          return 0;
+        }\n#endif";
+    desk.write("fuzz.cc", harness);
+    let entry = |flag, file| json!({"directory": ".", "file": file, "arguments": ["cc", flag]});
+    let entries = json!([entry("-std=c99", "p.c"), entry("-std=c++20", "f.cpp")]);
+    desk.write("compile_commands.json", entries.to_string());
+    desk.covers(". fuzz.cc --sanitize none", 2);
+    desk.passes_exported();
+    desk.slalom(2, "run . --function f --out other").has("only for C");
+    desk.slalom(2, "merge . fuzz.cc absent").has("cannot read absent");
+}
