@@ -51,6 +51,6 @@ pub use site::{
 };
 pub use stand_in::{StandIn, StandInKind};
 pub use steps::{Clock, Cost, Fuel};
-pub use test::{Goal, Test, outputs};
+pub use test::{Goal, Test, printed};
 pub use unit::{Check, Relation, Statement, UnitTest};
 pub use value::{Literal, Value, ValueType};

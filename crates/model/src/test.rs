@@ -10,6 +10,8 @@ const NOTE_JUMP: u32 = 8;
 /// Those that give an output's size, and its next 16 bytes.
 const NOTE_OUTPUT: u32 = 64;
 const NOTE_OUTPUT_DATA: u32 = 65;
+/// That which says that a thread or a child is started.
+const NOTE_TASK: u32 = 66;
 
 /// Something that a suite should show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -60,8 +62,13 @@ impl Test {
     }
 }
 
+/// What a run has printed by its notes, unless it had threads or children, which print in any order.
+pub fn printed(notes: &[Event]) -> Option<Vec<u8>> {
+    notes.iter().all(|note| note.context != NOTE_TASK).then(|| outputs(notes).concat())
+}
+
 /// The outputs that some notes have, in order.
-pub fn outputs(notes: &[Event]) -> Vec<Vec<u8>> {
+fn outputs(notes: &[Event]) -> Vec<Vec<u8>> {
     let mut outputs = Vec::<(usize, Vec<u8>)>::new();
     for note in notes {
         match (note.context, outputs.last_mut()) {

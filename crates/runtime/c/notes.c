@@ -6,7 +6,7 @@ enum note {
   NOTE_JUMP, NOTE_OBJECT, NOTE_FREED, NOTE_CLOSE, NOTE_ESCAPE, NOTE_INPUT, NOTE_STUB, NOTE_FIELD,
   NOTE_STATE, NOTE_CHANGED, NOTE_SEEN, NOTE_ANSWER, NOTE_REFUSAL, NOTE_VARIABLE,
   /* The twins of these are in crates/model/src/test.rs. */
-  NOTE_OUTPUT = 64, NOTE_OUTPUT_DATA,
+  NOTE_OUTPUT = 64, NOTE_OUTPUT_DATA, NOTE_TASK,
   /* And of these, in crates/engine/src/stages/custom.rs. */
   NOTE_MUTANT = 96, NOTE_MUTANT_DATA
 };

@@ -26,6 +26,7 @@ static long emulate_clone(const struct call *call, const ucontext_t *context) {
   charge(flags & CLONE_VM ? process_steps() / 8 : process_steps());
   *(flags & CLONE_THREAD ? &RUN.has_threads : &RUN.has_children) = true;
   if (!(flags & CLONE_THREAD)) note_escape(NULL);
+  if (observes() && !CALLS.id) note(NOTE_TASK, 0, 0);
   long result = start_child(*call, context);
   if (!result) PROCESS.own_id = (pid_t)SYS(getpid, 0);
   return result;

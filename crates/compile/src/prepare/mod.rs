@@ -175,13 +175,13 @@ fn drop_unreachable(
 
 /// A harness need not free the blocks that `slalom.h` gives it, so they are no leaks.
 fn keep_blocks_of_header(builder: &Builder) {
-    let allocators =
-        ["malloc", "calloc"].into_iter().filter_map(|name| builder.module.function(name));
-    for call in allocators.flat_map(Value::calls) {
-        if let Some(next) = call.next()
-            && call.block().function().name().starts_with("slalom_")
-        {
-            builder.before(next).run("__slalom_keep_block", &[call]);
+    for name in ["malloc", "calloc"] {
+        // That which lets an allocation fail makes the program's own blocks.
+        let is_helper = |caller: &str| caller.strip_prefix("slalom_").is_some_and(|it| it != name);
+        for call in builder.module.function(name).into_iter().flat_map(Value::calls) {
+            if let Some(next) = call.next().filter(|_| is_helper(&call.block().function().name())) {
+                builder.before(next).run("__slalom_keep_block", &[call]);
+            }
         }
     }
 }

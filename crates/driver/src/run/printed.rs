@@ -5,9 +5,7 @@ use std::ops::ControlFlow;
 
 use slalom_compile::Variant;
 use slalom_exec::{Mode, Options, Target};
-use slalom_model::{
-    Batch, Executor, Kind, Limits, Stream, Tail, Termination, Test, bytes_of, outputs,
-};
+use slalom_model::{Batch, Executor, Kind, Limits, Stream, Tail, Termination, Test, bytes_of};
 use slalom_output::Output;
 use slalom_output::export::Printed;
 
@@ -51,7 +49,6 @@ impl PrintLog {
         self.outputs.push(stable.map(Printed::new));
     }
 
-    /// There is no telling in which order threads and children print.
     fn run(&mut self, test: &Test, is_second: bool) -> Option<Vec<u8>> {
         let mut batch = Batch::new(Limits { trace: 0, input_bytes: u32::MAX, ..self.limits });
         (batch.past_trace, batch.observes, batch.shifts_clock, batch.used_stack) =
@@ -59,8 +56,8 @@ impl PrintLog {
         batch.push(&bytes_of(test.values.iter().copied()), Tail::Stop);
         let mut printed = None;
         let result = self.target.run(&batch, &mut |_, run| {
-            let is_alike = run.ending.termination == test.termination && !run.ending.is_dirty;
-            printed = is_alike.then(|| outputs(run.notes).concat());
+            let is_alike = run.ending.termination == test.termination;
+            printed = slalom_model::printed(run.notes).filter(|_| is_alike);
             ControlFlow::Continue(())
         });
         result.ok().and(printed)

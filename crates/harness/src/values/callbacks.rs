@@ -188,6 +188,9 @@ impl Writer<'_> {
             // All things are equal, which is an order.
             _ if names::is_comparison(name) => "0".into(),
             // A single call may read while it runs, since nothing is read after it.
+            Kind::Integer(integer) if integer.is_signed && !self.is_sequence => {
+                integer.reader.into()
+            }
             Kind::Integer(_) | Kind::Scalar("slalom_bool()") if !self.is_sequence => {
                 "slalom_bool()".into()
             }
