@@ -41,6 +41,12 @@ pub fn add(builder: &Builder, mutations: &[Mutation], hits: Value) {
                 (None, Change::Operand(place, constant)) => {
                     schema.replace(index, instruction, place, constant);
                 }
+                (None, Change::Zero(place)) => {
+                    let old = instruction.operand(place);
+                    builder.before(instruction);
+                    schema.mark(index, schema.differ(old, old.ty().zero()));
+                    instruction.set_operand(place, schema.choose(index, old.ty().zero(), old));
+                }
                 (None, _) if instruction.is(Opcode::LLVMStore) => {
                     schema.replace(index, instruction, 1, scrap);
                 }
@@ -82,7 +88,7 @@ impl Schema<'_> {
                 sides[place as usize] = constant;
                 builder.binary(instruction.opcode()?, sides[0], sides[1])
             }
-            Change::Operand(..) | Change::Removed => return None,
+            Change::Operand(..) | Change::Zero(_) | Change::Removed => return None,
         })
     }
 

@@ -23,6 +23,8 @@ pub enum Change {
     Operator(Opcode),
     /// The operand with this index is another constant.
     Operand(u32, Value),
+    /// The operand with this index, which is no constant, is 0.
+    Zero(u32),
     /// A store or a call is left out.
     Removed,
 }
@@ -117,9 +119,16 @@ fn of_operation(instruction: Value, initialised: &mut FxHashSet<Value>) -> Vec<(
             let is_removable = !is_first && !is_result && instruction.operand(0).ty().is_scalar();
             let removed =
                 is_removable.then(|| (Change::Removed, "the assignment is removed".into()));
-            constants(0..1).into_iter().chain(removed).collect()
+            let lost = match () {
+                _ if is_result => zero(instruction, 0, "the result"),
+                _ if place.is(LLVMAlloca) => None,
+                _ => zero(instruction, 0, "the value that is assigned"),
+            };
+            constants(0..1).into_iter().chain(removed).chain(lost).collect()
         }
-        Some(LLVMRet) => constants(0..instruction.operands().count() as u32),
+        Some(LLVMRet) if instruction.operands().count() == 1 => {
+            constants(0..1).into_iter().chain(zero(instruction, 0, "the result")).collect()
+        }
         Some(LLVMSelect) => constants(1..3),
         Some(LLVMCall) => of_call(instruction),
         Some(opcode) => {
@@ -158,11 +167,27 @@ fn of_call(call: Value) -> Vec<(Change, String)> {
     let is_plain = |word: &str| !name.to_lowercase().contains(word);
     let goes_on = call.next().is_some_and(|next| !next.is(Opcode::LLVMUnreachable));
     let places = (0..call.arguments().count() as u32).filter(|_| is_plain("alloc"));
-    let mut changes: Vec<_> = places.filter_map(|place| other_constant(call, place)).collect();
+    let lost = |place| zero(call, place, &format!("argument {} of {name}", place + 1));
+    let change =
+        |place| other_constant(call, place).or_else(|| lost(place).filter(|_| is_plain("free")));
+    let mut changes: Vec<_> = places.filter_map(change).collect();
     if !call.is_used() && goes_on && is_plain("free") && !call.is_tail_call() {
         changes.push((Change::Removed, format!("the call of {name} is removed")));
     }
     changes
+}
+
+/// The loss of a value that is handed on, which makes tests use values that a wrong variable would not
+/// have. A null pointer mostly just crashes, so only a function with no branches gets that.
+fn zero(instruction: Value, place: u32, what: &str) -> Option<(Change, String)> {
+    let (old, block) = (instruction.operand(place), instruction.block());
+    let is_number = old.ty().is_float() || matches!(old.ty().bits(), Some(8..=64));
+    let is_passed_on = old.ty().is_pointer()
+        && old.is(Opcode::LLVMLoad)
+        && instruction.is(Opcode::LLVMCall)
+        && block.function().blocks().count() == 1;
+    (old.opcode().is_some() && (is_number || is_passed_on))
+        .then(|| (Change::Zero(place), format!("{what} becomes 0")))
 }
 
 /// Whether an operation is one of the source's on numbers. clang makes others for `!` and for the

@@ -14,7 +14,7 @@ use crate::paths::canonical;
 use crate::{Error, Session};
 
 /// What sends the results of a program's tests to descriptor 3.
-const REDIRECTION: &str = "__attribute__((constructor(100))) static void redirect(void) { if (!getenv(TEST_VARIABLE)) dup2(3, 1); }";
+const REDIRECTION: &str = "__attribute__((constructor(100))) static void print_to_log(void) { if (!getenv(TEST_VARIABLE)) dup2(3, 1); }";
 
 /// The numbers that have failed in each run: those of lines, or of tests.
 struct Failures {

@@ -52,7 +52,7 @@ fn catches(desk: &Desk, command: &str, from: &str, to: &str) -> Option<Printed> 
 #[test]
 fn a_firmware_module_gets_tests_that_catch_its_mistakes() {
     let desk = fan();
-    desk.slalom(0, FAN).has("16 of 16 branches").has("39 of 39 mutants");
+    desk.slalom(0, FAN).has("16 of 16 branches").has("43 of 43 mutants");
     export(&desk, "-o tests.c");
     let command = "cc -I. -Wall -Wextra -Werror tests.c p.c -lm && ./a.out";
     boxed(&desk, command, 0);
