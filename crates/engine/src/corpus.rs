@@ -4,6 +4,7 @@ mod entry;
 mod rare;
 mod table;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rand::Rng;
@@ -147,6 +148,14 @@ impl Corpus {
     pub fn next_unvisited(&mut self) -> Option<Entry> {
         let number = self.rare.next_unvisited()?;
         self.get(Domain::Cheapest.feature(number)).cloned()
+    }
+
+    /// The inputs that are the cheapest for some feature, from the shortest.
+    pub fn cheapest_inputs(&self) -> Vec<Vec<u8>> {
+        let features = self.numbers(Domain::Cheapest).map(|it| Domain::Cheapest.feature(it));
+        let inputs = features.filter_map(|it| self.get(it)).map(|it| &it.input.bytes);
+        let sorted = BTreeSet::from_iter(inputs.map(|bytes| (bytes.len(), bytes)));
+        sorted.into_iter().map(|(_, bytes)| bytes.clone()).collect()
     }
 
     /// A random input to take bytes from.

@@ -83,4 +83,6 @@ pub struct Report {
     pub nondeterministic: bool,
     /// The decisions that went only one way.
     pub obstacles: Vec<Obstacle>,
+    /// If the program has mutants, further inputs that may catch them. None has been confirmed.
+    pub inputs: Vec<Vec<u8>>,
 }

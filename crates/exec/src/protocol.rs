@@ -38,6 +38,7 @@ pub const RESULT_DIRTY: u8 = 2;
 pub const RESULT_FAULTY: u8 = 4;
 pub const RESULT_IGNORED_INPUT: u8 = 8;
 pub const RESULT_NOVEL: u8 = 16;
+pub const RESULT_FAILED_CALL: u8 = 32;
 /// What is sent to a target that has an [`Interrupt`] in its orders.
 pub const INTERRUPT_SIGNAL: i32 = libc::SIGURG;
 

@@ -186,6 +186,7 @@ impl Reader {
                 ignores_input: flags & protocol::RESULT_IGNORED_INPUT != 0,
                 is_dirty: flags & protocol::RESULT_DIRTY != 0,
                 is_novel: flags & protocol::RESULT_NOVEL != 0,
+                has_failed_call: flags & protocol::RESULT_FAILED_CALL != 0,
                 extra_cost: Cost(extra_cost.into()),
             };
             if self.show(ending, each).is_break() {

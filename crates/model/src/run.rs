@@ -96,6 +96,8 @@ pub struct Ending {
     pub is_dirty: bool,
     /// Whether a [`Filter`](crate::Filter) has seen something new in it.
     pub is_novel: bool,
+    /// Whether a call that a generated harness has made reported a failure.
+    pub has_failed_call: bool,
     /// Work that left no events: memory that had to be zeroed, and calls that reset
     /// cannot undo. It depends on the input alone, so schedulers can count it.
     pub extra_cost: Cost,
@@ -111,6 +113,7 @@ impl From<Termination> for Ending {
             ignores_input: false,
             is_dirty: false,
             is_novel: false,
+            has_failed_call: false,
             extra_cost: Cost(0),
         }
     }

@@ -274,6 +274,7 @@ static void end_use(uint32_t index, bool is_success) {
 void __slalom_leave(unsigned long long result, int is_success) {
   note_effects();
   note(NOTE_RESULT, result, is_success != 0);
+  if (!is_success) RUN.flags |= RESULT_FAILED_CALL;
   EACH(index, CALLS.picked) if (CALLS.live >> index & 1) end_use(index, is_success);
 }
 
@@ -281,6 +282,7 @@ void __slalom_leave(unsigned long long result, int is_success) {
 void __slalom_jumped(void) {
   note_effects();
   note(NOTE_JUMP, 0, 0);
+  RUN.flags |= RESULT_FAILED_CALL;
   EACH(index, CALLS.picked) {
     OBJECTS[index].flags |= IS_SPOILT;
     if (CALLS.live >> index & 1) end_use(index, false);

@@ -19,7 +19,7 @@ static const uint8_t CLASS_OF[256] = {
 #define CHEAPEST ((uint8_t *)SHARED(HITS_OFFSET + 0x200000))
 
 /* A price is in events: a round of a loop has a few, and the engine holds a byte against 16. */
-enum { ROUND_PRICE = 3, BYTE_PRICE = 16 };
+enum { ROUND_PRICE = 3, BYTE_PRICE = 16, FAILURE_FACTOR = 16 };
 
 static inline int32_t full_tank(void) {
   return ORDERS.max_steps < INT32_MAX ? (int32_t)ORDERS.max_steps : INT32_MAX;
@@ -60,6 +60,7 @@ static bool take_counters(enum ending ending) {
   uint32_t rounds = (uint32_t)full_tank() - (uint32_t)RUN.fuel, count = __slalom_settings.segments;
   uint64_t price =
       (uint64_t)ROUND_PRICE * rounds + RUN.extra_steps + (uint64_t)BYTE_PRICE * RUN.consumed;
+  if (RUN.flags & RESULT_FAILED_CALL) price *= FAILURE_FACTOR;
   /* A run that did not end well gives way to any that does. */
   uint8_t cheapness = ending < END_ABORTED ? cheapness_of(price) : 1;
   bool is_novel = RUN.is_closer;

@@ -73,7 +73,8 @@ enum {
   RESULT_DIRTY = 2,
   RESULT_FAULTY = 4,
   RESULT_IGNORED_INPUT = 8,
-  RESULT_NOVEL = 16
+  RESULT_NOVEL = 16,
+  RESULT_FAILED_CALL = 32
 };
 
 struct report {

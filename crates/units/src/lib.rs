@@ -33,6 +33,7 @@ pub use crate::stored::Stored;
 
 /// How much of the budget may be spent when each step ends.
 const FIRST_LOOK: f64 = 0.6;
+const OTHERS: f64 = 0.4;
 const SEARCH: f64 = 0.5;
 const SECOND_LOOK: f64 = 0.6;
 
@@ -62,10 +63,11 @@ pub struct Suite {
     pub fates: Vec<Fate>,
 }
 
-/// Chooses among the inputs of a search's tests, and variants of those. The `earlier` ones are all kept.
+/// Chooses among the inputs of a search's tests, the `others` that it has kept, and variants of those.
+/// The `earlier` ones are all kept.
 pub fn choose(
     setup: Setup<'_>,
-    candidates: &[Vec<u8>],
+    [candidates, others]: [&[Vec<u8>]; 2],
     earlier: Vec<Stored>,
 ) -> Result<Suite, ExecError> {
     let runner = &mut Runner::new(setup);
@@ -83,6 +85,7 @@ pub fn choose(
     runner.allow_only_vectors_seen();
     let fixed: Vec<_> = kept.iter().flatten().copied().collect();
     pool.look_for_kills(runner, &fixed, FIRST_LOOK)?;
+    search::among(runner, &mut pool, others, OTHERS)?;
     search::for_survivors(runner, &mut pool, SEARCH)?;
     pool.complete(runner, SECOND_LOOK)?;
     let mut added = cover::choose(&pool.tests, &fixed);

@@ -19,6 +19,8 @@ pub struct Mutant {
     pub runs: u32,
     /// The tests in which it computes something else.
     pub infects: Vec<usize>,
+    /// Whether one of those has no failed call, which would hide that.
+    pub infects_success: bool,
     /// The mutants on its line, by their index among the lines.
     line: usize,
 }
@@ -73,6 +75,7 @@ impl Pool {
         for own in test.untried.iter().copied().chain(test.caught()) {
             let mutant = &mut self.mutants[own as usize];
             mutant.infects.push(index);
+            mutant.infects_success |= !test.has_failed_call;
             if self.lines[mutant.line].last() != Some(&index) {
                 self.lines[mutant.line].push(index);
             }

@@ -75,6 +75,7 @@ pub(crate) struct Original {
     pub events: Vec<Event>,
     pub later_outcomes: Vec<Outcome>,
     pub steps: Fuel,
+    pub has_failed_call: bool,
     /// The mutants that compute something else somewhere in it, sorted.
     pub infected: Vec<u32>,
 }
@@ -166,6 +167,7 @@ impl<'a> Runner<'a> {
             events: run.events.to_vec(),
             later_outcomes: run.later_outcomes.iter().map(|it| it.0).collect(),
             steps: run.steps,
+            has_failed_call: run.ending.has_failed_call,
             infected: if has_mutants { run.segments.to_vec() } else { Vec::new() },
         })
     }

@@ -16,6 +16,8 @@ use crate::test::Test;
 /// The random variants that one mutant gets in a round, and the rounds without a catch that end the search.
 const VARIANTS: usize = 24;
 const IDLE_ROUNDS: usize = 48;
+/// Of so many tests, the one to start from is the shortest whose calls all succeed.
+const RIVALS: usize = 3;
 /// The steps after which a mutant gets no more variants in a round.
 const TURN: Fuel = Fuel(30_000);
 /// How many other mutants are run with one variant, and after how many runs of its own one is half as likely.
@@ -35,6 +37,22 @@ struct Search<'s, 'a> {
     like: Fuel,
     /// The steps of its variants so far.
     steps: Fuel,
+}
+
+/// Tries some inputs with the mutants that are left, while less than `share` of the budget is spent.
+pub fn among(
+    runner: &mut Runner<'_>,
+    pool: &mut Pool,
+    inputs: &[Vec<u8>],
+    share: f64,
+) -> Result<(), ExecError> {
+    for bytes in inputs {
+        if runner.has_budget(share) && pool.mutants.iter().any(|it| !it.is_caught) {
+            let run = runner.original(bytes, None)?;
+            examine(runner, pool, &run, None)?;
+        }
+    }
+    Ok(())
 }
 
 /// Searches while less than `share` of the budget is spent.
@@ -68,8 +86,9 @@ impl Search<'_, '_> {
         let infected = &pool.mutants[self.mutant as usize].infects;
         let is_infected = !infected.is_empty() && rng.random_ratio(3, 4);
         let parents = if is_infected { infected } else { pool.reaching(self.mutant) };
-        let pair = parents.choose_multiple(rng, 2).copied();
-        let Some(parent) = pair.min_by_key(|&index| pool.tests[index].steps) else { return Ok(()) };
+        let rivals = parents.choose_multiple(rng, RIVALS).copied();
+        let rank = |&index: &usize| (pool.tests[index].has_failed_call, pool.tests[index].steps);
+        let Some(parent) = rivals.min_by_key(rank) else { return Ok(()) };
         self.like = pool.tests[parent].steps;
         let boundary = self.runner.program.mutants[self.mutant as usize].boundary;
         if let Some((site, wanted)) = boundary.filter(|_| !is_infected) {
@@ -84,43 +103,10 @@ impl Search<'_, '_> {
         Ok(())
     }
 
-    /// Runs an input, and keeps it if it catches a mutant or is the first to infect one.
     fn examine(&mut self, bytes: &[u8]) -> Result<Original, ExecError> {
-        let Self { runner, pool, .. } = self;
-        let run = runner.original(bytes, Some(self.like))?;
-        let (mut differing, mut bystanders, mut is_first) = (Vec::new(), 0, false);
+        let run = self.runner.original(bytes, Some(self.like))?;
         self.steps += run.steps;
-        let digest = run.behaviour.digest();
-        let ends_well =
-            matches!(run.behaviour.termination, Termination::Returned | Termination::Exited(_));
-        for &index in run.infected.iter().filter(|_| ends_well) {
-            let mutant = &mut pool.mutants[index as usize];
-            if mutant.is_caught {
-                continue;
-            }
-            let is_new = mutant.infects.is_empty();
-            let is_lucky = bystanders < BYSTANDERS
-                && runner.rng.random_ratio(PATIENCE, PATIENCE.saturating_add(mutant.runs));
-            is_first |= is_new && pool.tests.len() < MAX_TESTS;
-            if index == self.mutant || is_new || is_lucky {
-                (mutant.runs, bystanders) = (mutant.runs + 1, bystanders + 1);
-                let other = runner.mutant(&run.input.bytes, run.steps, index)?;
-                differing.extend((other.digest() != digest).then_some(index));
-            }
-        }
-        let is_promising = is_first || !differing.is_empty();
-        let Some(mut test) = is_promising.then(|| Test::new(runner, &run)).flatten() else {
-            return Ok(run);
-        };
-        if catches_any(runner, &mut test, &differing)? || is_first {
-            if !test.check(runner)? {
-                runner.suspect(&test.input.bytes);
-            } else if catches_any(runner, &mut test, &differing)?
-                || is_first && test.has_assertions()
-            {
-                pool.add(test);
-            }
-        }
+        examine(self.runner, self.pool, &run, Some(self.mutant))?;
         Ok(run)
     }
 
@@ -167,6 +153,47 @@ impl Search<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Keeps the test of a run if it catches a mutant, or is the first to infect one, or to do so with no
+/// failed call. If it was made for one `target`, few other mutants are tried.
+fn examine(
+    runner: &mut Runner<'_>,
+    pool: &mut Pool,
+    run: &Original,
+    target: Option<u32>,
+) -> Result<(), ExecError> {
+    let (mut differing, mut bystanders, mut is_first) = (Vec::new(), 0, false);
+    let digest = run.behaviour.digest();
+    let ends_well =
+        matches!(run.behaviour.termination, Termination::Returned | Termination::Exited(_));
+    for &index in run.infected.iter().filter(|_| ends_well) {
+        let mutant = &mut pool.mutants[index as usize];
+        if mutant.is_caught {
+            continue;
+        }
+        let is_new = mutant.infects.is_empty() || !run.has_failed_call && !mutant.infects_success;
+        let is_lucky = (bystanders < BYSTANDERS || target.is_none())
+            && runner.rng.random_ratio(PATIENCE, PATIENCE.saturating_add(mutant.runs));
+        is_first |= is_new && pool.tests.len() < MAX_TESTS;
+        if Some(index) == target || is_new || is_lucky {
+            (mutant.runs, bystanders) = (mutant.runs + 1, bystanders + 1);
+            let other = runner.mutant(&run.input.bytes, run.steps, index)?;
+            differing.extend((other.digest() != digest).then_some(index));
+        }
+    }
+    let is_promising = is_first || !differing.is_empty();
+    let Some(mut test) = is_promising.then(|| Test::new(runner, run)).flatten() else {
+        return Ok(());
+    };
+    if catches_any(runner, &mut test, &differing)? || is_first {
+        if !test.check(runner)? {
+            runner.suspect(&test.input.bytes);
+        } else if catches_any(runner, &mut test, &differing)? || is_first && test.has_assertions() {
+            pool.add(test);
+        }
+    }
+    Ok(())
 }
 
 fn catches_any(

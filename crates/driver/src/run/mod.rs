@@ -183,7 +183,14 @@ fn search(
     notes.extend(searched.warnings.iter().chain(&plan.solver_warning).cloned());
     notes.extend(warnings::aside_is_full(&options.out, output.aside()));
     let chosen = candidates.map(|all| {
-        units::choose(plan, builds, (&all, &vectors), &mut triage, &output.extras(), &mut notes)
+        units::choose(
+            plan,
+            builds,
+            ([&all, &report.inputs], &vectors),
+            &mut triage,
+            &output.extras(),
+            &mut notes,
+        )
     });
     let chosen = chosen.transpose()?.flatten();
     let triaged = triage.finish();

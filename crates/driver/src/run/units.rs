@@ -27,7 +27,7 @@ use crate::{Error, Session};
 const STORED: &str = "unit-tests.json";
 
 /// The step takes so long for each mutant, but at most a part of the run.
-const TIME_PER_MUTANT: Duration = Duration::from_millis(25);
+const TIME_PER_MUTANT: Duration = Duration::from_millis(30);
 const LEAST_TIME: Duration = Duration::from_millis(500);
 const PART_OF_RUN: u32 = 4;
 /// With a budget of executions, it gets half as many of its own, and at least these.
@@ -75,11 +75,11 @@ pub fn time(plan: &Plan<'_>, builds: &Builds<'_>) -> Duration {
         .map_or(Duration::ZERO, |_| (LEAST_TIME + TIME_PER_MUTANT * mutants).min(most))
 }
 
-/// Chooses among the `candidates`, and saves what a resumed run needs to have the same tests.
+/// Chooses among the search's tests and its other `inputs`, and saves what a resumed run needs to have the same tests.
 pub fn choose(
     plan: &Plan<'_>,
     builds: &Builds<'_>,
-    (candidates, vectors): (&[Vec<u8>], &HashSet<SiteId>),
+    (inputs, vectors): ([&[Vec<u8>]; 2], &HashSet<SiteId>),
     triage: &mut Triage<'_>,
     extras: &Extras,
     warnings: &mut Vec<String>,
@@ -140,7 +140,7 @@ pub fn choose(
         seed: options.seed,
         host: &mut budget,
     };
-    let suite = slalom_units::choose(setup, candidates, earlier)?;
+    let suite = slalom_units::choose(setup, inputs, earlier)?;
     let lost: Vec<_> = suite
         .stored
         .iter()

@@ -9,6 +9,10 @@ use super::observer::{Observation, Observer};
 use crate::feature::{CLASSES, Domain, Feature, Find, Finds};
 use crate::values::BYTE_EVENTS;
 
+/// A call that fails hides what it has done on its way, so a run with one has this many times the price.
+/// The counters build has a twin.
+const FAILURE_FACTOR: u64 = 16;
+
 #[derive(Clone, Copy, Default)]
 struct Slot {
     /// A run must be cheaper than this to take the feature over. 0 if no run has had it.
@@ -38,8 +42,9 @@ impl Observer for Cheapest {
             Termination::Limit(_) | Termination::Signal(_) | Termination::Aborted => u32::MAX,
             Termination::Declined => u32::MAX,
             _ => {
-                work.saturating_add((BYTE_EVENTS * coverage.bytes_read()) as u64).clamp(1, 1 << 30)
-                    as u32
+                let price = work.saturating_add((BYTE_EVENTS * coverage.bytes_read()) as u64);
+                let factor = if run.ending.has_failed_call { FAILURE_FACTOR } else { 1 };
+                price.saturating_mul(factor).clamp(1, 1 << 30) as u32
             }
         };
         for (&outcome, &class) in coverage.touched().iter().zip(coverage.classes()) {

@@ -112,7 +112,9 @@ impl Runner<'_> {
     pub fn into_report(self, reason: StopReason) -> Report {
         let verifier = &self.verifier;
         let is_covered = reason == StopReason::Exhausted && verifier.is_complete();
+        let has_mutants = !self.program.mutants.is_empty();
         Report {
+            inputs: if has_mutants { self.corpus.cheapest_inputs() } else { Vec::new() },
             progress: Progress { part: None, ..self.progress() },
             stop_reason: if is_covered { StopReason::Covered } else { reason },
             accounts: self.budget.accounts().clone(),
