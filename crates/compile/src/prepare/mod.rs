@@ -79,6 +79,10 @@ pub fn module(
     replay: Replay,
 ) -> Result<Prepared, Error> {
     let (builder, kind) = (Builder::new(module), options.kind);
+    // clang leaves this undone for the builds that it runs no passes for.
+    if module.functions().iter().any(|one| one.name().starts_with("llvm.coro.")) {
+        module.run_passes("coro-early,cgscc(coro-split),coro-cleanup")?;
+    }
     if replay.sanitizers.any() {
         keep_blocks_of_header(&builder);
         module.run_passes("always-inline")?;
