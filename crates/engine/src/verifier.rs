@@ -95,7 +95,7 @@ impl<'a> Verifier<'a> {
 
     /// Gives the replay build these steps more, which a warm-up has taken out of the events build's runs.
     pub fn allow_more(&mut self, steps: Fuel) {
-        self.replay.spared = self.replay.spared + steps;
+        self.replay.spared += steps;
     }
 
     /// Whether no test reaches `outcome`, though it is a goal.

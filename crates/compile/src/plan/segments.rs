@@ -49,14 +49,13 @@ pub(super) fn add(functions: &[Function], prepared: &Prepared, table: &mut Table
                 if number != 0
                     && !instruction.is(Opcode::LLVMUnreachable)
                     && let Some(file) = *files.entry(key).or_insert_with(&mut users_file)
+                    && !lines.contains(&(file, number))
                 {
-                    if !lines.contains(&(file, number)) {
-                        // A run that ends on an earlier line has not been on this one.
-                        if std::mem::take(&mut may_stop) {
-                            close(std::mem::replace(&mut start, instruction), &mut lines, table);
-                        }
-                        lines.push((file, number));
+                    // A run that ends on an earlier line has not been on this one.
+                    if std::mem::take(&mut may_stop) {
+                        close(std::mem::replace(&mut start, instruction), &mut lines, table);
                     }
+                    lines.push((file, number));
                 }
                 may_stop |= may_end_run(instruction);
             }
