@@ -66,7 +66,7 @@ impl Target {
             .map_err(|error| ExecError::Fault(error.to_string()))?;
         let segments = match options.role {
             Role::Replay => program.segments.len(),
-            Role::Mutants => program.mutants.len(),
+            Role::Mutants => 2 * program.mutants.len(),
             Role::Events | Role::Sanitized => 0,
         };
         let mut shared = Shared::new(program.sites.len(), segments)

@@ -38,7 +38,7 @@ mod writing;
 
 use std::collections::BTreeSet;
 
-use clang::{Clang, Entity, EntityKind, Index, TranslationUnit};
+use clang::{Clang, Entity, EntityKind, Index, PrintingPolicyFlag, TranslationUnit};
 
 use crate::code::{Access, Code};
 pub use crate::contracts::{Contract, Contracts, HEADING as CONTRACTS_HEADING, Rule};
@@ -202,8 +202,9 @@ fn choose_and_write<'a>(
     }
 }
 
-/// The functions and variables that a unit defines for other units.
-fn externals(root: Entity<'_>) -> Vec<String> {
+/// The functions and variables that a unit defines for other units. Each says whether it is a function
+/// that nothing may replace.
+fn externals(root: Entity<'_>) -> Vec<(String, bool)> {
     let is_defined = |it: &Entity<'_>| match it.get_kind() {
         EntityKind::FunctionDecl => it.is_definition() && !it.is_inline_function(),
         EntityKind::VarDecl => surroundings::has_storage(*it),
@@ -213,5 +214,13 @@ fn externals(root: Entity<'_>) -> Vec<String> {
         .get_children()
         .into_iter()
         .filter(|it| is_defined(it) && find::is_external(*it) && !it.is_in_system_header());
-    own.filter_map(|it| it.get_name()).filter(|name| !ENTRIES.contains(&&**name)).collect()
+    let is_strong = |it: Entity<'_>| {
+        let text =
+            it.get_pretty_printer().set_flag(PrintingPolicyFlag::UseTerseOutput, true).print();
+        it.get_kind() == EntityKind::FunctionDecl
+            && !text.contains("((weak")
+            && !text.contains("asm(")
+    };
+    let named = own.filter_map(|it| Some((it.get_name()?, is_strong(it))));
+    named.filter(|it| !ENTRIES.contains(&&*it.0)).collect()
 }

@@ -329,6 +329,11 @@ pub fn direction(name: &str) -> Option<bool> {
     (is_written != is_read).then_some(is_written)
 }
 
+/// Whether a stub is named as if it sent a buffer, and put the answer in the same one.
+pub fn exchanges(name: &str) -> bool {
+    has_verb(name, "xfer transfer transceive exchange txrx swap")
+}
+
 /// Whether a stub is named as if its result counted bytes.
 pub fn transfers(name: &str) -> bool {
     has_verb(name, "read write recv receive send")

@@ -7,7 +7,7 @@ mod members;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::members::settings;
+pub use self::members::{presets, settings};
 use crate::contracts::{Contracts, Rule};
 use crate::names;
 use crate::types::{Fate, Function, Given, Kind, Ownership, Record, Role, Slot, Type};
@@ -22,6 +22,16 @@ pub struct ObjectType {
     pub jump: Option<String>,
     /// A member and the macro that it must hold before the object is initialised.
     pub version: Option<(String, String)>,
+    /// The members that its caller sets before that.
+    pub presets: Vec<Preset>,
+}
+
+/// A member that only the caller sets.
+#[derive(Clone, Debug)]
+pub struct Preset {
+    pub member: Slot,
+    /// The index of the stub that it points at, if it is a callback.
+    pub stub: Option<usize>,
 }
 
 /// What a pointer to an object points at.
@@ -116,7 +126,7 @@ pub fn assign(
             }
         }
         let name = counts.into_iter().max_by_key(|it| it.1).map_or("object", |it| it.0).to_owned();
-        ObjectType { key: key.clone(), name, jump: None, version: None }
+        ObjectType { key: key.clone(), name, jump: None, version: None, presets: Vec::new() }
     };
     let types: Vec<_> = keys.iter().enumerate().map(object_type).collect();
     types.iter().filter_map(ObjectType::record).for_each(|number| records[number].is_object = true);

@@ -117,7 +117,7 @@ impl Printer<'_> {
         let result = (is_kept && call.result != 0).then(|| self.name(stem));
         let mut observations = self.observe(function, call, &arguments, result.as_deref());
         observations.extend(self.observe_states(call, is_last));
-        observations.retain(|_| call.is_success.is_some());
+        observations.retain(|_| call.is_success.is_some() && function.members.is_empty());
         self.adopt(function, call, &arguments, result.as_deref());
         let last = self.interventions(call);
         Step {

@@ -108,7 +108,13 @@ impl<'a> Reader<'a> {
         let ty = entity.get_type()?;
         let width = entity.get_bit_field_width().map(|width| width as u32);
         let key = entity.get_usr().map(|usr| usr.0).unwrap_or_default();
-        Some(Slot { width, key, ..Slot::new(name, self.ty(ty), ty.get_display_name()) })
+        let mut slot = Slot { width, key, ..Slot::new(name, self.ty(ty), ty.get_display_name()) };
+        if let Kind::Pointer(target) = &mut slot.ty.kind
+            && let Kind::Callback(callback) = &mut target.kind
+        {
+            callback.names = parameter_names(entity);
+        }
+        Some(slot)
     }
 
     pub fn ty(&mut self, ty: clang::Type<'a>) -> Type {
@@ -177,9 +183,22 @@ impl<'a> Reader<'a> {
         Some(Kind::Callback(Box::new(Callback {
             result,
             parameters,
+            names: Vec::new(),
             is_variadic: ty.is_variadic(),
         })))
     }
+}
+
+/// The names in the declaration of a function pointer, or in the `typedef` that it uses.
+fn parameter_names(declaration: Entity<'_>) -> Vec<Option<String>> {
+    let children = declaration.get_children();
+    let own = children.iter().filter(|it| it.get_kind() == EntityKind::ParmDecl);
+    let names: Vec<_> = own.map(Entity::get_name).collect();
+    let alias = children.iter().find(|it| it.get_kind() == EntityKind::TypeRef);
+    let alias = alias.and_then(Entity::get_reference);
+    alias
+        .filter(|it| names.is_empty() && it.get_kind() == EntityKind::TypedefDecl)
+        .map_or(names, parameter_names)
 }
 
 pub fn has_pointer(ty: clang::Type<'_>) -> bool {

@@ -1,6 +1,6 @@
 //! What a harness is asked to test, and what comes of that.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -73,8 +73,8 @@ pub struct Harness {
     pub includes: Vec<Include>,
     /// Those of [`ENTRIES`] that they declare.
     pub entries: Vec<&'static str>,
-    /// What else they define for other units.
-    pub externals: BTreeSet<String>,
+    /// What else they define for other units, each with whether it is a function that nothing may replace.
+    pub externals: BTreeMap<String, bool>,
     /// The macros that they define.
     pub macros: BTreeSet<String>,
     /// Whether any source has a `main`.

@@ -1,7 +1,7 @@
 //! Writes the C that makes a sequence of calls. The runtime's `calls.c` keeps their objects.
 
 use crate::layout::is_length_pointer;
-use crate::objects::ObjectType;
+use crate::objects::{ObjectType, Preset};
 use crate::shapes::{Shapes, is_in_memory};
 use crate::slots::{self, Arguments};
 use crate::surroundings::Surroundings;
@@ -87,6 +87,17 @@ pub fn call<'a>(
                 .iter()
                 .map(|(member, value)| format!("{}->{member} = {value};", arguments[place])),
         );
+        for Preset { member, stub } in &types[ty].presets {
+            let place = format!("{}->{}", arguments[place], member.name);
+            lines.extend(match stub {
+                Some(stub) => {
+                    vec![format!("{place} = {};", surroundings.stubs[*stub].address(writer))]
+                }
+                None => writer.fill(&place, &member.ty, &member.name, 0).unwrap_or_default(),
+            });
+            let optional = format!("{place} = __slalom_optional((void *){place}, slalom_uchar());");
+            lines.extend((member.is_optional && stub.is_some()).then_some(optional));
+        }
     }
     let is_writable = |it: &Slot| it.ty.target().is_some_and(|it| it.is_byte() && !it.is_const);
     let plain = function.parameters.iter().zip(&arguments).filter(|it| it.0.given.is_none());

@@ -48,7 +48,7 @@ impl<'a> Shapes<'a> {
             .chunks(24)
             .map(|row| Vec::from_iter(row.iter().map(u64::to_string)).join(", "));
         format!(
-            "static const unsigned slalom_shapes[] = {{{}}};",
+            "__attribute__((unused)) static const unsigned slalom_shapes[] = {{{}}};",
             Vec::from_iter(rows).join(",\n  ")
         )
     }

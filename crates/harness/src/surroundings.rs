@@ -20,7 +20,7 @@ pub use self::text::{FAILING_ALLOCATOR, STOP};
 pub use self::undefined::{Undefined, has_storage};
 use crate::code::Code;
 use crate::read::Reader;
-use crate::types::{Function, Record, Type};
+use crate::types::{Function, Record, Slot, Type};
 
 /// The most variables and registers, and their bytes in all. The runtime has room for that many.
 const MAX_STATES: usize = 256;
@@ -105,6 +105,21 @@ impl Surroundings {
         let is_stub = |name: &str| stubs.iter().any(|stub| stub.name() == name);
         let stand_ins = undefined.stand_ins().filter(|it| !is_stub(&it.name)).collect();
         Self { stubs, states, needs, stand_ins, ..Self::default() }
+    }
+
+    /// Adds a stub for a `member` that points at a function, and gives its index.
+    pub fn add_callback(&mut self, code: &Code<'_>, name: String, member: &Slot) -> Option<usize> {
+        let is_name = name.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let index = self.stubs.len();
+        self.stubs.push(stubs::behind(code, name, member).filter(|_| is_name)?);
+        let mut counts = call_sites::Counts::new(code, &self.stubs);
+        for (function, needs) in &mut self.needs {
+            let count = counts.of(function, index);
+            needs.replies.extend((count > 0).then_some((index, count)));
+            // Whichever function is tested, a test may have to name it.
+            needs.stubs.push(index);
+        }
+        Some(index)
     }
 
     /// Gives the stubs their fields.

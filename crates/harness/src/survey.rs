@@ -9,7 +9,7 @@ use crate::contracts::Contracts;
 use crate::error::Error;
 use crate::library::Library;
 use crate::macros::Macros;
-use crate::objects::{self, ObjectType};
+use crate::objects::{self, ObjectType, Preset};
 use crate::read::Reader;
 use crate::surroundings::{STOP, Surroundings, Undefined};
 use crate::types::{Fate, Function, Given, Kind, Record, Role, Slot};
@@ -49,6 +49,17 @@ pub fn library<'a>(
         .for_each(|it| it.function.is_macro = macros.has(&it.function.name));
     let mut records = reader.finish();
     let mut types = objects::assign(&mut functions, &mut records, contracts);
+    for (ty, object) in types.iter_mut().enumerate() {
+        let found = object
+            .record()
+            .and_then(|it| objects::presets(code, &functions, (ty, &records[it]), is_public));
+        let Some((name, members)) = found else { continue };
+        for member in members {
+            let stub =
+                surroundings.add_callback(code, format!("{name}_{}_stub", member.name), &member);
+            object.presets.push(Preset { member, stub });
+        }
+    }
     surroundings.describe(&records);
     note_optional_members(&mut records, code);
     note_jumps(&mut functions, &mut types, &records);

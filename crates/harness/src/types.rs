@@ -65,6 +65,8 @@ pub struct Callback {
     pub result: Type,
     /// Each type, and how it is written.
     pub parameters: Vec<(Type, String)>,
+    /// Their names, as far as a declaration has them.
+    pub names: Vec<Option<String>>,
     pub is_variadic: bool,
 }
 
@@ -266,6 +268,26 @@ pub struct Function {
 }
 
 impl Function {
+    /// One of which nothing else is known.
+    pub fn new(name: String, parameters: Vec<Slot>, result: Type) -> Self {
+        Self {
+            name,
+            parameters,
+            result,
+            success: Success::Any,
+            members: Vec::new(),
+            gives: None,
+            destructor: None,
+            family: None,
+            after: Vec::new(),
+            is_variadic: false,
+            is_inline_only: false,
+            is_macro: false,
+            is_deprecated: false,
+            is_named: false,
+        }
+    }
+
     /// The number by which an input names it. It outlasts changes of the library.
     pub fn id(&self) -> u32 {
         id_of(&self.name)

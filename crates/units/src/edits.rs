@@ -32,6 +32,15 @@ pub fn variant(runner: &mut Runner<'_>, tests: &[Test], parent: usize) -> Vec<u8
         let number = other_number(program, input, field, rng);
         field.set_number(&mut bytes, number);
     }
+    if choice == 3 && rng.random() {
+        // A product or a difference shows only if several numbers are there.
+        let (share, is_zero) = (rng.random(), |it: &&Field| it.bits(&input.bytes) == 0);
+        for field in input.fields.iter().filter(is_number).filter(is_zero) {
+            if rng.random_bool(share) {
+                field.set_number(&mut bytes, Number::Float(rng.random_range(1..100).into()));
+            }
+        }
+    }
     let mut rest = bytes.split_off(end);
     let spans = (0..input.spans.len()).filter(|&span| input.spans[span].range.end <= end);
     let is_unchanged = bytes == input.bytes[..end];

@@ -76,8 +76,11 @@ impl Pool {
             let mutant = &mut self.mutants[own as usize];
             mutant.infects.push(index);
             mutant.infects_success |= !test.has_failed_call;
-            if self.lines[mutant.line].last() != Some(&index) {
-                self.lines[mutant.line].push(index);
+        }
+        for &own in &test.reached {
+            let tests = &mut self.lines[self.mutants[own as usize].line];
+            if tests.last() != Some(&index) {
+                tests.push(index);
             }
         }
         test.caught().for_each(|own| self.mutants[own as usize].is_caught = true);

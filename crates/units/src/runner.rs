@@ -78,6 +78,8 @@ pub(crate) struct Original {
     pub has_failed_call: bool,
     /// The mutants that compute something else somewhere in it, sorted.
     pub infected: Vec<u32>,
+    /// One mutant of each instruction that it runs.
+    pub reached: Vec<u32>,
 }
 
 impl Behaviour {
@@ -155,8 +157,8 @@ impl<'a> Runner<'a> {
     }
 
     pub fn original(&mut self, bytes: &[u8], like: Option<Fuel>) -> Result<Original, ExecError> {
-        let (mut batch, program, has_mutants) =
-            (self.batch(bytes, like), self.program, self.setup.has_mutants);
+        let (mut batch, program, count) =
+            (self.batch(bytes, like), self.program, self.mutants() as u32);
         batch.limits.trace = TRACE;
         run_one(self.setup.executor, &batch, |run| Original {
             behaviour: Behaviour::of(run),
@@ -168,7 +170,10 @@ impl<'a> Runner<'a> {
             later_outcomes: run.later_outcomes.iter().map(|it| it.0).collect(),
             steps: run.steps,
             has_failed_call: run.ending.has_failed_call,
-            infected: if has_mutants { run.segments.to_vec() } else { Vec::new() },
+            infected: run.segments.iter().copied().filter(|&hit| hit < count).collect(),
+            reached: (run.segments.iter().filter_map(|hit| hit.checked_sub(count)))
+                .filter(|&mutant| mutant < count)
+                .collect(),
         })
     }
 

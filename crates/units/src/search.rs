@@ -15,7 +15,7 @@ use crate::test::Test;
 
 /// The random variants that one mutant gets in a round, and the rounds without a catch that end the search.
 const VARIANTS: usize = 24;
-const IDLE_ROUNDS: usize = 48;
+const IDLE_ROUNDS: usize = 96;
 /// Of so many tests, the one to start from is the shortest whose calls all succeed.
 const RIVALS: usize = 3;
 /// The steps after which a mutant gets no more variants in a round.
@@ -116,10 +116,12 @@ impl Search<'_, '_> {
         let SiteKind::Compare(comparison) = program.sites[site as usize].kind else {
             return Ok(());
         };
+        // Between two reals that differ by 1, any will do.
+        let is_real = comparison.operands == Operands::Float;
+        let wanted = f64::from(wanted) * if is_real { 0.5 } else { 1.0 };
         let closest = |run: &Original| {
             let own = run.events.iter().enumerate().filter(|it| it.1.outcome.site() == site);
-            let gaps = own
-                .map(|(index, event)| (index, gap(event, comparison.operands) - f64::from(wanted)));
+            let gaps = own.map(|(index, event)| (index, gap(event, comparison.operands) - wanted));
             gaps.filter(|it| it.1.is_finite())
                 .min_by(|one, other| one.1.abs().total_cmp(&other.1.abs()))
         };

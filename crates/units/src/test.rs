@@ -41,6 +41,8 @@ pub struct Test {
     pub goals: BTreeSet<Goal>,
     /// The mutants that may fail it, and have not been run.
     pub untried: BTreeSet<u32>,
+    /// See [`Original::reached`].
+    pub reached: Vec<u32>,
     /// The assertions that it lacks for some of the mutants among its goals.
     pub needs: BTreeMap<u32, Key>,
 }
@@ -80,6 +82,7 @@ impl Test {
             lines: 0,
             goals,
             untried: run.infected.iter().copied().collect(),
+            reached: run.reached.clone(),
             needs: BTreeMap::new(),
         };
         let lines = |statement: &Statement| match statement {

@@ -41,7 +41,7 @@ pub fn object(
     externals::redirect(module, &[slalom_runtime::HOOK]);
     let segments = if variant == Variant::REPLAY { &plan.segment_starts[..] } else { &[] };
     let mutants = if variant == Variant::Mutants { &plan.mutations[..] } else { &[] };
-    settings::define(module, prepared, variant, segments.len() + mutants.len());
+    settings::define(module, prepared, variant, segments.len() + 2 * mutants.len());
     if variant == Variant::Events {
         module.strip_debug_info();
     }

@@ -10,7 +10,8 @@ struct Schema<'a> {
     mutant: Value,
 }
 
-/// Adds the mutants. Those of one instruction follow each other.
+/// Adds the mutants. Those of one instruction follow each other. The first half of `hits` says which
+/// have differed. The second says which instructions have run, each at the place of its first mutant.
 pub fn add(builder: &Builder, mutations: &[Mutation], hits: Value) {
     if mutations.is_empty() {
         return;
@@ -31,6 +32,8 @@ pub fn add(builder: &Builder, mutations: &[Mutation], hits: Value) {
         let users: Vec<_> = instruction.users().collect();
         let mut result = instruction;
         let after = instruction.next().unwrap_or(instruction);
+        builder.before(instruction);
+        schema.mark(mutations.len() as u32 + indices.start, module.int(1).constant(1));
         for (&Mutation { change, .. }, index) in own.iter().zip(&mut indices) {
             builder.before(after);
             match (schema.result(instruction, change), change) {
@@ -72,8 +75,14 @@ impl Schema<'_> {
             Change::Operator(opcode) => builder.binary(opcode, side(0), side(1)),
             Change::Boundary(gap) => {
                 let is_there = match gap {
-                    _ if side(0).ty().is_float() => {
+                    0 if side(0).ty().is_float() => {
                         builder.compare_reals(RealPredicate::LLVMRealOEQ, side(0), side(1))
+                    }
+                    _ if side(0).ty().is_float() => {
+                        let step = side(1).ty().real(gap.into());
+                        let moved = builder.binary(Opcode::LLVMFAdd, side(1), step);
+                        let predicate = instruction.real_predicate();
+                        return Some(builder.compare_reals(predicate, side(0), moved));
                     }
                     0 => builder.compare(IntPredicate::LLVMIntEQ, side(0), side(1)),
                     _ => {

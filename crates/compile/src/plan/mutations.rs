@@ -91,7 +91,7 @@ fn of_condition(kind: SiteKind, is_case: bool) -> Vec<(Change, String)> {
         _ => return changes,
     };
     changes.push((Change::Boundary(0), format!("`{predicate}` becomes `{neighbour}`")));
-    if matches!(operands, Operands::Integer { .. }) {
+    if matches!(operands, Operands::Integer { .. } | Operands::Float) {
         let text = format!(
             "`{predicate} y` becomes `{predicate} y {} 1`",
             ["-", "+"][usize::from(beside > 0)]

@@ -77,9 +77,13 @@ pub fn define(
             "error: {names}\nCheck the spelling, or add the files and libraries that define them"
         )));
     }
+    let outcome = match super::surroundings::has_harness(builder.module) {
+        true => "are 0 unless the harness searches them",
+        false => "start as 0",
+    };
     let warnings = [
         warning("these functions are never defined, so they do nothing and return 0", functions),
-        warning("these variables are never defined, so they start as 0", variables),
+        warning(&format!("these variables are never defined, so they {outcome}"), variables),
     ];
     Ok((warnings.into_iter().flatten().collect(), stand_ins))
 }

@@ -27,7 +27,7 @@ use crate::{Error, Session};
 const STORED: &str = "unit-tests.json";
 
 /// The step takes so long for each mutant, but at most a part of the run.
-const TIME_PER_MUTANT: Duration = Duration::from_millis(30);
+const TIME_PER_MUTANT: Duration = Duration::from_millis(100);
 const LEAST_TIME: Duration = Duration::from_millis(500);
 const PART_OF_RUN: u32 = 4;
 /// With a budget of executions, it gets half as many of its own, and at least these.

@@ -1,13 +1,13 @@
 //! Finds the members of an object that its caller sets, such as a stream's next input.
 //!
-//! Setting them is a step of a sequence, like a call.
+//! Most are set by a step of a sequence, like a call. The others are set before the object is initialised.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ObjectType;
 use crate::code::{Access, Code};
 use crate::names;
-use crate::types::{Fate, Function, Given, Kind, Record, Role, Slot, Success, Type};
+use crate::types::{Fate, Function, Given, Kind, Record, Role, Slot, Type};
 
 /// The most steps for one type, and how deep in nested structs a member may be.
 const MAX_SETTINGS: usize = 48;
@@ -18,6 +18,48 @@ const MAX_DEPTH: usize = 3;
 struct Accesses<'c> {
     in_initialisers: BTreeMap<&'c str, Access>,
     elsewhere: BTreeMap<&'c str, Access>,
+}
+
+/// The name of a type, and those of its members that the library reads and never sets, and for which any
+/// value will do: callbacks, and if the struct is `public`, reals and choices. There are none if an
+/// initialiser clears it.
+pub fn presets(
+    code: &Code<'_>,
+    functions: &[Function],
+    (ty, record): (usize, &Record),
+    is_public: bool,
+) -> Option<(String, Vec<Slot>)> {
+    let slots: Vec<_> = initialisers(functions, ty).map(|it| it.1).collect();
+    let is_preset = |member: &Slot| {
+        let mut all = Access::default();
+        code.all()
+            .filter_map(|it| it.1.effects().members.get(&member.key))
+            .for_each(|&it| all.add(it));
+        let is_free = member.ty.callback().is_some()
+            || is_public && matches!(member.ty.kind, Kind::Scalar(_) | Kind::Enum(_));
+        let is_set = all.has(Access::WRITTEN) || all.has(Access::LENT) || member.ty.is_const;
+        (is_free && all.has(Access::READ) && !is_set)
+            .then(|| Slot { is_optional: all.has(Access::TESTED), ..member.clone() })
+    };
+    let is_kept = slots.iter().all(|slot| !slot.uses.fate.has(Fate::CLEARED));
+    let name = type_name(slots.first().filter(|_| is_kept)?).to_owned();
+    Some((name, record.members.iter().filter_map(is_preset).collect()))
+}
+
+/// The functions that initialise objects of a type, each with that parameter.
+fn initialisers(
+    functions: &[Function],
+    ty: usize,
+) -> impl Iterator<Item = (&Function, &Slot)> + Clone {
+    functions.iter().filter_map(move |function| {
+        let (place, ..) = function.objects().find(|it| (it.1, it.2) == (ty, Role::Initialises))?;
+        Some((function, &function.parameters[place]))
+    })
+}
+
+fn type_name(pointer: &Slot) -> &str {
+    let name = pointer.ty.target().map_or("", |it| &it.name);
+    name.trim_start_matches("struct ").trim_start_matches("union ")
 }
 
 /// The steps that set the members of objects which their callers allocate. Numbers are set only
@@ -31,11 +73,7 @@ pub fn settings(
 ) -> Vec<Function> {
     let mut steps = Vec::new();
     for (ty, object) in types.iter().enumerate() {
-        let initialisers = functions.iter().filter_map(|function| {
-            let (place, ..) =
-                function.objects().find(|it| (it.1, it.2) == (ty, Role::Initialises))?;
-            Some((function, &function.parameters[place]))
-        });
+        let initialisers = initialisers(functions, ty);
         let (Some((_, slot)), Some(record)) = (initialisers.clone().next(), object.record()) else {
             continue;
         };
@@ -59,31 +97,18 @@ pub fn settings(
         let given = Some(Given::Object(ty, Role::Changes));
         let owner =
             Slot { given, ..Slot::new(object.name.clone(), slot.ty.clone(), slot.written.clone()) };
-        let type_name = slot
-            .ty
-            .target()
-            .map_or("", |it| it.name.trim_start_matches("struct ").trim_start_matches("union "));
+        groups.retain(|group| object.presets.iter().all(|it| it.member.name != group[0].0));
         steps.extend(groups.into_iter().take(MAX_SETTINGS).map(|group| {
             let (members, mut parameters): (Vec<_>, Vec<_>) = group.into_iter().unzip();
             parameters
                 .iter_mut()
                 .filter(|it| it.name == owner.name)
                 .for_each(|it| it.name.push('_'));
+            let name = format!("{}.{}", type_name(slot), members[0]);
+            let result = Type { name: "void".into(), is_const: false, kind: Kind::Void, size: 0 };
             Function {
-                name: format!("{type_name}.{}", members[0]),
-                parameters: [vec![owner.clone()], parameters].concat(),
-                result: Type { name: "void".into(), is_const: false, kind: Kind::Void, size: 0 },
-                success: Success::Any,
                 members,
-                gives: None,
-                destructor: None,
-                family: None,
-                after: Vec::new(),
-                is_variadic: false,
-                is_inline_only: false,
-                is_macro: false,
-                is_deprecated: false,
-                is_named: false,
+                ..Function::new(name, [vec![owner.clone()], parameters].concat(), result)
             }
         }));
     }

@@ -7,6 +7,9 @@ use crate::recording::{StubCall, StubField};
 use crate::surroundings::{Field, Part, environment};
 use crate::transcript::{self, Call, word};
 
+/// The most bytes for a stub that are written as numbers.
+const MAX_HEXADECIMAL: usize = 32;
+
 impl Printer<'_> {
     pub(super) fn stubs(&mut self, call: &Call) -> Vec<StubCall> {
         let (library, mut all) = (self.library, Vec::new());
@@ -38,7 +41,16 @@ impl Printer<'_> {
             Part::Bytes(_) => {
                 let whole =
                     bytes.iter().copied().chain(std::iter::repeat(0)).take(size.min(1 << 10));
-                Quoted(&Vec::from_iter(whole)).to_string()
+                let whole = Vec::from_iter(whole);
+                let is_text = whole.len() > 3
+                    && whole.iter().all(|it| it.is_ascii_graphic() || it.is_ascii_whitespace());
+                match is_text || field.ty.is_character() || whole.len() > MAX_HEXADECIMAL {
+                    true => Quoted(&whole).to_string(),
+                    false => format!(
+                        "\"{}\"",
+                        String::from_iter(whole.iter().map(|it| format!("\\x{it:02x}")))
+                    ),
+                }
             }
             Part::Outputs(..) if field.ty.is_character() => Quoted(trimmed(bytes)).to_string(),
             Part::Outputs(_, most) => self.elements(call, &field.ty, bytes, *most, &field.name, ""),

@@ -55,8 +55,20 @@ impl CallSites {
         };
         let is_line = |argument: Entity<'_>| {
             let line = argument.get_location().map(|it| it.get_presumed_location().1);
+            let is_spelt_out = || {
+                let place = argument.get_location()?.get_file_location();
+                Some(
+                    place
+                        .file?
+                        .get_contents()?
+                        .as_bytes()
+                        .get(place.offset as usize)?
+                        .is_ascii_digit(),
+                )
+            };
             argument.get_kind() == EntityKind::IntegerLiteral
                 && constant(argument) == line.map(i64::from)
+                && is_spelt_out() != Some(true)
         };
         let smallest =
             |place| arguments(place).map(array_bytes).min().flatten().map(|it| it as u64);
@@ -120,7 +132,7 @@ impl<'c, 'a> Counts<'c, 'a> {
             return counts.clone();
         }
         let mut counts: Vec<_> =
-            self.stubs.iter().map(|it| u32::from(it.name() == function)).collect();
+            self.stubs.iter().map(|it| u32::from(it.callee == function)).collect();
         self.known.insert(function.to_owned(), counts.clone());
         let mut callees = Vec::new();
         if let Some(definition) = self.code.get(function) {

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clang::{Entity, EntityKind};
+use clang::{Entity, EntityKind, TypeKind};
 use slalom_model::{StandIn, StandInKind};
 
 use super::Undefined;
 use super::call_sites::CallSites;
 use crate::code::{Code, is_device};
 use crate::layout::is_length_pointer;
-use crate::read::Reader;
+use crate::read::{Reader, has_pointer};
 use crate::types::{Extent, Function, Kind, Record, Slot, Type};
 use crate::{find, names};
 
@@ -21,6 +21,8 @@ const MAX_MEMBERS: usize = 12;
 #[derive(Debug)]
 pub struct Stub {
     pub function: Function,
+    /// The name by which the code calls it: its own, or that of the member which points at it.
+    pub callee: String,
     /// Its arguments, then its outputs, and last its result.
     pub fields: Vec<Field>,
     /// The most replies that are read before a call.
@@ -32,6 +34,8 @@ pub struct Stub {
     sites: CallSites,
     /// For each parameter, whether it points at registers.
     is_device: Vec<bool>,
+    /// For each, the size of the struct that it points at, if a test has to give that as bytes.
+    hidden_bytes: Vec<Option<u64>>,
 }
 
 /// One thing that a test says about a call of a stub.
@@ -83,9 +87,15 @@ pub fn find<'a>(
     let stub = |(name, &elsewhere): (&String, &Entity<'a>)| {
         let declaration = visible.get(name).copied().unwrap_or(elsewhere);
         let mut function = reader.function(declaration, elsewhere)?;
+        let arguments = declaration.get_arguments()?;
+        let mut hidden_bytes = vec![None; arguments.len()];
         if !visible.contains_key(name) {
             function.result = built_in(&function.result)?;
-            for slot in &mut function.parameters {
+            hidden_bytes = arguments.iter().map(|&it| plain_struct_size(it)).collect();
+            for (slot, size) in function.parameters.iter_mut().zip(&hidden_bytes) {
+                if let (Kind::Pointer(target), Some(_)) = (&mut slot.ty.kind, size) {
+                    **target = Type { is_const: target.is_const, ..super::registers::unsigned(1) };
+                }
                 slot.ty = built_in(&slot.ty)?;
                 slot.written.clone_from(&slot.ty.name);
             }
@@ -94,12 +104,14 @@ pub fn find<'a>(
             let ty = parameter.get_type().map(|ty| ty.get_canonical_type());
             ty.and_then(|ty| ty.get_pointee_type()).is_some_and(is_device)
         };
-        let is_device = declaration.get_arguments()?.into_iter().map(points_at_device).collect();
+        let is_device = arguments.into_iter().map(points_at_device).collect();
         let sites = CallSites::of(code, name, function.parameters.len());
         let (stops, body) = (undefined.stopping.contains(name), allocator(&function));
         let is_named = function.result.is_named() && find::is_external(declaration);
         is_named.then_some(Stub {
             function,
+            callee: name.clone(),
+            hidden_bytes,
             fields: Vec::new(),
             room: 0,
             stops,
@@ -109,6 +121,36 @@ pub fn find<'a>(
         })
     };
     wanted.filter_map(stub).collect()
+}
+
+/// The size of the struct that a parameter points at, if that has no pointer in it.
+fn plain_struct_size(parameter: Entity<'_>) -> Option<u64> {
+    let target = parameter.get_type()?.get_canonical_type().get_pointee_type()?;
+    let is_plain = target.get_kind() == TypeKind::Record && !has_pointer(target);
+    Some(target.get_sizeof().ok()? as u64).filter(|&size| is_plain && size > 0)
+}
+
+/// The stub called `name` for the function that a `member` points at.
+pub fn behind(code: &Code<'_>, name: String, member: &Slot) -> Option<Stub> {
+    let callback = member.ty.callback().filter(|it| it.result.is_named())?;
+    let parameter = |(place, (ty, written)): (usize, &(Type, String))| {
+        let own = callback.names.get(place).cloned().flatten();
+        Slot::new(own.unwrap_or(format!("argument{}", place + 1)), ty.clone(), written.clone())
+    };
+    let parameters: Vec<_> = callback.parameters.iter().enumerate().map(parameter).collect();
+    let (count, function) =
+        (parameters.len(), Function::new(name, parameters, callback.result.clone()));
+    Some(Stub {
+        callee: member.name.clone(),
+        fields: Vec::new(),
+        room: 0,
+        stops: false,
+        body: allocator(&function),
+        sites: CallSites::of(code, &member.name, count),
+        is_device: vec![false; count],
+        hidden_bytes: vec![None; count],
+        function: Function { is_variadic: callback.is_variadic, ..function },
+    })
 }
 
 /// A type that is passed in the same way, and that needs no declaration.
@@ -218,7 +260,10 @@ impl Stub {
     /// The parameter that says how many elements the one at `place` points at.
     fn length_of(&self, place: usize) -> Option<String> {
         let slots = &self.function.parameters;
-        slots[place].ty.element().filter(|it| it.size > 0 || it.is_byte())?;
+        let element = slots[place].ty.element().filter(|it| it.size > 0 || it.is_byte())?;
+        if self.hidden_bytes[place].is_some() {
+            return None;
+        }
         let is_length = |it: &&Slot| {
             it.ty.integer().is_some()
                 && (names::is_generic(&it.name)
@@ -228,7 +273,10 @@ impl Stub {
         let next = slots
             .get(place + 1)
             .filter(|it| is_length(it) || is_unnamed(it) && self.sites.bytes[place].is_some());
-        let is_buffer = slots[place].ty.element().is_some_and(Type::is_byte);
+        // Beside a buffer of a known type, a `void *` is the caller's own data.
+        let is_typed = |it: &Type| it.is_byte() && !matches!(it.kind, Kind::Void);
+        let has_typed = slots.iter().any(|it| it.ty.element().is_some_and(is_typed));
+        let is_buffer = element.is_byte() && (is_typed(element) || !has_typed);
         let other = || slots[place..].iter().chain(slots).find(is_length).filter(|_| is_buffer);
         next.or_else(other).map(|it| it.name.clone())
     }
@@ -245,7 +293,7 @@ impl Stub {
         let size = element.size.max(1);
         let capacity = match slot.ty.kind {
             Kind::Array(_, Extent::Fixed(count)) => Some(count),
-            _ => sites.bytes[place].map(|bytes| bytes / size),
+            _ => self.hidden_bytes[place].or(sites.bytes[place].map(|bytes| bytes / size)),
         };
         let length = self.length_of(place);
         let count = length.clone().or(capacity.map(|it| it.to_string()));
@@ -253,6 +301,9 @@ impl Stub {
             && !sites.is_constant[place]
             && names::direction(name).unwrap_or(!names::only_reads(self.name()));
         let is_plain = !element.has_pointer(records);
+        let bytes = |count: &str| {
+            Part::Bytes(if size == 1 { count.into() } else { format!("{count} * sizeof *{name}") })
+        };
         match (&element.kind, count) {
             _ if self.is_device[place] => field(&slot.ty, name, Part::Address),
             (
@@ -263,17 +314,18 @@ impl Stub {
             _ if !is_written && element.is_character() && size == 1 && length.is_none() => {
                 field(element, name, Part::Text)
             }
-            (_, Some(count)) if !is_written && is_plain => {
-                let bytes = if size == 1 { count } else { format!("{count} * sizeof *{name}") };
-                field(element, name, Part::Bytes(bytes))
-            }
+            (_, Some(count)) if !is_written && is_plain => field(element, name, bytes(&count)),
             _ if !is_written => {
                 let guard = |place: &str| format!("{name} ? {place} : 0");
                 given(element, name, &format!("*{name}"), &guard, records)
             }
             (_, Some(count)) if is_plain => {
                 let most = capacity.unwrap_or(u64::MAX).min(MAX_OUTPUT / size).max(1);
-                field(&byte_for_void(element), name, Part::Outputs(count, most))
+                let mut sent = field(element, name, bytes(&count));
+                sent.retain(|_| names::exchanges(self.name()) && names::direction(name).is_none());
+                sent.iter_mut().for_each(|it| it.name.push_str("_before"));
+                sent.extend(field(&byte_for_void(element), name, Part::Outputs(count, most)));
+                sent
             }
             (Kind::Void, _) => vec![],
             _ if element.is_character() => vec![],

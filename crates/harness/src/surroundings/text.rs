@@ -287,6 +287,11 @@ impl Stub {
         )
     }
 
+    /// An expression for its address.
+    pub fn address(&self, writer: &mut Writer<'_>) -> String {
+        writer.function(self.name(), format!("{};", self.head(self.name())))
+    }
+
     fn own_name(&self) -> String {
         if self.function.is_macro { format!("({})", self.name()) } else { self.name().to_owned() }
     }

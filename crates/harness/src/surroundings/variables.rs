@@ -44,7 +44,10 @@ pub fn find<'a>(
                 .variables
                 .iter()
                 .any(|it| it.is_definition() && it.get_name().as_ref() == Some(&name));
-        let is_input = writers.is_empty()
+        // An interrupt sets such a flag, even if the code clears it.
+        let is_foreign =
+            canonical.is_volatile_qualified() && undefined.declarations.contains_key(&name);
+        let is_input = (writers.is_empty() || is_foreign)
             && !is_table
             && !undefined.pointed_at.contains(&key)
             && !crate::read::has_pointer(canonical);

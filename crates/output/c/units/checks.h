@@ -7,7 +7,7 @@
 SLALOM_ALLOW("-Wpragmas") SLALOM_ALLOW("-Wunknown-warning-option") SLALOM_ALLOW("-Wclobbered")
 SLALOM_ALLOW("-Wunused-function") SLALOM_ALLOW("-Wunused-parameter") SLALOM_ALLOW("-Wunused-result")
 SLALOM_ALLOW("-Wunused-variable") SLALOM_ALLOW("-Wunused-but-set-variable") SLALOM_ALLOW("-Wpointer-sign")
-SLALOM_ALLOW("-Wdeprecated-declarations") SLALOM_ALLOW("-Wmissing-field-initializers")
+SLALOM_ALLOW("-Wdeprecated-declarations") SLALOM_ALLOW("-Wmissing-field-initializers") SLALOM_ALLOW("-Wtype-limits")
 #define SLALOM_LIBC(result, name, parameters) extern result slalom_##name parameters __asm__(#name)
 
 static void slalom_report(int line, const char *message);

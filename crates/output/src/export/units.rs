@@ -1,6 +1,6 @@
 //! The exported file of a generated harness's tests, in which each test is a function that makes its calls.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -22,6 +22,12 @@ __asm__(".pushsection .text\n.weak __slalom_nondet_length\n__slalom_nondet_lengt
         ".irp type, bool, char, uchar, short, ushort, int, uint, long, ulong, longlong, ulonglong, float, double, memory\n"
         ".weak __VERIFIER_nondet_\\type\n__VERIFIER_nondet_\\type:\n.endr\nud2\n.popsection");"#;
 
+const OWN_COPY: &str = r#"/* The tests call the source that is included here, even if it is linked in too. */
+#define SLALOM_RENAME(text) _Pragma(#text)
+#define SLALOM_OWN_COPY(name) SLALOM_RENAME(redefine_extname name name##_included) \
+  __asm__(".weak " #name "\n.set " #name ", " #name "_included");
+"#;
+
 /// What a run saves of its unit tests.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Units {
@@ -29,8 +35,9 @@ pub struct Units {
     pub includes: Vec<String>,
     /// The entries that those have, which are renamed.
     pub entries: Vec<String>,
-    /// All else that they define for other units. It gives way to a source that is linked in too.
-    pub externals: BTreeSet<String>,
+    /// All else that they define for other units. It gives way to a source that is linked in too. Each
+    /// says whether it is a function whose copy here the tests still call, for its static variables.
+    pub externals: BTreeMap<String, bool>,
     /// Those of their macros that [`Units::takes`].
     pub macros: BTreeSet<String>,
     /// Whether a source has a `main`, and whether the saved harness does.
@@ -160,7 +167,11 @@ impl UnitFile {
         ));
         let mut text = format.includes().to_owned();
         text.extend((format == Format::Gtest).then_some("extern \"C\" {\n"));
-        text.extend(units.externals.iter().map(|name| format!("#pragma weak {name}\n")));
+        text.extend(units.externals.values().any(|&it| it).then_some(OWN_COPY));
+        text.extend(units.externals.iter().map(|(name, is_own)| match is_own {
+            true => format!("SLALOM_OWN_COPY({name})\n"),
+            false => format!("#pragma weak {name}\n"),
+        }));
         text.extend(
             units.entries.iter().map(|name| format!("#define {name} slalom_original_{name}\n")),
         );

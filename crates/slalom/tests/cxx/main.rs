@@ -59,7 +59,7 @@ fn bugs_are_found_at_their_lines_and_fail_their_exported_tests() {
     let run = format!("{BOX} --bind \"$PWD\" \"$PWD\" slalom-out/regression");
     let result = shell(&desk, 1, &format!("{build}\n{run}"));
     result.has("(uncaught-exception at bugs.cc:16): died of signal 6");
-    assert_eq!(result.stdout.matches("FAIL finding").count(), 5, "{}", result.stdout);
+    assert_eq!(result.stdout.matches(" at bugs.cc:").count(), 5, "{}", result.stdout);
 }
 
 #[test]
