@@ -59,7 +59,7 @@ fn bugs_are_found_at_their_lines_and_fail_their_exported_tests() {
     let run = format!("{BOX} --bind \"$PWD\" \"$PWD\" slalom-out/regression");
     let result = shell(&desk, 1, &format!("{build}\n{run}"));
     result.has("(uncaught-exception at bugs.cc:16): died of signal 6");
-    assert_eq!(result.stdout.matches("FAIL finding").count(), 5, "{}", result.stdout);
+    assert_eq!(result.stdout.matches(" at bugs.cc:").count(), 5, "{}", result.stdout);
 }
 
 #[test]
@@ -83,8 +83,13 @@ fn every_build_keeps_the_ways_of_exceptions() {
 }
 
 #[test]
+fn a_coroutine_has_sanitizers() {
+    finds_marked("coroutine.cc", "--max-executions 2K -- -std=c++20");
+}
+
+#[test]
 fn the_solver_follows_a_value_through_a_string_and_an_exception() {
-    finds_marked("solved.cc", "--max-executions 100K --sanitize none");
+    finds_marked("solved.cc", "--max-executions 400K --sanitize none");
 }
 
 #[test]

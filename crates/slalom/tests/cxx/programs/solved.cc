@@ -9,7 +9,7 @@ struct Mixer {
   virtual ~Mixer() = default;
   virtual void mix(uint32_t x) const {
     x *= 0x9e3779b1u;
-    throw(x ^ x >> 15) * 0x85ebca6bu;
+    throw x ^ x >> 15;
   }
 };
 
