@@ -83,8 +83,13 @@ fn every_build_keeps_the_ways_of_exceptions() {
 }
 
 #[test]
+fn a_coroutine_has_sanitizers() {
+    finds_marked("coroutine.cc", "--max-executions 2K -- -std=c++20");
+}
+
+#[test]
 fn the_solver_follows_a_value_through_a_string_and_an_exception() {
-    finds_marked("solved.cc", "--max-executions 100K --sanitize none");
+    finds_marked("solved.cc", "--max-executions 400K --sanitize none");
 }
 
 #[test]
