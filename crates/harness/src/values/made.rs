@@ -135,7 +135,11 @@ impl Writer<'_> {
 
     /// A pointer to the function with this name and `prototype`.
     pub fn function(&mut self, name: &str, prototype: String) -> String {
-        self.make(name, Made { support: vec![prototype], template: name.into(), delay: 0 }, 0)
+        self.make(
+            name,
+            Made { support: vec![prototype], template: format!("&{name}"), delay: 0 },
+            0,
+        )
     }
 
     /// An expression that reads what `made` needs, with up to `most` bytes, and makes it.
