@@ -180,9 +180,9 @@ impl Simplifier<'_, '_> {
             .map(|it| if is_plain(&it) { it } else { b'a' })
             .collect();
         if !self.take_content(span, &all)? {
-            for at in 0..all.len().min(MAX_SINGLE_BYTES) {
+            for (at, &plain) in all.iter().enumerate().take(MAX_SINGLE_BYTES) {
                 let mut content = self.content(span);
-                content.get_mut(at).into_iter().for_each(|byte| *byte = all[at]);
+                content.get_mut(at).into_iter().for_each(|byte| *byte = plain);
                 self.take_content(span, &content)?;
             }
         }

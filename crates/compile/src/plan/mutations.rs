@@ -138,7 +138,12 @@ fn of_operation(instruction: Value, initialised: &mut FxHashSet<Value>) -> Vec<(
                 return Vec::new();
             };
             let text = format!("`{}` becomes `{}`", signs[0], signs[1]);
-            [vec![(Change::Operator(other), text)], constants(0..2)].concat()
+            // Another operator is often told apart with a 0 on the left, which hides much else.
+            let (left, right) = (instruction.operand(0), instruction.operand(1));
+            let text_of_loss = format!("the value before `{}` becomes 0", signs[0]);
+            let lost = (!left.is_constant() && !right.is_constant())
+                .then(|| (Change::Operand(0, left.ty().zero()), text_of_loss));
+            [vec![(Change::Operator(other), text)], constants(0..2), Vec::from_iter(lost)].concat()
         }
         None => Vec::new(),
     }

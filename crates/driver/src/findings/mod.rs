@@ -33,6 +33,8 @@ pub struct Earlier {
     /// Those whose inputs have not shown them in this run.
     unseen: Vec<Record>,
     pub renamed: Vec<Renamed>,
+    /// The id and the encoded literals of each that could not be checked.
+    pub unchecked: Vec<(String, Vec<u8>)>,
 }
 
 impl<'a> Findings<'a> {
@@ -65,7 +67,7 @@ impl<'a> Findings<'a> {
     ) -> Result<Earlier, Error> {
         let mut earlier = Earlier::default();
         for (mut record, literals) in self.store.load()? {
-            let shown = literals.map_or(Ok(None), |literals| triage.recheck(&literals))?;
+            let shown = literals.as_ref().map_or(Ok(None), |literals| triage.recheck(literals))?;
             match shown.map_or(Verdict::Unchecked, |shown| record.judge(&shown, sanitizers)) {
                 Verdict::Shows(id) if id == record.finding.id => {}
                 Verdict::Shows(new) => {
@@ -76,7 +78,10 @@ impl<'a> Findings<'a> {
                     self.store.mark_not_reproduced(&record.finding.id);
                     earlier.unseen.push(record);
                 }
-                Verdict::Unchecked => earlier.unseen.push(record),
+                Verdict::Unchecked => {
+                    earlier.unchecked.extend(literals.map(|it| (record.finding.id.clone(), it)));
+                    earlier.unseen.push(record);
+                }
             }
         }
         earlier.renamed.iter().for_each(|Renamed { old, new }| self.store.rename(old, new));

@@ -221,9 +221,11 @@ fn search(
 
     let unsaved = report::save(recorder, &report.obstacles, &summary, output);
     summary.warnings.extend(unsaved);
-    let units = chosen
-        .zip(subject.harness.as_ref())
-        .map(|(chosen, harness)| chosen.export(harness, &cases));
+    let units = chosen.zip(subject.harness.as_ref()).map(|(chosen, harness)| {
+        let findings = units::notes_of_findings(plan, builds, &cases, &earlier.unchecked);
+        findings.map(|findings| chosen.export(harness, findings))
+    });
+    let units = units.transpose()?;
     let printed = printed.map(|printed| printed.finish(output)).unwrap_or_default();
     let assertions = export::Assertions { units, printed, sources };
     summary.warnings.extend(export::save(builds, limits, assertions, &output.extras())?);

@@ -1,6 +1,7 @@
 //! The last step of a run with a generated harness: choosing its unit tests by the mutants that they catch.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,9 @@ use slalom_compile::Variant;
 use slalom_engine::{Part, Triage as _};
 use slalom_exec::{Mode, Options, Role, Target};
 use slalom_harness::Transcript;
-use slalom_model::{Program, SiteId, Statement, UnitTest};
+use slalom_model::{
+    Batch, Encoding, Event, Executor, Limits, Program, SiteId, Statement, Tail, UnitTest,
+};
 use slalom_output::export::Units;
 use slalom_output::text::counted;
 use slalom_output::{Extras, OutputError};
@@ -18,6 +21,7 @@ use slalom_units::{Fate, Host, Setup, Stored, Suite};
 use super::plan::Plan;
 use crate::builds::Builds;
 use crate::later::Later;
+use crate::search::replay_options;
 use crate::subject::Generated;
 use crate::summary::{Mutants, Survivor, UnitTests, seconds};
 use crate::triage::Triage;
@@ -165,6 +169,30 @@ pub fn choose(
     Ok(Some(Chosen { suite, time: start.elapsed() }))
 }
 
+/// The id and the notes of each finding. Those that are `unchecked` are run for that.
+pub fn notes_of_findings(
+    plan: &Plan<'_>,
+    builds: &Builds<'_>,
+    cases: &[Case],
+    unchecked: &[(String, Vec<u8>)],
+) -> Result<Vec<(String, Vec<Event>)>, Error> {
+    let mut all = Vec::from_iter(cases.iter().map(|it| (it.bug.id.clone(), it.notes.clone())));
+    let (sandbox, limits) = (plan.options.program.sandbox, plan.options.limits);
+    let options = replay_options(sandbox, limits.memory, Default::default());
+    for (id, literals) in unchecked {
+        let mut batch = Batch::new(Limits { trace: 0, input_bytes: u32::MAX, ..limits });
+        (batch.past_trace, batch.encoding) = (true, Encoding::Literals);
+        batch.push(literals, Tail::Stop);
+        let mut target =
+            Target::start(builds.binary(Variant::REPLAY)?, builds.program(), &options)?;
+        target.run(&batch, &mut |_, run| {
+            all.push((id.clone(), run.notes.to_vec()));
+            ControlFlow::Continue(())
+        })?;
+    }
+    Ok(all)
+}
+
 fn read(extras: &Extras, warnings: &mut Vec<String>) -> Result<Vec<Stored>, Error> {
     let Some(bytes) = extras.read(STORED)? else { return Ok(Vec::new()) };
     let why = match serde_json::from_str::<Vec<Stored>>(&slalom_output::decode(&bytes)) {
@@ -207,12 +235,14 @@ impl Chosen {
         UnitTests { tests: self.suite.tests.len(), seconds: seconds(self.time), mutants }
     }
 
-    /// What `slalom export` needs of the tests and of the findings.
-    pub fn export(self, harness: &Generated, cases: &[Case]) -> Units {
+    /// What `slalom export` needs of the tests, and of the findings with these ids and notes.
+    pub fn export(self, harness: &Generated, findings: Vec<(String, Vec<Event>)>) -> Units {
         let (mut units, mut support) = (harness.units(), self.suite.support);
         units.tests = self.suite.tests;
-        for (case, library) in cases.iter().zip(harness.unit_library().iter().cycle()) {
-            let transcript = Transcript::read(&case.notes);
+        for ((name, notes), library) in
+            findings.into_iter().zip(harness.unit_library().iter().cycle())
+        {
+            let transcript = Transcript::read(&notes);
             if !transcript.has_escaped {
                 let recording = library.record(&transcript);
                 let lines = recording.listing().into_iter().map(Statement::Plain);
@@ -220,7 +250,7 @@ impl Chosen {
                     .into_iter()
                     .chain(lines)
                     .collect();
-                units.findings.push(UnitTest { name: case.bug.id.clone(), statements });
+                units.findings.push(UnitTest { name, statements });
                 support.extend(recording.support);
             }
         }

@@ -226,8 +226,10 @@ impl UnitFile {
         }
         self.lines(match units.has_main || units.is_single {
             true => {
-                "/* The tests run before any `main`. */
+                "/* The tests run before any `main`, and so before clang's coverage would start. */
 __attribute__((weak)) int main(void) { return 2; }
+extern void slalom_start_profile(void) __asm__(\"__llvm_profile_initialize\") __attribute__((weak));
+__attribute__((constructor(103))) static void slalom_profile(void) { if (slalom_start_profile) slalom_start_profile(); }
 #define SLALOM_MAIN __attribute__((constructor)) static void slalom_main"
             }
             false => "#define SLALOM_MAIN int main",

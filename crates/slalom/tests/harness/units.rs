@@ -215,3 +215,68 @@ fn a_main_is_checked_by_its_stable_output() {
     boxed(&desk, &command, 0);
     catches(&desk, &command, "hello", "hallo").inspect(|it| _ = it.has("hello").has(" 1 failed"));
 }
+
+#[test]
+fn callbacks_and_gains_that_the_caller_sets_are_searched() {
+    let desk = Desk::with(
+        r#"#include "p.h"
+        int probe_init(struct probe *probe) {
+          probe->id = 0;
+          return probe->read(0xd0, &probe->id, 1, probe->bus) ? -1 : 0;
+        }
+        float probe_level(const struct probe *probe) { return probe->gain * probe->id; }"#,
+    );
+    desk.write(
+        "p.h",
+        "typedef int (*reader)(int address, unsigned char *data, unsigned length, void *bus);
+        struct probe { reader read; void *bus; float gain; unsigned char id; };
+        int probe_init(struct probe *probe);
+        float probe_level(const struct probe *probe);",
+    );
+    desk.search("--api p.h");
+    assert_eq!(findings(&desk), [""; 0]);
+    let command = export(&desk, "");
+    boxed(&desk, &command, 0);
+    catches(&desk, &command, "0xd0", "0xd1").inspect(|it| _ = it.has("address of probe_read_stub"));
+    catches(&desk, &command, "probe->gain * probe->id", "0");
+}
+
+#[test]
+fn stubs_exchange_buffers_and_fill_structs_that_no_header_has() {
+    let desk = Desk::with(
+        "struct clock { unsigned char hour, minute; };
+        void clock_get(struct clock *now); void spi_transfer(unsigned char *bytes, unsigned char count);
+        extern volatile int is_ready;
+        int poll(void) {
+          struct clock now;
+          unsigned char bytes[2] = {0x80};
+          if (!is_ready) return -1;
+          is_ready = 0, clock_get(&now), spi_transfer(bytes, 2);
+          return now.minute + bytes[1];
+        }",
+    );
+    desk.write("p.h", "int poll(void);");
+    desk.search("--api p.h");
+    export(&desk, "-o tests.c");
+    let command = "cc -I. -Wall -Wextra -Werror tests.c p.c && ./a.out";
+    boxed(&desk, command, 0);
+    for (from, to) in
+        [("now.minute +", "0 +"), ("0x80", "0x81"), ("+ bytes[1]", ""), ("= 0,", "= 1,")]
+    {
+        catches(&desk, command, from, to);
+    }
+}
+
+#[test]
+fn a_source_that_is_included_and_linked_too_keeps_one_state() {
+    let desk = Desk::with(
+        "static int level;
+        void level_set(int new) { level = new & 7; }
+        static int is_full(void) { return level == 5 ? 1 : 0; }
+        int level_check(void) { return is_full(); }",
+    );
+    desk.search("--function is_full");
+    export(&desk, "-o tests.c");
+    assert!(desk.read("tests.c").contains("CHECK_EQUAL(is_full(), 1);"));
+    boxed(&desk, "cc -I. tests.c p.c -lm && ./a.out && cc -I. tests.c && ./a.out", 0);
+}
