@@ -109,7 +109,7 @@ fn locate(path: &Path) -> Result<PathBuf, Error> {
     }
     if path.is_dir() {
         return Err(Error::Usage(format!(
-            "{name} is not a C program, but a folder with no {}: give .c or .i files, or \
+            "{name} is not a C program, but a folder with no {}: give C or C++ sources, or \
              generate that file",
             database::FILE
         )));

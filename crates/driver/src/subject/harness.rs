@@ -186,7 +186,9 @@ impl Generated {
         Units {
             includes: self.included.clone(),
             entries: entries.iter().map(|&name| name.to_owned()).collect(),
-            externals: externals.clone(),
+            externals: (externals.iter())
+                .map(|(name, &is_own)| (name.clone(), is_own && !macros.contains(name)))
+                .collect(),
             macros: macros.iter().filter(|name| Units::takes(name)).cloned().collect(),
             has_main: *has_main,
             is_single: !self.is_sequence,

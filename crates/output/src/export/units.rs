@@ -23,9 +23,7 @@ __asm__(".pushsection .text\n.weak __slalom_nondet_length\n__slalom_nondet_lengt
         ".weak __VERIFIER_nondet_\\type\n__VERIFIER_nondet_\\type:\n.endr\nud2\n.popsection");"#;
 
 const OWN_COPY: &str = r#"/* The tests call the source that is included here, even if it is linked in too. */
-#define SLALOM_RENAME(text) _Pragma(#text)
-#define SLALOM_OWN_COPY(name) SLALOM_RENAME(redefine_extname name name##_included) \
-  __asm__(".weak " #name "\n.set " #name ", " #name "_included");
+#define SLALOM_ALIAS(name) __asm__(".weak " #name "\n.set " #name ", " #name "_included");
 "#;
 
 /// What a run saves of its unit tests.
@@ -169,7 +167,7 @@ impl UnitFile {
         text.extend((format == Format::Gtest).then_some("extern \"C\" {\n"));
         text.extend(units.externals.values().any(|&it| it).then_some(OWN_COPY));
         text.extend(units.externals.iter().map(|(name, is_own)| match is_own {
-            true => format!("SLALOM_OWN_COPY({name})\n"),
+            true => format!("#define {name} {name}_included\nSLALOM_ALIAS({name})\n"),
             false => format!("#pragma weak {name}\n"),
         }));
         text.extend(

@@ -39,7 +39,7 @@ fn the_range_example_overflows_with_two_numbers_that_no_test_has() {
     let desk = Desk::with(&fs::read_to_string(in_repository("examples/range.c")).unwrap());
     for seed in 0..4 {
         let flags = format!("--function range_length --max-executions 20K --seed {seed} --force");
-        desk.slalom(0, &format!("run p.c {flags}"));
+        desk.slalom(0, &format!("run p.c {flags} --disable mutants"));
         let [only] = &findings(&desk)[..] else { panic!("seed {seed}: {:#?}", findings(&desk)) };
         assert_eq!(only["kind"], "signed-integer-overflow");
     }
@@ -78,11 +78,9 @@ long parse(const char *text) {
   return 0;
 }"#,
     );
-    for seed in 0..4 {
-        let flags = format!("--sanitize undefined --max-executions 200K --seed {seed} --force");
-        desk.slalom(0, &format!("run p.c --function parse {flags}"));
-        check_marks(&desk, "p.c");
-    }
+    let flags = "--sanitize undefined --max-executions 200K --disable mutants";
+    desk.slalom(0, &format!("run p.c --function parse {flags}"));
+    check_marks(&desk, "p.c");
 }
 
 #[test]

@@ -19,12 +19,14 @@ static size_t seal(uint8_t *data, size_t size) {
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+  (void)max_size;
   if (seed % 16 == 0) abort();
   return seal(data, LLVMFuzzerMutate(data, size < 8 ? 0 : size - 8, 16));
 }
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const uint8_t *second,
                                  size_t second_size, uint8_t *out, size_t max_size, unsigned seed) {
+  (void)first, (void)second, (void)max_size, (void)seed;
   memset(out, first_size > second_size, 100);
   return seal(out, 100);
 }
