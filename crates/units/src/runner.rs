@@ -76,6 +76,8 @@ pub(crate) struct Original {
     pub later_outcomes: Vec<Outcome>,
     pub steps: Fuel,
     pub has_failed_call: bool,
+    /// Whether an allocation has failed at the run's limit, which an exported test does not have.
+    pub memory_refused: bool,
     /// The mutants that compute something else somewhere in it, sorted.
     pub infected: Vec<u32>,
     /// One mutant of each instruction that it runs.
@@ -170,6 +172,7 @@ impl<'a> Runner<'a> {
             later_outcomes: run.later_outcomes.iter().map(|it| it.0).collect(),
             steps: run.steps,
             has_failed_call: run.ending.has_failed_call,
+            memory_refused: run.ending.memory_refused,
             infected: run.segments.iter().copied().filter(|&hit| hit < count).collect(),
             reached: (run.segments.iter().filter_map(|hit| hit.checked_sub(count)))
                 .filter(|&mutant| mutant < count)

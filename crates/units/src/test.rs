@@ -53,6 +53,7 @@ impl Test {
         let (transcript, termination) =
             (Transcript::read(&run.behaviour.notes), run.behaviour.termination);
         let is_whole = match termination {
+            _ if run.memory_refused => false,
             Termination::Returned => true,
             Termination::Exited(_) => !runner.is_sequence(),
             _ => false,

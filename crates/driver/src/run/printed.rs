@@ -56,7 +56,7 @@ impl PrintLog {
         batch.push(&bytes_of(test.values.iter().copied()), Tail::Stop);
         let mut printed = None;
         let result = self.target.run(&batch, &mut |_, run| {
-            let is_alike = run.ending.termination == test.termination;
+            let is_alike = run.ending.termination == test.termination && !run.ending.memory_refused;
             printed = slalom_model::printed(run.notes).filter(|_| is_alike);
             ControlFlow::Continue(())
         });

@@ -280,3 +280,17 @@ fn a_source_that_is_included_and_linked_too_keeps_one_state() {
     assert!(desk.read("tests.c").contains("CHECK_EQUAL(is_full(), 1);"));
     boxed(&desk, "cc -I. tests.c p.c -lm && ./a.out && cc -I. tests.c && ./a.out", 0);
 }
+
+#[test]
+fn a_failure_at_the_memory_limit_is_not_pinned() {
+    let desk = Desk::with(
+        "#include <stdlib.h>
+        int reserve(int is_large) {
+          void *volatile block = malloc(is_large ? 1 << 30 : 1);
+          return block ? free(block), 0 : -1;
+        }",
+    );
+    assert_eq!(desk.search("--max-memory 64M")["coverage"]["branches"]["covered"], 4);
+    let command = export(&desk, "");
+    boxed(&desk, &command, 0);
+}
