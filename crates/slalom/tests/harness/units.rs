@@ -286,11 +286,12 @@ fn a_failure_at_the_memory_limit_is_not_pinned() {
     let desk = Desk::with(
         "#include <stdlib.h>
         int reserve(int is_large) {
-          void *volatile block = malloc(is_large ? 1 << 30 : 1);
+          void *volatile block = malloc(is_large ? 1ul << 32 : 1);
           return block ? free(block), 0 : -1;
         }",
     );
     assert_eq!(desk.search("--max-memory 64M")["coverage"]["branches"]["covered"], 4);
-    let command = export(&desk, "");
-    boxed(&desk, &command, 0);
+    export(&desk, "");
+    let text = tests(&desk);
+    assert!(text.contains("/* is_large */ 0), 0)") && !text.contains("-1"), "{text}");
 }
