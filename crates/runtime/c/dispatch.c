@@ -5,6 +5,8 @@
 
 /* The most that a call writes to a structure that it is given. */
 enum { LARGEST_RESULT = 512 };
+/* The first argument with which the `socketcall` of i386 is `socket`. */
+enum { SOCKETCALL_SOCKET = 1 };
 
 static void unprotect_results(const struct call *call) {
   for (size_t i = 0; i < COUNT(call->arguments); i++) unprotect(call->arguments[i], LARGEST_RESULT);
@@ -38,7 +40,10 @@ static long emulate_fcntl(const struct call *call) {
   long command = call->arguments[1];
   if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
     return note_reading((int)call->arguments[0]), make_descriptor(call);
-  if (command == F_SETFD)
+  if (command == F_GETLK || command == F_GETLK64)
+    unprotect(call->arguments[2], LARGEST_RESULT);
+  /* Closing any descriptor of a file, as the reset then does, ends the process's locks on it. */
+  else if (command == F_SETFD || command == F_SETLK || command == F_SETLK64)
     change_descriptor(call->arguments[0]);
   else if (command != F_GETFD && command != F_GETFL)
     make_dirty();
@@ -166,6 +171,14 @@ static long dispatch(const struct call *call, ucontext_t *context) {
   case SYS_epoll_create1: return require_worker(), make_descriptor(call);
   case SYS_pipe:
   case SYS_pipe2: return emulate_pipe(call, (int *)arguments[0]);
+  /* libc tries one whenever it looks up a user or writes to the log. The sandbox refuses it. */
+  case SYS_socket: return make_descriptor(call);
+#ifndef __x86_64__
+  case SYS_socketcall:
+    if (arguments[0] == SOCKETCALL_SOCKET) return make_descriptor(call);
+    make_dirty();
+    break;
+#endif
   case SYS_socketpair: return emulate_pipe(call, (int *)arguments[3]);
 #ifndef __x86_64__
   case SYS_fcntl:

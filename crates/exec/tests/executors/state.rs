@@ -51,7 +51,7 @@ fn system_calls_can_write_to_large_globals() {
 
 #[test]
 fn libc_starts_every_run_afresh_and_common_calls_stay_clean() {
-    let cases: [(&[i32], &[i64]); 10] = [
+    let cases: [(&[i32], &[i64]); 12] = [
         (&[0], &[-1]),
         (&[1, 1], &[1_804_289_383, 846_930_886]),
         (&[2, 42], &[71_876_166]),
@@ -62,6 +62,8 @@ fn libc_starts_every_run_afresh_and_common_calls_stay_clean() {
         (&[12], &[5, 3, 3]),
         (&[13], &[1]),
         (&[15], &[1, -1]),
+        (&[19], &[libc::F_WRLCK as i64]),
+        (&[21], &[0]),
     ];
     for built in LIBC.iter() {
         let runs =
@@ -70,6 +72,19 @@ fn libc_starts_every_run_afresh_and_common_calls_stay_clean() {
             assert_eq!(run.shown, *shown, "on {input:?}");
             assert!(!run.ending.is_dirty, "{input:?} is dirty");
         }
+    }
+}
+
+#[test]
+fn a_lock_on_a_file_ends_with_its_run() {
+    for mut runner in runners(&LIBC) {
+        let runs = runner.run(&batch(limits(), &[&[19][..], &[20], &[19, 20]]));
+        let found = runs[1..].iter().map(|run| run.shown.last().copied());
+        assert!(
+            found.eq([libc::F_UNLCK, libc::F_WRLCK].map(|it| Some(it.into()))),
+            "{}",
+            runner.name
+        );
     }
 }
 

@@ -1,8 +1,10 @@
 /* Uses libc's hidden state, as its input says, until that runs out. */
 #include "common.h"
+#include <fcntl.h>
 #include <fenv.h>
 #include <locale.h>
 #include <setjmp.h>
+#include <sys/socket.h>
 
 static int constructed;
 __attribute__((constructor)) static void construct(void) { constructed++; }
@@ -15,11 +17,17 @@ static jmp_buf jump;
 static void handle(int number) { show(number); }
 static int compare(const void *left, const void *right) { return next() + (left < right); }
 
+/* Gives the type of a lock on a byte that no other process uses, after a command. */
+static int lock(int command) {
+  struct flock64 range = {.l_type = F_WRLCK, .l_start = getpid(), .l_len = 1};
+  return fcntl64(open("/dev/null", O_RDWR), command, &range) ? -1 : range.l_type;
+}
+
 int main(int argc, char **argv) {
   volatile double one = 1, three = 3;
   for (int tokens = 0;;) {
     int count = 0, items[300] = {0};
-    switch ((unsigned)next() % 20) {
+    switch ((unsigned)next() % 23) {
     case 0: return constructed;
     case 1: show(rand()); break;
     case 2: srand(next()), show(random()); break;
@@ -48,7 +56,10 @@ int main(int argc, char **argv) {
     case 16: show(access("made", F_OK)), fclose(fopen("made", "w")); break;
     case 17: qsort(items, 300, sizeof *items, compare); break;
     case 18: show(strcmp(words, "one twice")), show(strstr(words, "fives") != NULL); break;
-    case 19: *(volatile int *)0 = 0;
+    case 19: show(lock(F_SETLK64)); break;
+    case 20: show(lock(F_OFD_GETLK)); break;
+    case 21: show(socket(AF_UNIX, SOCK_STREAM, 0) > 3); break;
+    case 22: *(volatile int *)0 = 0;
     }
   }
 }
