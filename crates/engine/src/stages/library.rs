@@ -18,6 +18,8 @@ const PLACES: usize = 16;
 /// How many keywords are tried in a turn, and how many are remembered.
 const KEYWORDS: usize = 4;
 const MAX_KEYWORDS: usize = 1 << 16;
+/// How many inputs compete for that.
+const RIVALS: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Library {
@@ -29,6 +31,10 @@ pub(super) struct Library {
 }
 
 impl Stage for Library {
+    fn suits(&self, runner: &Runner<'_>) -> bool {
+        runner.program().sites.iter().any(|site| site.kind == SiteKind::Library)
+    }
+
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let program = runner.program();
         let is_library = |wanted| program.site(wanted).kind == SiteKind::Library;
@@ -46,7 +52,9 @@ impl Library {
     /// One call can compare with every keyword of a table, so a site that has matched is not
     /// done. This matches, on a kept input, the comparisons that were tried the least.
     fn try_keywords(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
-        let entry = runner.corpus().any(&mut runner.rng()).cloned().unwrap_or_default();
+        // One turn on a long run would use up the stage's share for a long time.
+        let rivals = (0..RIVALS).filter_map(|_| runner.corpus().any(&mut runner.rng()));
+        let entry = rivals.min_by_key(|entry| entry.length).cloned().unwrap_or_default();
         let events = 2 * entry.length + 2_000;
         let trace = Rc::new(runner.trace(&entry.input.bytes, events)?);
         let is_mismatch = |event: &Event| {

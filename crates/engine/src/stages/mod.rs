@@ -60,7 +60,7 @@ pub(crate) fn all(runner: &Runner<'_>) -> Vec<Row> {
         row(Part::Sizes, new::<sizes::Sizes>(), [0.0, 1.0, 4.0]),
         row(Part::Nesting, new::<nesting::Nesting>(), [0.0, 0.5, 1.0]),
         row(Part::Transitions, new::<transitions::Transitions>(), [0.0, 0.5, 1.0]),
-        row(Part::Library, new::<library::Library>(), [1.0, 0.5, 0.2]),
+        row(Part::Library, new::<library::Library>(), [1.0, 1.5, 0.2]),
         row(Part::Descent, new::<descent::Descent>(), [2.0, 2.0, 0.3]),
         row(Part::Walks, new::<walks::Walks>(), [3.0, 2.0, 0.0]),
         row(Part::Exploration, new::<exploration::Exploration>(), [20.0, 0.0, 0.0]),
