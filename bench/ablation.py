@@ -36,6 +36,7 @@ FEEDBACK = ["closeness", "hit-counts", "states", "paths", "group-testing", "sche
 FEEDBACK += ["approaches"]
 NEEDS = {
     **dict.fromkeys(["finite-domain", "inverse", "newton", "all-guards"], "solver"),
+    "skimming": "exploration",
     **dict.fromkeys(["tokens", "checksums", "contexts", "windows", "filter"], "havoc"),
 }
 """The analysis that has to have run for a part to matter, where that is not the part itself."""

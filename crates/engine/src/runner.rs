@@ -363,6 +363,26 @@ mod tests {
     const MAIN: Main = |m| m.read(0).and_then(|x| m.compare(1, x, 7)).map(drop);
 
     #[test]
+    fn after_a_hang_the_rest_of_a_batch_gets_less_time() {
+        let hangs: Main = |m| {
+            let value = m.read(0)?;
+            m.compare(1, value, m.batch.limits.time.as_millis() as i64)?;
+            Err(slalom_model::Termination::Limit(Limit::Time))
+        };
+        let (program, config) = (program([read(U8), compare(Equal)]), config(10));
+        let (mut fast, mut replay) = (Script::new(&program, hangs), Script::new(&program, hangs));
+        let (mut host, services) = (Tests(0), Services::default());
+        let mut runner =
+            Runner::new(&program, &config, &mut fast, &mut replay, &mut host, services);
+        let (mut batch, mut seen) = (runner.batch(100), Vec::new());
+        (0..4).for_each(|byte| _ = batch.push(&[byte], Tail::Stop));
+        runner
+            .run(&batch, |at, run| seen.push((at, run.events[1].left, run.events[1].right)))
+            .unwrap();
+        assert_eq!(seen, [(0, 0, 1000), (1, 1, 31), (2, 2, 10), (3, 3, 10)]);
+    }
+
+    #[test]
     fn a_batch_ends_with_the_budget_and_is_booked_under_its_stage() {
         let program = program([read(U8), compare(Equal), compare(Equal)]);
         let config = Config { strategy: Strategy::Full, ..config(10) };

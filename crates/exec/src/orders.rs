@@ -88,6 +88,7 @@ fn write_settings(shared: &Shared, batch: &Batch) {
     shared.set_order(Order::Mutant, batch.mutant.map_or(0, |index| index + 1));
     shared.set_order(Order::Mutates, batch.mutates.into());
     shared.set_order(Order::SkipsGuards, batch.skips_guards.into());
+    shared.set_order(Order::Skims, batch.skims.into());
     shared.set_order(Order::MaxDepth, limits.stack_depth);
     shared.set_order(Order::MaxInput, limits.input_bytes);
     shared.set_order(Order::MaxExtraSteps, extra_steps.0 as u32);

@@ -96,6 +96,7 @@ pub enum Order {
     Mutant,
     Mutates,
     SkipsGuards,
+    Skims,
 }
 
 /// Why the target is sent a signal.

@@ -118,6 +118,8 @@ pub struct Batch {
     /// Whether the formula build goes on past each guard: a branch whose other way ends the program at
     /// once, or an assumption.
     pub skips_guards: bool,
+    /// Whether the events build logs nothing for its tables of conditions, and remembers their results.
+    pub skims: bool,
     /// The warm-up for this batch and for later ones that name none. Runs that decide what an input
     /// does never have one.
     pub warm_up: Option<Arc<WarmUp>>,
@@ -171,6 +173,12 @@ impl Batch {
             chosen.push(request.bytes, request.tail);
         }
         chosen
+    }
+
+    /// The same batch without its first `count` inputs.
+    pub fn skip(&self, count: usize) -> Self {
+        let Self { bytes, inputs, .. } = self.select(count..self.len());
+        Self { bytes, inputs, ..self.clone() }
     }
 
     /// The number of inputs.

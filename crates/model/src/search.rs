@@ -112,6 +112,8 @@ named! {
         Solver = "solver",
         /// Has the solver pass all of a run's guards in one query.
         AllGuards = "all-guards",
+        /// Looks through the states of a large machine for the error, with its conditions not logged.
+        Skimming = "skimming",
         /// Solves many small conditions on values with few choices, by backtracking.
         FiniteDomain = "finite-domain",
         /// Runs a CRC, or the rounds of a hash, backwards.

@@ -97,7 +97,7 @@ struct slalom_row {
 };
 
 /* Go from the row `at` to an exit, and return its number. They record the events that the blocks
-   would, and the second is for the replay build. */
+   would, and the second is for the replay build. Both lists of variables end with a null. */
 uint32_t __slalom_walk(const struct slalom_row *rows, const uint32_t *const *globals,
                        const uint32_t *const *locals, uint32_t at, uint32_t context);
 uint32_t __slalom_walk_and_mark(const struct slalom_row *rows, const uint32_t *const *globals,

@@ -141,7 +141,7 @@ struct orders {
   uint32_t mutant;       /* __slalom_mutant */
   uint32_t mutates;      /* 1 to call the custom mutator, and not the entry */
   uint32_t skips_guards; /* __slalom_skips_guards */
-  uint32_t unused;
+  uint32_t skims;        /* 1 to log no events for the tables of conditions */
 };
 
 struct request {

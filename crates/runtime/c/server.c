@@ -35,7 +35,7 @@ static void map_log(void) {
   map_shared(DOMAINS_OFFSET, PROCESS.domains_mapped = PAGE, PROT_READ);
   map_shared(INPUTS_OFFSET, PROCESS.inputs_mapped = PAGE, PROT_READ);
   map_shared(0, LOG_OFFSET + ORDERS.log_size + ORDERS.log_slack, writable);
-  size_t hits = IS(COUNTERS) ? ORDERS_OFFSET - HITS_OFFSET : __slalom_settings.segments;
+  size_t hits = IS(FAST) ? ORDERS_OFFSET - HITS_OFFSET : __slalom_settings.segments;
   if (hits) map_shared(HITS_OFFSET, hits, writable);
   if (!IS(FAST)) require(map_zeroed(SETUP_OUTCOMES, most_outcomes()));
   if (IS(REPORTS_LEAKS)) require(map_zeroed(BLOCK_LIST, MAX_BLOCKS * sizeof(struct block)));

@@ -12,7 +12,7 @@ use crate::plan::{Function, Step};
 /// A function with fewer such blocks keeps its code.
 const LEAST_ROWS: usize = 64;
 const PREFETCH_STEPS: usize = 6;
-/// The runtime has their twins, and that of a row: `struct slalom_row`.
+/// The runtime has their twins.
 const IS_LOCAL: u32 = 1 << 31;
 const IS_SWAPPED: u32 = 1 << 30;
 const IS_EXIT: u32 = 1 << 31;
@@ -29,6 +29,26 @@ struct Row {
     /// The comparison holds for the values from `low` to `low + span`, which may wrap around.
     low: u32,
     span: u32,
+}
+
+/// A row as the runtime has it: `struct slalom_row`.
+struct Packed {
+    variable: u32,
+    low: u32,
+    span: u32,
+    next: [u32; 2],
+    outcome: u32,
+    constant: u32,
+    /// Its segment, or a row to prefetch.
+    hint: u32,
+}
+
+impl Packed {
+    fn words(&self) -> [u32; 8] {
+        let Self { variable, low, span, next: [if_false, if_true], outcome, constant, hint } =
+            *self;
+        [variable, low, span, if_false, if_true, outcome, constant, hint]
+    }
 }
 
 /// The rows of one function.
@@ -79,28 +99,27 @@ impl Table {
             let next = Vec::from_iter(row.block.terminator().successors().map(|to| {
                 self.numbers.get(&to).copied().unwrap_or_else(|| exits.of(to) | IS_EXIT)
             }));
-            let segment = segments.get(&row.block).copied().unwrap_or(NO_SEGMENT);
-            let outcome = Outcome::new(row.site, false).0;
-            rows.push([
-                variable | flags,
-                row.low,
-                row.span,
-                next[1],
-                next[0],
-                outcome,
-                row.constant,
-                segment,
-            ]);
+            rows.push(Packed {
+                variable: variable | flags,
+                low: row.low,
+                span: row.span,
+                next: [next[1], next[0]],
+                outcome: Outcome::new(row.site, false).0,
+                constant: row.constant,
+                hint: segments.get(&row.block).copied().unwrap_or(NO_SEGMENT),
+            });
         }
 
         if context.is_some() {
             add_prefetches(&mut rows);
         }
-        let bytes = Vec::from_iter(rows.as_flattened().iter().flat_map(|word| word.to_le_bytes()));
+        let bytes = Vec::from_iter(rows.iter().flat_map(Packed::words).flat_map(u32::to_le_bytes));
 
         let Some(entry) = function.blocks().next() else { return };
         let (int, word) = (module.int(32), module.size_of(module.pointer()) as u32);
         let start = builder.local(int, entry.start());
+        globals.all.push(module.pointer().zero());
+        locals.all.push(module.pointer().zero());
         let addresses =
             builder.local(module.pointer().array(locals.all.len() as u64), entry.start());
         for (index, &local) in (0..).zip(&locals.all) {
@@ -132,13 +151,13 @@ impl Table {
 
 /// Gives each row the one that a walk comes to some steps later, if it skips as many as it can. Most
 /// conditions fail, and a large table is not in the processor's cache.
-fn add_prefetches(rows: &mut [[u32; 8]]) {
+fn add_prefetches(rows: &mut [Packed]) {
     for at in 0..rows.len() {
         let skip = |at: u32| {
-            let next = rows[at as usize][3..5].iter().copied();
+            let next = rows[at as usize].next.into_iter();
             next.filter(|next| next & IS_EXIT == 0).fold(at, u32::max)
         };
-        rows[at][7] = (0..PREFETCH_STEPS).fold(at as u32, |at, _| skip(at));
+        rows[at].hint = (0..PREFETCH_STEPS).fold(at as u32, |at, _| skip(at));
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
+use rustc_hash::FxHashSet;
 use slalom_compile::Variant;
 use slalom_model::Event;
 
@@ -40,7 +41,7 @@ fn a_large_state_machine_has_the_same_events_with_and_without_tables() {
     };
     let text = format!(
         "int state; unsigned bits; int step(int input) {{ int local = input;\n{} return 0; }}
-         int main(void) {{ for (;;) step(IN); }}",
+         int main(void) {{ for (;;) if (step(IN) + (bits ^ state) == 77777) exit(0); }}",
         String::from_iter((0..60).map(rule))
     );
     let input = Vec::from_iter((0..40).map(|_| *NUMBERS.choose(rng).unwrap()));
@@ -55,6 +56,13 @@ fn a_large_state_machine_has_the_same_events_with_and_without_tables() {
         let outcomes =
             |all: &[Event]| Vec::from_iter(all.iter().filter(is_decision).map(|it| it.outcome));
         assert_eq!(outcomes(&replay), outcomes(&events));
+        // The second run takes the results of the first one's walks.
+        let skimmed = built.run_all_with(Variant::Events, &[&input, &input], |it| it.skims = true);
+        let kept = FxHashSet::from_iter(skimmed[0].events.iter().map(|it| it.outcome.site()));
+        let expected =
+            Vec::from_iter(events.iter().copied().filter(|it| kept.contains(&it.outcome.site())));
+        assert!(expected.len() >= 2 * input.len() && 2 * expected.len() < events.len());
+        assert!(skimmed.iter().all(|run| run.events == expected));
         let size = |variant| built.build.binary(variant).unwrap().metadata().unwrap().len();
         assert!(size(Variant::REPLAY) < size(VARIANTS[2]));
     }

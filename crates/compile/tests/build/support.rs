@@ -79,11 +79,21 @@ impl Built {
 
     /// Runs each input, of 32-bit words, in one target.
     pub fn run_all(&self, variant: Variant, inputs: &[&[i32]]) -> Vec<Ran> {
+        self.run_all_with(variant, inputs, |_| {})
+    }
+
+    pub fn run_all_with(
+        &self,
+        variant: Variant,
+        inputs: &[&[i32]],
+        change: impl FnOnce(&mut Batch),
+    ) -> Vec<Ran> {
         let binary = self.build.binary(variant).expect("the variant");
         let options = slalom_exec::Options { sandbox: false, ..Default::default() };
         let mut target = Target::start(binary, &self.build.program, &options).expect("a target");
         let time = Duration::from_secs(60);
         let mut batch = Batch::new(Limits { stack_depth: 100, time, ..Limits::default() });
+        change(&mut batch);
         for input in inputs {
             let bytes: Vec<_> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
             batch.push(&bytes, Tail::Stop);

@@ -1,5 +1,6 @@
 //! Runs inputs on the events build, and learns from every run.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::time::Duration;
@@ -83,6 +84,25 @@ impl Runner<'_> {
         trace.ok_or_else(|| ExecError::Fault("the executor gave no result".into()).into())
     }
 
+    /// Runs a batch without the events of the program's tables of conditions. Only `each` sees those
+    /// runs, since the feedback needs them whole.
+    pub fn skim(
+        &mut self,
+        batch: &mut Batch,
+        mut each: impl FnMut(usize, &Run<'_>),
+    ) -> Result<(), Stop> {
+        self.check()?;
+        batch.skims = true;
+        self.budget.charge_batch(batch);
+        self.executor.borrow_mut().run(batch, &mut |index, run| {
+            self.budget.charge_run(run);
+            each(index, run);
+            let is_over = self.budget.executions_left() == 0;
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        self.check()
+    }
+
     /// Runs a batch until `each` breaks. That is also shown how a run differs from `reference`,
     /// which must be the events of an earlier run, or empty.
     pub fn run_until(
@@ -97,16 +117,32 @@ impl Runner<'_> {
         }
         self.verifier.renew(self.budget.executions());
         self.budget.charge_batch(batch);
-        let mut is_cut_short = false;
-        Rc::clone(&self.executor).borrow_mut().run(batch, &mut |index, run| {
-            self.budget.charge_run(run);
-            self.difference.compute(run.events, reference);
-            self.learn_from(batch, run);
-            self.note_limits(batch, run);
-            each(index, run, &self.difference)?;
-            is_cut_short = self.budget.executions_left() == 0 && index + 1 < batch.len();
-            if is_cut_short { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
+        let (mut rest, mut done, mut is_cut_short) = (Some(Cow::Borrowed(batch)), 0, false);
+        while let Some(part) = rest.take() {
+            let (first, mut has_hung) = (done, false);
+            Rc::clone(&self.executor).borrow_mut().run(&part, &mut |index, run| {
+                let time = self.limits.time;
+                self.budget.charge_run(run);
+                self.difference.compute(run.events, reference);
+                self.learn_from(&part, run);
+                self.note_limits(&part, run);
+                each(first + index, run, &self.difference)?;
+                done += 1;
+                is_cut_short = self.budget.executions_left() == 0 && done < batch.len();
+                has_hung = self.limits.time < time && done < batch.len() && !is_cut_short;
+                if is_cut_short || has_hung {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            })?;
+            // The batch's other inputs are likely to hang too, so they get the shorter time at once.
+            rest = has_hung.then(|| {
+                let mut rest = batch.skip(done);
+                rest.limits.time = self.limits.time;
+                Cow::Owned(rest)
+            });
+        }
         self.confirm_candidates()?;
         if let Some(triage) = &mut self.triage {
             triage.serve_due(*self.executor.borrow_mut(), self.budget.now())?;

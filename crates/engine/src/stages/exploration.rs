@@ -1,13 +1,16 @@
 //! Exploration: tries every input in every state of a machine that reads one of a few values at each
 //! step. Walks repeat themselves long before they have done that.
 
+mod skimming;
+
 use std::cmp::Reverse;
 
 use rand::seq::SliceRandom;
 use rustc_hash::{FxHashMap, FxHashSet};
-use slalom_model::search::Stop;
+use slalom_model::search::{Aim, Part, Stop};
 use slalom_model::{Cost, Event, Program, SiteKind, Tail, Value};
 
+use self::skimming::Skimming;
 use crate::corpus::Entry;
 use crate::feature::Domain;
 use crate::feedback::state_number;
@@ -40,6 +43,8 @@ pub(super) struct Exploration {
     deep_cost: Cost,
     /// Each state with the bits of a value that has been read in it.
     tried: FxHashSet<(u64, u64)>,
+    /// A quicker search that goes first, where only the error is sought.
+    skimming: Option<Skimming>,
 }
 
 impl Stage for Exploration {
@@ -52,6 +57,9 @@ impl Stage for Exploration {
         let Some(mut values) = runner.readers().few_values(reader, MAX_VALUES) else {
             return Ok(());
         };
+        if let Some(skimming) = self.skimming.as_mut().filter(|it| !it.is_done()) {
+            return skimming.turn(runner, &values);
+        }
         if self.waiting.is_empty() {
             self.list_states(runner, &values);
         }
@@ -137,6 +145,10 @@ impl Exploration {
         }
         let is_main = |&(_, count): &(u32, usize)| 2 * count > trace.input.fields.len();
         self.reader = counts.into_iter().find(is_main).map(|it| it.0);
+        let config = runner.config();
+        if self.reader.is_some() && config.aim == Aim::Error && config.has(Part::Skimming) {
+            self.skimming = Skimming::start(runner, &trace)?;
+        }
         Ok(())
     }
 

@@ -57,6 +57,11 @@ pub fn error() -> Site {
     site(SiteKind::Error, false)
 }
 
+/// The head of a loop that has state variables.
+pub fn state() -> Site {
+    site(SiteKind::State, false)
+}
+
 /// A program with these sites, numbered from 0.
 pub fn program(sites: impl IntoIterator<Item = Site>) -> Program {
     let mut sites: Vec<_> = sites.into_iter().collect();
@@ -74,8 +79,9 @@ pub struct Machine<'a> {
     pub context: u32,
     /// How many runs the executor did before this one.
     pub earlier_runs: u64,
+    /// The batch that the run is in.
+    pub batch: &'a Batch,
     program: &'a Program,
-    batch: &'a Batch,
     request: Request<'a>,
     bytes_read: usize,
     collector: &'a mut Collector,
@@ -161,6 +167,11 @@ impl Machine<'_> {
     /// Branches on a stored Boolean.
     pub fn branch(&mut self, site: SiteId, condition: bool) -> Result<bool, Termination> {
         self.emit(Outcome::new(site, condition), 0, 0)
+    }
+
+    /// Comes to a loop head in some state.
+    pub fn state(&mut self, site: SiteId, hash: u64) -> Result<(), Termination> {
+        self.emit(Outcome::new(site, false), hash, 0).map(drop)
     }
 
     /// Calls `reach_error`, which aborts.
