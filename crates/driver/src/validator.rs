@@ -1,6 +1,5 @@
 //! gcc's build of a task as the search's validator. It is made when it is first asked.
 
-use std::fs;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
@@ -80,10 +79,7 @@ fn run(
     while process.try_wait()?.is_none() && start.elapsed() < time && !stop.load(Ordering::Relaxed) {
         thread::sleep((start.elapsed() / 4).clamp(POLL[0], POLL[1]));
     }
-    let is_asleep = || {
-        let status = fs::read_to_string(format!("/proc/{}/status", process.id()));
-        status.is_ok_and(|status| status.contains("\nState:\tS"))
-    };
+    let is_asleep = || slalom_tools::process::state(process.id()) == Some('S');
     let cannot_tell = start.elapsed() >= time && is_asleep() || stop.load(Ordering::Relaxed);
     let has_ended = process.try_wait()?.is_some();
     drop(process);

@@ -9,6 +9,7 @@ pub mod process;
 
 use std::env;
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -30,10 +31,15 @@ pub fn bundled(name: impl AsRef<Path>) -> Option<PathBuf> {
     Some(bundle()?.join("usr/bin").join(name)).filter(|path| path.is_file())
 }
 
-/// The file of this name in the first folder of `PATH` that has one.
-pub fn on_path(name: &str) -> Option<PathBuf> {
+/// The executable of this name in the first folder of `PATH` that has one.
+pub fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
     let folders = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file())
+    env::split_paths(&folders).map(|folder| folder.join(&name)).find(|path| is_executable(path))
+}
+
+/// Whether a path leads to a file that someone may run.
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 /// A command for the bundle's tool of this name, or else for the one on `PATH`.

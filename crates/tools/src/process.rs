@@ -41,6 +41,12 @@ pub fn end_with_parent(command: &mut Command) -> &mut Command {
     }
 }
 
+/// The kernel's letter for a process's state, such as `S` while it sleeps.
+pub fn state(id: u32) -> Option<char> {
+    let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+    status.split_once("\nState:\t")?.1.chars().next()
+}
+
 /// A child that ends with the thread that started it.
 pub struct Supervised(Child);
 
@@ -56,8 +62,7 @@ impl Supervised {
 
     /// Whether a signal has stopped it.
     pub fn is_suspended(&self) -> bool {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()));
-        status.is_ok_and(|status| status.contains("\nState:\tT"))
+        state(self.0.id()) == Some('T')
     }
 
     /// Waits for its end. Once `is_over`, it is asked to end, and killed after `grace`.

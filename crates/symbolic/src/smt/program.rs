@@ -1,9 +1,9 @@
 //! Finds a solver's executable, and knows how each is told to read its standard input.
 
-use std::env;
 use std::ffi::OsStr;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use slalom_tools::{bundled, is_executable, on_path};
 
 /// The arguments of z3, of cvc5, and of a program that needs none. cvc5 must be told to take the
 /// x87's floats.
@@ -25,13 +25,8 @@ impl Program {
     pub fn find(name: &Path) -> Option<Self> {
         let path = if name.as_os_str().as_encoded_bytes().contains(&b'/') {
             Some(name.to_owned()).filter(|path| is_executable(path))?
-        } else if let Some(path) = slalom_tools::bundled(name) {
-            path
         } else {
-            let folders = env::var_os("PATH").unwrap_or_default();
-            env::split_paths(&folders)
-                .map(|folder| folder.join(name))
-                .find(|path| is_executable(path))?
+            bundled(name).or_else(|| on_path(name))?
         };
         let file = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
         let known = ["z3", "cvc5"].iter().position(|solver| file.starts_with(solver));
@@ -53,8 +48,4 @@ impl Program {
             self.arguments = (self.arguments + 1) % ARGUMENTS.len();
         }
     }
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }

@@ -42,7 +42,6 @@ pub fn follow_gcc(
         let mut calls = Vec::new();
         stretch::each(function, |stretch| {
             calls.extend(stretch.is_open().then(|| Vec::from_iter(stretch.calls())));
-            None
         });
         open.extend((!calls.is_empty()).then_some((function, calls)));
     }
@@ -69,7 +68,9 @@ pub fn follow_gcc(
     for &(function, _) in &open {
         stretch::each(function, |stretch| {
             let calls = stretch.ranked(&ranks).unwrap_or_else(|| rules::order(stretch));
-            Some((builder, schedule::arrange(&stretch.items, &calls, counts)?))
+            if let Some(order) = schedule::arrange(&stretch.items, &calls, counts) {
+                stretch.rebuild(builder, &order);
+            }
         });
     }
     Ok(warning)

@@ -32,20 +32,14 @@ pub struct Stretch {
     places: FxHashMap<Value, usize>,
 }
 
-/// Shows `work` each of a function's stretches that has several calls. It may give the items a new order.
-pub fn each<'b>(
-    function: Value,
-    mut work: impl FnMut(&Stretch) -> Option<(&'b Builder<'b>, Vec<usize>)>,
-) {
+/// Shows `work` each of a function's stretches that has several calls. It may rebuild them.
+pub fn each(function: Value, mut work: impl FnMut(&Stretch)) {
     if function.instructions().filter(|&one| is_call(one)).nth(1).is_none() {
         return;
     }
     // All are found before any block moves. An inner one is then done before the one that it is in.
     for blocks in layout::stretches(function).into_iter().rev() {
-        let stretch = Stretch::new(&blocks);
-        if let Some((builder, order)) = work(&stretch) {
-            stretch.rebuild(builder, &order);
-        }
+        work(&Stretch::new(&blocks));
     }
 }
 
@@ -119,7 +113,7 @@ impl Stretch {
     }
 
     /// Moves the instructions and the blocks. A terminator that changes its block takes its edges along.
-    fn rebuild(&self, builder: &Builder, order: &[usize]) {
+    pub fn rebuild(&self, builder: &Builder, order: &[usize]) {
         let mut block = self.items[0].instruction.block();
         let mut moved = Vec::new();
         let ends = self.items.iter().map(|item| item.instruction).filter(|it| it.is_terminator());
