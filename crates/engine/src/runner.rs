@@ -375,11 +375,13 @@ mod tests {
         let mut runner =
             Runner::new(&program, &config, &mut fast, &mut replay, &mut host, services);
         let (mut batch, mut seen) = (runner.batch(100), Vec::new());
+        // What a batch has beside the ordinary time is for its steps.
+        batch.limits.time += std::time::Duration::from_secs(2);
         (0..4).for_each(|byte| _ = batch.push(&[byte], Tail::Stop));
         runner
             .run(&batch, |at, run| seen.push((at, run.events[1].left, run.events[1].right)))
             .unwrap();
-        assert_eq!(seen, [(0, 0, 1000), (1, 1, 31), (2, 2, 10), (3, 3, 10)]);
+        assert_eq!(seen, [(0, 0, 3000), (1, 1, 2031), (2, 2, 2010), (3, 3, 2010)]);
     }
 
     #[test]

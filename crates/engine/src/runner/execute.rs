@@ -84,25 +84,6 @@ impl Runner<'_> {
         trace.ok_or_else(|| ExecError::Fault("the executor gave no result".into()).into())
     }
 
-    /// Runs a batch without the events of the program's tables of conditions. Only `each` sees those
-    /// runs, since the feedback needs them whole.
-    pub fn skim(
-        &mut self,
-        batch: &mut Batch,
-        mut each: impl FnMut(usize, &Run<'_>),
-    ) -> Result<(), Stop> {
-        self.check()?;
-        batch.skims = true;
-        self.budget.charge_batch(batch);
-        self.executor.borrow_mut().run(batch, &mut |index, run| {
-            self.budget.charge_run(run);
-            each(index, run);
-            let is_over = self.budget.executions_left() == 0;
-            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        self.check()
-    }
-
     /// Runs a batch until `each` breaks. That is also shown how a run differs from `reference`,
     /// which must be the events of an earlier run, or empty.
     pub fn run_until(
@@ -119,12 +100,14 @@ impl Runner<'_> {
         self.budget.charge_batch(batch);
         let (mut rest, mut done, mut is_cut_short) = (Some(Cow::Borrowed(batch)), 0, false);
         while let Some(part) = rest.take() {
-            let (first, mut has_hung) = (done, false);
+            let (first, time, mut has_hung) = (done, self.limits.time, false);
             Rc::clone(&self.executor).borrow_mut().run(&part, &mut |index, run| {
-                let time = self.limits.time;
                 self.budget.charge_run(run);
                 self.difference.compute(run.events, reference);
-                self.learn_from(&part, run);
+                // The feedback needs runs whole.
+                if !batch.skims {
+                    self.learn_from(&part, run);
+                }
                 self.note_limits(&part, run);
                 each(first + index, run, &self.difference)?;
                 done += 1;
@@ -139,7 +122,7 @@ impl Runner<'_> {
             // The batch's other inputs are likely to hang too, so they get the shorter time at once.
             rest = has_hung.then(|| {
                 let mut rest = batch.skip(done);
-                rest.limits.time = self.limits.time;
+                rest.limits.time = self.limits.time + part.limits.time.saturating_sub(time);
                 Cow::Owned(rest)
             });
         }

@@ -35,9 +35,9 @@ pub(super) struct Skimming {
 impl Skimming {
     /// A search from the states of the corpus, if skimming saves most of the events of a `trace`.
     pub fn start(runner: &mut Runner<'_>, trace: &Trace) -> Result<Option<Self>, Stop> {
-        let (mut batch, mut events) = (runner.batch(trace.events.len()), usize::MAX);
+        let (mut batch, mut events) = (skimming_batch(runner), usize::MAX);
         batch.push(&trace.input.bytes, Tail::Stop);
-        runner.skim(&mut batch, |_, run| events = run.events.len())?;
+        runner.run(&batch, |_, run| events = run.events.len())?;
         let corpus = runner.corpus();
         let states = FxHashSet::from_iter(corpus.numbers(Domain::State));
         let entries =
@@ -53,7 +53,7 @@ impl Skimming {
 
     /// Tries each of the `values` in the next few states.
     pub fn turn(&mut self, runner: &mut Runner<'_>, values: &[Value]) -> Result<(), Stop> {
-        let mut batch = runner.batch(SKIMMED_EVENTS);
+        let mut batch = skimming_batch(runner);
         let count = TURN_STATES.min(self.waiting.len());
         runner.reward(count as f64 * STATE_REWARD * FADING / (FADING + self.states.len() as f64));
         for start in self.waiting.drain(..count) {
@@ -66,7 +66,7 @@ impl Skimming {
         }
         let (program, mut new_states, mut new_outcomes) =
             (runner.program(), Vec::new(), Vec::new());
-        runner.skim(&mut batch, |index, run| {
+        runner.run(&batch, |index, run| {
             let state = last_state(program, run).filter(|_| self.states.len() < MAX_STATES);
             new_states.extend(state.filter(|&state| self.states.insert(state)).map(|_| index));
             let outcomes = run.events.iter().map(|event| event.outcome);
@@ -81,6 +81,12 @@ impl Skimming {
         }
         Ok(())
     }
+}
+
+fn skimming_batch(runner: &Runner<'_>) -> Batch {
+    let mut batch = runner.batch(SKIMMED_EVENTS);
+    batch.skims = true;
+    batch
 }
 
 fn run_whole(runner: &mut Runner<'_>, skimmed: &Batch, index: usize) -> Result<(), Stop> {
