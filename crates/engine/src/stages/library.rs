@@ -31,10 +31,6 @@ pub(super) struct Library {
 }
 
 impl Stage for Library {
-    fn suits(&self, runner: &Runner<'_>) -> bool {
-        runner.program().sites.iter().any(|site| site.kind == SiteKind::Library)
-    }
-
     fn turn(&mut self, runner: &mut Runner<'_>) -> Result<(), Stop> {
         let program = runner.program();
         let is_library = |wanted| program.site(wanted).kind == SiteKind::Library;
