@@ -38,10 +38,11 @@ fn machine(m: &mut Machine<'_>) -> Result<(), Termination> {
     m.error(5)
 }
 
-fn steps_of_search(disabled: Vec<Part>) -> [u64; 2] {
+fn steps_of_search(seed: u64, disabled: Vec<Part>) -> [u64; 2] {
     let sites = [state(), read(I32), compare(Less), compare(Greater), compare(Equal), error()];
     let program = program(sites);
-    let config = Config { strategy: Strategy::Full, aim: Aim::Error, disabled, ..config(100_000) };
+    let config =
+        Config { strategy: Strategy::Full, aim: Aim::Error, seed, disabled, ..config(100_000) };
     let (mut fast, mut replay) = (Script::new(&program, machine), Script::new(&program, machine));
     let mut log = Log::default();
     STEPS.set([0; 2]);
@@ -54,7 +55,14 @@ fn steps_of_search(disabled: Vec<Part>) -> [u64; 2] {
 
 #[test]
 fn skimming_reaches_the_error_with_a_fraction_of_the_logged_steps() {
-    let [logged, skimmed] = steps_of_search(vec![]);
-    let [otherwise, none] = steps_of_search(vec![Part::Skimming]);
-    assert!(skimmed > 0 && none == 0 && 2 * logged < otherwise, "{logged} and {otherwise}");
+    // A single search's steps vary severalfold with its seed.
+    let (mut logged, mut otherwise) = (0, 0);
+    for seed in 0..12 {
+        let [with, skimmed] = steps_of_search(seed, vec![]);
+        let [without, none] = steps_of_search(seed, vec![Part::Skimming]);
+        assert!(skimmed > 0 && none == 0, "seed {seed}: {skimmed} and {none}");
+        logged += with;
+        otherwise += without;
+    }
+    assert!(2 * logged < otherwise, "{logged} and {otherwise}");
 }
