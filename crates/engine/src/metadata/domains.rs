@@ -28,6 +28,16 @@ const RECENT: usize = 8;
 /// The size of a length that is guessed. Longer inputs are grown from shorter ones.
 const LENGTH_BITS: u32 = 6;
 
+/// How far a run gets after a value, from worst to best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Grade {
+    /// It is rejected, or dies.
+    Fails,
+    /// It ends in order.
+    Ends,
+    GoesOn,
+}
+
 /// One read site.
 struct Reader {
     ty: ValueType,
@@ -35,7 +45,9 @@ struct Reader {
     is_length: bool,
     /// A feature whose input comes here, and the index of the value.
     example: Option<(Feature, usize)>,
-    /// Ranges of ordinals, each of which takes one path to the next read.
+    /// The best that any value has had, in any state of the program.
+    grade: Grade,
+    /// Ranges of ordinals with that grade, each of which takes one path to the next read.
     passing: Vec<RangeInclusive<i128>>,
     /// Short ranges that were rejected after getting past other guards. In another state of
     /// the program they may pass.
@@ -64,6 +76,7 @@ impl Readers {
             ty,
             is_length: false,
             example: None,
+            grade: Grade::Fails,
             passing: Vec::new(),
             doubtful: Vec::new(),
             guarded: false,
@@ -144,20 +157,29 @@ impl Readers {
         }
     }
 
-    /// Takes note of which values got past a reader's guards, in one state of the program.
+    /// Takes note of how far some ranges of a reader's values have got, in one state of the program.
     pub fn learn_domain(
         &mut self,
         reader: u32,
-        range: RangeInclusive<i128>,
-        passed: bool,
+        ranges: Vec<(RangeInclusive<i128>, Grade)>,
         rng: &mut SmallRng,
     ) {
         let reader = &mut self.all[reader as usize];
-        reader.guarded |= !passed;
-        if passed {
-            add_to_set(&mut reader.passing, range, rng);
-        } else if range.end() - range.start() < 64 {
-            add_to_set(&mut reader.doubtful, range, rng);
+        let best = ranges.iter().map(|it| it.1).max().unwrap_or(Grade::Fails);
+        // Where every value ends the run, those that get past the guards look like the rest.
+        if best == Grade::Fails || best < reader.grade {
+            return;
+        }
+        if std::mem::replace(&mut reader.grade, best) < best {
+            reader.passing.clear();
+        }
+        for (range, grade) in ranges {
+            reader.guarded |= grade < best;
+            if grade == best {
+                add_to_set(&mut reader.passing, range, rng);
+            } else if range.end() - range.start() < 64 {
+                add_to_set(&mut reader.doubtful, range, rng);
+            }
         }
     }
 
@@ -298,5 +320,28 @@ impl Readers {
 fn add_to_set<T: PartialEq>(items: &mut Vec<T>, item: T, rng: &mut SmallRng) {
     if !items.contains(&item) {
         remember(items, KEPT, item, rng);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use slalom_model::ValueType::I32;
+
+    use super::*;
+    use crate::script::{config, program, read};
+
+    #[test]
+    fn a_state_in_which_every_value_ends_the_run_adds_no_values() {
+        let live = vec![(-900..=0, Grade::Ends), (1..=3, Grade::GoesOn), (4..=900, Grade::Ends)];
+        let last = vec![(-900..=900, Grade::Ends)];
+        for states in [[live.clone(), last.clone()], [last, live]] {
+            let mut readers = Readers::new(&program([read(I32)]), &config(1));
+            for ranges in states {
+                readers.learn_domain(0, ranges, &mut SmallRng::seed_from_u64(0));
+            }
+            let expected = [1, 2, 3].map(|bits| Value::new(I32, bits));
+            assert_eq!(readers.few_values(0, 32), Some(expected.to_vec()));
+        }
     }
 }

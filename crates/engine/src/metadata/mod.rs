@@ -8,6 +8,6 @@ mod windows;
 
 pub(crate) use self::checksums::{Checksum, Checksums};
 pub(crate) use self::dictionary::Dictionary;
-pub(crate) use self::domains::Readers;
+pub(crate) use self::domains::{Grade, Readers};
 pub(crate) use self::obstacles::Obstacles;
 pub(crate) use self::windows::Windows;

@@ -10,6 +10,7 @@ use slalom_model::{
 };
 
 use crate::corpus::Entry;
+use crate::metadata::Grade;
 use crate::runner::Runner;
 use crate::stage::Stage;
 use crate::values::{from_ordinal, operand, ordinal, ordinals};
@@ -26,8 +27,7 @@ const FIRST_WAIT: Cost = Cost(1_000_000);
 /// What follows one value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Sequel {
-    /// 2 if the run goes on, 1 if it ends in order, 0 if it is rejected or dies.
-    grade: u8,
+    grade: Grade,
     path: u64,
 }
 
@@ -100,10 +100,10 @@ fn learn(runner: &mut Runner<'_>, entry: &Entry, index: usize) -> Result<(), Sto
         runner.run(&batch, |input, run| {
             let after = run.events.get(field.event as usize + 1..).unwrap_or_default();
             let grade = match run.ending.termination {
-                Termination::Limit(Limit::Time) => 0,
-                Termination::InputEnded | Termination::Limit(_) => 2,
-                Termination::Returned | Termination::Exited(0) => 1,
-                _ => 0,
+                Termination::Limit(Limit::Time) => Grade::Fails,
+                Termination::InputEnded | Termination::Limit(_) => Grade::GoesOn,
+                Termination::Returned | Termination::Exited(0) => Grade::Ends,
+                _ => Grade::Fails,
             };
             let path = after.iter().fold(0u64, |path, event| {
                 path.wrapping_mul(31).wrapping_add(event.outcome.0.into())
@@ -123,15 +123,12 @@ fn learn(runner: &mut Runner<'_>, entry: &Entry, index: usize) -> Result<(), Sto
             );
         }
     }
-    let best = sequels.values().map(|sequel| sequel.grade).max().unwrap_or(0);
-    let sequels: Vec<_> = sequels.into_iter().filter(|_| best > 0).collect();
-    let rng = &mut runner.rng();
+    let sequels = Vec::from_iter(sequels);
     // Neighbouring values with one sequel are taken to be a range.
-    for stretch in sequels.chunk_by(|a, b| a.1 == b.1) {
-        let (range, passed) =
-            (stretch[0].0..=stretch[stretch.len() - 1].0, stretch[0].1.grade == best);
-        runner.readers_mut().learn_domain(field.reader, range, passed, rng);
-    }
+    let stretches = sequels.chunk_by(|a, b| a.1 == b.1);
+    let ranges = stretches.map(|it| (it[0].0..=it[it.len() - 1].0, it[0].1.grade)).collect();
+    let rng = &mut runner.rng();
+    runner.readers_mut().learn_domain(field.reader, ranges, rng);
     Ok(())
 }
 
