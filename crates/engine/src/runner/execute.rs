@@ -1,6 +1,5 @@
 //! Runs inputs on the events build, and learns from every run.
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::time::Duration;
@@ -21,6 +20,18 @@ const MAX_TRACE: u32 = 1 << 20;
 const MAX_INPUT_BYTES: u32 = 18_000_000;
 /// The least to which the limit on time shrinks.
 const SHORTEST_TIME: Duration = Duration::from_millis(10);
+
+/// Why the executor has stopped running a part of a batch.
+#[derive(PartialEq, Eq)]
+enum PartEnding {
+    /// No input is left, or the stage wants no more.
+    Done,
+    OutOfExecutions,
+    /// A hang has shortened the limit on time, before the batch's input `next`.
+    Hang {
+        next: usize,
+    },
+}
 
 impl Runner<'_> {
     /// The length of an ordinary run's trace.
@@ -98,39 +109,50 @@ impl Runner<'_> {
         }
         self.verifier.renew(self.budget.executions());
         self.budget.charge_batch(batch);
-        let (mut rest, mut done, mut is_cut_short) = (Some(Cow::Borrowed(batch)), 0, false);
-        while let Some(part) = rest.take() {
-            let (first, time, mut has_hung) = (done, self.limits.time, false);
-            Rc::clone(&self.executor).borrow_mut().run(&part, &mut |index, run| {
-                self.budget.charge_run(run);
-                self.difference.compute(run.events, reference);
-                // The feedback needs runs whole.
-                if !batch.skims {
-                    self.learn_from(&part, run);
-                }
-                self.note_limits(&part, run);
-                each(first + index, run, &self.difference)?;
-                done += 1;
-                is_cut_short = self.budget.executions_left() == 0 && done < batch.len();
-                has_hung = self.limits.time < time && done < batch.len() && !is_cut_short;
-                if is_cut_short || has_hung {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            })?;
-            // The batch's other inputs are likely to hang too, so they get the shorter time at once.
-            rest = has_hung.then(|| {
-                let mut rest = batch.skip(done);
-                rest.limits.time = self.limits.time + part.limits.time.saturating_sub(time);
-                Cow::Owned(rest)
-            });
+        let time_for_steps = batch.limits.time.saturating_sub(self.limits.time);
+        let mut ending = self.run_part(batch, 0, reference, &mut each)?;
+        // After a hang the other inputs are likely to hang too, so they get the shorter time at once.
+        while let PartEnding::Hang { next } = ending {
+            let mut rest = batch.skip(next);
+            rest.limits.time = self.limits.time + time_for_steps;
+            ending = self.run_part(&rest, next, reference, &mut each)?;
         }
         self.confirm_candidates()?;
         if let Some(triage) = &mut self.triage {
             triage.serve_due(*self.executor.borrow_mut(), self.budget.now())?;
         }
-        if is_cut_short { self.check() } else { Ok(()) }
+        if ending == PartEnding::OutOfExecutions { self.check() } else { Ok(()) }
+    }
+
+    /// Runs the `part` of a batch that starts at its input `first`.
+    fn run_part(
+        &mut self,
+        part: &Batch,
+        first: usize,
+        reference: &[Event],
+        each: &mut impl FnMut(usize, &Run<'_>, &Difference) -> ControlFlow<()>,
+    ) -> Result<PartEnding, Stop> {
+        let (time, mut ending) = (self.limits.time, PartEnding::Done);
+        Rc::clone(&self.executor).borrow_mut().run(part, &mut |index, run| {
+            self.budget.charge_run(run);
+            self.difference.compute(run.events, reference);
+            // The feedback needs runs whole.
+            if !part.skims {
+                self.learn_from(part, run);
+            }
+            self.note_limits(part, run);
+            each(first + index, run, &self.difference)?;
+            let has_more = index + 1 < part.len();
+            ending = if has_more && self.budget.executions_left() == 0 {
+                PartEnding::OutOfExecutions
+            } else if has_more && self.limits.time < time {
+                PartEnding::Hang { next: first + index + 1 }
+            } else {
+                return ControlFlow::Continue(());
+            };
+            ControlFlow::Break(())
+        })?;
+        Ok(ending)
     }
 
     /// Shows a run to the feedback, the verifier, the corpus and triage.

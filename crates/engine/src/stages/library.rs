@@ -18,7 +18,7 @@ const PLACES: usize = 16;
 /// How many keywords are tried in a turn, and how many are remembered.
 const KEYWORDS: usize = 4;
 const MAX_KEYWORDS: usize = 1 << 16;
-/// How many inputs compete for that.
+/// The keywords are tried on the shortest of this many kept inputs.
 const RIVALS: usize = 2;
 
 #[derive(Default)]

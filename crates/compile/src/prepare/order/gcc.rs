@@ -19,26 +19,34 @@ pub type Ranks = FxHashMap<Value, usize>;
 /// glibc's headers define these for clang, and gcc has them built in.
 const KEYWORDS: [&str; 5] = ["_Float32", "_Float32x", "_Float64", "_Float64x", "_Float128"];
 
-/// The ranks of as many of the `calls` as gcc can tell, and whether it has failed on a source.
+/// What gcc has told.
+#[derive(Default)]
+pub struct Answer {
+    pub ranks: Ranks,
+    /// Whether it has failed on some source.
+    pub has_failed: bool,
+}
+
+/// The ranks of as many of the `calls` as gcc can tell.
 pub fn ranks(
     module: &Module,
     calls: &FxHashSet<Value>,
     options: &Options,
     dir: &Path,
-) -> Result<(Ranks, bool), Error> {
-    let (mut ranks, mut has_failed) = (Ranks::default(), false);
+) -> Result<Answer, Error> {
+    let mut answer = Answer::default();
     if gcc::find().is_none() || options.has_cxx() {
-        return Ok((ranks, has_failed));
+        return Ok(answer);
     }
     let functions = by_shape(module);
     for source in &options.sources {
         match ask(source, &functions, calls, options, dir) {
-            Ok(more) => ranks.extend(more),
-            Err(Error::Compile(_)) => has_failed = true,
+            Ok(more) => answer.ranks.extend(more),
+            Err(Error::Compile(_)) => answer.has_failed = true,
             Err(error) => return Err(error),
         }
     }
-    Ok((ranks, has_failed))
+    Ok(answer)
 }
 
 /// The calls of each function, by its name and those of its callees. Two builds agree on those.

@@ -11,6 +11,7 @@ mod schedule;
 mod stretch;
 mod tags;
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
@@ -46,19 +47,19 @@ pub fn follow_gcc(
         open.extend((!calls.is_empty()).then_some((function, calls)));
     }
     let stretches = || open.iter().flat_map(|(_, calls)| calls);
-    let has_two_reads = || {
+    let has_two_reads = LazyCell::new(|| {
         let readers = readers(module, &inputs);
         let may_read = |call: &&Value| {
             call.callee().is_some_and(|callee| !callee.is_function() || readers.contains(&callee))
         };
         stretches().any(|calls| calls.iter().filter(may_read).count() > 1)
-    };
-    let (ranks, has_failed) =
-        match is_task && !open.is_empty() && (is_small(options) || has_two_reads()) {
+    });
+    let gcc::Answer { ranks, has_failed } =
+        match is_task && !open.is_empty() && (is_small(options) || *has_two_reads) {
             true => gcc::ranks(module, &stretches().flatten().copied().collect(), options, dir)?,
             false => Default::default(),
         };
-    let warning = (has_failed && has_two_reads()).then(|| {
+    let warning = (has_failed && *has_two_reads).then(|| {
         "gcc cannot be asked in which order it makes two reads in one expression, so such a test may \
          take another path under gcc"
             .to_owned()

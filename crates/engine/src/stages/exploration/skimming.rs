@@ -38,13 +38,15 @@ impl Skimming {
         let (mut batch, mut events) = (skimming_batch(runner), usize::MAX);
         batch.push(&trace.input.bytes, Tail::Stop);
         runner.run(&batch, |_, run| events = run.events.len())?;
+        if events > trace.events.len() / LEAST_SAVING {
+            return Ok(None);
+        }
         let corpus = runner.corpus();
         let states = FxHashSet::from_iter(corpus.numbers(Domain::State));
         let entries =
             corpus.numbers(Domain::State).filter_map(|it| corpus.get(Domain::State.feature(it)));
         let waiting = entries.map(|entry| entry.prefix(entry.focus()).to_vec()).collect();
-        let pays = events <= trace.events.len() / LEAST_SAVING;
-        Ok(pays.then(|| Self { waiting, states, ..Self::default() }))
+        Ok(Some(Self { waiting, states, ..Self::default() }))
     }
 
     pub fn is_done(&self) -> bool {
