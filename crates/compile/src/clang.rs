@@ -197,6 +197,10 @@ pub fn command(
         (DataModel::Lp64, _) => &["-m64"],
     });
     command.args(MCDC.iter().filter(|_| has_mcdc(options, replay)));
+    if options.kind == Kind::Task {
+        // clang's passes would inline calls before they are in gcc's order.
+        command.args(["-Xclang", "-disable-llvm-passes"]);
+    }
     let lines = ["-gline-tables-only", "-fdebug-compilation-dir=."];
     command.args(if replay.standalone { &["-g"][..] } else { &lines });
     // Keeping the order of each value's uses costs a sixth of the time.

@@ -85,6 +85,10 @@ pub fn module(
     }
     if replay.sanitizers.any() {
         keep_blocks_of_header(&builder);
+    }
+    if kind == Kind::Task {
+        order::keep_calls(module)?;
+    } else if replay.sanitizers.any() {
         module.run_passes("always-inline")?;
     }
     let decisions =

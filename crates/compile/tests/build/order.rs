@@ -20,6 +20,7 @@ const HELPERS: &str = "struct pair { int a, b; }; struct big { int a[9]; };
     void show(unsigned);
     int mark(int number) { order = order * 31 + number; return IN; }
     int get(void) { return IN; }
+    static inline __attribute__((always_inline)) int inlined(void) { return IN > 3 ? 5 : get(); }
     int two(int a, int b) { return a - 2 * b; }
     int three(int a, long b, double c) { return a - 2 * b + 3 * c; }
     int *cell(int at) { return cells + (at & 3); }
@@ -33,7 +34,7 @@ const HELPERS: &str = "struct pair { int a, b; }; struct big { int a[9]; };
     }
     #define BACKWARDS(a, b) (-(a) + (b))
 ";
-const LEAVES: &[&str] = &["IN", "IN", "get()", "mark(#)", "mark(#)", "mark(#)", "3"];
+const LEAVES: &[&str] = &["IN", "IN", "get()", "inlined()", "mark(#)", "mark(#)", "mark(#)", "3"];
 /// Each `$` is an operand.
 const FORMS: &[&str] = &[
     "($ + $)",

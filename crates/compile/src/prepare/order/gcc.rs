@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{is_call, tags};
+use super::{is_call, keep_calls, tags};
 use crate::ir::{Module, Value};
 use crate::prepare::symbols::{empty_dead_blocks, original_name};
 use crate::{Error, Options, Replay, Source, clang, gcc};
@@ -79,6 +79,7 @@ fn ask(
     let copy = Source { path: expanded, flags: source.flags.clone() };
     let mut module = Module::new();
     module.add_bitcodes(&[clang::compile(options, &copy, Replay::default(), &bitcode, None)?])?;
+    keep_calls(&module)?;
     module.definitions().into_iter().for_each(empty_dead_blocks);
 
     let (mut calls, mut positions) = (Vec::new(), Vec::new());

@@ -18,12 +18,26 @@ use rustc_hash::FxHashSet;
 use slalom_model::Kind;
 
 use super::reads;
-use crate::ir::{Builder, Module, Value};
+use crate::ir::{Builder, Linkage, Module, Value};
 use crate::{Error, Options};
 
 /// Asking costs about as much as a second build. Above this many bytes of source, only the order of
 /// reads is worth that.
 const SMALL_SOURCE: u64 = 32 << 10;
+
+/// Makes an ordinary function of each `always_inline` one that makes calls, so that its own call can
+/// be put in order. Inlines the others, and those that only stand for a library's.
+pub fn keep_calls(module: &Module) -> Result<(), Error> {
+    let mut inline = module.definitions();
+    inline.retain(|function| function.has_attribute("alwaysinline"));
+    for function in &inline {
+        let is_own = function.linkage() != Linkage::LLVMAvailableExternallyLinkage;
+        if is_own && function.instructions().any(is_call) {
+            function.remove_attributes(&["alwaysinline"], &[]);
+        }
+    }
+    if inline.is_empty() { Ok(()) } else { module.run_passes("always-inline") }
+}
 
 /// Reorders a task's calls, and those of real code where that changes the order of its reads.
 /// Temporary files go into `dir`. Returns a warning if the order of reads is in doubt.
