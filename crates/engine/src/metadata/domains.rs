@@ -49,6 +49,8 @@ struct Reader {
     grade: Grade,
     /// Ranges of ordinals with that grade, each of which takes one path to the next read.
     passing: Vec<RangeInclusive<i128>>,
+    /// Those of them that are from states in which other values did worse.
+    accepted: Vec<RangeInclusive<i128>>,
     /// Short ranges that were rejected after getting past other guards. In another state of
     /// the program they may pass.
     doubtful: Vec<RangeInclusive<i128>>,
@@ -78,6 +80,7 @@ impl Readers {
             example: None,
             grade: Grade::Fails,
             passing: Vec::new(),
+            accepted: Vec::new(),
             doubtful: Vec::new(),
             guarded: false,
             hints: Vec::new(),
@@ -172,10 +175,15 @@ impl Readers {
         }
         if std::mem::replace(&mut reader.grade, best) < best {
             reader.passing.clear();
+            reader.accepted.clear();
         }
+        let has_guard = ranges.iter().any(|it| it.1 < best);
+        reader.guarded |= has_guard;
         for (range, grade) in ranges {
-            reader.guarded |= grade < best;
             if grade == best {
+                if has_guard {
+                    add_to_set(&mut reader.accepted, range.clone(), rng);
+                }
                 add_to_set(&mut reader.passing, range, rng);
             } else if range.end() - range.start() < 64 {
                 add_to_set(&mut reader.doubtful, range, rng);
@@ -190,9 +198,11 @@ impl Readers {
 
     /// All values that are known to get past a reader's guards, if there are some and at most this many.
     pub fn few_values(&self, reader: u32, most: usize) -> Option<Vec<Value>> {
-        let Reader { ty, passing, .. } = &self.all[reader as usize];
+        let Reader { ty, passing, accepted, .. } = &self.all[reader as usize];
+        // A state that ignores its input lets every value pass.
+        let ranges = if accepted.is_empty() { passing } else { accepted };
         let places =
-            BTreeSet::from_iter(passing.iter().flat_map(|range| range.clone().take(most + 1)));
+            BTreeSet::from_iter(ranges.iter().flat_map(|range| range.clone().take(most + 1)));
         let values = places.iter().map(|&place| Value::new(*ty, from_ordinal(*ty, place)));
         (1..=most).contains(&places.len()).then(|| values.collect())
     }
@@ -332,10 +342,12 @@ mod tests {
     use crate::script::{config, program, read};
 
     #[test]
-    fn a_state_in_which_every_value_ends_the_run_adds_no_values() {
+    fn a_state_that_treats_every_value_alike_adds_no_values() {
         let live = vec![(-900..=0, Grade::Ends), (1..=3, Grade::GoesOn), (4..=900, Grade::Ends)];
-        let last = vec![(-900..=900, Grade::Ends)];
-        for states in [[live.clone(), last.clone()], [last, live]] {
+        let finals = [Grade::Fails, Grade::Ends, Grade::GoesOn].map(|it| vec![(-900..=900, it)]);
+        for states in
+            finals.into_iter().flat_map(|it| [[live.clone(), it.clone()], [it, live.clone()]])
+        {
             let mut readers = Readers::new(&program([read(I32)]), &config(1));
             for ranges in states {
                 readers.learn_domain(0, ranges, &mut SmallRng::seed_from_u64(0));
