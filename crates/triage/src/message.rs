@@ -50,7 +50,7 @@ pub fn of(report: &Fault, symbols: &mut Symbols, limits: &Limits) -> String {
             (ty, what) => format!("nothing catches this `{}`: {what}", type_name(ty)),
         },
         Cause::Assertion => format!("`{text}` does not hold"),
-        Cause::Steps | Cause::Time => format!("still running after {:?}", limits.time),
+        Cause::Steps | Cause::Time => format!("the run does not end within {:?}", limits.time),
         Cause::Cycle => "this loop comes back to the same state, and so never ends".into(),
         Cause::Msan => "a value that was never set decides what happens".into(),
         Cause::Leak => {
