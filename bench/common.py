@@ -77,7 +77,7 @@ def argument_parser(manual: str | None, name: str, seconds: float) -> argparse.A
     )
     add = parser.add_argument
     add("slalom", type=Path, help="the binary")
-    add("tasks", type=Path, nargs="*", help="programs, task files, folders or lists [examples/]")
+    add("tasks", type=Path, nargs="*", help="programs, task files, folders, lists [examples/*.c]")
     add("--corpus", type=Path, default=os.environ.get("CORPUS"), help="root of lists [$CORPUS]")
     add("--time", type=float, default=seconds, help="seconds for each run [%(default)s]")
     add("--work", type=Path, default=REPOSITORY / "target/bench" / name, help="[%(default)s]")
@@ -94,7 +94,9 @@ def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     options.slalom, options.work = options.slalom.resolve(), options.work.resolve()
     if not (options.slalom.is_file() and os.access(options.slalom, os.X_OK)):
         parser.error(f"{options.slalom} is not a program that can be run")
-    options.tasks = [t for path in options.tasks or [EXAMPLES] for t in find(path, options.corpus)]
+    # The examples in folders of their own need further sources or flags.
+    paths = options.tasks or sorted(EXAMPLES.glob("*.c"))
+    options.tasks = [task for path in paths for task in find(path, options.corpus)]
     if not options.tasks:
         parser.error("no task was found")
     if len({task.home(options.work) for task in options.tasks}) < len(options.tasks):
