@@ -63,7 +63,9 @@ impl Subject {
         self.desk.expect(0, clang.current_dir(self.desk.path("")));
         let run = |input: &Vec<u8>| {
             self.desk.write("input", input);
-            let mut bwrap = Command::new("bwrap");
+            // Ignored signals are inherited, as under `nohup`. Slalom's targets start with none.
+            let mut bwrap = Command::new("env");
+            bwrap.args(["--default-signal", "bwrap"]);
             bwrap.args("--ro-bind / / --dev /dev --tmpfs /tmp --chdir / --ro-bind".split(' '));
             bwrap.arg(self.desk.path("plain")).arg("/tmp/plain");
             bwrap.args("--unshare-all --die-with-parent --clearenv /tmp/plain".split(' '));
