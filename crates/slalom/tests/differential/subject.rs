@@ -63,7 +63,7 @@ impl Subject {
         self.desk.expect(0, clang.current_dir(self.desk.path("")));
         let run = |input: &Vec<u8>| {
             self.desk.write("input", input);
-            // Ignored signals are inherited, as under `nohup`. Slalom's targets start with none.
+            // Ignored signals are inherited, as under `nohup`. Slalom resets its targets'.
             let mut bwrap = Command::new("env");
             bwrap.args(["--default-signal", "bwrap"]);
             bwrap.args("--ro-bind / / --dev /dev --tmpfs /tmp --chdir / --ro-bind".split(' '));
